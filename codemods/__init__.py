@@ -1,0 +1,1 @@
+"""Source in, source and findings out. No disk, no terminal, no TensorFlow."""

@@ -1,0 +1,37 @@
+"""What a rewrite reports. Every `line` counts in the file as it was before the run."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    CONVERTED = "converted"
+    CHANGED = "changed"  # Converted, and the program can observe a difference.
+    LEFT = "left"  # The owner has something to do.
+    ERROR = "error"  # The file could not be processed and is untouched.
+
+
+class Outcome(StrEnum):
+    PLAIN = "plain"
+    SHIM = "shim"
+    KEPT = "kept"
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    path: str
+    line: int
+    rule: str
+    status: Status
+    message: str
+    fix: str = ""
+
+
+@dataclass(frozen=True, order=True)
+class PipelineReport:
+    path: str
+    line: int
+    outcome: Outcome
+    reason: str
+    kind: str  # "queue", "provider" or "iterator"
+    cause: str = ""  # The reason without names and lines, for counting.

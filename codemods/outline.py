@@ -1,0 +1,40 @@
+"""The few facts about a file that other files' rewrites need. Small enough to keep for a tree."""
+
+import ast
+from dataclasses import dataclass
+
+from codemods.syntax.module import Module, api_name
+from codemods.syntax.scopes import Function
+
+_DECLARATIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+
+
+@dataclass(frozen=True)
+class Outline:
+    imports: frozenset[str]  # Dotted targets as written; a star import ends in ".*".
+    aliases: dict[str, str]  # Module-level variables that hold an imported name.
+    uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
+    attributes: frozenset[str]  # Every attribute name, whatever its object.
+    runs_code: bool  # The top level does more than import, define and assign.
+
+
+def outline_of(module: Module) -> Outline:
+    root = module.tree.root
+    end = root.body[-1] if root.body else root
+    aliases = {}
+    for name in module.import_names:
+        bindings = module.scopes.bindings(name, end)
+        if meaning := next(filter(None, map(module.imported_by, reversed(bindings))), None):
+            aliases[name] = meaning
+    return Outline(
+        imports=frozenset(map(module.import_target, module.tree.nodes(ast.alias))),
+        aliases=aliases,
+        uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
+        attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
+        runs_code=not all(map(_only_declares, root.body)),
+    )
+
+
+def _only_declares(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or isinstance(statement, _DECLARATIONS)

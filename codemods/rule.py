@@ -1,0 +1,45 @@
+"""How a rule is declared. The listing, the reference page and the engine all read this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from codemods.project import Project
+from codemods.syntax.editor import Editor
+
+
+class Phase(IntEnum):
+    """Each phase sees the text that the one before it wrote."""
+
+    PIPELINES = 10
+    ITERATORS = 20
+    RUNNERS = 30
+    EAGER = 40
+    NAMES = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    name: str
+    phase: Phase
+    summary: str
+    explanation: str
+    before: str  # A whole small program; a test checks that this rule alone turns it into `after`.
+    after: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectRule(Rule):
+    """Sees and edits the whole tree, in the main process."""
+
+    run: Callable[[Project], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModuleRule(Rule):
+    """Edits one file, perhaps in a worker. Rules of a phase share one parse and one editor."""
+
+    run: Callable[[Editor, Any], None]
+    # Plain facts about the tree, by path; `run` gets its file's entry, or None.
+    survey: Callable[[Project], dict[str, Any]] | None = None

@@ -1,0 +1,1 @@
+"""Parsing, name resolution and editing, shared by every rule."""

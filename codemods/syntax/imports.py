@@ -1,0 +1,106 @@
+"""How to spell a library in a module, importing it where the module does not yet."""
+
+import ast
+from functools import cached_property
+
+from codemods.syntax import layout
+from codemods.syntax.module import Module
+from codemods.syntax.splicing import Edit
+from codemods.syntax.tree import position
+
+_USUAL_NAMES = {"tensorflow": "tf", "tf_slim": "slim", "numpy": "np"}
+_V1 = "tensorflow.compat.v1"
+
+
+class Imports:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._added: dict[str, str] = {}
+        self._first_use: tuple[int, int] | None = None
+        self._visible: dict[tuple[str, ast.AST], str | None] = {}
+
+    def existing(self, qualified: str, at: ast.AST) -> str | None:
+        """The variable that already means `qualified` at this node."""
+        module = self._module
+        key = (qualified, module.scopes.of(at))
+        known = self._visible.get(key)
+        if known is None or module.meaning(known, at) != qualified:
+            self._visible[key] = next(
+                (name for name in self._candidates if self._holds(name, qualified, at)), None
+            )
+        return self._visible[key]
+
+    @cached_property
+    def _candidates(self) -> list[str]:
+        return sorted(self._module.import_names, key=lambda name: (len(name), name))
+
+    def _holds(self, name: str, qualified: str, at: ast.AST) -> bool:
+        module = self._module
+        if module.meaning(name, at) != qualified:
+            return False
+        bindings = module.scopes.bindings(name, at)
+        if bindings and module.scopes.of(bindings[0]) is module.scopes.of(at):
+            return position(bindings[0]) < position(at)
+        return True
+
+    def name_for(self, qualified: str, at: ast.AST) -> str:
+        """A variable that means the module `qualified` at this node; imports it if none does."""
+        if name := self.existing(qualified, at):
+            return name
+        self._first_use = min(self._first_use or position(at), position(at))
+        if qualified not in self._added:
+            name = _USUAL_NAMES.get(qualified, qualified.rpartition(".")[2])
+            if self._is_taken(name):
+                name = qualified.replace(".", "_")
+            while self._is_taken(name):
+                name += "_"
+            self._added[qualified] = name
+        return self._added[qualified]
+
+    def _is_taken(self, name: str) -> bool:
+        module = self._module
+        return (
+            module.scopes.is_bound(name) or name in module.borrowed or name in self._added.values()
+        )
+
+    def tf(self, at: ast.AST) -> str:
+        """TensorFlow, for names that TF2 and `compat.v1` share."""
+        name = self.existing("tensorflow", at) or self.existing(_V1, at)
+        return name or self.name_for("tensorflow", at)
+
+    def v1(self, at: ast.AST) -> str:
+        return self.existing(_V1, at) or f"{self.name_for('tensorflow', at)}.compat.v1"
+
+    def edits(self) -> list[Edit]:
+        """New imports go after the first run of imports, and before their first use."""
+        if self._first_use is None:
+            return []
+        module = self._module
+        lines = [_import_line(*added) for added in sorted(self._added.items())]
+        body = module.tree.root.body
+        anchor = body[0] if ast.get_docstring(module.tree.root, clean=False) is not None else None
+        for statement in body:
+            if (statement.end_lineno or 0, statement.end_col_offset or 0) > self._first_use:
+                break
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                anchor = statement
+            elif isinstance(anchor, ast.Import | ast.ImportFrom) and self._loaded_tf(statement):
+                break
+        if anchor is not None:
+            return [layout.insertion_after(module, anchor, lines)]
+        start = layout.line_span(module, body[0])[0]
+        return [Edit(start, start, "".join(f"{line}\n" for line in lines))]
+
+    def _loaded_tf(self, before: ast.stmt) -> bool:
+        """Settings such as `os.environ[...]` stay ahead of whatever imports TensorFlow."""
+        return isinstance(before, ast.FunctionDef | ast.ClassDef) or any(
+            self._module.import_target(alias).startswith("tensorflow")
+            for alias in self._module.tree.nodes(ast.alias)
+            if position(alias) < position(before)
+        )
+
+
+def _import_line(qualified: str, name: str) -> str:
+    package, _, last = qualified.rpartition(".")
+    statement = f"from {package} import {last}" if package else f"import {last}"
+    return statement if name == last else f"{statement} as {name}"

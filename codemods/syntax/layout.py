@@ -1,0 +1,67 @@
+"""Where statements sit in the text, and how the owner lays code out."""
+
+import ast
+from collections import Counter
+
+from codemods.syntax.module import Module, Span
+from codemods.syntax.scopes import Function
+from codemods.syntax.splicing import Edit
+
+
+def first_line(statement: ast.stmt) -> int:
+    if isinstance(statement, Function | ast.ClassDef) and statement.decorator_list:
+        return statement.decorator_list[0].lineno
+    return statement.lineno
+
+
+def indent_of(module: Module, statement: ast.stmt) -> str:
+    line = module.lines[statement.lineno - 1]
+    return line[: len(line) - len(line.lstrip())]
+
+
+def owns_its_lines(module: Module, statement: ast.stmt) -> bool:
+    """False beside a semicolon, and for a body on the line of its `if` or `def`."""
+    start, end = module.span(statement)
+    before = module.text[module.line_starts[statement.lineno - 1] : start]
+    after = module.text[end : module.line_starts[statement.end_lineno or 0]].lstrip(" \t;")
+    return not before.strip() and after[:1] in ("", "\n", "#")
+
+
+def line_span(module: Module, statement: ast.stmt) -> Span:
+    """The statement's whole lines, with the last line break."""
+    end = module.line_starts[statement.end_lineno or 0]
+    return module.line_starts[first_line(statement) - 1], min(end, len(module.text))
+
+
+def indent_unit(module: Module) -> str:
+    """One level of indentation in this file."""
+    owners: list[ast.FunctionDef | ast.With | ast.For | ast.While] = [
+        *module.tree.nodes(ast.FunctionDef),
+        *module.tree.nodes(ast.With),
+        *module.tree.nodes(ast.For),
+        *module.tree.nodes(ast.While),
+    ]
+    steps = Counter(
+        indent_of(module, owner.body[0]).removeprefix(indent_of(module, owner)) for owner in owners
+    )
+    return next((step for step, _ in steps.most_common() if step), "    ")
+
+
+def quote_of(module: Module) -> str:
+    """The quotation mark that most strings of this file use."""
+    marks = Counter(
+        module.code(constant)[-1:]
+        for constant in module.tree.nodes(ast.Constant)
+        if isinstance(constant.value, str) and "\n" not in constant.value
+    )
+    return "'" if marks["'"] > marks['"'] else '"'
+
+
+def insertion_after(module: Module, statement: ast.stmt, lines: list[str]) -> Edit:
+    """The edit that adds simple statements after this one."""
+    if not owns_its_lines(module, statement):
+        end = module.span(statement)[1]
+        return Edit(end, end, "".join(f"; {line}" for line in lines))
+    end = line_span(module, statement)[1]
+    text = "\n".join(indent_of(module, statement) + line if line else "" for line in lines)
+    return Edit(end, end, f"{text}\n" if module.text[end - 1] == "\n" else f"\n{text}")

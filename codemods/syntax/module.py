@@ -1,0 +1,178 @@
+"""A parsed file: its tree, its text by node, and what its names resolve to."""
+
+import ast
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from codemods.syntax.parsing import parse
+from codemods.syntax.scopes import Scopes, bound_name
+from codemods.syntax.source import Source
+from codemods.syntax.tree import Tree, dotted, position
+
+Span = tuple[int, int]
+
+_ALIAS_DEPTH = 30
+_SLIM = re.compile(r"(?:tensorflow\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)")
+_TF = re.compile(r"tensorflow(?:\.compat\.v1)*(?=\.|$)")
+
+
+def api_name(qualified: str) -> str:
+    """One spelling per TF1 name: `tf.train.batch` or `slim.dataset.Dataset`."""
+    for pattern, root in ((_SLIM, "slim"), (_TF, "tf")):
+        if match := pattern.match(qualified):
+            return root + qualified[match.end() :]
+    return qualified
+
+
+class Reference(NamedTuple):
+    """A whole dotted expression whose first name comes from an import."""
+
+    node: ast.Name | ast.Attribute
+    qualified: str
+
+
+class Module:
+    def __init__(self, source: Source, borrowed: Mapping[str, str] | None = None) -> None:
+        """`borrowed` maps names that come through the tree's other files to what they mean.
+
+        A key is a bare name from a star import (`tf`) or a qualified name (`ops.slim`).
+        """
+        self.source = source
+        self.path = source.path
+        self.text = source.text
+        self.borrowed = borrowed or {}
+        self.tree = Tree(parse(source.text))
+        self.scopes = Scopes(self.tree)
+        self._meanings: dict[ast.AST, str | None] = {}
+        self._resolving = 0
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def _offset(self, line: int, byte_column: int) -> int:
+        text = self.lines[line - 1]
+        column = byte_column if text.isascii() else len(text.encode()[:byte_column].decode())
+        return self.line_starts[line - 1] + column
+
+    def span(self, node: Any) -> Span:
+        """Character offsets of the node, without parentheses around it."""
+        return (
+            self._offset(node.lineno, node.col_offset),
+            self._offset(node.end_lineno, node.end_col_offset),
+        )
+
+    def code(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def line(self, node: ast.AST) -> int:
+        """The node's line in the file as it was before the run."""
+        return self.source.original_line(position(node)[0] or 1)
+
+    def resolve(self, node: ast.AST) -> str | None:
+        """The imported name that a dotted expression means: `tensorflow.compat.v1.Session`.
+
+        Relative imports keep their dots. None for locals, shadowed names and other expressions.
+        """
+        attributes = []
+        while isinstance(node, ast.Attribute):
+            attributes.append(node.attr)
+            node = node.value
+        name = self.meaning(node.id, node) if isinstance(node, ast.Name) else None
+        if name is None:
+            return None
+        for attribute in reversed(attributes):
+            name = f"{name}.{attribute}"
+            name = self.borrowed.get(name, name)
+        return name
+
+    def api(self, node: ast.AST) -> str:
+        """`resolve` in the spelling of `api_name`; empty if the node is no imported name."""
+        return api_name(self.resolve(node) or "")
+
+    def meaning(self, name: str, at: ast.AST) -> str | None:
+        """The imported name that the variable holds at this node."""
+        bindings = self.scopes.bindings(name, at)
+        if not bindings:
+            return self.borrowed.get(name)
+        latest = len(bindings)
+        if latest > 1 and self.scopes.of(bindings[0]) is self.scopes.of(at):
+            latest = bisect_right(bindings, position(at), key=self._takes_effect) or latest
+        # `except ImportError: tf = None` does not hide the import.
+        while latest > 1 and self._is_none(bindings[latest - 1]):
+            latest -= 1
+        return self.imported_by(bindings[latest - 1])
+
+    def _takes_effect(self, binder: ast.AST) -> tuple[int, int]:
+        parent = self.tree.parents[binder]
+        if isinstance(parent, ast.Assign):
+            return parent.end_lineno or 0, parent.end_col_offset or 0
+        return position(binder)
+
+    def _is_none(self, binder: ast.AST) -> bool:
+        value = self.assigned_value(binder)
+        return isinstance(value, ast.Constant) and value.value is None
+
+    def assigned_value(self, binder: ast.AST) -> ast.expr | None:
+        """The right-hand side, if the binding is a whole target of an assignment."""
+        parent = self.tree.parents.get(binder)
+        return parent.value if isinstance(parent, ast.Assign | ast.AnnAssign) else None
+
+    def imported_by(self, binder: ast.AST) -> str | None:
+        """The name that an import, or an alias such as `slim = tf.contrib.slim`, binds."""
+        if binder not in self._meanings:
+            self._meanings[binder] = None
+            if isinstance(binder, ast.alias):
+                name = self.import_target(binder)
+                if not binder.asname and isinstance(self.tree.parents[binder], ast.Import):
+                    name = bound_name(binder)
+                self._meanings[binder] = self.borrowed.get(name, name) if "." in name else name
+            elif (value := self.assigned_value(binder)) and self._resolving < _ALIAS_DEPTH:
+                self._resolving += 1
+                self._meanings[binder] = self.resolve(value)
+                self._resolving -= 1
+        return self._meanings[binder]
+
+    def import_target(self, alias: ast.alias) -> str:
+        """The whole dotted name that one item of an import statement loads."""
+        statement = self.tree.parents[alias]
+        if not isinstance(statement, ast.ImportFrom):
+            return alias.name
+        package = f"{statement.module}." if statement.module else ""
+        return "." * statement.level + package + alias.name
+
+    @cached_property
+    def import_names(self) -> set[str]:
+        """Variables that hold an imported name somewhere in the module."""
+        names = {bound_name(alias) for alias in self.tree.nodes(ast.alias)}
+        names.update(name for name in self.borrowed if "." not in name)
+        for assignment in self.tree.nodes(ast.Assign):
+            if (dotted(assignment.value) or "").partition(".")[0] in names:
+                names.update(t.id for t in assignment.targets if isinstance(t, ast.Name))
+        return names
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        """Every use of an imported name, in source order."""
+        found = []
+        parents, candidates = self.tree.parents, self.import_names
+        for name in self.tree.nodes(ast.Name):
+            if name.id in candidates and type(name.ctx) is ast.Load:
+                node: ast.Name | ast.Attribute = name
+                while isinstance(parent := parents[node], ast.Attribute):
+                    node = parent
+                if qualified := self.resolve(node):
+                    found.append(Reference(node, qualified))
+        return sorted(found, key=lambda reference: position(reference.node))

@@ -1,0 +1,15 @@
+"""The text of one file as it moves through the phases."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str  # Relative to the tree, with forward slashes.
+    text: str  # Lines end in "\n", whatever the file uses.
+    origins: tuple[int, ...] | None = None  # Each line's original number; None while none moved.
+
+    def original_line(self, line: int) -> int:
+        if self.origins is None:
+            return line
+        return self.origins[min(line, len(self.origins)) - 1]

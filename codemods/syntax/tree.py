@@ -1,0 +1,87 @@
+"""One walk over a syntax tree: nodes by type, and each node's parent."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+N = TypeVar("N", bound=ast.AST)
+
+_LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "level", "conversion"}
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    if kind is ast.Constant:
+        return ()
+    return tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
+
+
+def position(node: Any) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def dotted(node: ast.AST) -> str | None:
+    """`a.b.c` as written, or None for any other expression."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name):
+        return None
+    return ".".join([node.id, *reversed(parts)])
+
+
+class Tree:
+    def __init__(self, root: ast.Module) -> None:
+        self.root = root
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self._by_type: dict[type, list[Any]] = defaultdict(list)
+        parents, by_type, node_type = self.parents, self._by_type, ast.AST
+        pending: list[ast.AST] = [root]
+        while pending:
+            node = pending.pop()
+            kind = type(node)
+            by_type[kind].append(node)
+            for field in _child_fields(kind):
+                value = getattr(node, field)
+                if type(value) is list:
+                    for child in value:
+                        if isinstance(child, node_type):
+                            parents[child] = node
+                            pending.append(child)
+                elif isinstance(value, node_type):
+                    parents[value] = node
+                    pending.append(value)
+        for nodes in by_type.values():
+            nodes.reverse()
+
+    def nodes(self, kind: type[N]) -> list[N]:
+        """Every node of exactly this type, children before their parents."""
+        return self._by_type.get(kind, [])
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while (parent := self.parents.get(node)) is not None:
+            yield parent
+            node = parent
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that holds the node."""
+        while not isinstance(node, ast.stmt):
+            node = self.parents[node]
+        return node
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The list of statements that this one stands in."""
+        parent = self.parents[statement]
+        for field in ("finalbody", "orelse", "body"):
+            block: list[ast.stmt] = getattr(parent, field, [])
+            if block and position(block[0]) <= position(statement):
+                return block
+        raise ValueError("not a statement of this tree")
+
+    def call_of(self, node: ast.AST) -> ast.Call | None:
+        """The call whose callee is this node."""
+        parent = self.parents.get(node)
+        return parent if isinstance(parent, ast.Call) and parent.func is node else None

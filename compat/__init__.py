@@ -1,0 +1,1 @@
+"""Run-time support for programs that tfmigrate migrated from TensorFlow 1."""

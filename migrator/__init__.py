@@ -1,0 +1,1 @@
+"""The `tfmigrate` command: files, diffs, reports and undo."""
