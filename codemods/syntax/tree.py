@@ -42,7 +42,7 @@ class Tree:
         pending: list[ast.AST] = [root]
         while pending:
             node = pending.pop()
-            kind = type(node)
+            kind: type = type(node)
             by_type[kind].append(node)
             for field in _child_fields(kind):
                 value = getattr(node, field)
