@@ -11,11 +11,17 @@ from codemods.syntax.source import Source
 
 class Project:
     def __init__(
-        self, sources: Mapping[str, Source], outlines: Mapping[str, Outline], rules: frozenset[str]
+        self,
+        sources: Mapping[str, Source],
+        outlines: Mapping[str, Outline],
+        rules: frozenset[str],
+        read_only: frozenset[str] = frozenset(),
     ) -> None:
         self.sources = dict(sources)
         self.outlines = dict(outlines)
         self.rules = rules  # Names of the rules that run.
+        self.read_only = read_only  # Analysed, but never changed or reported.
+        self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.graph = ImportGraph(self.outlines)
         self.findings: list[Finding] = []
         self.pipelines: list[PipelineReport] = []
