@@ -1,19 +1,21 @@
-"""Runs the rules over a tree of sources: index, rewrite the project, rewrite each module."""
+"""Runs the rules over a tree of sources: read, rewrite phase by phase, compile, hand back."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
+from codemods.file_steps import Done, Job, Read, read_file, rewrite_file, tuned_interpreter
 from codemods.findings import Finding, PipelineReport, Status
 from codemods.import_graph import ImportGraph
-from codemods.outline import Outline, outline_of
+from codemods.outline import Outline
 from codemods.project import Project
-from codemods.rule import ModuleRule, ProjectRule
+from codemods.requirements import is_list, packages_for, update
+from codemods.rule import ModuleRule, ProjectRule, Rule
+from codemods.rule_kinds import FileRule, SparseRule
 from codemods.rules import all_rules
-from codemods.syntax.editor import Editor
-from codemods.syntax.module import Module
-from codemods.syntax.parsing import check_compiles
 from codemods.syntax.source import Source
 
 # Like `map`, in order. The caller may spread it over processes and show progress.
@@ -22,88 +24,243 @@ Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 @dataclass
 class Rewrite:
-    changed: dict[str, Source]
+    changed: dict[str, Source]  # Whole files, in their own format.
     findings: list[Finding]
     pipelines: list[PipelineReport]
     graph: ImportGraph
+    # The Python of each file after the run, changed or not; a notebook's cells are joined.
+    code: dict[str, str] = field(default_factory=dict)
+    requirements: list[str] = field(default_factory=list)  # Arguments for `pip install`.
 
 
-@dataclass
-class _Job:
-    source: Source
-    borrowed: dict[str, str]
-    surveys: dict[str, Any]  # By the name of each rule to run.
-    already_changed: bool
+def accepts(path: str) -> bool:
+    """Whether `rewrite_sources` has a use for the file."""
+    return path.endswith(".py") or any(
+        isinstance(rule, FileRule) and rule.matches(path) for rule in all_rules()
+    )
 
 
 def rewrite_sources(
-    texts: Mapping[str, str], rules: Collection[str] | None = None, mapper: Mapper = map
+    texts: Mapping[str, str],
+    rules: Collection[str] | None = None,
+    mapper: Mapper = map,
+    read_only: Collection[str] = (),
 ) -> Rewrite:
-    """Rewrite the files given by path. `rules` names those to run; None runs all."""
+    """Rewrite the files given by path. `rules` names those to run; None runs all.
+
+    Files in `read_only` are analysed, but never changed or reported.
+    """
     chosen = [rule for rule in all_rules() if rules is None or rule.name in rules]
-    sources = [Source(path, text) for path, text in sorted(texts.items())]
-    indexed = dict(zip(sources, mapper(_index, sources), strict=True))
-    outlines = {s.path: found for s, found in indexed.items() if isinstance(found, Outline)}
-    project = Project(
-        {source.path: source for source in sources if source.path in outlines},
-        outlines,
-        frozenset(rule.name for rule in chosen),
-    )
-    project.findings += [found for found in indexed.values() if isinstance(found, Finding)]
-    for rule in chosen:
-        if isinstance(rule, ProjectRule):
-            rule.run(project)
+    names = frozenset(rule.name for rule in chosen)
+    off = [rule for rule in all_rules() if isinstance(rule, FileRule) and rule.name not in names]
+    paths = sorted(path for path in texts if not any(rule.matches(path) for rule in off))
+    lists = {path: texts[path] for path in paths if is_list(path)}
+    with tuned_interpreter():
+        jobs = [(Source(path, texts[path]), names) for path in paths if path not in lists]
+        files: list[Read] = list(mapper(read_file, jobs))
+        run = _settled_run(files, chosen, mapper, frozenset(read_only))
 
-    surveys = {
-        rule.name: rule.survey(project) if rule.survey else {}
-        for rule in chosen
-        if isinstance(rule, ModuleRule)
-    }
-    jobs = [
-        _Job(
-            source,
-            project.graph.borrowed(path),
-            {name: survey.get(path) for name, survey in surveys.items()},
-            already_changed=source.text != texts[path],
-        )
-        for path, source in project.sources.items()
+    project = run.project
+    code = {path: source.text for path, source in project.sources.items()}
+    changed = dict(run.results)
+    findings = [*project.findings, *run.failures.values()]
+    for path in lists.keys() - set(read_only):
+        text, reported = update(path, lists[path], code)
+        changed[path] = Source(path, text)
+        findings += reported
+
+    notebooks = {file.path: file.notebook for file in files if file.notebook}
+    findings = [notebooks[f.path].place(f) if f.path in notebooks else f for f in findings]
+    findings += [finding for file in files for finding in file.problems]
+    pipelines = [
+        notebooks[p.path].place_pipeline(p) if p.path in notebooks else p for p in project.pipelines
     ]
-    changed = {}
-    for source, findings in mapper(_rewrite_module, jobs):
-        project.findings += findings
-        if source and source.text != texts[source.path]:
-            changed[source.path] = source
-    return Rewrite(changed, sorted(set(project.findings)), sorted(project.pipelines), project.graph)
+    return Rewrite(
+        {path: source for path, source in sorted(changed.items()) if source.text != texts[path]},
+        sorted({finding for finding in findings if finding.path not in read_only}),
+        sorted(pipeline for pipeline in pipelines if pipeline.path not in read_only),
+        project.graph,
+        code,
+        packages_for(code.values()),
+    )
 
 
-def _index(source: Source) -> Outline | Finding:
-    try:
-        return outline_of(Module(source))
-    except (SyntaxError, ValueError, RecursionError) as error:
-        return _failure(source, "cannot be parsed", error)
+def _settled_run(
+    files: list[Read], rules: list[Rule], mapper: Mapper, read_only: frozenset[str]
+) -> "_Run":
+    """Edits to other files may rest on a file that fails later: then start again without it."""
+    failures: dict[str, Finding] = {}
+    while True:
+        run = _Run(files, rules, mapper, read_only.union(failures))
+        run.rewrite()
+        failures = run.failures | failures
+        if not run.is_unsound:
+            run.failures = failures
+            run.project.findings = [f for f in run.project.findings if f.path not in failures]
+            run.project.pipelines = [p for p in run.project.pipelines if p.path not in failures]
+            return run
 
 
-def _rewrite_module(job: _Job) -> tuple[Source | None, list[Finding]]:
-    source, findings = job.source, []
-    rules = [r for r in all_rules() if isinstance(r, ModuleRule) and r.name in job.surveys]
-    try:
-        module = None
-        for _, phase_rules in groupby(rules, key=lambda rule: rule.phase):
-            if module is None or module.source is not source:
-                module = Module(source, job.borrowed)
-            editor = Editor(module)
-            for rule in phase_rules:
-                rule.run(editor, job.surveys[rule.name])
-            source = editor.result()
-            findings += editor.findings
-        if job.already_changed or source is not job.source:
-            check_compiles(source.text, source.path)
-    except Exception as error:  # One file's failure must not stop the others.
-        return None, [_failure(source, "could not be rewritten", error)]
-    return source, findings
+class _Project(Project):
+    def take(self, source: Source, outline: Outline | None) -> None:
+        """Like `update`, for a file that was rewritten and outlined elsewhere."""
+        if source != self.sources[source.path]:
+            self._modules.pop(source.path, None)
+            self.sources[source.path] = source
+        if outline:
+            self.outlines[source.path] = outline
+
+    def forget_modules(self) -> None:
+        self._modules.clear()
 
 
-def _failure(source: Source, what: str, error: Exception) -> Finding:
-    line = source.original_line(getattr(error, "lineno", None) or 1)
-    cause = getattr(error, "msg", None) or f"{type(error).__name__}: {error}"
-    return Finding(source.path, line, "syntax", Status.ERROR, f"{what}: {cause}")
+class _Run:
+    """One pass of all the rules over the tree."""
+
+    def __init__(
+        self, files: list[Read], rules: list[Rule], mapper: Mapper, read_only: frozenset[str]
+    ) -> None:
+        self._files = {file.path: file for file in files if file.source and file.outline}
+        self._rules, self._mapper = rules, mapper
+        self._start = {path: file.source for path, file in self._files.items() if file.source}
+        self.project = _Project(
+            self._start,
+            {path: file.outline for path, file in self._files.items() if file.outline},
+            frozenset(rule.name for rule in rules),
+            read_only,
+        )
+        self.project.findings += [finding for file in files for finding in file.repairs]
+        self.results: dict[str, Source] = {}
+        self.failures: dict[str, Finding] = {}
+        self.is_unsound = False
+
+    def rewrite(self) -> None:
+        stages = list(_stages(self._rules))
+        for stage in stages:
+            if isinstance(stage, ProjectRule):
+                self._run_project_rule(stage)
+            else:
+                self._run_module_rules(stage, is_last=stage is stages[-1])
+            if self.is_unsound:
+                return
+
+    def _run_module_rules(self, rules: list[ModuleRule], is_last: bool) -> None:
+        project = self.project
+        surveys = {rule.name: self._survey(rule) for rule in rules}
+        jobs = []
+        for path, source in project.sources.items():
+            facts = {
+                rule.name: survey.get(path)
+                for rule in rules
+                if (survey := surveys[rule.name]) is not None
+                and (path in survey or not isinstance(rule, SparseRule))
+            }
+            if (facts or is_last) and path not in project.read_only and path not in self.failures:
+                borrowed = project.graph.borrowed(path) if facts else {}
+                file = self._files[path]
+                jobs.append(Job(source, borrowed, facts, is_last, self._start[path], file.notebook))
+        if is_last:
+            project.forget_modules()
+        results: Iterable[Done] = self._mapper(rewrite_file, jobs) if jobs else ()
+        for job, done in zip(jobs, results, strict=True):
+            path = job.source.path
+            if done.failure:
+                self.failures[path] = done.failure
+                self.is_unsound |= any(path in bound for bound in project.bound_together)
+                project.take(job.first, self._files[path].outline)
+                continue
+            project.take(done.source, done.outline)
+            project.findings += done.findings
+            if done.text is not None:
+                self.results[path] = Source(path, done.text) if job.notebook else done.source
+        if not is_last:
+            project.read_only |= frozenset(self.failures)
+
+    def _survey(self, rule: ModuleRule) -> dict[str, Any] | None:
+        """None, after a crash, turns the rule off."""
+        try:
+            return rule.survey(self.project) if rule.survey else {}
+        except Exception as error:
+            self._report_crash(rule, self.project.sources, error)
+            return None
+
+    def _run_project_rule(self, rule: ProjectRule) -> None:
+        project = self.project
+        if self._attempt(rule, project) is None:
+            return
+        # Programs that share no file cannot affect each other, so only one of them need suffer.
+        for paths in _unrelated_parts(project.graph):
+            part = _Project(
+                {path: project.sources[path] for path in paths},
+                {path: project.outlines[path] for path in paths},
+                project.rules,
+                project.read_only,
+            )
+            if error := self._attempt(rule, part):
+                self._report_crash(rule, paths, error)
+            for path in paths:
+                project.take(part.sources[path], part.outlines[path])
+            project.findings += part.findings
+            project.pipelines += part.pipelines
+            project.bound_together += part.bound_together
+
+    def _attempt(self, rule: ProjectRule, project: _Project) -> Exception | None:
+        """Run the rule whole, or leave the project as it was."""
+        sources, outlines = dict(project.sources), dict(project.outlines)
+        records: list[list[Any]] = [project.findings, project.pipelines, project.bound_together]
+        sizes = [len(record) for record in records]
+        try:
+            rule.run(project)
+            for bound in project.bound_together[sizes[2] :]:
+                for path in bound & project.read_only:
+                    if project.sources[path] != sources[path]:
+                        raise PermissionError(f"it needs to edit {path}, which cannot be changed")
+        except Exception as error:
+            for path, source in sources.items():
+                project.take(source, outlines[path])
+            for record, size in zip(records, sizes, strict=True):
+                del record[size:]
+            return error
+        for path in project.read_only & sources.keys():
+            project.take(sources[path], outlines[path])
+        return None
+
+    def _report_crash(self, rule: Rule, paths: Collection[str], error: Exception) -> None:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} at {PurePath(frame.filename).name}:{frame.lineno}"
+        finding = Finding("", 1, rule.name, Status.LEFT, "", "Make this change by hand.")
+        others = f" or the {len(paths) - 1} files connected to it" if len(paths) > 1 else ""
+        message = f"Internal error: this rule made no change to this file{others} ({cause})."
+        for path in sorted(set(paths) - self.project.read_only)[:1]:
+            self.project.findings.append(replace(finding, path=path, message=message))
+
+
+def _stages(rules: list[Rule]) -> Iterator[ProjectRule | list[ModuleRule]]:
+    """Module rules run back to back in one job, until a rule needs to see the whole tree.
+
+    The last stage is of module rules, even if it has none: it compiles the results.
+    """
+    stage: list[ModuleRule] = []
+    for _, group in groupby(rules, key=lambda rule: rule.phase):
+        phase = list(group)
+        whole = [rule for rule in phase if isinstance(rule, ProjectRule)]
+        each = [rule for rule in phase if isinstance(rule, ModuleRule)]
+        if stage and (whole or any(rule.survey for rule in each)):
+            yield stage
+            stage = []
+        yield from whole
+        stage += each
+    yield stage
+
+
+def _unrelated_parts(graph: ImportGraph) -> Iterator[list[str]]:
+    seen: set[str] = set()
+    for start in graph.imports:
+        if start not in seen:
+            seen.add(start)
+            part = [start]
+            for path in part:
+                new = (graph.imports[path] | graph.importers[path]) - seen
+                seen |= new
+                part += new
+            yield sorted(part)

@@ -12,6 +12,8 @@ from codemods.syntax.editor import Editor
 class Phase(IntEnum):
     """Each phase sees the text that the one before it wrote."""
 
+    PYTHON2 = 2
+    OLD_NAMES = 5
     PIPELINES = 10
     ITERATORS = 20
     RUNNERS = 30

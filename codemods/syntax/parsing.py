@@ -1,14 +1,103 @@
-"""Text to syntax tree, and the check that a result compiles."""
+"""Text to syntax tree, and the check that a result compiles.
+
+Current Python syntax is read on every supported interpreter; see `lowering`.
+"""
 
 import ast
+import builtins
+import re
+import sys
 import warnings
+from collections.abc import Mapping
+
+MAX_NESTING = 1000  # Levels of the syntax tree: a sum takes one for each term.
+TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
+
+_NEW_SYNTAX = re.compile(
+    r"""\b(?:(?:def|class)\s+\w+\s*\[|type[ \t]+\w|except\b[^:]*,|(?i:r?[ft]|[ft]r)["'])"""
+)
+# Python 3.11 misplaces the fields of an f-string that spans lines.
+_LONG_FSTRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'].*\\\n)""")
+_BARE_PAIR = re.compile(r"^[ \t]*except[ \t]+(?:[\w.]+|\([^():]*\))[ \t]*,[ \t]*(\w+)[ \t]*:", re.M)
 
 
 def parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
+    """Raises SyntaxError for anything but Python 3 within the limit of nesting."""
+    try:
+        root = _parse(text)
+    except SyntaxError as error:
+        if not _NEW_SYNTAX.search(text) or "call to 'print'" in error.msg:
+            raise
+        if python2_handler(text) or (lowered := _parse_lowered(text)) is None:
+            raise
+        return lowered
+    if sys.version_info >= (3, 14) and (line := python2_handler(text)):
+        for node in ast.walk(root):
+            if isinstance(node, ast.ExceptHandler) and node.lineno == line:
+                raise SyntaxError("Python 2's `except Error, name`", ("", line, 1, ""))
+    if sys.version_info < (3, 12) and _LONG_FSTRING.search(text) and _has_long_fstring(root):
+        return _parse_lowered(text) or root
+    return root
+
+
+def _parse(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (RecursionError, MemoryError):  # The parser's own stack is full.
+        raise SyntaxError(TOO_DEEP) from None
+    except ValueError as error:
+        raise SyntaxError(str(error)) from None
+
+
+def _parse_lowered(text: str) -> ast.Module | None:
+    from codemods.syntax.lowering import lower  # libcst is slow to import.
+
+    if (lowered := lower(text)) is None:
+        return None
+    return lowered.restore(_parse(lowered.text))
+
+
+def _has_long_fstring(root: ast.Module) -> bool:
+    return any(type(n) is ast.JoinedStr and n.lineno != n.end_lineno for n in ast.walk(root))
+
+
+def python2_handler(text: str) -> int | None:
+    """The line of an `except A, b:` whose `b` is a variable; Python 3.14 reads a second type."""
+    for match in _BARE_PAIR.finditer(text):
+        name = match[1]
+        is_class = re.search(rf"\b(?:class|import\b.*)[ \t]+{name}\b", text)
+        is_builtin = isinstance(getattr(builtins, name, None), type) and name[0].isupper()
+        if not (is_class or is_builtin or re.fullmatch(r"_*[A-Z]+[a-z]+[A-Z]\w*", name)):
+            return text.count("\n", 0, match.start()) + 1
+    return None
+
+
+def check_nesting(parents: Mapping[ast.AST, ast.AST]) -> None:
+    """`parents` lists each node after its parent."""
+    if len(parents) <= MAX_NESTING:
+        return
+    depths: dict[ast.AST, int] = {}
+    for node, parent in parents.items():
+        depths[node] = depth = depths.get(parent, 0) + 1
+        if depth > MAX_NESTING:
+            raise SyntaxError(TOO_DEEP, ("", getattr(node, "lineno", 1), 1, ""))
 
 
 def check_compiles(text: str, path: str) -> None:
+    try:
+        _compile(text, path)
+    except SyntaxError:
+        if not _NEW_SYNTAX.search(text):
+            raise
+        from codemods.syntax.lowering import lower
+
+        if (lowered := lower(text)) is None:
+            raise
+        _compile(lowered.text, path)
+
+
+def _compile(text: str, path: str) -> None:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if path.endswith(".ipynb") else 0
     with warnings.catch_warnings(action="ignore"):
-        compile(text, path, "exec", dont_inherit=True)
+        compile(text, path, "exec", flags, dont_inherit=True)
