@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from codemods.names.usage import Usage, usage_of
 from codemods.syntax.module import Module, api_name
 from codemods.syntax.scopes import Function
 
@@ -16,6 +17,7 @@ class Outline:
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
     runs_code: bool  # The top level does more than import, define and assign.
+    usage: Usage
 
 
 def outline_of(module: Module) -> Outline:
@@ -32,6 +34,7 @@ def outline_of(module: Module) -> Outline:
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
         attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
         runs_code=not all(map(_only_declares, root.body)),
+        usage=usage_of(module),
     )
 
 

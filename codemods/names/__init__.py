@@ -1,0 +1,1 @@
+"""What became of each TensorFlow 1 name, and how a program must start to keep its meaning."""

@@ -1,0 +1,162 @@
+"""Looks names up in the generated tables. scripts/build_name_tables.py writes them."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+TF = "tensorflow"
+V1 = "tensorflow.compat.v1"
+_PRIVATE_ROOTS = ("python", "core")
+
+
+class Target(NamedTuple):
+    """A name as the migrated program reaches it: a module to import, and attributes."""
+
+    module: str
+    path: str = ""
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.module}.{self.path}" if self.path else self.module
+
+
+class Entry(NamedTuple):
+    """The start of a dotted name that the tables know. Without `public` or `target`, it is gone."""
+
+    length: int  # In parts.
+    public: str | None = None  # The public name that it is, without `tf.`.
+    target: Target | None = None
+    is_module: bool = False
+
+    @property
+    def is_gone(self) -> bool:
+        return self.public is None and self.target is None
+
+
+class Signatures(NamedTuple):
+    tf1: list[str]
+    v1: list[str]
+    tf2: list[str]
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    text = (Path(__file__).parent / "tables" / f"{name}.json").read_text(encoding="ascii")
+    return dict(json.loads(text))
+
+
+@cache
+def _listed(key: str) -> frozenset[str]:
+    return frozenset(table("public")[key])
+
+
+def fate(public: str) -> str:
+    """`same`, `=NEW_NAME`, `differs` (TF2 reuses the name), `v1`, `gone`, `new`, or empty."""
+    return str(table("public")["fates"].get(public, ""))
+
+
+def signatures(public: str) -> Signatures | None:
+    """Parameter names, for a callable that is not the same in TF 1.15, `compat.v1` and TF2."""
+    found = table("signatures").get(public)
+    return Signatures(*(names.split() for names in found)) if found else None
+
+
+def is_importable(module: str) -> bool:
+    return module in _listed("importable")
+
+
+def is_estimator(public: str) -> bool:
+    return public.partition(".")[0] == "estimator"
+
+
+def is_tensorflow(qualified: str) -> bool:
+    return qualified.partition(".")[0] in (TF, "tf_slim")
+
+
+@cache
+def without_v1(qualified: str) -> str:
+    while f"{qualified}.".startswith(f"{V1}."):
+        qualified = TF + qualified[len(V1) :]
+    return qualified
+
+
+@cache
+def lookup(qualified: str) -> Entry:
+    """`qualified` starts with `tensorflow` or `tf_slim`."""
+    parts = without_v1(qualified).split(".")
+    skipped = qualified.count(".") + 1 - len(parts)
+    if parts[0] == "tf_slim" or (len(parts) > 1 and parts[1] in ("contrib", *_PRIVATE_ROOTS)):
+        entry = _internal(parts)
+    else:
+        entry = _public("", parts, 1, in_v1=skipped > 0)
+    return entry._replace(length=entry.length + skipped)
+
+
+def _public(name: str, parts: list[str], length: int, in_v1: bool = False) -> Entry:
+    while not name or name in _listed("modules"):
+        if length == len(parts) or parts[length].startswith("_"):
+            return Entry(length, name, is_module=True)
+        name = f"{name}.{parts[length]}".lstrip(".")
+        length += 1
+        known = fate(name) or (in_v1 and name in _listed("newer_in_v1"))
+        if not known or (known == "gone" and not is_estimator(name)):
+            return Entry(length)
+    return Entry(length, name)
+
+
+def old_module(module: str) -> dict[str, Any] | None:
+    family = f"{module}.".split(".")[1]
+    name = (
+        "slim" if module.startswith("tf_slim") else "contrib" if family == "contrib" else "private"
+    )
+    return table(name).get(module)
+
+
+def _internal(parts: list[str]) -> Entry:
+    length = 1 if parts[0] == "tf_slim" else 2
+    module = ".".join(parts[:length])
+    while (facts := old_module(module)) is not None:
+        if length == len(parts) or parts[length].startswith("__"):
+            return _entry(facts["to"], parts[:length], length)._replace(is_module=True)
+        name, length = parts[length], length + 1
+        child, moved = f"{module}.{name}", facts["moved"].get(name)
+        same = facts["same"] == "*" or f" {name} " in f" {facts['same']} "
+        # `ops.arg_scope` is a function, but `ops.arg_scope.add_arg_scope` goes through the module.
+        shadowed = module.startswith(f"{TF}.contrib") and (same or moved) and length == len(parts)
+        if moved and moved.startswith(">") and not (module == "tf_slim" and old_module(child)):
+            module = moved[1:]
+        elif old_module(child) and not shadowed:
+            module = child
+        elif moved and moved.startswith(">"):
+            module = moved[1:]
+        elif moved:
+            return _entry(moved, parts, length)
+        elif same:
+            return _entry(_child(facts["to"], name), parts, length)
+        else:
+            return _made_public(module, facts, parts, length)
+    return Entry(length)
+
+
+def _made_public(module: str, facts: dict[str, Any], parts: list[str], length: int) -> Entry:
+    """Generated ops such as `gen_nn_ops._max_pool_grad` lost their underscore in TF 1.7."""
+    name = parts[length - 1].removeprefix("_")
+    if ".gen_" in module and f" {name} " in f" {facts['same']} ":
+        return Entry(length, target=Target(module, name))
+    return Entry(length)
+
+
+def _child(target: str, name: str) -> str:
+    return target + name if target.endswith(":") else f"{target}.{name}"
+
+
+def _entry(target: str | None, parts: list[str], length: int) -> Entry:
+    if target is None:
+        return Entry(length)
+    module, _, path = target.partition(":")
+    return (
+        _public(path, parts, length)
+        if module == "tf"
+        else Entry(length, None, Target(module, path))
+    )

@@ -1,0 +1,119 @@
+"""Where an entry point prepares TensorFlow: before it is loaded, and before it is used."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codemods.names.catalog import TF, V1, is_tensorflow
+from codemods.names.programs import FileFacts, calls_tensorflow
+from codemods.names.usage import callees
+from codemods.syntax.editor import Editor
+from codemods.syntax.module import Module
+from codemods.syntax.scopes import Function, bound_name
+from codemods.syntax.tree import position
+
+Import = ast.Import | ast.ImportFrom
+
+
+class Start(NamedTuple):
+    """One way in which the file first loads TensorFlow."""
+
+    first: ast.stmt  # The import that loads it.
+    last: ast.stmt | None  # The last import before anything can use it; None if `first` does.
+
+    def add(self, editor: Editor, lines: list[str]) -> None:
+        """Add statements where nothing has used TensorFlow yet."""
+        if self.last is None:
+            editor.insert_before(self.first, list(filter(None, lines)))
+        else:
+            editor.insert_after(self.last, lines)
+
+    @property
+    def end(self) -> tuple[int, int]:
+        """Bindings before this position have run by then."""
+        return position(self.first) if self.last is None else (self.last.end_lineno or 0, 1 << 30)
+
+
+def starts(module: Module, facts: FileFacts) -> list[Start]:
+    """One, unless TensorFlow is imported in several branches or functions."""
+    return list(_starts_in(module, facts, module.tree.root.body))
+
+
+def _starts_in(module: Module, facts: FileFacts, block: list[ast.stmt]) -> Iterator[Start]:
+    first = next((statement for statement in block if _loads(module, facts, statement)), None)
+    earlier = block[: block.index(first)] if first else block
+    for statement in earlier:
+        if first is None or not isinstance(statement, Function | ast.ClassDef):
+            for inner in _blocks(statement):
+                yield from _starts_in(module, facts, inner)
+    if first is not None:
+        last = None
+        for statement in block[len(earlier) :]:
+            if _may_use_tensorflow(module, facts, statement):
+                break
+            if isinstance(statement, Import):
+                last = statement
+        yield Start(first, last)
+
+
+def _blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
+    for owner in (statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())):
+        for field in ("body", "orelse", "finalbody"):
+            yield getattr(owner, field, [])
+
+
+def _targets(module: Module, statement: ast.AST) -> list[str]:
+    return list(map(module.import_target, statement.names)) if isinstance(statement, Import) else []
+
+
+def _loads(module: Module, facts: FileFacts, statement: ast.stmt) -> bool:
+    targets = _targets(module, statement)
+    return any(is_tensorflow(target) or target in facts.loading_imports for target in targets)
+
+
+def _may_use_tensorflow(module: Module, facts: FileFacts, statement: ast.stmt) -> bool:
+    if isinstance(statement, Function | ast.ClassDef):
+        return True
+    if not isinstance(statement, Import | ast.Expr | ast.Assign | ast.Try):
+        return True
+    imported = {target for node in ast.walk(statement) for target in _targets(module, node)}
+    return bool(imported & facts.working_imports) or any(
+        not callee or calls_tensorflow(callee) or callee in facts.tree_callees
+        for callee in callees(module, statement)
+    )
+
+
+def imported_name(module: Module, qualified: str, start: Start, end: tuple[int, int]) -> str | None:
+    """A variable that an import before `end` has certainly bound to this module."""
+    around = [start.first, *module.tree.ancestors(start.first)]
+    blocks = [module.tree.block(node) for node in around if isinstance(node, ast.stmt)]
+    for statement in (s for block in blocks for s in block if isinstance(s, Import)):
+        if position(statement) < end:
+            for alias in statement.names:
+                if module.imported_by(alias) == qualified and "contrib" not in alias.name:
+                    return bound_name(alias)
+    return None
+
+
+def v1_at(module: Module, start: Start) -> tuple[list[str], str]:
+    """How to spell `compat.v1` where `Start.add` writes, after any imports that it needs."""
+    if name := imported_name(module, V1, start, start.end):
+        return [], name
+    if name := imported_name(module, TF, start, start.end):
+        return [], f"{name}.compat.v1"
+    meanings = {module.imported_by(b) for b in module.scopes.bindings("tf", start.first)}
+    if meanings | {module.borrowed.get("tf", TF)} == {TF}:
+        return ["import tensorflow as tf"], "tf.compat.v1"
+    return ["import tensorflow"], "tensorflow.compat.v1"
+
+
+def is_switched(module: Module, facts: FileFacts) -> bool:
+    """Whether the file switches TF1 behaviour on by itself, and in time."""
+    switches = [n for n, name in module.references if name.endswith(".disable_v2_behavior")]
+    working = [
+        alias
+        for alias in module.tree.nodes(ast.alias)
+        if module.import_target(alias) in facts.working_imports
+        and module.tree.parents[module.tree.parents[alias]] is module.tree.root
+    ]
+    return bool(switches) and all(position(switches[0]) < position(alias) for alias in working)

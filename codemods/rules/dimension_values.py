@@ -1,0 +1,43 @@
+"""Replaces `shape[i].value` in programs that keep TF2's shapes."""
+
+import ast
+
+from codemods.names.dimensions import dimension_values
+from codemods.names.programs import FileFacts, survey
+from codemods.rule import Phase
+from codemods.rule_kinds import SparseRule
+from codemods.syntax.editor import Editor
+
+
+def _replace(editor: Editor, facts: FileFacts) -> None:
+    if not facts.graph_mode:
+        for node in dimension_values(editor.module):
+            _wrap(editor, node)
+
+
+def _wrap(editor: Editor, node: ast.Attribute) -> None:
+    function = f"{editor.imports.tf(node)}.compat.dimension_value"
+    editor.replace(node, lambda text: f"{function}({text[: text.rindex('.')]})")
+
+
+RULE = SparseRule(
+    name="dimension-values",
+    phase=Phase.NAMES,
+    summary="Replace shape[i].value where TF1 behaviour stays off.",
+    explanation=(
+        "A TF2 shape holds plain integers. A graph program gets TF1's shapes back with the rest of "
+        "TF1 behaviour; an eager one calls `tf.compat.dimension_value` instead."
+    ),
+    before="""\
+import tensorflow as tf
+
+width = tf.zeros([2, 3]).shape[1].value
+""",
+    after="""\
+import tensorflow as tf
+
+width = tf.compat.dimension_value(tf.zeros([2, 3]).shape[1])
+""",
+    run=_replace,
+    survey=survey,
+)

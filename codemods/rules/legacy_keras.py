@@ -1,0 +1,53 @@
+"""Selects tf-keras in each program that needs Keras 2."""
+
+import ast
+
+from codemods.names import startup
+from codemods.names.programs import FileFacts, survey
+from codemods.rule import Phase
+from codemods.rule_kinds import SparseRule
+from codemods.syntax import layout
+from codemods.syntax.editor import Editor
+from codemods.syntax.tree import position
+
+_VARIABLE = "TF_USE_LEGACY_KERAS"
+
+
+def _select(editor: Editor, facts: FileFacts) -> None:
+    module = editor.module
+    if not facts.legacy_keras or any(c.value == _VARIABLE for c in module.tree.nodes(ast.Constant)):
+        return
+    quote = layout.quote_of(module)
+    for start in startup.starts(module, facts):
+        os = startup.imported_name(module, "os", start, position(start.first))
+        setting = f"{os or 'os'}.environ[{quote}{_VARIABLE}{quote}] = {quote}1{quote}"
+        editor.insert_before(start.first, [setting] if os else ["import os", setting])
+
+
+RULE = SparseRule(
+    name="legacy-keras",
+    phase=Phase.NAMES,
+    summary="Run tf.layers, rnn_cell and tf.keras on tf-keras.",
+    explanation=(
+        "Keras 3 has no `tf.layers` and no `rnn_cell`, and reads neither old weights nor old "
+        "arguments. Each script that loads such code sets `TF_USE_LEGACY_KERAS` before it imports "
+        "TensorFlow, so that nobody has to export it."
+    ),
+    before="""\
+import os
+
+import tensorflow as tf
+
+layer = tf.layers.Dense(10)
+""",
+    after="""\
+import os
+
+os.environ["TF_USE_LEGACY_KERAS"] = "1"
+import tensorflow as tf
+
+layer = tf.layers.Dense(10)
+""",
+    run=_select,
+    survey=survey,
+)

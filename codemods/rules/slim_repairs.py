@@ -1,0 +1,45 @@
+"""Repairs tf-slim in each program that uses it."""
+
+import ast
+
+from codemods.names import startup
+from codemods.names.programs import FileFacts, survey
+from codemods.rule import Phase
+from codemods.rule_kinds import SparseRule
+from codemods.syntax.editor import Editor
+
+_REPAIRS = "tfmigrate_compat.slim_repairs"
+
+
+def _repair(editor: Editor, facts: FileFacts) -> None:
+    module = editor.module
+    if facts.slim_repairs and _REPAIRS not in map(
+        module.import_target, module.tree.nodes(ast.alias)
+    ):
+        for start in startup.starts(module, facts):
+            start.add(editor, ["from tfmigrate_compat import slim_repairs  # noqa: F401"])
+
+
+RULE = SparseRule(
+    name="slim-repairs",
+    phase=Phase.NAMES,
+    summary="Make tf-slim work on current TensorFlow.",
+    explanation=(
+        "tf-slim 1.1.0 calls private TensorFlow names that have moved, which breaks `batch_norm`, "
+        "the image decoder, gradient clipping and more. Each script that loads slim imports "
+        "`slim_repairs`, which restores those names that are missing."
+    ),
+    before="""\
+import tensorflow.contrib.slim as slim
+
+decoder = slim.tfexample_decoder.Image()
+""",
+    after="""\
+import tensorflow.contrib.slim as slim
+from tfmigrate_compat import slim_repairs  # noqa: F401
+
+decoder = slim.tfexample_decoder.Image()
+""",
+    run=_repair,
+    survey=survey,
+)

@@ -1,0 +1,72 @@
+"""What the generator cannot see for itself: successors that are another object under another name.
+
+A target is `module:attribute`; `tf:name` is that public name of TF 1.15.
+"""
+
+_BACKPROP = "tensorflow.python.eager.backprop"
+_LOOKUP = "tensorflow.python.ops.lookup_ops"
+
+# The module that an imported module becomes, where the members' own successors do not say.
+MODULES = {
+    "contrib.data": "tf:data.experimental",
+    "contrib.distributions": "tf:distributions",
+    "contrib.framework": "tf_slim:",
+    "contrib.framework.python.ops": "tf_slim:",
+    "contrib.keras": "tf:keras",
+    "contrib.layers": "tf_slim:",
+    "contrib.layers.python.layers": "tf_slim:",
+    "contrib.losses": "tf_slim:losses",
+    "contrib.metrics": "tf_slim:metrics",
+    "contrib.rnn": "tf:nn.rnn_cell",
+    "contrib.signal": "tf:signal",
+    "contrib.slim": "tf_slim:",
+    "contrib.tensorboard.plugins.projector": "tensorboard.plugins.projector:",
+}
+
+# Packages whose modules tf-slim took over under their own file names.
+SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
+
+NAMES = {
+    "contrib.data.get_single_element": "tf:data.experimental.get_single_element",
+    "contrib.eager.Iterator": "tf:data.make_one_shot_iterator",
+    "contrib.eager.Variable": "tf:Variable",
+    "contrib.eager.defun": "tf:function",
+    "contrib.eager.gradients_function": f"{_BACKPROP}:gradients_function",
+    "contrib.eager.implicit_gradients": f"{_BACKPROP}:implicit_grad",
+    "contrib.eager.implicit_value_and_gradients": f"{_BACKPROP}:implicit_val_and_grad",
+    "contrib.eager.make_template": "tf:make_template",
+    "contrib.eager.value_and_gradients_function": f"{_BACKPROP}:val_and_grad_function",
+    "contrib.framework.init_from_checkpoint": "tf:train.init_from_checkpoint",
+    "contrib.framework.list_variables": "tf:train.list_variables",
+    "contrib.framework.load_checkpoint": "tf:train.load_checkpoint",
+    "contrib.framework.load_variable": "tf:train.load_variable",
+    "contrib.framework.reduce_sum_n": "tf:add_n",
+    "contrib.lookup.HashTable": f"{_LOOKUP}:HashTable",
+    "contrib.metrics.confusion_matrix": "tf:confusion_matrix",
+    "contrib.rnn.best_effort_input_batch_size": (
+        "tensorflow.python.ops.rnn:_best_effort_input_batch_size"
+    ),
+    "contrib.tensorboard.plugins.projector.EmbeddingInfo": (
+        "tensorboard.plugins.projector:EmbeddingInfo"
+    ),
+    "contrib.tensorboard.plugins.projector.ProjectorConfig": (
+        "tensorboard.plugins.projector:ProjectorConfig"
+    ),
+    "contrib.tensorboard.plugins.projector.SpriteMetadata": (
+        "tensorboard.plugins.projector:SpriteMetadata"
+    ),
+    "contrib.tensorboard.plugins.projector.visualize_embeddings": (
+        "tensorboard.plugins.projector:visualize_embeddings"
+    ),
+    "python.util.nest.is_sequence": "tf:nest.is_nested",
+    # These left before 1.15.
+    "contrib.data.Dataset": "tf:data.Dataset",
+    "contrib.data.FixedLengthRecordDataset": "tf:data.FixedLengthRecordDataset",
+    "contrib.data.Iterator": "tf:data.Iterator",
+    "contrib.data.TFRecordDataset": "tf:data.TFRecordDataset",
+    "contrib.data.TextLineDataset": "tf:data.TextLineDataset",
+    "contrib.rnn.core_rnn_cell": "tf:nn.rnn_cell",
+    "python.ops.rnn_cell._linear": "tfmigrate_compat.contrib_rnn:linear",
+    "python.ops.rnn_cell_impl._linear": "tfmigrate_compat.contrib_rnn:linear",
+    "contrib.rnn.python.ops.core_rnn_cell._linear": "tfmigrate_compat.contrib_rnn:linear",
+}
