@@ -1,0 +1,140 @@
+"""`tfmigrate rewrite`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from codemods.rules import all_rules
+from migrator.commands.options import rule_names
+from migrator.layout import REPORT, STORE, real
+from migrator.plan import Plan, make_plan
+from migrator.reading.tree import Tree, locate
+from migrator.reporting import diff
+from migrator.reporting.summary import Summary
+from migrator.reporting.terminal import show
+from migrator.workers import Workers, default_jobs
+from migrator.writing.atomic import replace_all
+from migrator.writing.copy import require_empty, write_copy
+
+
+@click.command("rewrite")
+@click.argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    metavar="PATH...",
+    type=click.Path(exists=True, path_type=Path),
+)
+@click.option("--dry-run", is_flag=True, help="Write nothing; print a diff for `git apply`.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write a migrated copy to this new folder, and leave PATH as it is.",
+)
+@click.option(
+    "--select", multiple=True, metavar="RULES", callback=rule_names, help="Run only these rules."
+)
+@click.option(
+    "--ignore", multiple=True, metavar="RULES", callback=rule_names, help="Skip these rules."
+)
+@click.option(
+    "--exclude", multiple=True, metavar="GLOB", help="Leave matching files and folders as they are."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="With json, stdout holds one JSON report.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=default_jobs,
+    help="Most processes to use.  [default: one a core, up to 8]",
+)
+@click.option("-v", "--verbose", is_flag=True, help="List every finding in the summary.")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    paths: tuple[Path, ...],
+    dry_run: bool,
+    out: Path | None,
+    select: list[str],
+    ignore: list[str],
+    exclude: tuple[str, ...],
+    form: str,
+    jobs: int,
+    verbose: bool,
+) -> None:
+    """Migrate the code under PATH, in place.
+
+    PATH is a folder, a Python file, a notebook or a requirements file. `tfmigrate undo` takes the
+    changes back.
+
+    Exits with 0 when nothing is left to do by hand, 1 when something is, and 2 on an error.
+    """
+    tree = locate(paths)
+    if out:
+        require_empty(out)
+    rules = set(select or (rule.name for rule in all_rules())).difference(ignore)
+    with Workers(jobs) as workers:
+        plan = make_plan(tree, rules, exclude, workers, in_place=out is None)
+
+    if not dry_run:
+        _write(plan, out)
+    base = _base(tree, paths)
+    if form == "json":
+        from migrator.reporting.json_report import json_report
+
+        show(json_report(plan, dry_run))
+    else:
+        if dry_run:
+            _print_diff(plan, base)
+        summary = Summary(plan, base, paths, dry_run, out)
+        show(summary.text(verbose, _where_the_rest_is(summary)), err=True)
+    ctx.exit(plan.exit_code)
+
+
+def _write(plan: Plan, out: Path | None) -> None:
+    if out:
+        write_copy(plan, real(out))
+    elif plan.changes:
+        from migrator.writing.in_place import write_in_place
+
+        write_in_place(plan)
+
+
+def _base(tree: Tree, paths: Sequence[Path]) -> Path:
+    """Where the paths in the diff and the summary count from: here, if those given did."""
+    here = Path.cwd()
+    given_from_here = tree.root.is_relative_to(here) and not any(p.is_absolute() for p in paths)
+    return here if given_from_here else tree.root
+
+
+def _print_diff(plan: Plan, base: Path) -> None:
+    if sys.stdout.isatty():
+        for text in diff.coloured(plan.changes, base):
+            show(text)
+    else:
+        sys.stdout.buffer.writelines(diff.patch(plan.changes, base))
+        sys.stdout.buffer.flush()
+
+
+def _where_the_rest_is(summary: Summary) -> str:
+    """A second run cannot repeat what the first one changed, so a long list is kept."""
+    plan = summary.plan
+    if summary.is_long and plan.changes and not summary.dry_run and not summary.out:
+        report = (plan.tree.project_of(plan.changes[-1].path) or plan.tree.root) / STORE / REPORT
+        with suppress(OSError):
+            text = click.unstyle(summary.text(full=True))
+            replace_all({report: f"{text}\n".encode()})
+            return f"Every finding is listed in {os.path.relpath(report, summary.base)}."
+    return "--verbose lists every finding."

@@ -1,0 +1,84 @@
+"""Everything that a rewrite will do, worked out before anything is shown or written."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemods.engine import Mapper, Rewrite, rewrite_sources
+from codemods.findings import Finding, PipelineReport, Status
+from codemods.syntax.source import Source
+from migrator.change import Change
+from migrator.errors import FileProblem
+from migrator.reading.discovery import Inputs, file_error, gather
+from migrator.reading.tree import Tree
+from migrator.shim.placement import place
+
+
+@dataclass(frozen=True)
+class Plan:
+    tree: Tree
+    inputs: Inputs
+    changes: list[Change]  # The shim comes first, so that no written file imports a missing one.
+    findings: list[Finding]
+    pipelines: list[PipelineReport]
+    sources: dict[str, Source]  # The new text of each rewritten file.
+    requirements: list[str]  # Arguments for `pip install`.
+
+    @property
+    def exit_code(self) -> int:
+        statuses = {finding.status for finding in self.findings}
+        return 2 if Status.ERROR in statuses else 1 if Status.LEFT in statuses else 0
+
+
+def make_plan(
+    tree: Tree,
+    rules: Collection[str] | None = None,
+    excludes: Sequence[str] = (),
+    mapper: Mapper = map,
+    in_place: bool = True,
+) -> Plan:
+    inputs = gather(tree, excludes)
+    texts = {name: file.text for name, file in inputs.files.items()}
+    findings, fixed = list(inputs.findings), set(inputs.read_only)
+    while True:
+        result = rewrite_sources(texts, rules, mapper, read_only=fixed)
+        changes, errors = _encode(tree, inputs, result, in_place)
+        if not errors:
+            break
+        # Other files' edits may rely on these, so the engine plans again without them.
+        findings += errors
+        fixed |= {error.path for error in errors}
+
+    linked = {link: result.code[to] for link, to in inputs.links.items() if to in result.code}
+    shim, shim_findings = place(tree, result.code | linked, result.graph)
+    findings = sorted([*findings, *result.findings, *shim_findings])
+    return Plan(
+        tree,
+        inputs,
+        [*shim, *changes],
+        findings,
+        result.pipelines,
+        result.changed,
+        result.requirements,
+    )
+
+
+def _encode(
+    tree: Tree, inputs: Inputs, result: Rewrite, in_place: bool
+) -> tuple[list[Change], list[Finding]]:
+    changes, errors = [], []
+    for name, source in sorted(result.changed.items()):
+        file, path = inputs.files[name], tree.root / name
+        try:
+            if in_place:
+                _require_writable(path.parent)
+            changes.append(Change(path, file.data, file.encode(source), file.encoding))
+        except FileProblem as problem:
+            errors.append(file_error(name, problem))
+    return changes, errors
+
+
+def _require_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK):
+        raise FileProblem("lies in a folder that you cannot write to", "Allow it, or pass --out.")

@@ -1,0 +1,112 @@
+"""Find and read the files to rewrite, and those needed to understand them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from codemods.engine import accepts
+from codemods.findings import Finding, Status
+from migrator.errors import FileProblem, Refusal
+from migrator.layout import FORWARDER, holds_user_code, real, walk
+from migrator.reading.context import context_of, imported_words
+from migrator.reading.source_file import SourceFile, read
+from migrator.reading.tree import Tree
+
+FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is the matter.
+
+
+@dataclass
+class Inputs:
+    files: dict[str, SourceFile] = field(default_factory=dict)
+    read_only: set[str] = field(default_factory=set)
+    links: dict[str, str] = field(default_factory=dict)  # To the file that each stands for.
+    findings: list[Finding] = field(default_factory=list)
+
+
+def file_error(name: str, problem: FileProblem) -> Finding:
+    return Finding(name, problem.line, FILE_RULE, Status.ERROR, problem.message, problem.fix)
+
+
+def gather(tree: Tree, excludes: Sequence[str]) -> Inputs:
+    return _Search(tree, excludes).run()
+
+
+class _Search:
+    def __init__(self, tree: Tree, excludes: Sequence[str]) -> None:
+        self._tree = tree
+        self._patterns = [pattern.removeprefix("./").rstrip("/") for pattern in excludes]
+        self._excluded_paths = {real(Path(pattern)) for pattern in excludes}
+        self._inputs = Inputs()
+
+    def run(self) -> Inputs:
+        tree, inputs = self._tree, self._inputs
+        found = {path for target in tree.targets for path in self._candidates(target)}
+        links = set(filter(os.path.islink, found))
+        for path in sorted(found - links):
+            try:
+                inputs.files[tree.name(path)] = read(path)
+            except FileProblem as problem:
+                inputs.findings.append(file_error(tree.name(path), problem))
+        for link in links:
+            self._note_link(link)
+        modules = {path for path in found if path.suffix != ".txt" and os.path.isfile(path)}
+        context = links & modules
+        for project in tree.projects:
+            if self._patterns or project not in tree.targets:
+                context |= context_of([p for p in modules if p.is_relative_to(project)], project)
+        for path in context:
+            with suppress(FileProblem):
+                inputs.files[tree.name(path)] = read(path)
+                inputs.read_only.add(tree.name(path))
+        return inputs
+
+    def _candidates(self, target: Path) -> Iterator[Path]:
+        if not target.is_dir():
+            if not (accepts(target.name) and target.is_file()):
+                raise Refusal(f"{target} is not a Python file, a notebook or a requirements file")
+            if not self._is_excluded(target):
+                yield target
+                if self._tree.project_of(real(target)):
+                    yield real(target)
+            return
+        for entry in walk(target, self._enters, self._note_unreadable):
+            if accepts(entry.name):
+                # Hidden files include the binary "._x.py" that macOS leaves in archives.
+                wanted = entry.name != FORWARDER and not entry.name.startswith(".")
+                wanted = wanted and os.path.isfile(entry)
+            else:
+                wanted = entry.is_symlink() and os.path.isdir(entry)
+                wanted = wanted and holds_user_code(Path(entry))
+            if wanted and not self._is_excluded(Path(entry)):
+                yield Path(entry)
+
+    def _enters(self, folder: Path) -> bool:
+        return holds_user_code(folder) and not self._is_excluded(folder)
+
+    def _is_excluded(self, path: Path) -> bool:
+        """A pattern matches a run of whole names anywhere in the path, or is itself the path."""
+        if not self._patterns:
+            return False
+        name = f"/{self._tree.name(path)}/"
+        return not self._excluded_paths.isdisjoint([path, *path.parents]) or any(
+            fnmatchcase(name, f"*/{pattern.removeprefix('**/')}/*") for pattern in self._patterns
+        )
+
+    def _note_unreadable(self, error: OSError) -> None:
+        problem = FileProblem(f"cannot be read: {error.strerror}", "Allow it, or pass --exclude.")
+        self._inputs.findings.append(file_error(self._tree.name(Path(error.filename)), problem))
+
+    def _note_link(self, link: Path) -> None:
+        tree, target = self._tree, real(link)
+        if tree.project_of(target):
+            self._inputs.links[tree.name(link)] = tree.name(target)
+            return
+        modules = target.glob("*.py") if target.is_dir() else [target]
+        if any("tensorflow" in imported_words(module) for module in modules):
+            message = f"is a link out of the tree, to {target}, and was not rewritten"
+            fix = "Rewrite it where it is, then pass --exclude for the link."
+            finding = Finding(tree.name(link), 1, FILE_RULE, Status.LEFT, message, fix)
+            self._inputs.findings.append(finding)

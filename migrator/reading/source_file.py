@@ -1,0 +1,87 @@
+"""A file's bytes as the engine's text, and new text as bytes in the file's own conventions."""
+
+import io
+import re
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemods.syntax.source import Source
+from migrator.alignment import matching_lines
+from migrator.errors import FileProblem
+
+MAX_SOURCE_BYTES = 10_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000  # Mostly outputs, which are not parsed as Python.
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_ENCODING_FIX = (
+    "Save it as UTF-8, or name its real encoding on the first line, as in `# coding: gbk`."
+)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    data: bytes
+    encoding: str
+    text: str  # Lines end in "\n".
+
+    def encode(self, source: Source) -> bytes:
+        """The bytes of the rewritten file."""
+        text = self._with_line_ends(source) if b"\r" in self.data else source.text
+        try:
+            data = text.encode(self.encoding)
+        except UnicodeError as error:
+            message = f"the result cannot be written in {self.encoding}"
+            raise FileProblem(message, "Save the file as UTF-8.") from error
+        # Some encodings have two spellings of a character, and a coding line can move too far down.
+        faithful = self.data.decode(self.encoding).encode(self.encoding) == self.data
+        if not faithful or decode(data).text != source.text:
+            message = f"writing it in {self.encoding} would change characters that must stay"
+            raise FileProblem(message, "Save the file as UTF-8.")
+        return data
+
+    def _with_line_ends(self, source: Source) -> str:
+        """Each line ends as it did, and a new line like the one that it came from."""
+        ends = _LINE_END.findall(self.data.decode(self.encoding)) or ["\n"]
+        if len(set(ends)) == 1:
+            return source.text.replace("\n", ends[0])
+        old, new = self.text.split("\n"), source.text.split("\n")
+        kept = {now: before for before, now in matching_lines(old, new)}
+        pieces = [""]
+        for index, line in enumerate(new[:-1]):
+            end = ends[min(kept.get(index, source.original_line(index + 1) - 1), len(ends) - 1)]
+            joins_previous = not line and end == "\n" and pieces[-1].endswith("\r")
+            pieces.append("\r" if joins_previous else line + end)
+        return "".join([*pieces, new[-1]])
+
+
+def read(path: Path) -> SourceFile:
+    limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
+    try:
+        if (size := path.stat().st_size) > limit:
+            raise FileProblem(
+                f"is too large: {size:,} bytes, and the limit is {limit:,}",
+                "Move the data that it holds to another file, or pass --exclude.",
+            )
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise FileProblem(f"cannot be read: {error.strerror}") from error
+
+
+def decode(data: bytes) -> SourceFile:
+    """Decode as Python does: by the BOM or the coding line, else as UTF-8."""
+    if b"\0" in data:
+        raise FileProblem(
+            "is binary or UTF-16: it holds null bytes", "If it is text, save it as UTF-8."
+        )
+    try:
+        first_lines = iter(data[: io.DEFAULT_BUFFER_SIZE].splitlines(keepends=True))
+        encoding, _ = tokenize.detect_encoding(first_lines.__next__)
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        message = f"is not valid in its encoding, {error.encoding}: {error.reason}"
+        line = len(error.object[: error.start + 1].splitlines())
+        raise FileProblem(message, _ENCODING_FIX, line) from error
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise FileProblem(f"cannot be decoded: {error}", _ENCODING_FIX) from error
+    return SourceFile(data, encoding, text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -1,0 +1,1 @@
+"""What the user reads: the diff, the summary, JSON and the rule reference."""

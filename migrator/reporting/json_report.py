@@ -1,0 +1,31 @@
+"""`--format json`. Paths count from `root`, and lines in the files as they were before the run."""
+
+import json
+from dataclasses import asdict
+
+from migrator.plan import Plan
+from migrator.reporting.diff import patch
+
+
+def json_report(plan: Plan, dry_run: bool) -> str:
+    files = [
+        {
+            "path": plan.tree.name(change.path),
+            "action": "added" if change.before is None else "changed",
+            "shim": change.is_shim,
+        }
+        for change in sorted(plan.changes, key=lambda change: change.path)
+    ]
+    report = {
+        "root": str(plan.tree.root),
+        "dry_run": dry_run,
+        "exit_code": plan.exit_code,
+        "files": files,
+        "findings": list(map(asdict, plan.findings)),
+        "pipelines": list(map(asdict, plan.pipelines)),
+        "requirements": plan.requirements,
+    }
+    if dry_run:
+        diff = b"".join(patch(plan.changes, plan.tree.root))
+        report["diff"] = diff.decode("utf-8", "surrogateescape")
+    return json.dumps(report, indent=2)

@@ -1,0 +1,169 @@
+"""The closing summary: what was converted, what differs, what is left, and what to do next."""
+
+import os
+import shlex
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import click
+
+from codemods.findings import Finding, Outcome, Status
+from migrator.layout import FORWARDER, SHIM
+from migrator.plan import Plan
+from migrator.reporting.line_numbers import lines_now
+from migrator.reporting.terminal import counted, visible
+
+_WIDTH = 100
+_PLACES_SHOWN = 3
+_SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
+    (Status.CHANGED, "Now behaves differently", "yellow", 6),
+    (Status.LEFT, "Left to do by hand", "red", 12),
+    (Status.ERROR, "Not processed, and untouched", "red", 25),
+)
+_OUTCOMES = {
+    Outcome.PLAIN: "now plain tf.data",
+    Outcome.SHIM: "on tf.data through the shim",
+    Outcome.KEPT: "kept on compat.v1",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    plan: Plan
+    base: Path  # Paths are shown from here.
+    paths: Sequence[Path]  # As the user gave them.
+    dry_run: bool
+    out: Path | None
+
+    def text(self, full: bool, rest: str = "") -> str:
+        """`rest` says where the entries are that the short form leaves out."""
+        blocks = [list(self._converted())]
+        for status, title, colour, limit in _SECTIONS:
+            if groups := self._groups[status]:
+                total = sum(map(len, groups))
+                shown = groups if full else _varied(groups, limit)
+                block = [click.style(f"{title} ({total:,})", fg=colour, bold=True)]
+                block += [line for group in shown for line in self._entry(group, full)]
+                if hidden := total - sum(map(len, shown)):
+                    block.append(f"  ... and {hidden:,} more")
+                blocks.append(block)
+        steps = [*([rest] if self.is_long and not full else []), *self._next_steps()]
+        if steps:
+            blocks.append([click.style("Next", bold=True), *(f"  {visible(s)}" for s in steps)])
+        return "\n\n".join("\n".join(block) for block in blocks)
+
+    @cached_property
+    def is_long(self) -> bool:
+        return any(
+            len(self._groups[status]) > limit
+            or any(len(group) > _PLACES_SHOWN for group in self._groups[status])
+            for status, _, _, limit in _SECTIONS
+        )
+
+    @cached_property
+    def _groups(self) -> dict[Status, list[list[Finding]]]:
+        """Findings that say the same are one entry. A file that failed always has its own."""
+        alike = defaultdict(list)
+        for f in self.plan.findings:
+            alike[f.status, f.rule, f.message, f.fix, f.status is Status.ERROR and f.path].append(f)
+        groups = defaultdict(list)
+        for group in alike.values():
+            groups[group[0].status].append(group)
+        return groups
+
+    def _converted(self) -> Iterator[str]:
+        plan = self.plan
+        examined = counted(len(plan.inputs.files) - len(plan.inputs.read_only), "file")
+        if plan.sources:
+            verb = "Would rewrite" if self.dry_run else "Rewrote"
+            yield click.style(f"{verb} {len(plan.sources):,} of {examined}", bold=True)
+        else:
+            yield click.style(f"Nothing to rewrite in {examined}", bold=True)
+        if outcomes := Counter(pipeline.outcome for pipeline in plan.pipelines):
+            parts = [
+                f"{outcomes[key]:,} {text}" for key, text in _OUTCOMES.items() if outcomes[key]
+            ]
+            yield f"  Pipelines: {', '.join(parts)}"
+        done = (Status.CONVERTED, Status.CHANGED)
+        if rules := Counter(f.rule for f in plan.findings if f.status in done):
+            parts = [f"{rule} ({count:,})" for rule, count in rules.most_common()]
+            yield from _wrapped(f"Rules: {', '.join(parts)}", "  ", "    ")
+        if shim := [change.path for change in plan.changes if change.is_shim]:
+            packages = {up for path in shim for up in path.parents if up.name == SHIM}
+            parts = [f"{self._shown(package)}/" for package in sorted(packages)]
+            if forwarders := sum(path.name == FORWARDER for path in shim):
+                parts.append(f"a forwarding {FORWARDER} in {counted(forwarders, 'folder')}")
+            yield from _wrapped(f"Shim, to keep with your code: {', '.join(parts)}", "  ", "    ")
+
+    def _entry(self, group: list[Finding], full: bool) -> Iterator[str]:
+        first = group[0]
+        places = [self._place(f) for f in (group if full else group[:_PLACES_SHOWN])]
+        yield f"  {click.style(visible(places[0]), bold=True)} [{first.rule}]"
+        yield from _wrapped(first.message, "    ", "    ")
+        if first.fix:
+            yield from _wrapped(f"Fix: {first.fix}", "    ", "    ")
+        if len(group) > 1:
+            more = f" and {len(group) - len(places):,} more" if len(group) > len(places) else ""
+            yield from _wrapped(f"Also at {', '.join(places[1:])}{more}", "    ", "      ")
+
+    def _place(self, finding: Finding) -> str:
+        line = self._lines_now.get(finding.path, {}).get(finding.line, finding.line)
+        return f"{self._shown(self.plan.tree.root / finding.path)}:{line}"
+
+    @cached_property
+    def _lines_now(self) -> dict[str, dict[int, int]]:
+        if self.dry_run:
+            return {}
+        reported = {f.path for f in self.plan.findings if f.status is not Status.CONVERTED}
+        files, sources = self.plan.inputs.files, self.plan.sources
+        return {
+            name: lines_now(files[name].text, sources[name]) for name in reported & set(sources)
+        }
+
+    def _shown(self, path: Path) -> str:
+        if self.out and not self.dry_run:
+            return str(self.out / path.relative_to(self.plan.tree.root))
+        return str(path.relative_to(self.base))
+
+    def _next_steps(self) -> Iterator[str]:
+        plan = self.plan
+        if not plan.changes:
+            return
+        if self.dry_run:
+            where = "" if self.base == Path.cwd() else f" in {self.base}"
+            yield f"Run this again without --dry-run, or give the diff to `git apply`{where}."
+            return
+        if plan.requirements:
+            yield f"Install:  pip install {shlex.join(plan.requirements)}"
+        then = "Start" if plan.exit_code == 0 else "See to the places above, then start"
+        yield f"{then} your program with its usual command{f', in {self.out}' if self.out else ''}."
+        if not self.out:
+            paths = (os.path.join(".", p) if str(p).startswith("-") else str(p) for p in self.paths)
+            yield f"To go back:  tfmigrate undo {shlex.join(paths)}"
+
+
+def _varied(groups: list[list[Finding]], limit: int) -> list[list[Finding]]:
+    """The most frequent entries of each rule in turn, so that one rule cannot hide another."""
+    if len(groups) <= limit:
+        return groups
+    seen: Counter[str] = Counter()
+    ranked = []
+    for group in sorted(groups, key=len, reverse=True):
+        seen[group[0].rule] += 1
+        ranked.append((seen[group[0].rule], -len(group), group))
+    return sorted(group for _, _, group in sorted(ranked)[:limit])
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    return textwrap.wrap(
+        visible(text),
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,1 @@
+"""Which modules of `compat/` a migrated tree needs, and where they go."""

@@ -1,0 +1,57 @@
+"""The files of `compat/` that a text needs, and their form in a user's tree."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from migrator.layout import SHIM
+
+# Never `import compat`: that can find a module of the user's, and ours imports TensorFlow.
+COMPAT = Path(__file__).resolve().parents[2] / "compat"
+
+_NAMES = r"[ \t]+import\b[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
+_FROM_SHIM = re.compile(rf"from[ \t]+{SHIM}\b([\w.]*){_NAMES}")
+_IMPORT_SHIM = re.compile(rf"import[ \t]+(?:[\w. ]+, *)*{SHIM}\b([\w.]*)")
+_RELATIVE = re.compile(rf"from[ \t]+(\.+)([\w.]*){_NAMES}")
+_STAMP = "# Added by tfmigrate, which updates this file unless you edit it. Checksum {:08x}.\n"
+
+
+def imported_by(text: str) -> set[str]:
+    """The shim files that this code imports, as paths inside the package."""
+    if SHIM not in text:
+        return set()
+    imports = [*_FROM_SHIM.findall(text), *((module, "") for module in _IMPORT_SHIM.findall(text))]
+    return {file for module, names in imports for file in _files(module.split("."), names)}
+
+
+def with_dependencies(files: Iterable[str]) -> dict[str, str]:
+    """The text of these shim files and of all that they import."""
+    texts: dict[str, str] = {}
+    pending = list(files)
+    while pending:
+        if (file := pending.pop()) not in texts:
+            texts[file] = (COMPAT / file).read_text("utf-8")
+            parts = file.split("/")
+            for dots, module, names in _RELATIVE.findall(texts[file]):
+                pending += _files([*parts[: -len(dots)], *module.split(".")], names)
+    return texts
+
+
+def _files(module: list[str], names: str) -> Iterator[str]:
+    """The packages on the way to a module, the module, and those names that are modules too."""
+    parts = list(filter(None, module))
+    loaded = [parts[:count] for count in range(len(parts) + 1)]
+    for each in [*loaded, *([*parts, name] for name in re.findall(r"\w+", names))]:
+        for file in ("/".join([*each, "__init__.py"]), "/".join(each) + ".py"):
+            if (COMPAT / file).is_file():
+                yield file
+
+
+def stamped(text: str) -> str:
+    """The stamp lets a later run tell its own copy from one that the user has edited."""
+    return _STAMP.format(zlib.crc32(text.encode())) + text
+
+
+def is_unedited(text: str) -> bool:
+    return text == stamped(text.partition("\n")[2])

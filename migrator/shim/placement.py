@@ -1,0 +1,96 @@
+"""One copy of the shim for a project, and a forwarding module wherever else it is looked for."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from codemods.findings import Finding, Status
+from codemods.import_graph import ImportGraph
+from migrator.change import Change
+from migrator.errors import FileProblem, Refusal
+from migrator.layout import FORWARDER, SHIM, real
+from migrator.reading.discovery import FILE_RULE
+from migrator.reading.source_file import read
+from migrator.reading.tree import Tree
+from migrator.shim import modules
+from migrator.shim.folders import search_folders
+
+_FORWARDER_TEXT = '''\
+"""Lets programs that start in this folder import the {shim} package further up."""
+
+import os
+
+__path__ = [os.path.join(os.path.dirname(os.path.realpath(__file__)), "{up}{shim}")]
+'''
+_FORWARDS_TO = re.compile(rf'"((?:\.\./)+{SHIM})"')
+
+
+def place(
+    tree: Tree, texts: Mapping[str, str], graph: ImportGraph
+) -> tuple[list[Change], list[Finding]]:
+    """What to add or update, so that every one of these texts finds the shim that it imports."""
+    needs = {path: modules.imported_by(texts[path]) for path in graph.outlines}
+    users = [path for path, files in needs.items() if files]
+    folders = {tree.root / folder for folder in search_folders(users, graph)}
+    folders |= {tree.project_of(tree.root / path) or tree.root for path in users}
+
+    wanted: dict[Path, str] = {}
+    packages = set()
+    files = {file for path in users for file in needs[path]}
+    for folder in folders:
+        if (project := tree.project_of(folder)) is None:
+            continue
+        earlier = _existing_package(folder)
+        if earlier and earlier.is_relative_to(project):
+            package = earlier
+        else:
+            package = project / SHIM
+            files |= _known_files(earlier)  # Scripts that this run does not see may rely on them.
+        packages.add(package)
+        if package.parent != folder:
+            up = "../" * len(folder.relative_to(package.parent).parts)
+            wanted[folder / FORWARDER] = _FORWARDER_TEXT.format(shim=SHIM, up=up)
+    for file, text in modules.with_dependencies(files).items():
+        wanted |= {package / file: text for package in packages}
+    return _changes(tree, sorted(wanted.items()))
+
+
+def _existing_package(folder: Path) -> Path | None:
+    """The copy that an import from this folder already finds."""
+    if os.path.isfile(folder / SHIM / "__init__.py"):
+        return folder / SHIM
+    try:
+        forwarded = _FORWARDS_TO.search(read(folder / FORWARDER).text)
+    except FileProblem:
+        return None
+    package = Path(os.path.normpath(folder / forwarded[1])) if forwarded else None
+    return package if package and os.path.isfile(package / "__init__.py") else None
+
+
+def _known_files(package: Path | None) -> set[str]:
+    present = (p.relative_to(package).as_posix() for p in package.rglob("*.py")) if package else ()
+    return {file for file in present if (modules.COMPAT / file).is_file()}
+
+
+def _changes(tree: Tree, wanted: Iterable[tuple[Path, str]]) -> tuple[list[Change], list[Finding]]:
+    changes, findings = [], []
+    for path, body in wanted:
+        name, text = tree.name(path), modules.stamped(body)
+        try:
+            old = read(path) if os.path.lexists(path) else None
+        except FileProblem as problem:
+            raise Refusal(f"the shim goes to {name}, which {problem.message}") from problem
+        if old and old.text == text:
+            continue
+        if real(path) != path:
+            raise Refusal(f"the shim goes to {name}, which is behind a link; remove the link")
+        if old is None or modules.is_unedited(old.text):
+            changes.append(Change(path, old.data if old else None, text.encode(), is_shim=True))
+        elif old.text.partition("\n")[0] != text.partition("\n")[0]:
+            message = (
+                "differs from what tfmigrate would add here, and holds your edits, so it stays"
+            )
+            fix = "Move it away, run the rewrite again, and carry your edits over."
+            findings.append(Finding(name, 1, FILE_RULE, Status.LEFT, message, fix))
+    return changes, findings

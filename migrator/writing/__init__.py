@@ -1,0 +1,1 @@
+"""Every change to the disk: writing in place, writing a copy, and undoing."""

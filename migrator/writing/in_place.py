@@ -1,0 +1,50 @@
+"""Carry out a plan in the user's tree, having first stored what it replaces."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from migrator.change import Change
+from migrator.errors import Refusal
+from migrator.layout import SHIM
+from migrator.plan import Plan
+from migrator.writing import journal
+from migrator.writing.atomic import current_bytes, replace_all
+
+
+def write_in_place(plan: Plan) -> None:
+    runs = []
+    try:
+        for project in plan.tree.projects:
+            if changes := [
+                change for change in plan.changes if change.path.is_relative_to(project)
+            ]:
+                runs.append(journal.record(project, changes))
+        contents = {change.path: change.after for change in plan.changes}
+        replace_all(contents, check=lambda: _refuse_edited(plan.changes))
+    except (OSError, Refusal, KeyboardInterrupt) as error:
+        cause = getattr(error, "strerror", None) or str(error) or "interrupted"
+        if any(current_bytes(change.path) == change.after for change in plan.changes):
+            hint = "Only some files were written; `tfmigrate undo` restores them."
+            raise Refusal(f"writing stopped: {cause}. {hint}") from error
+        for run in runs:
+            journal.keep_only(run, [])
+        for project in plan.tree.projects:
+            journal.tidy(project)
+        remove_empty_shim_folders(change.path for change in plan.changes if change.is_shim)
+        raise Refusal(f"writing failed: {cause}. No file was changed.") from error
+
+
+def _refuse_edited(changes: Iterable[Change]) -> None:
+    for change in changes:
+        if current_bytes(change.path) != change.before:
+            raise Refusal(f"{change.path} was edited during the run")
+
+
+def remove_empty_shim_folders(files: Iterable[Path]) -> None:
+    folders = {folder for file in files for folder in file.parents if SHIM in folder.parts}
+    for folder in sorted(folders, reverse=True):
+        for empty in (folder / "__pycache__", folder):
+            with suppress(OSError):
+                os.rmdir(empty)
