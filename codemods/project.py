@@ -1,10 +1,12 @@
 """The whole tree during a rewrite. Modules are parsed when a rule asks for them."""
 
 from collections.abc import Mapping
+from copy import copy
 
 from codemods.findings import Finding, PipelineReport
 from codemods.import_graph import ImportGraph
 from codemods.outline import Outline, outline_of
+from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
 from codemods.syntax.source import Source
 
@@ -29,6 +31,7 @@ class Project:
         for path, outline in outlines.items():
             if self._uses_borrowed_names(path, outline):
                 self.outlines[path] = outline_of(self.module(path))
+        self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
 
     def _uses_borrowed_names(self, path: str, outline: Outline) -> bool:
         borrowed = self.graph.borrowed(path)
@@ -38,13 +41,31 @@ class Project:
         )
 
     def module(self, path: str) -> Module:
-        if path not in self._modules:
-            self._modules[path] = Module(self.sources[path], self.graph.borrowed(path))
+        source = self.sources[path]
+        if path not in self._modules or self._modules[path].source is not source:
+            self._modules[path] = Module(source, self.graph.borrowed(path))
         return self._modules[path]
 
     def update(self, source: Source) -> None:
         """Take a file's new text. Nodes of its earlier `Module` are no longer current."""
         if source != self.sources[source.path]:
-            self._modules[source.path] = Module(source, self.graph.borrowed(source.path))
             self.sources[source.path] = source
-            self.outlines[source.path] = outline_of(self._modules[source.path])
+            self.outlines[source.path] = outline_of(self.module(source.path))
+
+    def commit(self, editor: Editor) -> None:
+        self.update(editor.result())
+        self.findings += editor.findings
+
+    def draft(self) -> "Project":
+        """A copy to try edits on. It shares the parsed modules and the import graph."""
+        draft = copy(self)
+        draft.sources, draft.outlines = dict(self.sources), dict(self.outlines)
+        draft.findings, draft.pipelines, draft.bound_together = [], [], []
+        return draft
+
+    def adopt(self, draft: "Project") -> None:
+        self.sources.update(draft.sources)
+        self.outlines.update(draft.outlines)
+        self.findings += draft.findings
+        self.pipelines += draft.pipelines
+        self.bound_together += draft.bound_together

@@ -1,11 +1,15 @@
 """Where statements sit in the text, and how the owner lays code out."""
 
 import ast
+import io
+import tokenize
+from bisect import bisect_left
 from collections import Counter
 
 from codemods.syntax.module import Module, Span
 from codemods.syntax.scopes import Function
 from codemods.syntax.splicing import Edit
+from codemods.syntax.tree import position
 
 
 def first_line(statement: ast.stmt) -> int:
@@ -65,3 +69,58 @@ def insertion_after(module: Module, statement: ast.stmt, lines: list[str]) -> Ed
     end = line_span(module, statement)[1]
     text = "\n".join(indent_of(module, statement) + line if line else "" for line in lines)
     return Edit(end, end, f"{text}\n" if module.text[end - 1] == "\n" else f"\n{text}")
+
+
+def lead_start(module: Module, statement: ast.stmt) -> int:
+    """Where the blank lines and comments above the statement begin."""
+    block = module.tree.block(statement)
+    index = bisect_left(block, position(statement), key=position)
+    floor = block[index - 1].end_lineno or 0 if index else 0
+    line = first_line(statement) - 1
+    while line > floor and module.lines[line - 1].lstrip()[:1] in ("", "#"):
+        line -= 1
+    return module.line_starts[line]
+
+
+def comment_start(module: Module, statement: ast.stmt) -> int:
+    """Where the comments that touch the statement from above begin."""
+    line, floor = first_line(statement) - 1, module.line_at(lead_start(module, statement))
+    while line >= floor and module.lines[line - 1].strip():
+        line -= 1
+    return module.line_starts[line]
+
+
+def following(module: Module, statement: ast.stmt) -> ast.stmt | None:
+    block = module.tree.block(statement)
+    index = bisect_left(block, position(statement), key=position) + 1
+    return block[index] if index < len(block) else None
+
+
+def comments_in(code: str) -> list[str]:
+    tokens = tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline) if "#" in code else ()
+    return [token.string for token in tokens if token.type == tokenize.COMMENT]
+
+
+def reindent(code: str, old: str, new: str) -> str:
+    """Move whole statements from one indentation to another. Strings keep their text."""
+    inside_strings: set[int] = set()
+    if '"""' in code or "\'\'\'" in code or "\\\n" in code:
+        for token in tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline):
+            if token.type not in (tokenize.NL, tokenize.NEWLINE):
+                inside_strings.update(range(token.start[0] + 1, token.end[0] + 1))
+    return "\n".join(
+        new + line.removeprefix(old)
+        if line.strip() and line.startswith(old) and number not in inside_strings
+        else line
+        for number, line in enumerate(code.split("\n"), 1)
+    )
+
+
+def unwrap(module: Module, outer: ast.With | ast.Try) -> list[Edit]:
+    """The edits that drop a statement's first line and move its body out one level."""
+    start, end = lead_start(module, outer.body[0]), line_span(module, outer.body[-1])[1]
+    old, new = indent_of(module, outer.body[0]), indent_of(module, outer)
+    return [
+        Edit(line_span(module, outer)[0], start, ""),
+        Edit(start, end, lambda body: reindent(body, old, new)),
+    ]

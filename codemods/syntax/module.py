@@ -47,6 +47,7 @@ class Module:
         self.borrowed = borrowed or {}
         self.tree = Tree(parse(source.text))
         self.scopes = Scopes(self.tree)
+        self.analyses: dict[object, Any] = {}  # Results that last as long as this text does.
         self._meanings: dict[ast.AST, str | None] = {}
         self._resolving = 0
 
