@@ -15,8 +15,12 @@ _LINE = re.compile(
 _CEILING = re.compile(r"(===?|~=|<=?)[ \t]*(\d+(?:\.\d+)*)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
 
-# The library that a module of the shim imports, other than TensorFlow and what comes with it.
-SHIM_NEEDS = {"scipy_misc": "Pillow"}
+# What a module of the shim needs, other than TensorFlow and what comes with it.
+SHIM_NEEDS = {
+    "contrib_layers": ("tf-slim",),
+    "scipy_misc": ("Pillow",),
+    "slim_repairs": ("tf-slim", "tf-keras"),
+}
 
 # Older releases conflict with TensorFlow 2.15 and later, or do not install beside it.
 _FLOORS = {
@@ -39,21 +43,23 @@ def packages_for(code: Iterable[str]) -> list[str]:
         pins = {"tensorflow": "==2.15.*", "tf-keras": "==2.15.*"}
     else:
         pins = {"tensorflow": ">=2.16"}
-    names = ("tensorflow", "tf-keras", "tf-slim", "Pillow")
+    names = ("tensorflow", "tf-keras", "tf-slim", "tensorboard", "Pillow")
     return [name + pins.get(name, "") for name in names if name in needed]
 
 
 def _needs(text: str) -> set[str]:
-    if "tensorflow" not in text and "tf" not in text:
+    if "tensor" not in text and "tf" not in text:
         return set()
     imports = "\n".join(re.findall(r"^[ \t]*(?:from|import)[ \t][^\n#]*", text, re.M))
     words = set(re.findall(r"\w+", imports))
     needed = {word.replace("_", "-") for word in words & {"tensorflow", "tf_slim", "tf_keras"}}
+    if re.search(r"^\s*(?:from|import) tensorboard\b", imports, re.M):
+        needed.add("tensorboard")
     if "TF_USE_LEGACY_KERAS" in text:
         needed.add("tf-keras")
     for line in imports.splitlines():
         if "tfmigrate_compat" in line:
-            needed.update(SHIM_NEEDS[w] for w in re.findall(r"\w+", line) if w in SHIM_NEEDS)
+            needed.update(*(SHIM_NEEDS.get(word, ()) for word in re.findall(r"\w+", line)))
     if "estimator" in text and re.search(
         r"^[^#\n'\"`]*\b(?:(?:tf|v1|tensorflow)\.estimator\.\w|tensorflow_estimator\b"
         r"|from tensorflow[\w.]* import estimator\b|tensorflow[\w.]*\.estimator import\b)",

@@ -98,6 +98,9 @@ def check_compiles(text: str, path: str) -> None:
 
 
 def _compile(text: str, path: str) -> None:
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if path.endswith(".ipynb") else 0
+    flags = 0
+    if path.endswith(".ipynb"):  # IPython takes `await` and future imports anywhere in a cell.
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        text = text.replace("from __future__ ", "from future ")
     with warnings.catch_warnings(action="ignore"):
         compile(text, path, "exec", flags, dont_inherit=True)

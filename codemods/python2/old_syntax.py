@@ -1,0 +1,69 @@
+"""Makes a file that only Python 2 can parse into one that the other rules can read."""
+
+import ast
+import re
+from difflib import SequenceMatcher
+
+from codemods.python2.evidence import python3_syntax
+from codemods.syntax.parsing import parse
+from codemods.syntax.source import Source
+from codemods.syntax.tree import Tree
+
+# Each fixer, and what a text that needs it must contain. Unneeded ones would cost time.
+_FIXERS = {
+    "print": r"\bprint\b",
+    "except": r"\bexcept\b[^:]*,",
+    "exec": r"\bexec\b",
+    "ne": r"<>",
+    "numliterals": r"\b0\d|[\da-fA-F][lL]\b",
+    "paren": r"\bfor\b.*\bin\b.*,.*\]",
+    "raise": r"\braise\b.*,",
+    "repr": r"`",
+    "tuple_params": r"\blambda\b[^:]*\(|\bdef\b[^:]*[(,]\s*\(",
+    "unicode": r"""\b[uU][rR]["']|\\[uU]""",
+}
+_PRINT_FUNCTION = re.compile(r"^from\s+__future__\s+import\b[\s\w,(\\]*\bprint_function\b", re.M)
+
+
+def repair(source: Source) -> Source | None:
+    """None if the text is not Python 2 either."""
+    from codemods.python2 import fixers
+
+    names = [name for name, sign in _FIXERS.items() if re.search(sign, source.text)]
+    for print_statement in (False,) if _PRINT_FUNCTION.search(source.text) else (True, False):
+        try:
+            tree = fixers.parse(source.text, print_statement)
+            text = fixers.convert(tree, *(n for n in names if print_statement or n != "print"))
+            try:
+                root = parse(text)
+            except IndentationError:
+                text = _expand_tabs(text, fixers.lines_in_strings(fixers.parse(text, False)))
+                root = parse(text)
+        except fixers.UNPARSABLE:
+            continue
+        return None if _was_python3(root) else Source(source.path, text, _origins(source, text))
+    return None
+
+
+def _was_python3(root: ast.Module) -> bool:
+    """fissix reads a mix of both languages, which no interpreter does."""
+    return python3_syntax(Tree(root)) is not None
+
+
+def _expand_tabs(text: str, in_strings: set[int]) -> str:
+    """Python 2 took a tab to reach the next multiple of eight columns."""
+    return "\n".join(
+        line if number in in_strings else re.sub(r"^[ \t]+", lambda m: m[0].expandtabs(), line)
+        for number, line in enumerate(text.split("\n"), 1)
+    )
+
+
+def _origins(source: Source, text: str) -> tuple[int, ...] | None:
+    old, new = ([line.strip() for line in t.split("\n")] for t in (source.text, text))
+    if len(old) == len(new):
+        return source.origins
+    return tuple(
+        source.original_line(min(first + offset, max(last - 1, first)) + 1)
+        for _, first, last, start, end in SequenceMatcher(None, old, new).get_opcodes()
+        for offset in range(end - start)
+    )

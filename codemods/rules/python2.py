@@ -1,0 +1,31 @@
+"""Converts Python 2 programs."""
+
+from typing import Any
+
+from codemods.python2 import RULE_NAME, old_syntax, programs
+from codemods.rule import Phase
+from codemods.rule_kinds import SparseRule
+from codemods.syntax.editor import Editor
+
+
+def _run(editor: Editor, plan: Any) -> None:
+    from codemods.python2.conversion import convert  # fissix is slow to import.
+
+    convert(editor, plan)
+
+
+RULE = SparseRule(
+    name=RULE_NAME,
+    phase=Phase.PYTHON2,
+    summary="Convert Python 2 programs, with the same numbers.",
+    explanation=(
+        "A program is Python 2 if one of its files cannot run on Python 3. Then all its files get "
+        "fissix's fixes, explicit relative imports, and a `/` that still floors integers: `//` "
+        "where the source shows the types, else `python2.div`. Python 3 code is never touched."
+    ),
+    before="for step in xrange(len('abcde') / 2):\n    print 'step', step\n",
+    after="for step in range(len('abcde') // 2):\n    print('step', step)\n",
+    run=_run,
+    survey=programs.survey,
+    repair=old_syntax.repair,
+)
