@@ -13,7 +13,7 @@ def get_next(dataset: Any) -> Any:
     """
     with tf.name_scope("input_start"), tf.control_dependencies(None):
         # Beside the iterator: on a parameter server, one worker would start for all.
-        with tf.compat.v1.colocate_with(tf.constant(0)):
+        with tf.compat.v1.get_default_graph().colocate_with(tf.constant(0)):
             # In no collection, so that no checkpoint holds it and no initializer resets it.
             started = tf.compat.v1.Variable(
                 True, trainable=False, collections=[], use_resource=True, name="started"

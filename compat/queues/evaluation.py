@@ -1,0 +1,80 @@
+"""A dataset of the values that a queue runner would get by evaluating tensors again and again."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from .streams import Source, forever, map_until_end, streams_by_handle
+from .subgraph import Subgraph
+
+# Marked stateful, yet unaffected by the order of the calls.
+_ORDER_FREE = ("Assert", "LookupTableFind", "LookupTableSize", "ReadFile", "TensorArray")
+_COSTLY = ("Jpeg", "Png", "Gif", "Bmp", "Image", "Wav", "Resize", "FFT", "ReadFile", "PyFunc")
+# Below both limits, passing an example to another thread costs more than computing it.
+_FEW_OPS = 40
+_FEW_VALUES = 16_384
+
+
+class Evaluation:
+    def __init__(self, tensors: Sequence[Any], with_queues: bool = False) -> None:
+        """Raises `NeedsQueue` if the tensors cannot be computed inside a dataset."""
+        self._streams = streams_by_handle(tensors[0].graph)
+        self._subgraph = Subgraph(tensors, self._streams, with_queues)
+        work = [op for op in self._subgraph.ops if op.type != "Const"]
+        self._cheap = len(work) <= _FEW_OPS and not any(map(_is_costly, work))
+        # The owner's own iterator borrows the threads of whoever pulls from it.
+        self.light = self._cheap and all(
+            op.inputs[0].op in self._streams for op in self._subgraph.pulls
+        )
+
+    def on_demand(self) -> Any:
+        """Takes nothing from its sources before it is needed."""
+        return self._dataset([Source(op).remaining() for op in self._subgraph.pulls], calls=None)
+
+    def running_ahead(self, threads: int = 1) -> Any:
+        """Takes from its sources in chunks, and works in parallel where the data allows."""
+        pulls, ops = self._subgraph.pulls, self._subgraph.ops
+        # Two reads of one stream must get neighbouring records, not a chunk each.
+        reads = Counter(tensor.op for op in (*pulls, *ops) for tensor in op.inputs)
+        sources = []
+        for op in pulls:
+            handle = op.inputs[0].op
+            alone = handle in self._streams and reads[handle] == 1
+            sources.append((self._streams[handle] if alone else Source(op)).remaining())
+        if self._cheap:
+            return self._dataset(sources, calls=None)
+        if not any(map(_depends_on_order, ops)):
+            threads = max(threads, 2 * (os.cpu_count() or 1))
+        return self._dataset(sources, threads)
+
+    def _dataset(self, sources: list[Any], calls: int | None) -> Any:
+        if not sources:
+            return map_until_end(forever(), lambda _: self._subgraph.replay([]), calls)
+        return map_until_end(
+            sources[0] if len(sources) == 1 else tf.data.Dataset.zip(tuple(sources)),
+            lambda *pulled: self._subgraph.replay(tf.nest.flatten(pulled)),
+            calls,
+        )
+
+
+def _is_costly(op: Any) -> bool:
+    if any(word in op.type for word in _COSTLY):
+        return True
+    for shape in (tensor.shape for tensor in op.outputs):
+        size = shape.num_elements()
+        if (shape.rank or 0) > 2 if size is None else size > _FEW_VALUES:
+            return True
+    return False
+
+
+def _depends_on_order(op: Any) -> bool:
+    if "PyFunc" in op.type:  # The owner's function may not be safe in threads.
+        return True
+    if not op.op_def.is_stateful or op.type.startswith(_ORDER_FREE):
+        return False
+    if "seed2" in op.node_def.attr:
+        return bool(op.get_attr("seed") or op.get_attr("seed2"))
+    return True

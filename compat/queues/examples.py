@@ -1,0 +1,97 @@
+"""The tensors given to a batching function: dense on the way in, as they were on the way out."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from .evaluation import Evaluation
+from .handover import NeedsQueue
+
+v1 = tf.compat.v1
+
+
+class Examples:
+    """One input of a batching function. A sparse tensor travels as three strings."""
+
+    def __init__(self, tensors: Any, keep_input: Any, enqueue_many: bool, shapes: Any) -> None:
+        self._container = tensors
+        self._many = enqueue_many
+        self._originals = [v1.convert_to_tensor_or_sparse_tensor(t) for t in as_list(tensors)]
+        if not self._originals:
+            raise ValueError("A batch needs at least one tensor")
+        self.dense = [self._serialized(tensor) for tensor in self._originals]
+        keep = tf.convert_to_tensor(keep_input)
+        if keep.shape.rank not in ((0, 1) if enqueue_many else (0,)):
+            raise ValueError("keep_input must be a scalar, or with enqueue_many a vector")
+        self.shapes = self._shapes(shapes)
+        if keep.shape.rank == 1:
+            self.dense = [tf.gather(tensor, tf.where(keep)[:, 0]) for tensor in self.dense]
+        self.dense = [
+            _with_shape(tensor, tf.TensorShape([None] if enqueue_many else []) + shape)
+            for tensor, shape in zip(self.dense, self.shapes, strict=True)
+        ]
+        self.keep = None if keep.shape.rank == 1 or tf.get_static_value(keep) else keep
+
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.dense if self.keep is None else [self.keep, *self.dense])
+
+    def dataset(self, evaluation: Evaluation, threads: int) -> Any:
+        dataset = evaluation.running_ahead(threads)
+        if self.keep is not None:
+            dataset = dataset.filter(lambda keep, *_: keep).map(lambda _, *example: example)
+        return dataset.unbatch() if self._many else dataset
+
+    def batched(self, dataset: Any, size: Any, allow_smaller: bool) -> Any:
+        if all(shape.is_fully_defined() for shape in self.shapes):
+            return dataset.batch(size, drop_remainder=not allow_smaller)
+        return dataset.padded_batch(size, drop_remainder=not allow_smaller)
+
+    def require_known_shapes(self) -> None:
+        if not all(shape.is_fully_defined() for shape in self.shapes):
+            raise ValueError(f"All shapes must be fully defined: {self.shapes}")
+
+    def restored(self, batches: list[Any]) -> Any:
+        """The batches in the container that the queue returned."""
+        values = []
+        for original, batch in zip(self._originals, batches, strict=True):
+            if isinstance(original, tf.SparseTensor):
+                rank = tf.compat.dimension_value(original.dense_shape.shape[0])
+                rank = rank + 1 if rank and not self._many else rank
+                batch = tf.io.deserialize_many_sparse(batch, original.dtype, rank)
+            values.append(batch)
+        if isinstance(self._container, dict):
+            return dict(zip(sorted(self._container, key=str), values, strict=True))
+        return values[0] if len(values) == 1 else values
+
+    def _serialized(self, tensor: Any) -> Any:
+        if not isinstance(tensor, tf.SparseTensor):
+            return tensor
+        return (tf.io.serialize_many_sparse if self._many else tf.io.serialize_sparse)(tensor)
+
+    def _shapes(self, given: Any) -> list[Any]:
+        shapes = [tensor.shape[1:] if self._many else tensor.shape for tensor in self.dense]
+        if given is not None:
+            if isinstance(given, tf.TensorShape) or all(isinstance(d, int | None) for d in given):
+                given = [given]  # The shape of a lone tensor needed no list around it.
+            if len(given) != len(shapes):
+                raise NeedsQueue("it has not one shape for each tensor")
+            shapes = [
+                own if isinstance(original, tf.SparseTensor) else tf.TensorShape(shape)
+                for original, own, shape in zip(self._originals, shapes, given, strict=True)
+            ]
+        if any(shape.rank is None for shape in shapes):
+            raise ValueError(f"Cannot infer the rank of every tensor: {shapes}")
+        return shapes
+
+
+def as_list(tensors: Any) -> list[Any]:
+    if isinstance(tensors, dict):
+        return [tensors[key] for key in sorted(tensors, key=str)]
+    return list(tensors)
+
+
+def _with_shape(tensor: Any, shape: Any) -> Any:
+    """Checked, and exactly as declared, even if the tensor's own static shape says more."""
+    if tensor.shape.rank is not None and tensor.shape.as_list() == shape.as_list():
+        return tensor
+    return v1.placeholder_with_default(tf.ensure_shape(tensor, shape), shape)

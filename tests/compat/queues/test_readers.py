@@ -1,0 +1,85 @@
+import gzip
+import random
+
+import pytest
+import tensorflow as tf
+
+from compat import queues, records
+
+from .both import assert_same, drain, files, old_graph, v1
+
+
+def producer_of(q, folder, contents):
+    paths = [folder / f"{number}" for number in range(len(contents))]
+    for path, content in zip(paths, contents, strict=True):
+        path.write_bytes(content)
+    return q.string_input_producer(list(map(str, paths)), 1, shuffle=False)
+
+
+def test_compressed_records_and_their_offsets():
+    options = v1.io.TFRecordOptions(v1.io.TFRecordCompressionType.GZIP)
+    values = assert_same(
+        lambda q: q.TFRecordReader(options=options).read_up_to(files(q, "*.tfrecord.gz"), 10)
+    )
+    assert [len(keys) for keys, _ in values] == [10, 10, 3, 10, 10, 10, 7]
+
+
+def test_text_lines_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_BYTES", 16)
+    choose = random.Random(1)
+    contents = [b"", b"h\n\r", b"h\n2\r3\r\r\n\n\xef\xbb\xbf\xff", b"h\n" + b"x" * 30, b"\n" * 17]
+    contents += [bytes(choose.choices(b"ab\r\n\0", k=size)) for size in (9, 15, 16, 33, 150)]
+    values = assert_same(lambda q: q.TextLineReader(1).read(producer_of(q, tmp_path, contents)))
+    assert values[0].value == b"2\r3\r"
+
+
+@pytest.mark.parametrize("sizes", [(5, 2, 3, None), (6, 0, 1, 2), (2, 3, 0, 45)])
+def test_fixed_length_records_across_blocks(tmp_path, monkeypatch, sizes):
+    monkeypatch.setattr(records, "BLOCK_BYTES", 32)
+    contents = [bytes(range(size)) for size in (5, 10, 14, 32, 100)]
+    assert_same(
+        lambda q: q.FixedLengthRecordReader(*sizes).read(producer_of(q, tmp_path, contents))
+    )
+
+
+@pytest.mark.parametrize("hop", [None, 100])
+def test_compressed_fixed_length_records_with_a_partial_tail(hop):
+    def build(q):
+        reader = q.FixedLengthRecordReader(66, 4, 2, hop, encoding="GZIP")
+        return reader.read(files(q, "*.bin.gz"))
+
+    assert_same(build)
+
+
+def test_a_large_compressed_file_is_unpacked_gradually(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_BYTES", 32)
+
+    def build(q):
+        names = producer_of(q, tmp_path, [gzip.compress(bytes(range(203)))])
+        return q.FixedLengthRecordReader(5, 1, 2, encoding="GZIP").read(names)
+
+    assert len(assert_same(build)) == 40
+
+
+def test_whole_files():
+    def build(q):
+        reader = q.WholeFileReader()
+        return reader.read(files(q, "images/*")), reader.read_up_to(files(q, "masks/*"), 3)
+
+    assert len(assert_same(build)) == 12
+
+
+def test_two_readers_split_the_files_and_two_reads_the_records():
+    with old_graph(), v1.Session() as session:
+        queue = files(queues, "digits-?.csv")
+        first, second = queues.TextLineReader(1), queues.TextLineReader(1)
+        reads = [first.read(queue), second.read(queue), first.read(queue)]
+        assert [session.run(read.value).split(b",")[0] for read in reads] == [b"0", b"23", b"1"]
+        assert len(drain(session, reads[0])) + len(drain(session, reads[1])) == 57
+
+
+def test_a_missing_file_is_named():
+    with old_graph(), v1.Session() as session:
+        read = queues.TextLineReader().read(queues.string_input_producer(["missing.csv"]))
+        with pytest.raises(tf.errors.NotFoundError, match="missing.csv"):
+            session.run(read)
