@@ -3,13 +3,13 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from codemods.engine import Mapper, Rewrite, rewrite_sources
 from codemods.findings import Finding, PipelineReport, Status
 from codemods.syntax.source import Source
 from migrator.change import Change
-from migrator.errors import FileProblem
+from migrator.errors import FileProblem, Refusal
+from migrator.layout import STORE
 from migrator.reading.discovery import Inputs, file_error, gather
 from migrator.reading.tree import Tree
 from migrator.shim.placement import place
@@ -52,6 +52,8 @@ def make_plan(
 
     linked = {link: result.code[to] for link, to in inputs.links.items() if to in result.code}
     shim, shim_findings = place(tree, result.code | linked, result.graph)
+    if in_place:
+        _require_places(tree, shim, changes)
     findings = sorted([*findings, *result.findings, *shim_findings])
     return Plan(
         tree,
@@ -71,14 +73,21 @@ def _encode(
     for name, source in sorted(result.changed.items()):
         file, path = inputs.files[name], tree.root / name
         try:
-            if in_place:
-                _require_writable(path.parent)
+            if in_place and not os.access(path.parent, os.W_OK):
+                raise FileProblem("lies in a folder that is read-only", "Allow it, or pass --out.")
             changes.append(Change(path, file.data, file.encode(source), file.encoding))
         except FileProblem as problem:
             errors.append(file_error(name, problem))
     return changes, errors
 
 
-def _require_writable(folder: Path) -> None:
-    if not os.access(folder, os.W_OK):
-        raise FileProblem("lies in a folder that you cannot write to", "Allow it, or pass --out.")
+def _require_places(tree: Tree, shim: list[Change], rewritten: list[Change]) -> None:
+    """Refuse here what would stop the writing, so that a dry run ends as the real run would."""
+    projects = {tree.project_of(change.path) for change in (*shim, *rewritten)}
+    stores = [project / STORE for project in projects if project]
+    for folder in [*stores, *(change.path.parent for change in shim)]:
+        existing = next(filter(os.path.lexists, [folder, *folder.parents]))
+        if existing.is_symlink():
+            raise Refusal(f"{existing} is a link, and nothing is written through links")
+        if not (existing.is_dir() and os.access(existing, os.W_OK)):
+            raise Refusal(f"cannot add files to {existing}; allow it, or pass --out")

@@ -1,6 +1,5 @@
 """A file's bytes as the engine's text, and new text as bytes in the file's own conventions."""
 
-import io
 import re
 import tokenize
 from dataclasses import dataclass
@@ -75,8 +74,7 @@ def decode(data: bytes) -> SourceFile:
             "is binary or UTF-16: it holds null bytes", "If it is text, save it as UTF-8."
         )
     try:
-        first_lines = iter(data[: io.DEFAULT_BUFFER_SIZE].splitlines(keepends=True))
-        encoding, _ = tokenize.detect_encoding(first_lines.__next__)
+        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         message = f"is not valid in its encoding, {error.encoding}: {error.reason}"

@@ -11,8 +11,9 @@ from migrator.layout import SHIM
 COMPAT = Path(__file__).resolve().parents[2] / "compat"
 
 _NAMES = r"[ \t]+import\b[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
-_FROM_SHIM = re.compile(rf"from[ \t]+{SHIM}\b([\w.]*){_NAMES}")
-_IMPORT_SHIM = re.compile(rf"import[ \t]+(?:[\w. ]+, *)*{SHIM}\b([\w.]*)")
+_STATEMENT = r"(?m)(?:^|[;:])[ \t]*"
+_FROM_SHIM = re.compile(rf"{_STATEMENT}from[ \t]+{SHIM}\b([\w.]*){_NAMES}")
+_IMPORT_SHIM = re.compile(rf"{_STATEMENT}import[ \t](?:[\w., ]*[, ])?{SHIM}\b([\w.]*)")
 _RELATIVE = re.compile(rf"from[ \t]+(\.+)([\w.]*){_NAMES}")
 _STAMP = "# Added by tfmigrate, which updates this file unless you edit it. Checksum {:08x}.\n"
 

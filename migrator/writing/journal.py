@@ -53,8 +53,6 @@ def run_number(run: Path) -> int:
 def record(project: Path, changes: Sequence[Change]) -> Path:
     """Store the files as they are now. Returns the run's file."""
     store = project / STORE
-    if real(store) != store:
-        raise Refusal(f"{store} is a link, and nothing is written through links")
     # Originals may be private, and the order of runs must survive a clock that was set back.
     store.mkdir(mode=0o700, exist_ok=True)
     number = max([time.time_ns(), *(run_number(run) + 1 for run in runs_in(project))])

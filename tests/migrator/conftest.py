@@ -1,0 +1,30 @@
+import pytest
+
+from migrator.shim import modules
+from tests.migrator.trees import write
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    """An empty project, and the current folder."""
+    folder = tmp_path.resolve() / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def small_shim(tmp_path_factory, monkeypatch):
+    """Stands in for `compat/`, so that programs which import it start without TensorFlow."""
+    folder = tmp_path_factory.mktemp("compat")
+    files = {
+        "__init__.py": "",
+        "answer.py": "from .parts.tens import FORTY\nVALUE = FORTY + 2\n",
+        "parts/__init__.py": "",
+        "parts/tens.py": "from .. import (\n    ten,\n)\nFORTY = 4 * ten.VALUE\n",
+        "ten.py": "VALUE = 10\n",
+        "other.py": "VALUE = 7\n",
+    }
+    write(folder, files)
+    monkeypatch.setattr(modules, "COMPAT", folder)
+    return folder

@@ -1,0 +1,160 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from migrator import workers
+from tests.migrator.trees import (
+    COMMAND,
+    ENVIRONMENT,
+    NEW,
+    OLD,
+    USES_SHIM,
+    python,
+    report,
+    snapshot,
+    tfmigrate,
+    write,
+)
+
+NO_SUCCESSOR = (
+    "import tensorflow as tf\n\n\ndef f(x):\n    return tf.contrib.tensor_forest.x{}(x)\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"), [("", 0), (OLD, 0), (NO_SUCCESSOR.format(1), 1), ("def (", 2)]
+)
+def test_a_dry_run_exits_as_the_real_run_does(tree, text, code):
+    write(tree, {"a.py": text})
+    assert tfmigrate("rewrite", "--dry-run", ".").exit_code == code
+    real = tfmigrate("rewrite", ".")
+    assert (real.exit_code, real.stdout) == (code, "")
+
+
+def test_a_run_that_changes_nothing_leaves_no_record(tree):
+    write(tree, {"a.py": NEW})
+    assert "Nothing to rewrite in 1 file" in tfmigrate("rewrite", ".").stderr
+    assert os.listdir(tree) == ["a.py"]
+
+
+def test_select_and_ignore(tree):
+    write(tree, {"a.py": OLD})
+    assert report("--dry-run", ".", "--select", "slim,tf-names")["files"] != []
+    assert report("--dry-run", ".", "--select", "slim")["files"] == []
+    assert report("--dry-run", ".", "--ignore", "slim", "--ignore", "tf-names")["files"] == []
+    typo = tfmigrate("rewrite", ".", "--select", "tf_names")
+    assert (typo.exit_code, "Did you mean 'tf-names'?" in typo.stderr) == (2, True)
+
+
+def test_json_counts_lines_as_they_were_and_the_summary_as_they_are(tree):
+    text = NO_SUCCESSOR.format(1) + "\n\nwith tf.Session() as sess:\n    tf.contrib.ffmpeg.x()\n"
+    write(tree, {"a.py": text})
+    left = [f for f in report("--dry-run", ".")["findings"] if f["status"] == "left"]
+    assert [(f["path"], f["line"]) for f in left] == [("a.py", 5), ("a.py", 9)]
+    assert all(f["rule"] and f["message"] and f["fix"] for f in left)
+    assert "a.py:9 " in tfmigrate("rewrite", "--dry-run", ".").stderr
+
+    shown = re.findall(r"a\.py:(\d+)", tfmigrate("rewrite", ".").stderr)
+    lines = (tree / "a.py").read_text().splitlines()
+    assert len(lines) > 9
+    assert [re.findall("forest|ffmpeg", lines[int(n) - 1]) for n in shown] == [
+        ["forest"],
+        ["ffmpeg"],
+    ]
+
+
+def test_the_summary_of_a_large_tree_is_short_and_the_rest_is_kept(tree):
+    write(tree, {f"m{i}.py": OLD + NO_SUCCESSOR.format(i) for i in range(100)})
+    assert "m77.py" in tfmigrate("rewrite", "--dry-run", "--verbose", ".").stderr
+    summary = tfmigrate("rewrite", ".", "--jobs", "1").stderr
+    assert len(summary.splitlines()) < 80
+    assert "Left to do by hand (100)" in summary
+    assert ".tfmigrate/report.txt" in summary
+    assert len(set(re.findall(r"m\d+\.py", (tree / ".tfmigrate/report.txt").read_text()))) == 100
+
+
+def test_out_holds_a_tree_that_runs_and_the_original_stays(tree, small_shim):
+    files = {"a.py": OLD, "run/b.py": USES_SHIM + "print(answer.VALUE)\n", "data/x.csv": "1\n"}
+    write(tree, {**files, ".git/HEAD": "", "venv/pyvenv.cfg": "", "../big/y.csv": "2\n"})
+    (tree / "a.py").chmod(0o755)
+    (tree / "alias.py").symlink_to(tree / "a.py")
+    (tree / "big").symlink_to("../big")
+    before, out = snapshot(tree), tree.parent / "deeper/out"
+    assert tfmigrate("rewrite", ".", "--out", out, "--dry-run").exit_code == 0
+    assert not out.exists()
+    assert tfmigrate("rewrite", ".", "--out", out).exit_code == 0
+    assert snapshot(tree) == before
+    names = ["a.py", "alias.py", "big", "data", "run", "tfmigrate_compat"]
+    assert sorted(os.listdir(out)) == names
+    read = [(out / name).read_text() for name in ("a.py", "alias.py", "data/x.csv", "big/y.csv")]
+    assert read == [NEW, NEW, "1\n", "2\n"]
+    assert os.access(out / "a.py", os.X_OK)
+    assert python(out, "run/b.py") == "42"
+    assert tfmigrate("rewrite", ".", "--out", out).exit_code == 2
+
+
+def test_out_may_lie_inside_the_tree(tree):
+    write(tree, {"a.py": OLD})
+    assert tfmigrate("rewrite", ".", "--out", "new").exit_code == 0
+    assert sorted(snapshot(tree)) == ["a.py", "new", "new/a.py"]
+
+
+def test_workers_give_the_same_result(tree):
+    write(tree, {f"m{i}.py": OLD + NO_SUCCESSOR.format(i) for i in range(50)} | {"x.py": "def ("})
+    command = [*COMMAND, "rewrite", "--dry-run", ".", "--jobs"]
+    one, two = (subprocess.run([*command, n], env=ENVIRONMENT, capture_output=True) for n in "12")
+    assert (one.returncode, one.stdout, one.stderr) == (2, two.stdout, two.stderr)
+    assert one.stdout.count(b"+++ ") == 50
+
+
+def test_rewriting_imports_neither_tensorflow_nor_the_users_code(tree):
+    trap = "open('ran', 'w')\n"
+    write(tree, {"a.py": trap + OLD, "compat.py": trap, "tensorflow/__init__.py": trap})
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "rewrite", "a.py"]
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert done.returncode == 0
+    assert "click" in imported
+    assert imported.isdisjoint({"tensorflow", "compat", "numpy", "multiprocessing"})
+    assert not (tree / "ran").exists()
+
+
+def in_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = {**ENVIRONMENT, "NO_COLOR": "", "PYTHONUTF8": "1", **variables}
+    process = subprocess.Popen(
+        [*COMMAND, *arguments], env=environment, stdout=theirs, stderr=theirs
+    )
+    os.close(theirs)
+    output = b""
+    with suppress(OSError):  # How Linux reports the end.
+        while chunk := os.read(ours, 65536):
+            output += chunk
+    os.close(ours)
+    process.wait()
+    return output.decode()
+
+
+def test_a_terminal_gets_colour_and_no_escape_from_the_users_text(tree):
+    text = "# coding: gbk\n" + OLD.replace("uint8)", "uint8)  # 读 \x1b[2J\x07")
+    write(tree, {"a.py": text.encode("gbk"), "\x1b]0;x\x07.py": "def ("})
+    shown = in_terminal("rewrite", "--dry-run", ".")
+    assert "\x1b[32m+    return tf.io.decode_raw(raw, tf.uint8)  # 读 \\x1b[2J\\x07" in shown
+    assert "\\x1b]0;x\\x07.py:1" in shown
+    assert not re.search("[\x1b\x07]", re.sub(r"\x1b\[\d+m", "", shown))
+    assert "\x1b" not in in_terminal("rewrite", "--dry-run", ".", NO_COLOR="1")
+
+
+@pytest.mark.parametrize(("is_terminal", "pause"), [(True, 0.01), (True, 0), (False, 0.01)])
+def test_only_a_long_run_in_a_terminal_shows_progress(monkeypatch, capsys, is_terminal, pause):
+    monkeypatch.setattr(workers, "_QUIET_SECONDS", 0.001 if pause else 60)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    results = workers.Workers(1)(lambda item: time.sleep(pause) or item * 2, [1, 2, 3])
+    assert list(results) == [2, 4, 6]
+    assert ("3/3" in capsys.readouterr().err) == bool(is_terminal and pause)

@@ -1,0 +1,42 @@
+import json
+import re
+
+import pytest
+
+from codemods.rule_kinds import FileRule
+from codemods.rules import all_rules
+from migrator.reporting.rule_reference import example
+from tests.codemods.rewriting import rewrite_tree
+from tests.migrator.trees import CHECKOUT, tfmigrate
+
+
+@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
+def test_the_example_is_what_the_rule_does(rule):
+    is_file_rule = isinstance(rule, FileRule)
+    path, others = (rule.example_path, rule.example_rules) if is_file_rule else ("main.py", ())
+    texts, result = rewrite_tree({path: rule.before}, {rule.name, *others})
+    assert texts[path] == example(rule.after)
+    assert result.changed or result.findings
+
+
+def test_names_are_distinct_and_easy_to_type():
+    names = [rule.name for rule in all_rules()]
+    assert len(set(names)) == len(names)
+    assert all(re.fullmatch(r"[a-z0-9]+([-.][a-z0-9]+)*", name) for name in names)
+
+
+def test_every_rule_is_listed_and_explained():
+    listing = tfmigrate("rules").stdout
+    entries = json.loads(tfmigrate("rules", "--format", "json").stdout)["rules"]
+    for rule, entry in zip(all_rules(), entries, strict=True):
+        assert entry["name"] == rule.name
+        assert re.search(
+            rf"^{re.escape(rule.name)} +{re.escape(rule.summary)}$", listing, re.MULTILINE
+        )
+        assert example(rule.after).splitlines()[-1] in tfmigrate("rules", rule.name).stdout
+
+
+def test_the_reference_page_is_current():
+    page = (CHECKOUT / "docs/rules.md").read_text("utf-8")
+    hint = "run `tfmigrate rules --format markdown > docs/rules.md`"
+    assert page == tfmigrate("rules", "--format", "markdown").stdout, hint

@@ -1,0 +1,152 @@
+import ast
+import json
+import shutil
+
+import pytest
+
+from migrator.shim import modules
+from tests.migrator.trees import OLD, USES_SHIM, python, report, snapshot, tfmigrate, write
+
+PRINTS = USES_SHIM + "print(answer.VALUE)\n"
+ADD_PATH = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), '{}'))\n"
+
+
+def shim_files(tree):
+    names = (name for name, content in snapshot(tree).items() if content)
+    return {name for name in names if "tfmigrate_compat" in name and "pycache" not in name}
+
+
+def test_only_the_needed_modules_are_copied(tree, small_shim):
+    write(tree, {"a.py": PRINTS, "lib/plain.py": OLD})
+    tfmigrate("rewrite", ".")
+    needed = ["__init__", "answer", "parts/__init__", "parts/tens", "ten"]
+    assert shim_files(tree) == {f"tfmigrate_compat/{name}.py" for name in needed}
+
+
+def test_a_tree_that_only_mentions_the_shim_gets_none(tree, small_shim):
+    mentions = f"# {USES_SHIM}NAME = 'import tfmigrate_compat'\n"
+    write(tree, {"a.py": mentions + OLD})
+    tfmigrate("rewrite", ".")
+    assert shim_files(tree) == set()
+
+
+def test_every_way_of_starting_finds_the_one_copy(tree, small_shim):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": [PRINTS]}
+    files = {
+        "compat.py": "raise SystemExit('the user has a module of this name')\n",
+        "deep/er/script.py": PRINTS,
+        "src/pkg/__init__.py": "",
+        "src/pkg/__main__.py": "from . import core\nprint(core.answer.VALUE)\n",
+        "src/pkg/core.py": USES_SHIM,
+        "ns/space/tool.py": "from space import lib\nprint(lib.answer.VALUE)\n",
+        "ns/space/lib.py": USES_SHIM,
+        "lib/helper.py": USES_SHIM,
+        "tools/run.py": ADD_PATH.format("../lib") + "import helper\nprint(helper.answer.VALUE)\n",
+        "app/main.py": "print(__import__('nets.' + 'vgg').vgg.answer.VALUE)\n",
+        "app/nets/vgg.py": USES_SHIM,
+        "books/a.ipynb": json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4}),
+        "idle/x.py": "print(1)\n",
+    }
+    write(tree, files)
+    assert tfmigrate("rewrite", ".").exit_code == 0
+    moved = tree.rename(tree.with_name("moved"))
+    starts = [
+        ("..", moved / "deep/er/script.py"),
+        (".", "-m", "deep.er.script"),
+        ("src", "-m", "pkg"),
+        ("ns", "-m", "space.tool"),
+        ("idle", "../tools/run.py"),
+        (".", "app/main.py"),
+        ("books", "-c", PRINTS),
+    ]
+    assert [python(moved / folder, *rest) for folder, *rest in starts] == ["42"] * len(starts)
+    assert list(moved.rglob("tfmigrate_compat")) == [moved / "tfmigrate_compat"]
+    assert not (moved / "idle/tfmigrate_compat.py").exists()
+
+
+@pytest.mark.parametrize("path", ["pkg", "pkg/mod.py"])
+def test_a_package_gets_the_shim_beside_it(tree, small_shim, path):
+    write(
+        tree,
+        {
+            "pkg/__init__.py": "",
+            "pkg/mod.py": PRINTS + "def f():\n    import tensorflow as tf\n    tf.log(1)\n",
+        },
+    )
+    before = snapshot(tree)
+    tfmigrate("rewrite", path)
+    assert python(tree, "-B", "-m", "pkg.mod") == python(tree, "-B", "pkg/mod.py") == "42"
+    assert tfmigrate("undo", path).exit_code == 0
+    assert snapshot(tree) == before
+
+
+def test_partial_rewrites_complete_the_copy_that_each_folder_finds(tree, small_shim):
+    other = "import tfmigrate_compat.other as o\nprint(o.VALUE)\n"
+    write(tree, {"one/a.py": PRINTS, "two/a.py": PRINTS})
+    tfmigrate("rewrite", "one")
+    tfmigrate("rewrite", ".")
+    write(tree, {"one/b.py": other, "two/b.py": other})
+    tfmigrate("rewrite", "two/b.py")
+    tfmigrate("rewrite", ".")
+    scripts = ["one/a.py", "two/a.py", "one/b.py", "two/b.py"]
+    assert [python(tree, script) for script in scripts] == ["42", "42", "7", "7"]
+    assert not (tree / "two/tfmigrate_compat").exists()
+
+
+def test_a_folder_that_was_taken_out_of_its_project_gets_its_own_copy(tree, small_shim):
+    write(tree, {"sub/a.py": PRINTS, "sub/inner/b.py": PRINTS})
+    tfmigrate("rewrite", ".")
+    alone = shutil.copytree(tree / "sub", tree.parent / "alone")
+    tfmigrate("rewrite", alone)
+    assert python(alone, "a.py") == python(alone, "inner/b.py") == "42"
+
+
+def test_an_old_copy_is_updated_but_an_edited_one_is_not(tree, small_shim):
+    write(tree, {"a.py": PRINTS})
+    tfmigrate("rewrite", ".")
+    ten = tree / "tfmigrate_compat/ten.py"
+    write(small_shim, {"ten.py": "VALUE = 100\n"})
+    assert tfmigrate("rewrite", ".").exit_code == 0
+    assert python(tree, "-B", "a.py") == "402"
+
+    ten.write_text(edited := ten.read_text() + OLD)
+    assert tfmigrate("rewrite", ".").exit_code == 0
+    write(small_shim, {"ten.py": "VALUE = 1000\n"})
+    assert [f["path"] for f in report(".")["findings"]] == ["tfmigrate_compat/ten.py"]
+    assert ten.read_text() == edited
+
+
+def test_a_copy_that_git_gave_other_line_ends_is_unchanged(tree, small_shim):
+    write(tree, {"a.py": PRINTS})
+    tfmigrate("rewrite", ".")
+    for path in tree.rglob("*.py"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    result = report(".")
+    assert result["files"] == result["findings"] == []
+
+
+@pytest.mark.parametrize("name", ["tfmigrate_compat", ".tfmigrate"])
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_nothing_is_added_through_a_link(tree, small_shim, name, options):
+    outside = tree.parent / "outside"
+    outside.mkdir()
+    (tree / name).symlink_to(outside)
+    write(tree, {"a.py": USES_SHIM + OLD})
+    before = snapshot(tree.parent)
+    result = tfmigrate("rewrite", ".", *options)
+    assert (result.exit_code, snapshot(tree.parent)) == (2, before)
+    assert "link" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "path", sorted(modules.COMPAT.rglob("*.py")), ids=lambda p: str(p.relative_to(modules.COMPAT))
+)
+def test_each_real_shim_module_is_copied_with_all_that_it_imports(path):
+    copied = modules.with_dependencies([path.relative_to(modules.COMPAT).as_posix()])
+    assert path.read_text() in copied.values()
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for module in [base, *(base / alias.name for alias in node.names)]:
+                for file in (module.with_suffix(".py"), module / "__init__.py"):
+                    assert not file.exists() or file.read_text() in copied.values()
