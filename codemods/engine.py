@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import PurePath
@@ -110,6 +111,14 @@ class _Project(Project):
         if outline:
             self.outlines[source.path] = outline
 
+    def part(self, paths: list[str]) -> "_Project":
+        """A copy with only these files, which import no others."""
+        part = copy(self)
+        part.sources = {path: self.sources[path] for path in paths}
+        part.outlines = {path: self.outlines[path] for path in paths}
+        part.findings, part.pipelines, part.bound_together = [], [], []
+        return part
+
     def forget_modules(self) -> None:
         self._modules.clear()
 
@@ -190,12 +199,7 @@ class _Run:
             return
         # Programs that share no file cannot affect each other, so only one of them need suffer.
         for paths in _unrelated_parts(project.graph):
-            part = _Project(
-                {path: project.sources[path] for path in paths},
-                {path: project.outlines[path] for path in paths},
-                project.rules,
-                project.read_only,
-            )
+            part = project.part(paths)
             if error := self._attempt(rule, part):
                 self._report_crash(rule, paths, error)
             for path in paths:
@@ -229,7 +233,7 @@ class _Run:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__}: {error} at {PurePath(frame.filename).name}:{frame.lineno}"
         finding = Finding("", 1, rule.name, Status.LEFT, "", "Make this change by hand.")
-        others = f" or the {len(paths) - 1} files connected to it" if len(paths) > 1 else ""
+        others = " or those connected to it" if len(paths) > 1 else ""
         message = f"Internal error: this rule made no change to this file{others} ({cause})."
         for path in sorted(set(paths) - self.project.read_only)[:1]:
             self.project.findings.append(replace(finding, path=path, message=message))

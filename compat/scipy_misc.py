@@ -112,7 +112,16 @@ def imresize(arr: Any, size: Any, interp: str = "bilinear", mode: Any = None) ->
     if isinstance(size, Real):
         factor = float(size) / (100 if isinstance(size, Integral) else 1)
         size = (image.height * factor, image.width * factor)
-    return fromimage(image.resize((int(size[1]), int(size[0])), _RESAMPLING[interp]))
+    return fromimage(_resized(image, (int(size[1]), int(size[0])), _RESAMPLING[interp]))
+
+
+def _resized(image: Any, size: tuple[int, int], method: Any) -> Any:
+    """Width first, then height. Newer Pillow picks the order itself, which changes pixels."""
+    if method == Image.Resampling.NEAREST or size == image.size:
+        return image.resize(size, method)
+    if image.mode == "RGBA":
+        return _resized(image.convert("RGBa"), size, method).convert("RGBA")
+    return image.resize((size[0], image.height), method).resize(size, method)
 
 
 def imrotate(arr: Any, angle: float, interp: str = "bilinear") -> Any:

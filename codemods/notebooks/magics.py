@@ -10,7 +10,8 @@ PYTHON_BODY = re.compile(r"\s*%%(?:time|timeit|capture|prun)\b.*\n?")
 _MAGIC = re.compile(
     r"(?P<lead>[ \t]*(?:[\w.,\[\]() ]+=[ \t]*(?=[%!]))?)"
     r"(?P<magic>[%!?].*|[\w.*]+\?\??[ \t]*$"
-    r"|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|pylab|run|load_ext)[ \t]+[\w./~-].*)"
+    r"|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|pylab|run|load_ext)[ \t]+[\w./~-].*)",
+    re.M,
 )
 _STAND_IN = re.compile(r"_ipython_(\d+)\([\w, ]*\)")
 _CONTINUED = "\n# (the magic continues)"

@@ -10,7 +10,7 @@ from fissix.pgen2.parse import ParseError
 from fissix.pgen2.tokenize import TokenError
 from fissix.refactor import RefactoringTool
 
-UNPARSABLE = (ParseError, TokenError, SyntaxError)
+UNPARSABLE = (ParseError, TokenError, SyntaxError, RecursionError)
 
 
 def _is_call(node: Any) -> bool:

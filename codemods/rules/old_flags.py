@@ -38,6 +38,7 @@ _WRONG_DEFAULT = re.compile(
     re.M,
 )
 _ASSIGNMENT = re.compile(r"^[ \t]*((?:\w+\.)*?(\w+))\.(\w+)[ \t]*=(?!=)", re.M)
+_FAILS_ON_ABSL = re.compile(r"`(?:_parse_flags|__parsed|FLAGS\.)")
 _ABSL_NAMES = {"log_dir", "verbosity", "v", "logtostderr", "alsologtostderr", "stderrthreshold"}
 
 
@@ -65,7 +66,10 @@ class _Program:
                     return match.start(), f"a flag named `{match[2]}`, like one of absl's"
         for match in _ASSIGNMENT.finditer(text):
             if match[3] not in self.flags and self._holds_flags(text, match[1], match[2]):
-                return match.start(), f"the assignment to `{match[3]}`, which is not a flag"
+                return (
+                    match.start(),
+                    f"the assignment to `{match[2]}.{match[3]}`, an undefined flag",
+                )
         if match := re.search(r"setattr\([\w.]*FLAGS,", text):
             return match.start(), "`setattr` on the flags"
         return None
@@ -128,7 +132,7 @@ def _survey(project: Project) -> dict[str, tuple[str, bool]]:
         if not obstacles:
             project.bound_together.append(frozenset(users))
             plans |= {file: (f"{what} in {path}", star_imported(project, file)) for file in users}
-        elif what in ("`_parse_flags`", "`__parsed`") or "uses absl" not in obstacles[0]:
+        elif _FAILS_ON_ABSL.search(what) or users & project.read_only:
             message = f"This needs the flags of TensorFlow 1.4 for {what}, but {obstacles[0]}."
             fix = "Rewrite the whole program, or use `FLAGS(sys.argv)` and `flag_values_dict()`."
             project.findings.append(Finding(path, line, NAME, Status.LEFT, message, fix))

@@ -1,0 +1,148 @@
+import ast
+
+import pytest
+
+from codemods import engine, file_steps
+from codemods.engine import accepts, rewrite_sources
+from codemods.findings import Status
+from codemods.rule import ModuleRule, Phase, ProjectRule
+from codemods.rule_kinds import SparseRule
+from codemods.syntax.source import Source
+
+DOCS = {"summary": "", "explanation": "", "before": "", "after": ""}
+
+
+@pytest.fixture
+def run(monkeypatch):
+    def run(texts, *rules, **options):
+        for owner in (engine, file_steps):
+            monkeypatch.setattr(owner, "all_rules", lambda: rules)
+        result = rewrite_sources(texts, **options)
+        return {path: source.text for path, source in result.changed.items()}, result.findings
+
+    return run
+
+
+def renaming(old, new, phase=Phase.NAMES, kind=ModuleRule, **more):
+    def run(editor, _):
+        for name in editor.module.tree.nodes(ast.Name):
+            if name.id == old:
+                editor.replace(name, new)
+
+    return kind(name=f"{old}-to-{new}", phase=phase, run=run, **DOCS, **more)
+
+
+def whole(run):
+    return ProjectRule(name="whole", phase=Phase.PIPELINES, run=run, **DOCS)
+
+
+def replace_everywhere(project, old, new):
+    paths = [p for p, s in project.sources.items() if old in s.text]
+    for path in paths:
+        project.update(Source(path, project.sources[path].text.replace(old, new)))
+    return frozenset(paths)
+
+
+def test_phases_run_in_order_whatever_the_kind_of_rule(run):
+    middle = whole(lambda project: replace_everywhere(project, "b", "c"))
+    rules = renaming("a", "b", Phase.PYTHON2), middle, renaming("c", "d")
+    assert run({"m.py": "a\n"}, *rules) == ({"m.py": "d\n"}, [])
+
+
+def test_a_survey_sees_the_outlines_of_the_phase_before(run):
+    def survey(project):
+        return {path: None for path, o in project.outlines.items() if "os.sep" in o.uses}
+
+    rules = (
+        renaming("a", "os.sep", Phase.PYTHON2),
+        renaming("x", "y", kind=SparseRule, survey=survey),
+    )
+    changed, _ = run({"m.py": "import os\na, x\n", "other.py": "x\n"}, *rules)
+    assert changed == {"m.py": "import os\nos.sep, y\n"}
+
+
+def test_a_crashing_project_rule_spoils_only_its_own_program(run):
+    def crash(project):
+        replace_everywhere(project, "a", "b")
+        if "bomb.py" in project.sources:
+            raise KeyError("boom")
+
+    texts = {"bomb.py": "import lib\nx\n", "lib.py": "a\n", "other.py": "a\n"}
+    changed, (finding,) = run(texts, whole(crash), renaming("x", "y"))
+    assert changed == {"bomb.py": "import lib\ny\n", "other.py": "b\n"}
+    assert (finding.path, finding.rule, finding.status) == ("bomb.py", "whole", Status.LEFT)
+    assert "boom" in finding.message
+
+
+def test_a_crashing_survey_turns_off_only_its_rule(run):
+    broken = renaming("a", "b", survey=lambda project: 1 / 0)
+    changed, (finding,) = run({"m.py": "a, x\n"}, broken, renaming("x", "y"))
+    assert changed == {"m.py": "a, y\n"}
+    assert "ZeroDivisionError" in finding.message
+
+
+def test_files_edited_together_are_never_half_written(run):
+    def together(project):
+        project.bound_together.append(replace_everywhere(project, "old", "new"))
+
+    texts = {"a.py": "import b\nold, x\n", "b.py": "old, spoil\n", "c.py": "x\n"}
+    changed, findings = run(texts, whole(together), renaming("spoil", ")"), renaming("x", "y"))
+    assert changed == {"a.py": "import b\nold, y\n", "c.py": "y\n"}
+    assert [f.path for f in findings if f.status is Status.ERROR] == ["b.py"]
+
+
+def test_read_only_files_are_neither_changed_nor_reported(run):
+    texts = {"a.py": "x\n", "b.py": "x\n", "broken.py": "("}
+    assert run(texts, renaming("x", "y"), read_only={"b.py", "broken.py"}) == ({"a.py": "y\n"}, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("x\ndef f(:\n", 2, "cannot be parsed"),
+        ("x\nreturn 1\n", 2, "does not compile: 'return' outside function"),
+        ("z\nreturn 1\n", 2, "does not compile"),
+        ("x = '\0'\n", 1, "null bytes"),
+        ("x = " + "+".join("1" * 1100), 1, "more than 1000 levels"),
+        ("x = " + "+".join("1" * 200_000), 1, "more than 1000 levels"),
+        ("x" + ".f()" * 50_000, 1, "more than 1000 levels"),
+        ("x = " + "-" * 100_000 + "1", 1, "more than 1000 levels"),
+        ("x = " + "(" * 5000 + ")" * 5000, 1, "too many nested parentheses"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_file_is_named_and_the_others_are_done(text, line, cause):
+    result = rewrite_sources({"bad.py": text, "good.py": "print 1\n"})
+    assert list(result.changed) == ["good.py"]
+    (finding,) = [finding for finding in result.findings if finding.path == "bad.py"]
+    assert (finding.line, finding.status) == (line, Status.ERROR)
+    assert cause in finding.message
+
+
+@pytest.mark.parametrize("prefix", ["", "print 1\n", "type A = int\n"])
+def test_long_sums_and_chains_work(prefix):
+    total = " + ".join(["np.int(a / b)"] * 300)
+    text = f"{prefix}import numpy as np, tensorflow as tf\ntf.concat(0, [{total}]){'.f()' * 300}\n"
+    result = rewrite_sources({"main.py": text})
+    assert [f for f in result.findings if f.status in (Status.ERROR, Status.LEFT)] == []
+    assert result.changed["main.py"].text.count("np.int") == 0
+    assert result.changed["main.py"].text.count("], axis=0).f()") == 1
+
+
+def test_current_syntax_is_rewritten_and_not_taken_for_python_2():
+    text = (
+        "import numpy as np\n"
+        "def half[T](n: T):\n"
+        "    try:\n"
+        '        return f"{n / 2} {np.int("3")}", map(str, n)\n'
+        "    except KeyError, ValueError:\n"
+        '        return t"{np.NaN}"\n'
+    )
+    expected = text.replace("np.int", "int").replace("NaN", "nan")
+    assert rewrite_sources({"main.py": text}).changed["main.py"].text == expected
+
+
+def test_the_kinds_of_file():
+    taken = ["a.py", "b/c.ipynb", "requirements-gpu.txt", "x/requirements/base.txt"]
+    assert all(map(accepts, taken))
+    assert not any(map(accepts, ["notes.txt", "a.pyc", "requirements.md"]))

@@ -1,0 +1,44 @@
+import pytest
+
+from codemods.findings import Status
+from tests.codemods.rewriting import rewrite
+
+NP = "import numpy as np\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("np.int(x.astype(np.float)), np.NaN, np.int32", "int(x.astype(float)), np.nan, np.int32"),
+        ("np.fromstring(s, np.int)[0]", "np.frombuffer(s, int).copy()[0]"),
+        ("np.array(x, dtype=np.bool, copy=False)", "np.asarray(x, dtype=bool)"),
+        ("np.array((x), copy=False, dtype=t)", "np.asarray((x), dtype=t)"),
+        ("np.load(p).item()", "np.load(p, allow_pickle=True).item()"),
+        ("np.math.ceil(x)", "import math\nmath.ceil(x)"),
+        ("def f(int): return np.int", "import builtins\ndef f(int): return builtins.int"),
+        ("from numpy import (pi, NaN)", "from numpy import (pi)\nfrom numpy import nan as NaN"),
+        ("from numpy import *\nmat(x)", "from numpy import *\nnp.asmatrix(x)"),
+        ("np.asscalar(x)", "from tfmigrate_compat import numpy1\nnumpy1.asscalar(x)"),
+    ],
+)
+def test_conversions(before, after):
+    assert rewrite(f"{NP}{before}\n", ["numpy"])[0] == f"{NP}{after}\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "np.fromstring(s, sep=' ')",
+        "np.load(p)",
+        "etree.tostring(root)",
+        "def f(np): np.int",
+        "'np.int'",
+    ],
+)
+def test_near_misses(code):
+    assert rewrite(f"{NP}{code}\n", ["numpy"])[1].changed == {}
+
+
+def test_a_name_without_successor_is_reported():
+    (finding,) = rewrite(f"{NP}np.npv(r, v)\n", ["numpy"])[1].findings
+    assert (finding.line, finding.status, finding.fix) == (2, Status.LEFT, "Use numpy-financial.")

@@ -1,0 +1,66 @@
+import pytest
+
+from codemods.engine import rewrite_sources
+from codemods.findings import Status
+from tests.codemods.rewriting import rewrite, rewrite_tree
+
+START = """\
+import tensorflow as tf
+flags = tf.app.flags
+flags.DEFINE_integer('width', 6, '')
+flags.DEFINE_float('rate', 0.1, '')
+FLAGS = flags.FLAGS
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "FLAGS._parse_flags()",
+        "print(FLAGS.__flags)",
+        "FLAGS.__dict__['__flags']",
+        "FLAGS.depth = 2",
+        "def f(opt):\n    opt.area = opt.width * opt.rate",
+        "flags.DEFINE_integer('size', np.inf, '')",
+        "flags.DEFINE_string('gpu', 0, '')",
+        "flags.DEFINE_string('log_dir', 'logs', '')",
+    ],
+)
+def test_a_program_that_needs_the_old_flags_gets_them(code):
+    text, _ = rewrite(f"{START}{code}\ntf.app.run()\n", ["flags"])
+    assert "\nflags = old_flags\n" in text
+    assert text.endswith(f"{code}\nold_flags.run()\n")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "FLAGS.width = 7",
+        "# FLAGS._parse_flags()",
+        "self.area = self.width * self.rate",
+        "for name, flag in FLAGS.__flags.items():\n    print(name, flag.value)",
+        "print(FLAGS.__flags)\nflags.mark_flag_as_required('width')",
+        "print(FLAGS.__flags, FLAGS.flag_values_dict())",
+    ],
+)
+def test_other_programs_keep_absl(code):
+    result = rewrite(f"{START}{code}\n", ["flags"])[1]
+    assert (result.changed, result.findings) == ({}, [])
+
+
+def test_all_files_that_share_the_flags_change_together():
+    files = {
+        "lib.py": START,
+        "train.py": "import lib\nlib.FLAGS.depth = 2\n",
+        "test.py": "import lib\nfrom tensorflow import flags\nflags.FLAGS.width\n",
+        "unrelated.py": START,
+    }
+    assert list(rewrite_tree(files, ["flags"])[1].changed) == ["lib.py", "test.py"]
+    partial = rewrite_sources(files, ["flags"], read_only={"test.py"})
+    assert (partial.changed, [f.status for f in partial.findings]) == ({}, [Status.LEFT])
+
+
+@pytest.mark.parametrize("code", ["FLAGS._parse_flags()", "FLAGS.depth = 2"])
+def test_a_program_that_needs_both_kinds_is_reported(code):
+    result = rewrite(f"{START}flags.DEFINE_list('a', [], '')\n{code}\n", ["flags"])[1]
+    assert [(f.line, f.status) for f in result.findings] == [(7, Status.LEFT)]
