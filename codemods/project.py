@@ -1,6 +1,6 @@
 """The whole tree during a rewrite. Modules are parsed when a rule asks for them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 
 from codemods.findings import Finding, PipelineReport
@@ -24,6 +24,7 @@ class Project:
         self.rules = rules  # Names of the rules that run.
         self.read_only = read_only  # Analysed, but never changed or reported.
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
+        self.beyond_shim: set[tuple[str, int]] = set()  # Pipelines that must stay queues.
         self.graph = ImportGraph(self.outlines)
         self.findings: list[Finding] = []
         self.pipelines: list[PipelineReport] = []
@@ -39,6 +40,11 @@ class Project:
         return any("." not in name for name in borrowed) or any(
             f"{use}.".startswith(prefixes) for use in outline.uses
         )
+
+    def uses_any(self, names: Iterable[str]) -> bool:
+        """Whether a file uses one of these library names."""
+        wanted = set(names)
+        return any(not wanted.isdisjoint(outline.uses) for outline in self.outlines.values())
 
     def module(self, path: str) -> Module:
         source = self.sources[path]

@@ -14,7 +14,9 @@ class Phase(IntEnum):
 
     PYTHON2 = 2
     OLD_NAMES = 5
+    PROVIDERS = 9
     PIPELINES = 10
+    SHIM = 11
     ITERATORS = 20
     RUNNERS = 30
     EAGER = 40

@@ -117,7 +117,10 @@ class EffectFinder:
         """Stands for a call without its arguments, in `of_running`."""
         assert isinstance(call.node, ast.Call)
         functions: list[Place] = []
-        found = [*self._call(call, call.node, functions), *self._passed_functions(call, call.node, functions)]
+        found = [
+            *self._call(call, call.node, functions),
+            *self._passed_functions(call, call.node, functions),
+        ]
         self._direct[call.node.func] = dict.fromkeys(found, call), functions
         return [call.at(call.node.func)]
 
@@ -196,6 +199,14 @@ class EffectFinder:
     def behind(self, places: Iterable[Place]) -> Effects:
         """What the values of these expressions were computed from."""
         effects: Effects = {}
+        for effect, origin in self._walk_back(places):
+            effects.setdefault(effect, origin)
+        return effects
+
+    def all_behind(self, places: Iterable[Place], wanted: Effect) -> list[Place]:
+        return [origin for effect, origin in self._walk_back(places) if effect is wanted]
+
+    def _walk_back(self, places: Iterable[Place]) -> Iterator[tuple[Effect, Place]]:
         pending = list(places)
         seen = set(pending)
         for place in pending:
@@ -205,12 +216,11 @@ class EffectFinder:
                     found.append(Effect.SOURCE)
                 if isinstance(origin.node, ast.arg) and not self.values.classes_of(origin):
                     found.append(Effect.UNKNOWN)
-                effects = dict.fromkeys(found, origin) | effects
+                yield from ((effect, origin) for effect in found)
                 if not is_fetch(origin) and Effect.BATCH not in found:
                     inputs = dict.fromkeys(self._inputs(origin))
                     pending += [earlier for earlier in inputs if earlier not in seen]
                     seen.update(inputs)
-        return effects
 
     def _inputs(self, origin: Place) -> Iterator[Place]:
         node = origin.node

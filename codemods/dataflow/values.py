@@ -236,6 +236,10 @@ class Values:
         assert isinstance(call.node, ast.Call)
         return self.origins(call.at(call.node.func))
 
+    def results(self, function: Place) -> list[Place]:
+        """What the function that an expression names can return."""
+        return [result for origin in self.origins(function) for result in _results(origin, origin)]
+
     def callers(self, function: Place) -> Callers:
         if function.node not in self._callers:
             callers = self._callers[function.node] = Callers()

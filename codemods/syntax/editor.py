@@ -35,6 +35,15 @@ class Editor:
             start = self.module.span(statement)[0]
             self.replace((start, start), "".join(f"{line}; " for line in lines))
 
+    def insert_above(self, statement: ast.stmt, lines: list[str]) -> None:
+        """Like `insert_before`, but leaves the statement its comments."""
+        start = layout.lead_start(self.module, statement)
+        indent = layout.indent_of(self.module, statement)
+        if layout.owns_its_lines(self.module, statement):
+            self.replace((start, start), "".join(f"{indent}{line}\n" for line in lines))
+        else:
+            self.insert_before(statement, lines)
+
     def insert_after(self, statement: ast.stmt, lines: list[str]) -> None:
         self.edits.append(layout.insertion_after(self.module, statement, lines))
 

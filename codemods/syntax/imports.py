@@ -76,7 +76,7 @@ class Imports:
         if self._first_use is None:
             return []
         module = self._module
-        lines = [_import_line(*added) for added in sorted(self._added.items())]
+        lines = _import_lines(self._added)
         body = module.tree.root.body
         anchor = body[0] if ast.get_docstring(module.tree.root, clean=False) is not None else None
         for statement in body:
@@ -100,7 +100,10 @@ class Imports:
         )
 
 
-def _import_line(qualified: str, name: str) -> str:
-    package, _, last = qualified.rpartition(".")
-    statement = f"from {package} import {last}" if package else f"import {last}"
-    return statement if name == last else f"{statement} as {name}"
+def _import_lines(added: dict[str, str]) -> list[str]:
+    by_package: dict[str, list[str]] = {}
+    for qualified, name in sorted(added.items()):
+        package, _, last = qualified.rpartition(".")
+        by_package.setdefault(package, []).append(last if name == last else f"{last} as {name}")
+    lines = [f"import {item}" for item in by_package.pop("", [])]
+    return lines + [f"from {name} import {', '.join(items)}" for name, items in by_package.items()]

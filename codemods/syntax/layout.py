@@ -116,7 +116,7 @@ def reindent(code: str, old: str, new: str) -> str:
     )
 
 
-def unwrap(module: Module, outer: ast.With | ast.Try) -> list[Edit]:
+def unwrap(module: Module, outer: ast.With | ast.Try | ast.For) -> list[Edit]:
     """The edits that drop a statement's first line and move its body out one level."""
     start, end = lead_start(module, outer.body[0]), line_span(module, outer.body[-1])[1]
     old, new = indent_of(module, outer.body[0]), indent_of(module, outer)

@@ -20,9 +20,14 @@ class OverlapError(Exception):
         self.line = line
 
 
-def _order(edit: Edit) -> tuple[int, bool, int, bool]:
-    """Insertions first, then outer before inner; a function wraps a text of the same span."""
-    return edit.start, edit.end > edit.start, -edit.end, isinstance(edit.change, str)
+def _ordered(edits: Iterable[Edit]) -> list[Edit]:
+    """Insertions first, then outer before inner. On one span, each function wraps earlier edits."""
+
+    def order(numbered: tuple[int, Edit]) -> tuple[int, bool, int, int]:
+        number, (start, end, change) = numbered
+        return start, end > start, -end, number if isinstance(change, str) else -1 - number
+
+    return [edit for _, edit in sorted(enumerate(edits), key=order)]
 
 
 def _outermost(module: Module, edits: list[Edit]) -> Iterator[tuple[int, int, str]]:
@@ -52,12 +57,12 @@ def _render(module: Module, start: int, end: int, changes: Iterable[tuple[int, i
 
 def render(module: Module, start: int, end: int, edits: Iterable[Edit]) -> str:
     """A part of the text, with those edits made that lie inside it."""
-    inside = sorted((e for e in edits if start <= e.start and e.end <= end), key=_order)
+    inside = _ordered(e for e in edits if start <= e.start and e.end <= end)
     return _render(module, start, end, _outermost(module, inside))
 
 
 def splice(module: Module, edits: Iterable[Edit]) -> Source:
-    changes = list(_outermost(module, sorted(edits, key=_order)))
+    changes = list(_outermost(module, _ordered(edits)))
     text = _render(module, 0, len(module.text), changes)
     reflowed = [
         (start, end, new)

@@ -1,0 +1,75 @@
+"""How often a piece of code runs, relative to another."""
+
+import ast
+
+from codemods.dataflow.flow import JUMPS
+from codemods.dataflow.place import Place
+from codemods.pipelines.context import Context
+from codemods.syntax.scopes import Comprehension, Function
+from codemods.syntax.tree import dotted, position
+
+_REPEATING = ast.For | ast.While | Comprehension | ast.Lambda | Function
+
+
+def repeats(use: Place, definition: ast.AST | None = None) -> bool:
+    """Whether the use can run again without the definition running again."""
+    tree = use.module.tree
+    shared = set(tree.ancestors(definition)) if definition else {use.body}
+    for ancestor in tree.ancestors(use.node):
+        if ancestor in shared:
+            break
+        if isinstance(ancestor, _REPEATING):
+            return True
+    return False
+
+
+def is_unconditional(place: Place) -> bool:
+    """Whether its statement is a simple one that evaluates the expression exactly once."""
+    for ancestor in place.module.tree.ancestors(place.node):
+        if isinstance(ancestor, ast.stmt):
+            return isinstance(ancestor, ast.Assign | ast.AnnAssign | ast.Expr | ast.Return)
+        if isinstance(ancestor, _REPEATING | ast.IfExp | ast.BoolOp):
+            break
+    return False
+
+
+def are_exclusive(first: Place, second: Place) -> bool:
+    """Whether at most one of two places of a function runs."""
+    first, second = sorted((first, second), key=lambda place: position(place.node))
+    tree = first.module.tree
+    around_second = {second.node, *tree.ancestors(second.node)}
+    statement: ast.AST = first.statement
+    while isinstance(statement, ast.stmt) and statement not in around_second:
+        block, parent = tree.block(statement), tree.parents[statement]
+        if around_second.isdisjoint(block):
+            in_branch = isinstance(parent, ast.If) and parent in around_second
+            if in_branch or isinstance(block[-1], JUMPS):
+                return True
+        statement = parent
+    return False
+
+
+def runs_once_per_object(context: Context, methods: list[Place]) -> bool:
+    """Whether no object has these methods called twice. A queue would split its data then."""
+    callers = [context.values.callers(method) for method in methods]
+    calls = [call for found in callers for call in found.calls]
+    if any(found.others for found in callers):
+        return False
+    by_object: dict[ast.AST, list[Place]] = {}
+    for call in calls:
+        assert isinstance(call.node, ast.Call)
+        if not isinstance(call.node.func, ast.Attribute):
+            continue
+        receiver = call.at(call.node.func.value)
+        for origin in context.values.origins(receiver):
+            is_local = origin.body is call.body and not isinstance(origin.node, ast.arg)
+            if repeats(call, origin.node if is_local else None):
+                return False
+            is_self = dotted(receiver.node) == call.flow.self_name
+            by_object.setdefault(call.body if is_self else origin.node, []).append(call)
+    return all(
+        a.body is b.body and are_exclusive(a, b)
+        for same in by_object.values()
+        for index, a in enumerate(same)
+        for b in same[:index]
+    )

@@ -1,0 +1,155 @@
+"""What behaves differently inside `Dataset.map`, and how the map may therefore run."""
+
+import ast
+
+from codemods.dataflow.effects import Effect, Effects
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.steps import StepSelection
+from codemods.pipelines.analysis.trace import outside_loads
+from codemods.pipelines.context import Context
+from codemods.pipelines.facts import Input, Steps
+from codemods.pipelines.refusal import Refusal
+
+_FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
+_SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
+_HAND_QUEUE = "the examples come from a queue that the program fills", "Use `from_generator`."
+_WHEN_RUN = {
+    Effect.HAND_QUEUE: _HAND_QUEUE,
+    Effect.VARIABLE: ("the preprocessing creates variables", "Create them before the read."),
+    Effect.TABLE: ("the preprocessing creates a table", "Create it before the read."),
+    Effect.PLACEHOLDER: _FED,
+    Effect.SOURCE: _SECOND_SOURCE,
+    Effect.BATCH: ("a function of the preprocessing batches", "Batch in one place."),
+    Effect.SESSION: ("an example is fetched before the batch", "Fetch the batch instead."),
+    Effect.GPU: ("the preprocessing is placed on a GPU", "Move that part after the batch."),
+    Effect.IDLE_OP: (
+        "an unused assert or py_func would start to run",
+        "Delete it, or depend on it.",
+    ),
+    Effect.STOP_ITERATION: ("a py_func may end the data", "Use `Dataset.from_generator`."),
+}
+_WHEN_CAPTURED = {
+    Effect.HAND_QUEUE: _HAND_QUEUE,
+    Effect.PLACEHOLDER: _FED,
+    Effect.SOURCE: _SECOND_SOURCE,
+    Effect.BATCH: _SECOND_SOURCE,
+    Effect.RANDOM: ("a random tensor is shared with other code", "Draw it after the read."),
+    Effect.PY_FUNC: ("a py_func's result is shared with other code", "Call it after the read."),
+}
+_NEEDS_START = {Effect.VARIABLE, Effect.TABLE, Effect.TENSOR_OP, Effect.BIG_ARRAY}
+_GRAPH_SEEDS = {"tf.set_random_seed", "tf.random.set_random_seed", "tf.random.set_seed"}
+
+
+def has_graph_seed(context: Context, at: Place) -> bool:
+    return not _GRAPH_SEEDS.isdisjoint(context.uses(at))
+
+
+def _refuse(effects: Effects, reasons: dict[Effect, tuple[str, str]]) -> None:
+    for effect, reason in reasons.items():
+        if effect in effects:
+            raise Refusal(effects[effect], *reason, kept=effect is Effect.HAND_QUEUE)
+
+
+def check_captured(context: Context, expressions: list[Place]) -> bool:
+    """Refuses values that a dataset would freeze. Returns whether they need an initializer."""
+    effects = context.effects.behind(expressions)
+    _refuse(effects, _WHEN_CAPTURED)
+    return not _NEEDS_START.isdisjoint(effects)
+
+
+def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> None:
+    context, at, sink = selection.context, selection.at, selection.sink
+    effects = context.effects.of_running(_running_code(selection, steps))
+    _refuse(effects, _WHEN_RUN)
+    _check_stores(context, effects)
+    _check_scopes(selection)
+    steps.stateful = check_captured(context, _captured(selection, steps))
+    steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
+    graph_seed = has_graph_seed(context, at)
+    if graph_seed and steps.random and any(found.link and found.link.random for found in inputs):
+        raise Refusal(
+            effects.get(Effect.RANDOM, at),
+            "two maps would draw the same random numbers from the graph's seed",
+            "Do all the augmentation in one function.",
+        )
+    ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC, Effect.UNKNOWN})
+    steps.commutes_with_shuffle = not ordered
+    steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
+    steps.collects = effects.get(Effect.COLLECTION)
+    steps.prints = Effect.PRINT in effects
+
+
+def _running_code(selection: StepSelection, steps: Steps) -> list[Place]:
+    """The moved statements and the outputs, less the calls that the dataset replaces."""
+    parents = selection.at.module.tree.parents
+    around_source: set[ast.AST] = set()
+    for node in selection.source_nodes:
+        while node in parents and node not in around_source:
+            around_source.add(node)
+            node = parents[node]
+    roots: list[ast.AST] = [
+        *(u for u in steps.moved if u not in steps.dropped),
+        *selection.sink.per_example,
+    ]
+    found = []
+    for node in roots:
+        if node not in around_source:
+            found.append(selection.at.at(node))
+        elif node not in selection.source_nodes:
+            roots += ast.iter_child_nodes(node)
+            if isinstance(node, ast.Call):
+                found += selection.context.effects.call_alone(selection.at.at(node))
+    return found
+
+
+def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
+    """Values that the map function and its helpers take from outside."""
+    context, at, flow = selection.context, selection.at, selection.flow
+    found = [
+        at.at(definition.node or read.node)
+        for read in selection.inner_reads()
+        for definition in read.definitions
+        if not selection.is_moved(definition) and not definition.mutates
+    ]
+    for code in context.effects.reached(_running_code(selection, steps)):
+        for node in ast.walk(code.node):
+            place = code.at(node)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+                owner = place.module.scopes.owner(node.id, node)
+                is_outer = owner is not flow.scope and owner in [
+                    *place.module.tree.ancestors(code.node)
+                ]
+                found += [place] if is_outer else []
+            elif isinstance(node, ast.Attribute) and place.body is not flow.scope:
+                reaching = place.flow.reaching(node)
+                found += [place] if any(d.node is None for d in reaching) else []
+    return found
+
+
+def _check_stores(context: Context, effects: Effects) -> None:
+    store = effects.get(Effect.STORE)
+    if store and (not isinstance(store.node, ast.Attribute) or outside_loads(context, store)):
+        raise Refusal(store, "the preprocessing stores a tensor outside", "Batch it instead.")
+
+
+def _check_scopes(selection: StepSelection) -> None:
+    """A scope that moves into the map frees its name, which could rename a later variable."""
+    module = selection.at.module
+    blocks = {
+        block
+        for unit in selection.ordered
+        for block in module.tree.ancestors(unit)
+        if isinstance(block, ast.With) and block in selection.region.scope_blocks
+    }
+    for block in blocks:
+        opened = selection.at.at(block.items[0].context_expr)
+        _refuse(selection.context.effects.of_running([opened]), _WHEN_RUN)
+        for other in module.tree.nodes(ast.With):
+            twin = selection.at.at(other.items[0].context_expr)
+            is_twin = other not in blocks and ast.dump(twin.node) == ast.dump(opened.node)
+            if (
+                is_twin
+                and twin.called_api.endswith("name_scope")
+                and Effect.VARIABLE in selection.context.effects.of_running([twin.at(other)])
+            ):
+                raise Refusal(twin, "variables share the pipeline's name scope", "Rename one.")

@@ -1,0 +1,65 @@
+"""Puts inputs, steps and sink together, once they all stand in one function."""
+
+import ast
+
+from codemods.dataflow.effects import Effect
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.batch_first import batch_first_edits
+from codemods.pipelines.analysis.hazards import check_captured, check_steps
+from codemods.pipelines.analysis.inputs import read_input
+from codemods.pipelines.analysis.steps import StepSelection
+from codemods.pipelines.context import Context
+from codemods.pipelines.facts import Input, Pipeline, Sink, Steps
+from codemods.pipelines.legacy_api import PREFETCH_QUEUE, arguments_of
+from codemods.pipelines.refusal import Refusal
+
+
+def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipeline:
+    inputs = [read_input(context, head) for head in heads]
+    _share_files_among_readers(context, at, inputs)
+    selection = StepSelection(context, at, inputs, sink)
+    steps = selection.steps()
+    check_steps(selection, inputs, steps)
+    steps.stateful |= _source_is_stateful(context, inputs) | check_captured(context, sink.settings)
+    if sink.prefetch and steps.stateful:
+        raise Refusal(at, "a prefetch queue follows tables or variables", "Dequeue from the batch.")
+    pipeline = Pipeline(at, inputs, steps, sink)
+    pipeline.feeds_prefetch = sink.batch is not None and _reaches_prefetch_queue(context, at)
+    pipeline.batch_first = batch_first_edits(context, pipeline)
+    return pipeline
+
+
+def analyse_read(context: Context, head: Place) -> Pipeline:
+    """The element is taken where it was read; the code after it stays as it is."""
+    found = read_input(context, head)
+    steps = Steps(stateful=_source_is_stateful(context, [found]))
+    at = head.at(found.expression)
+    StepSelection(context, at, [found], Sink(at.statement, None, [], False, found.layout)).steps()
+    return Pipeline(at, [found], steps, None)
+
+
+def _source_is_stateful(context: Context, inputs: list[Input]) -> bool:
+    stateful = check_captured(context, [place for found in inputs for place in found.settings])
+    return stateful or any(found.link and found.link.stateful for found in inputs)
+
+
+def _share_files_among_readers(context: Context, at: Place, inputs: list[Input]) -> None:
+    if at.called_api.endswith("_join"):
+        count = context.link(at.at(arguments_of(at)["tensors_list"])).readers
+        for found in inputs:
+            # Lock-step readers must stay in step, which turns over several files would not.
+            if found.reader and count and len(inputs) == 1:
+                found.reader.count = count
+
+
+def _reaches_prefetch_queue(context: Context, batch: Place) -> bool:
+    if PREFETCH_QUEUE not in context.uses(batch):
+        return False
+    for call in context.calls():
+        if call.called_api == PREFETCH_QUEUE and isinstance(call.node, ast.Call):
+            behind = context.effects.all_behind(
+                [call.at(arguments_of(call)["tensors"])], Effect.BATCH
+            )
+            if batch in behind:
+                return True
+    return False

@@ -1,0 +1,211 @@
+"""Facts about batch calls, and about the other places where single examples end."""
+
+import ast
+import re
+
+from codemods.dataflow.arguments import is_constant
+from codemods.dataflow.kinds import SEQUENCES, Kind, has_several, known_length, parses_sparse
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import code_of, count_of, flag_of
+from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.prefetch_queue import dequeues_of
+from codemods.pipelines.context import Context
+from codemods.pipelines.facts import Batch, Result, Shuffle, Sink
+from codemods.pipelines.legacy_api import (
+    BUCKET_BY_LENGTH,
+    PREFETCH_QUEUE,
+    arguments_of,
+    tensors_of,
+)
+from codemods.pipelines.links import Layout, Marker, marker_of
+from codemods.pipelines.refusal import Refusal
+from codemods.syntax import layout
+from codemods.syntax.scopes import Function
+
+_SETTINGS = (
+    "batch_size",
+    "capacity",
+    "seed",
+    "enqueue_many",
+    "shapes",
+    "bucket_boundaries",
+    "allow_smaller_final_batch",
+)
+
+
+def read_sink(context: Context, at: Place) -> Sink:
+    call = at.node
+    assert isinstance(call, ast.Call)
+    if not is_unconditional(at) or not layout.owns_its_lines(at.module, at.statement):
+        raise Refusal(
+            at, "the batch call is part of a larger statement", "Give it a line of its own."
+        )
+    if marker_of(at):
+        link = context.link(at)
+        sink = _outputs(context, at, call.args[0], link.layout)
+        sink.link, sink.threaded = link, link.threaded
+        return sink
+    arguments = arguments_of(at)
+    tensors = tensors_of(arguments)
+    if tensors is None or "which_bucket" in arguments:
+        raise Refusal(at, "the program picks the buckets", "Use `Dataset.group_by_window`.")
+    _check_name_is_unused(context, at, arguments)
+    threads = arguments.get("num_threads")
+    if marker_of(at.at(tensors)) is Marker.EACH:
+        assert isinstance(tensors, ast.Call)
+        tensors, threads = tensors.args
+    sink = _outputs(context, at, tensors)
+    sink.threaded = threads is not None and not is_constant(threads, 1)
+    sink.settings = [at.at(arguments[name]) for name in _SETTINGS if name in arguments]
+    if at.called_api == PREFETCH_QUEUE:
+        capacity = arguments.get("capacity")
+        sink.prefetch = code_of(at.at(capacity)) if capacity else "8"
+        sink.dequeues = [(d, result_at(context, d, sink, at)) for d in dequeues_of(context, at)]
+    else:
+        sink.batch = _batch(context, at, arguments, sink)
+        sink.result = result_at(context, at, sink, at)
+    return sink
+
+
+def is_threaded(sink: Place) -> bool:
+    if marker_of(sink):
+        return False
+    threads = arguments_of(sink).get("num_threads")
+    return "_join" in sink.called_api or not (threads is None or is_constant(threads, 1))
+
+
+def layout_of(context: Context, value: Place) -> Layout:
+    """How a value becomes a dataset element."""
+    origins = context.values.origins(value)
+    if len(origins) == 1 and marker_of(origins[0]) is Marker.NEXT:
+        return context.link(origins[0]).layout
+    kinds = context.kinds(value)
+    if kinds & SEQUENCES and kinds <= {*SEQUENCES, Kind.UNKNOWN}:
+        return Layout(is_tuple=True, length=known_length(context.values, value))
+    return Layout()
+
+
+def _outputs(context: Context, at: Place, tensors: ast.expr, given: Layout | None = None) -> Sink:
+    assert isinstance(at.node, ast.Call)
+    is_written = isinstance(tensors, ast.List | ast.Tuple)
+    if isinstance(tensors, ast.List | ast.Tuple) and ast.Starred not in map(type, tensors.elts):
+        several = len(tensors.elts) > 1 or given is not None or at.called_api == BUCKET_BY_LENGTH
+        shape = Layout(True, len(tensors.elts)) if several else Layout()
+        sink = Sink(at.statement, at.node, list(tensors.elts), False, shape)
+        # tf.data stacks a list inside a tuple, as the queues did, but no other sequence.
+        unstacked = {Kind.TUPLE} if several else SEQUENCES
+        sink.stacked = {item for item in tensors.elts if context.kinds(at.at(item)) & unstacked}
+        return sink
+    shape = given or layout_of(context, at.at(tensors))
+    sink = Sink(at.statement, at.node, [tensors], True, shape)
+    if shape.is_tuple:
+        sink.is_tuple_already = context.kinds(at.at(tensors)) == {Kind.TUPLE} and not _is_handed_on(
+            context, at.at(tensors)
+        )
+        if _holds_tuples(context, at.at(tensors)):
+            sink.stacked = {tensors}
+    elif context.kinds(at.at(tensors)) == {Kind.DICT}:
+        if given is None and _holds_tuples(context, at.at(tensors)):
+            sink.stacked = {tensors}
+    elif given is None and not is_written and not _is_handed_on(context, at.at(tensors)):
+        if not _is_unpacked(context, at):
+            raise Refusal(at, "the batched tensors may be a list or a dict", "Write the list out.")
+        sink.layout = Layout(is_tuple=True)
+    return sink
+
+
+def _is_handed_on(context: Context, value: Place) -> bool:
+    return all(marker_of(origin) is Marker.NEXT for origin in context.values.origins(value))
+
+
+def _holds_tuples(context: Context, container: Place) -> bool:
+    items: list[Place] = []
+    for origin in context.values.origins(container):
+        node = origin.node
+        items += map(origin.at, getattr(node, "elts", None) or getattr(node, "values", []))
+        items += context.values.item_stores(origin)
+    return any(Kind.TUPLE in context.kinds(item) for item in items)
+
+
+def result_at(context: Context, use: Place, sink: Sink, call: Place) -> Result:
+    """The queues gave a list, or the bare tensor for a list of one."""
+    if not sink.layout.is_tuple:
+        return Result.SAME
+    if sink.batch and sink.batch.bucket_length:
+        target = getattr(use.parent, "targets", [None])[0]
+        is_nested = isinstance(target, ast.Tuple) and isinstance(
+            target.elts[-1], ast.Tuple | ast.List
+        )
+        return Result.SAME if is_nested else Result.LIST
+    if sink.layout.length == 1:
+        return Result.ONLY_ITEM
+    if _is_unpacked(context, use):
+        return Result.SAME
+    if sink.layout.length or has_several(context.values, call.at(sink.outputs[0])):
+        return Result.LIST
+    return Result.LIST_OR_ONLY_ITEM
+
+
+def _is_unpacked(context: Context, value: Place, depth: int = 3) -> bool:
+    """Whether every user takes the value apart at once, so that a tuple does as well as a list."""
+    parent = value.parent
+    if isinstance(parent, ast.Assign):
+        return all(isinstance(target, ast.Tuple | ast.List) for target in parent.targets)
+    if isinstance(parent, ast.Return) and isinstance(value.body, Function) and depth:
+        callers = context.values.callers(value.at(value.body))
+        unpacking = (_is_unpacked(context, call, depth - 1) for call in callers.calls)
+        return bool(callers.calls) and not callers.others and all(unpacking)
+    return False
+
+
+def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Sink) -> Batch:
+    size = at.at(arguments["batch_size"])
+    smaller = flag_of(at, arguments.get("allow_smaller_final_batch"), False)
+    padded = flag_of(at, arguments.get("dynamic_pad"), False)
+    if isinstance(padded, str):
+        raise Refusal(at, "`dynamic_pad` is decided at run time", "Write True or False.")
+    if padded and any(_may_be_sparse(context, at.at(output)) for output in sink.outputs):
+        raise Refusal(at, "sparse tensors are batched with `dynamic_pad`", "Make them dense first.")
+    batch = Batch(
+        count_of(context, size),
+        drop_remainder=not smaller if isinstance(smaller, bool) else f"not ({smaller})",
+        padded=padded,
+        unbatch=flag_of(at, arguments.get("enqueue_many"), False),
+    )
+    if isinstance(smaller, str) and re.fullmatch(r"[\w.]+", smaller):
+        batch.drop_remainder = f"not {smaller}"
+    if "min_after_dequeue" in arguments:
+        seed = arguments.get("seed")
+        capacity = count_of(context, at.at(arguments["capacity"]))
+        batch.buffer = Shuffle(capacity, code_of(at.at(seed)) if seed else None)
+    if "shapes" in arguments:
+        if context.kinds(at.at(sink.outputs[0])) == {Kind.DICT}:
+            raise Refusal(at, "`shapes` is given for a dict", "Call `set_shape` on its tensors.")
+        batch.shapes = code_of(at.at(arguments["shapes"]))
+    if "keep_input" in arguments and not is_constant(arguments["keep_input"], True):
+        batch.keep = arguments["keep_input"]
+        if "_join" in at.called_api:
+            raise Refusal(at, "one `keep_input` serves every input of a join", "Use `maybe_batch`.")
+    if at.called_api == BUCKET_BY_LENGTH:
+        if context.kinds(size) & SEQUENCES or batch.keep or batch.shapes:
+            raise Refusal(at, "the buckets have settings of their own", "Use one batch size.")
+        batch.bucket_length = arguments["input_length"]
+        batch.bucket_boundaries = code_of(at.at(arguments["bucket_boundaries"]))
+    return batch
+
+
+def _may_be_sparse(context: Context, output: Place) -> bool:
+    origins = context.values.origins(output)
+    items = [o.at(v) for o in origins if isinstance(o.node, ast.Dict) for v in o.node.values]
+    in_parsed_dict = any(parses_sparse(context.values, origin) for origin in origins)
+    return in_parsed_dict or any(Kind.SPARSE in context.kinds(item) for item in [output, *items])
+
+
+def _check_name_is_unused(context: Context, at: Place, arguments: dict[str, ast.expr]) -> None:
+    given = arguments.get("name")
+    name = given.value if isinstance(given, ast.Constant) else at.called_api.rpartition(".")[2]
+    tensor_name = re.compile(rf"""["'/]{re.escape(str(name))}(_\d+)?:\d+["']""")
+    if context.mentions_text(at, tensor_name):
+        raise Refusal(
+            at, "the batch is looked up by its name", "Use the tensor that the call returns."
+        )

@@ -1,0 +1,164 @@
+"""Converts pipelines in rounds on a draft, and keeps the draft once every one is whole."""
+
+import ast
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from codemods.dataflow.effects import Effect
+from codemods.dataflow.place import Place
+from codemods.findings import Finding, Outcome, PipelineReport, Status
+from codemods.pipelines.cleanup import remove_dead_code
+from codemods.pipelines.context import Context, is_head
+from codemods.pipelines.draft import Round
+from codemods.pipelines.legacy_api import BATCHES, SLIM_SOURCES, arguments_of, tensors_of
+from codemods.pipelines.links import Link, Site, marker_of, site_of
+from codemods.pipelines.planning import Planner
+from codemods.pipelines.refusal import Refusal
+from codemods.project import Project
+
+_MAX_MOVES = 40  # For one pipeline; only recursive code gets there.
+
+
+@dataclass
+class _Attempt:
+    draft: Project
+    refusals: dict[Site, Refusal] = field(default_factory=dict)
+    moves: dict[Site, int] = field(default_factory=dict)
+    together: dict[Site, Site] = field(default_factory=dict)  # Lock-step sources, to their first.
+    escaping: set[Site] = field(default_factory=set)
+
+
+def convert(project: Project, rule: str, sources: Collection[str], *, sourceless: bool) -> None:
+    """Converts the pipelines that start at these calls. A refusal is recorded as `kept`."""
+    context = Context(project, [])
+    starts = [call for call in context.calls() if call.called_api in sources]
+    starts += _unfed_batches(context) if sourceless else []
+    kinds = {
+        site_of(start): "provider" if start.called_api in SLIM_SOURCES else "queue"
+        for start in starts
+        if start.module.path not in project.read_only
+    }
+    refused: dict[Site, Refusal] = {}
+    while kinds.keys() - refused.keys():
+        attempt = _attempt(project, rule, kinds.keys() - refused.keys())
+        is_tainted = any(site in attempt.moves for site in attempt.refusals)
+        refused = attempt.refusals | refused
+        if not is_tainted:
+            remove_dead_code(project, attempt.draft)
+            project.adopt(attempt.draft)
+            for site in attempt.moves.keys() - refused.keys() - attempt.together.keys():
+                _report(project, rule, site, kinds.get(site, "queue"))
+            break
+    project.pipelines += [
+        PipelineReport(*site, Outcome.KEPT, f"{refusal}. {refusal.fix}", kinds[site], refusal.cause)
+        for site, refusal in refused.items()
+        if site in kinds
+    ]
+    project.beyond_shim |= {site for site, refusal in refused.items() if refusal.kept}
+
+
+def _report(project: Project, rule: str, site: Site, kind: str) -> None:
+    project.pipelines.append(PipelineReport(*site, Outcome.PLAIN, "converted to tf.data", kind))
+    project.findings.append(
+        Finding(*site, rule, Status.CONVERTED, f"{kind} pipeline is now tf.data")
+    )
+
+
+def _unfed_batches(context: Context) -> list[Place]:
+    """Batch calls behind which the source shows no producer and no queue."""
+    fed = {Effect.SOURCE, Effect.HAND_QUEUE, Effect.BATCH}
+    planner = Planner(context)
+    traces = [planner.trace(call) for call in context.calls() if is_head(call)]
+    reached = {sink for trace in traces for sink in trace.sinks + trace.closure_sinks}
+    return [
+        call
+        for call in context.calls()
+        if call.called_api in BATCHES
+        and call not in reached
+        and fed.isdisjoint(context.effects.behind(batched_arguments(call)))
+    ]
+
+
+def batched_arguments(call: Place) -> list[Place]:
+    assert isinstance(call.node, ast.Call)
+    try:
+        tensors = tensors_of(arguments_of(call))
+    except Refusal:
+        tensors = None
+    given = [tensors] if tensors else [*call.node.args, *(k.value for k in call.node.keywords)]
+    return list(map(call.at, given))
+
+
+def _attempt(project: Project, rule: str, wanted: set[Site]) -> _Attempt:
+    attempt = _Attempt(project.draft())
+    links: list[Link] = []
+    while True:
+        current = Round(Context(attempt.draft, links), rule)
+        # What is refused now may only be waiting for another move, so the last round decides.
+        attempt.refusals = {}
+        has_moved = _play(current, wanted, attempt)
+        attempt.escaping |= current.escaping
+        if not has_moved:
+            _refuse_unfinished(current.context, attempt)
+            return attempt
+        current.commit()
+
+
+def _play(current: Round, wanted: set[Site], attempt: _Attempt) -> bool:
+    context, has_moved = current.context, False
+    planner = Planner(context)
+    for call in list(context.calls()):
+        is_own = site_of(call) in wanted and not marker_of(call)
+        if not (is_own or (marker_of(call) and is_head(call))):
+            continue
+        if not is_head(call) and site_of(call) in attempt.moves:
+            continue
+        try:
+            if any(attempt.moves.get(site, 0) > _MAX_MOVES for site in context.owners(call)):
+                raise Refusal(call, "the pipeline runs through recursive code", "Use a loop.")
+            move = planner.plan(call) if is_head(call) else planner.plan_sourceless(call)
+            if move and current.try_move(move):
+                has_moved = True
+                for site in move.owners:
+                    attempt.moves[site] = attempt.moves.get(site, 0) + 1
+                attempt.together |= move.zipped
+        except Refusal as refusal:
+            for site in context.owners(call):
+                attempt.refusals.setdefault(site, refusal)
+    return has_moved
+
+
+def _refuse_unfinished(context: Context, attempt: _Attempt) -> None:
+    """A pipeline converts whole or not at all."""
+    calls = list(context.calls())
+    for marker in filter(marker_of, calls):
+        owners = context.link(marker).owners
+        nearby = [*owners, *map(site_of, context.calls_beside(marker))]
+        reason = next((attempt.refusals[site] for site in nearby if site in attempt.refusals), None)
+        reason = reason or Refusal(
+            marker, "a helper also gets tensors from outside any pipeline", "Split the helper."
+        )
+        attempt.refusals = dict.fromkeys(owners, reason) | attempt.refusals
+    # Examples that seemed unbatched may reach a batch call in a way that the source hides.
+    for call in calls:
+        if call.called_api in BATCHES:
+            behind = context.effects.behind(batched_arguments(call))
+            source = behind.get(Effect.SOURCE)
+            if (
+                Effect.HAND_QUEUE in behind
+                or (source and is_head(source))
+                or _has_source(context, call)
+            ):
+                continue
+            related = set(context.values.symbols.related(call.module.path))
+            reason = Refusal(
+                call,
+                "the way from the read to the batch cannot be followed",
+                "Batch where you read.",
+            )
+            hidden = (site for site in attempt.escaping if site.path in related)
+            attempt.refusals = dict.fromkeys(hidden, reason) | attempt.refusals
+
+
+def _has_source(context: Context, batch: Place) -> bool:
+    return any(map(is_head, context.calls_beside(batch)))

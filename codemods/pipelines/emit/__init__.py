@@ -1,0 +1,1 @@
+"""Writes tf.data code from the facts. Decides nothing about safety."""

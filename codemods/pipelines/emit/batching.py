@@ -1,0 +1,48 @@
+"""From a dataset of examples to a dataset of batches."""
+
+from codemods.pipelines.analysis.code import TF, operand
+from codemods.pipelines.emit.chain import Chain
+from codemods.pipelines.facts import Batch, Shuffle
+from codemods.pipelines.links import Layout
+
+
+def add_shuffle(chain: Chain, shuffle: Shuffle | None) -> None:
+    if shuffle:
+        seed = f", seed={shuffle.seed}" if shuffle.seed else ""
+        chain.then(f"shuffle({shuffle.capacity}{seed})", shuffle.when)
+
+
+def add_selection(chain: Chain, batch: Batch, layout: Layout) -> None:
+    """What the queue did to each input before it held it."""
+    chain.then("unbatch()", batch.unbatch)
+    if batch.keep:
+        chain.then("filter(lambda example, keep: keep)")
+        chain.then("map(lambda example, keep: example)")
+    if batch.shapes and layout.is_tuple:
+        chain.then(f"map(lambda *example: tuple(map({TF}.ensure_shape, example, {batch.shapes})))")
+    elif batch.shapes:
+        chain.then(f"map(lambda example: {TF}.ensure_shape(example, {operand(batch.shapes)}[0]))")
+
+
+def add_batch(chain: Chain, batch: Batch) -> None:
+    drop = f", drop_remainder={batch.drop_remainder}" if batch.drop_remainder else ""
+    method = f"{'padded_batch' if batch.padded else 'batch'}({batch.size}{drop})"
+    if not batch.bucket_length:
+        chain.then(method)
+        return
+    # Unlike `Dataset.bucket_by_sequence_length`, this keeps the batch size in the static shape.
+    style = chain.style
+    bucket_of = style.fresh("bucket_of")
+    side = f"side={style.string('right')}, out_type={TF}.int64"
+    boundaries = batch.bucket_boundaries
+    if len(boundaries) > 24:
+        boundaries = style.fresh("boundaries", "bucket_boundaries")
+        chain.lines.append(f"{boundaries} = {batch.bucket_boundaries}")
+    length = style.unused_in(boundaries, "length")
+    chain.lines += [
+        f"def {bucket_of}({length}, _):",
+        f"{style.unit}return {TF}.searchsorted({boundaries}, [{length}], {side})[0]",
+        "",
+    ]
+    bucket = style.unused_in(method, "bucket")
+    chain.then(f"group_by_window({bucket_of}, lambda _, {bucket}: {bucket}.{method}, {batch.size})")

@@ -1,0 +1,71 @@
+"""A dataset expression, built one method at a time and laid out as statements."""
+
+import re
+
+from codemods.pipelines.analysis.code import TF
+from codemods.pipelines.emit.style import WIDTH, Style
+from codemods.pipelines.facts import Flag
+
+AUTOTUNE = f"{TF}.data.AUTOTUNE"
+
+
+def is_name(code: str) -> bool:
+    return re.fullmatch(r"[\w.]+", code) is not None
+
+
+class Chain:
+    def __init__(self, style: Style, start: str, lines: list[str], name: str) -> None:
+        """Statements go to `lines`; `name` is the variable that they assign."""
+        self.style, self.lines, self.name = style, lines, name
+        self._start = start
+        self._methods: list[str] = []
+
+    def then(self, method: str, when: Flag = True) -> None:
+        if when is True:
+            self._methods.append(method)
+        elif when:
+            self.assign()
+            self.lines += [f"if {when}:", f"{self.style.unit}{self.name} = {self.name}.{method}"]
+
+    def either(self, condition: str, methods: list[str], otherwise: list[str]) -> None:
+        self.assign()
+        for header, chosen in ((f"if {condition}:", methods), ("else:", otherwise)):
+            self.lines += [
+                header,
+                f"{self.style.unit}{self.name} = {'.'.join([self.name, *chosen])}",
+            ]
+
+    def assign(self, name: str | None = None) -> str:
+        """Writes what has been chained so far to the variable, and returns its name."""
+        name = name or self.name
+        if self._methods or self._start != name:
+            line = f"{name} = {'.'.join([self._start, *self._methods])}"
+            if len(line) <= WIDTH - 12 and len(self._methods) < 4 or not self._methods:
+                self.lines.append(line)
+            else:
+                parts = [self._start, *(f".{method}" for method in self._methods)]
+                if is_name(self._start):
+                    parts[:2] = [parts[0] + parts[1]]
+                rows = (row for part in parts for row in self._wrapped(part))
+                self.lines += [f"{name} = (", *(self.style.unit + row for row in rows), ")"]
+        self._start, self._methods = name, []
+        return name
+
+    def value(self) -> str:
+        """An expression for the dataset; a statement is written only if it needs one."""
+        return self._start if not self._methods and len(self._start) < 50 else self.assign()
+
+    def _wrapped(self, part: str) -> list[str]:
+        callee, _, arguments = part.partition("(")
+        if len(part) <= WIDTH - 16 or not part.endswith(")") or _closes_early(arguments[:-1]):
+            return [part]
+        return [f"{callee}(", self.style.unit + arguments]
+
+
+def _closes_early(arguments: str) -> bool:
+    depth = 0
+    for character in arguments:
+        depth += (character == "(") - (character == ")")
+        if depth < 0:
+            return True
+    return False

@@ -1,0 +1,295 @@
+"""Writes one function's part of a pipeline as tf.data."""
+
+import ast
+import re
+
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import INPUTS, TF, V1
+from codemods.pipelines.analysis.region import Region
+from codemods.pipelines.emit.batching import add_batch, add_selection, add_shuffle
+from codemods.pipelines.emit.chain import AUTOTUNE, Chain
+from codemods.pipelines.emit.function import MapFunction
+from codemods.pipelines.emit.moving import Mover, comments_of
+from codemods.pipelines.emit.producers import start_chain
+from codemods.pipelines.emit.readers import add_reader
+from codemods.pipelines.emit.style import Style
+from codemods.pipelines.facts import Input, Pipeline, Result, Sink, SourceKind
+from codemods.pipelines.links import Link, Marker
+from codemods.syntax import layout
+from codemods.syntax.editor import Editor
+
+_FUNCTION_NAMES = {"tf.TextLineReader": "parse_line", "tf.WholeFileReader": "decode_file"}
+_SUMMARIES = "# Summaries made inside map() are lost, so make them on examples of their own."
+
+
+def next_element(dataset: str, stateful: bool) -> str:
+    if stateful:
+        return f"{INPUTS}.get_next({dataset})"
+    return f"{V1}.data.make_one_shot_iterator({dataset}).get_next()"
+
+
+class PipelineWriter:
+    def __init__(self, editor: Editor, pipeline: Pipeline, onward: Link | None = None) -> None:
+        """`onward` takes the batches further, to a `prefetch_queue`."""
+        self.editor, self.pipeline, self.onward = editor, pipeline, onward
+        self.module, self.steps = editor.module, pipeline.steps
+        self.style = Style(editor, pipeline.at)
+        self.statement = pipeline.sink.statement if pipeline.sink else pipeline.at.statement
+        self.indent = layout.indent_of(self.module, self.statement)
+        self.lines: list[str] = []
+        consumed = sorted(
+            (s for found in pipeline.inputs for s in found.consumed), key=self.module.span
+        )
+        self.mover = Mover(
+            editor, Region(pipeline.at.at(self.statement)), [*consumed, *self.steps.moved]
+        )
+        for statement in consumed:
+            self._keep_comments(statement)
+        for statement in self.steps.dropped:
+            self.mover.replaced[statement] = comments_of(editor, statement)
+
+    def write(self) -> None:
+        definition = (
+            self._write_to(self.pipeline.sink) if self.pipeline.sink else self._write_read()
+        )
+        module = self.module
+        self.mover.remove(self.mover.outermost())
+        lead, comments = (
+            layout.lead_start(module, self.statement),
+            layout.comment_start(module, self.statement),
+        )
+        start = layout.line_span(module, self.statement)[0]
+        if definition:
+            gap = "\n" if self.indent else "\n\n"
+            before = "" if self._opens_block() else gap
+            blank = module.text.count("\n", lead, comments)
+            self.editor.replace((lead, lead), before + definition + gap[blank:])
+        self.editor.replace((start, start), self.style.block(self.lines, self.indent))
+
+    def _opens_block(self) -> bool:
+        block = self.module.tree.block(self.statement)
+        return all(self.mover.is_emptied(s) for s in block[: block.index(self.statement)])
+
+    def _write_read(self) -> str:
+        """No map: the element is taken where it was read."""
+        (found,) = self.pipeline.inputs
+        chain = self._source(found, self._dataset_name())
+        add_shuffle(chain, found.buffer)
+        chain.then(f"prefetch({AUTOTUNE})", bool(found.link and found.link.batched))
+        element = next_element(chain.value(), self.steps.stateful)
+        if found.targets is None or found.packed:
+            self._replace(found.expression, f"list({element})" if found.was_list else element)
+        else:
+            targets = ", ".join(map(self.module.code, found.targets))
+            comma = "," if found.layout.is_tuple and len(found.targets) == 1 else ""
+            self._replace(self.statement, f"{targets}{comma} = {element}")
+        return ""
+
+    def _write_to(self, sink: Sink) -> str:
+        pipeline, steps, batch = self.pipeline, self.steps, sink.batch
+        for found in pipeline.inputs:
+            if found.targets is not None:
+                self._keep_comments(pipeline.at.at(found.expression).statement)
+        function = MapFunction(self.style, pipeline, sink, self.mover)
+        chain = self._zipped_sources(self._dataset_name())
+        name, definition = None, ""
+        if function.is_identity():
+            self.lines[:0] = [
+                line.strip() for line in function.body("").split("\n") if line.strip()
+            ]
+        elif not (name := function.forwarded_to()):
+            name = self.style.fresh(
+                self._function_name(), f"{self._function_name()}_{self._subject()}"
+            )
+            definition = function.definition(name, self.indent)
+        if name and steps.collects:
+            self._repeat_outside(chain, function, name, sink)
+        if len(pipeline.inputs) == 1:
+            add_shuffle(chain, pipeline.inputs[0].buffer)
+        one_to_one = batch is not None and not batch.unbatch and not batch.keep
+        shuffles_first = one_to_one and steps.commutes_with_shuffle and not steps.still_used
+        if batch and shuffles_first:
+            add_shuffle(chain, batch.buffer)
+        if batch and pipeline.batch_first is not None:
+            add_batch(chain, batch)
+        if name:
+            chain.then(
+                f"map({name}, num_parallel_calls={AUTOTUNE})" if steps.parallel else f"map({name})"
+            )
+        if steps.still_used and not (name and steps.collects):
+            self._bind_used(sink, next_element(chain.assign(), steps.stateful))
+        if batch and pipeline.batch_first is None:
+            add_selection(chain, batch, sink.layout)
+            add_shuffle(chain, None if shuffles_first else batch.buffer)
+            add_batch(chain, batch)
+        self._finish(chain, sink)
+        return definition
+
+    def _keep_comments(self, head: ast.stmt) -> None:
+        """A read's comments stay above the statements that follow it, if any do."""
+        continues = self._leads_into_steps(head)
+        comments = comments_of(self.editor, head)
+        self.mover.replaced[head] = comments if continues else []
+        self.lines += [] if continues else comments
+
+    def _leads_into_steps(self, statement: ast.stmt) -> bool:
+        """Whether a step follows in the same paragraph."""
+        heads = {
+            self.pipeline.at.at(i.expression).statement for i in self.pipeline.inputs if i.targets
+        }
+        while after := layout.following(self.module, statement):
+            if layout.lead_start(self.module, after) < layout.line_span(self.module, after)[0]:
+                break
+            if after in self.steps.moved and after not in heads:
+                return True
+            statement = after
+        return False
+
+    def _finish(self, chain: Chain, sink: Sink) -> None:
+        if sink.call is None:
+            chain.then(f"prefetch({AUTOTUNE})")
+            self._bind_all(sink, next_element(chain.assign(), self.steps.stateful))
+        elif sink.link:
+            self._hand_on(chain, sink.call)
+        elif sink.prefetch:
+            chain.then(f"prefetch({sink.prefetch})")
+            self._replace(sink.call, f"{V1}.data.make_one_shot_iterator({chain.assign()})")
+        else:
+            chain.then(f"prefetch({AUTOTUNE})", self.onward is None)
+            dataset = chain.assign()
+            if self.onward is None:
+                element = self._as_before(next_element(dataset, self.steps.stateful), sink)
+            elif sink.result in (Result.SAME, Result.LIST):
+                self.onward.was_list = sink.result is Result.LIST
+                element = self.onward.call(Marker.NEXT, dataset)
+            else:
+                self.onward.was_list = True
+                element = self._as_before(self.onward.call(Marker.NEXT, dataset), sink)
+            if self.onward:
+                self.onward.variable = dataset
+            self._replace(sink.call, element)
+
+    def _hand_on(self, chain: Chain, call: ast.Call) -> None:
+        statement = self.statement
+        if isinstance(statement, ast.Assign) and statement.value is call:
+            chain.assign(self.module.code(statement.targets[0]))
+            if self.lines or len(self.module.tree.block(statement)) > 1:
+                self.editor.replace(layout.line_span(self.module, statement), "")
+                return
+        self._replace(call, chain.value())
+
+    def _as_before(self, element: str, sink: Sink) -> str:
+        if sink.batch and sink.batch.bucket_length and sink.result is Result.LIST:
+            lengths, batch = self.style.fresh("lengths"), self.style.fresh("batch")
+            self.lines.append(f"{lengths}, {batch} = {element}")
+            return f"({lengths}, list({batch}))"
+        if sink.result is Result.LIST_OR_ONLY_ITEM:
+            batch = self.style.fresh("batch", "batched")
+            self.lines.append(f"{batch} = {element}")
+            code = f"list({batch}) if len({batch}) > 1 else {batch}[0]"
+            assert sink.call is not None
+            return (
+                code if isinstance(self.module.tree.parents[sink.call], ast.stmt) else f"({code})"
+            )
+        return as_result(element, sink.result)
+
+    def _repeat_outside(self, chain: Chain, function: MapFunction, name: str, sink: Sink) -> None:
+        element = next_element(chain.assign(), self.steps.stateful)
+        is_spread = len(function.parameters) > 1 or "".join(function.parameters).startswith("*")
+        call = (
+            f"{name}({'*' if is_spread else ''}{element})" if function.parameters else f"{name}()"
+        )
+        self.lines.append(_SUMMARIES)
+        if self.steps.still_used:
+            self._bind_used(sink, call)
+        else:
+            self.lines.append(call)
+
+    def _bind_used(self, sink: Sink, element: str) -> None:
+        used = self.steps.still_used
+        targets = [self.module.code(output) if output in used else "_" for output in sink.outputs]
+        self._bind(targets, sink, element)
+
+    def _bind_all(self, sink: Sink, element: str) -> None:
+        self._bind([self.module.code(output) for output in sink.outputs], sink, element)
+
+    def _bind(self, targets: list[str], sink: Sink, element: str) -> None:
+        comma = "," if sink.layout.is_tuple and len(targets) == 1 and not sink.is_whole else ""
+        if sink.batch and (sink.batch.keep or sink.batch.bucket_length):
+            element += "[0]" if sink.batch.keep else "[1]"
+        self.lines.append(f"{', '.join(targets)}{comma} = {element}")
+
+    def _replace(self, node: ast.AST, code: str) -> None:
+        start, end = self.module.span(node)
+        # `a, b = \` on a line of its own made room for the long call.
+        broken = re.search(
+            r"\s*\\\n\s*\Z", self.module.text[self.module.span(self.statement)[0] : start]
+        )
+        if broken and start - self.module.span(self.statement)[0] < 50:
+            start, code = start - len(broken[0]), f" {code}"
+        self.editor.replace((start, end), self.style.spell(code))
+
+    def _zipped_sources(self, name: str) -> Chain:
+        inputs = self.pipeline.inputs
+        if len(inputs) == 1:
+            return self._source(inputs[0], name)
+        if not inputs:
+            return Chain(
+                self.style, f"{TF}.data.Dataset.from_tensors(()).repeat()", self.lines, name
+            )
+        parts = []
+        for found in inputs:
+            subject = self.module.code(found.targets[-1]) if found.targets else found.hint
+            part = self.style.fresh(f"{subject.rpartition('.')[2].strip('_') or 'input'}_dataset")
+            chain = self._source(found, part)
+            add_shuffle(chain, found.buffer)
+            parts.append(chain.value())
+        return Chain(self.style, f"{TF}.data.Dataset.zip(({', '.join(parts)}))", self.lines, name)
+
+    def _source(self, found: Input, name: str) -> Chain:
+        chain = start_chain(self.style, found.producer, self.lines, name)
+        if found.reader:
+            add_reader(self.style, chain, found.reader)
+        if found.take:
+            size, is_exact = found.take
+            chain.then(f"batch({size}, drop_remainder=True)" if is_exact else f"batch({size})")
+        return chain
+
+    def _dataset_name(self) -> str:
+        sink, statement, inputs = self.pipeline.sink, self.statement, self.pipeline.inputs
+        target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+        is_assigned = isinstance(target, ast.Name) and self.pipeline.at.parent is statement
+        if sink and sink.link and target and is_assigned:
+            return self.module.code(target)
+        link = inputs[0].link if len(inputs) == 1 else None
+        if link and link.variable == inputs[0].producer.columns[0].code:
+            return link.variable
+        return self.style.fresh("dataset", "examples", f"{self._subject()}_dataset")
+
+    def _subject(self) -> str:
+        targets = getattr(self.statement, "targets", [])
+        names = [node.id for t in targets for node in ast.walk(t) if isinstance(node, ast.Name)]
+        return next((name for name in names if name.strip("_") and name != "self"), "input")
+
+    def _function_name(self) -> str:
+        first = self.pipeline.inputs[0] if self.pipeline.inputs else None
+        if self.pipeline.batch_first is not None:
+            return "parse_batch"
+        if first and first.reader:
+            return _FUNCTION_NAMES.get(first.reader.kind, "parse_example")
+        if first and first.producer.kind is SourceKind.DATASET and first.link:
+            return "prepare_batch" if first.link.batched else "preprocess_example"
+        return "load_example"
+
+
+def as_result(element: str, result: Result) -> str:
+    if result is Result.ONLY_ITEM:
+        return f"{element}[0]"
+    return element if result is Result.SAME else f"list({element})"
+
+
+def write_dequeue(editor: Editor, dequeue: Place, result: Result) -> None:
+    """`queue.dequeue()` on what is now an iterator."""
+    assert isinstance(dequeue.node, ast.Call) and isinstance(dequeue.node.func, ast.Attribute)
+    queue = editor.module.code(dequeue.node.func.value)
+    editor.replace(dequeue.node, as_result(f"{queue}.get_next()", result))

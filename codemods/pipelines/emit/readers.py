@@ -1,0 +1,97 @@
+"""From a dataset of file names to a dataset of records."""
+
+from codemods.pipelines.analysis.code import RECORDS, TF, V1, operand
+from codemods.pipelines.context import legacy_calls
+from codemods.pipelines.emit.chain import Chain
+from codemods.pipelines.emit.style import Style
+from codemods.pipelines.facts import Reader
+from codemods.syntax import layout
+from codemods.syntax.splicing import Edit
+
+_FIXED_LENGTH = "fixed_length_records"
+
+
+def add_reader(style: Style, chain: Chain, reader: Reader) -> None:
+    settings = " ".join([*reader.options.values(), reader.chunk or ""])
+    file = style.unused_in(settings, "filename")
+    if reader.kind == "tf.WholeFileReader":
+        read = f"{TF}.io.read_file"
+        chain.then(
+            f"map(lambda {file}: ({file}, {read}({file})))" if reader.keyed else f"map({read})"
+        )
+        # One file is one read, however many were asked for.
+        chain.then("batch(1)", reader.chunk is not None)
+        return
+    records, has_keys = _one_file(style, reader, file)
+    if reader.chunk:
+        records += f".batch({reader.chunk})"
+    function = records.removesuffix(f"({file})")
+    if "(" in function:
+        function = f"lambda {file}: {records}"
+    if reader.count:
+        chain.then(f"interleave({function}, cycle_length={reader.count})")
+    else:
+        chain.then(f"flat_map({function})")
+    chain.then("map(lambda _, record: record)", has_keys and not reader.keyed)
+
+
+def _one_file(style: Style, reader: Reader, file: str) -> tuple[str, bool]:
+    """The dataset of one file's records, and whether its elements are (key, record)."""
+    options = reader.options
+    if reader.kind == "tf.TFRecordReader":
+        arguments = [file]
+        if "options" in options:
+            arguments.append(
+                f"{V1}.io.TFRecordOptions.get_compression_type_string({options['options']})"
+            )
+        if reader.keyed:
+            return f"{RECORDS}.tf_records({', '.join(arguments)}).unbatch()", True
+        return f"{TF}.data.TFRecordDataset({', '.join(arguments)})", False
+    if reader.kind == "tf.TextLineReader":
+        header = options.get("skip_header_lines")
+        if reader.feeds_csv and not reader.keyed:
+            skip = (
+                f".skip({header if header.isdigit() else f'{operand(header)} or 0'})"
+                if header
+                else ""
+            )
+            return f"{TF}.data.TextLineDataset({file}){skip}", False
+        return f"{RECORDS}.text_lines({', '.join(filter(None, [file, header]))}).unbatch()", True
+    size = options["record_bytes"]
+    if not reader.keyed and options.keys() <= {"record_bytes"}:
+        return f"{_fixed_length_function(style)}({file}, {size})", False
+    names = {
+        "header_bytes": "header",
+        "footer_bytes": "footer",
+        "hop_bytes": "hop",
+        "encoding": "compression",
+    }
+    named = [f"{name}={options[old]}" for old, name in names.items() if old in options]
+    return f"{RECORDS}.fixed_length_records({', '.join([file, size, *named])}).unbatch()", True
+
+
+def _fixed_length_function(style: Style) -> str:
+    """Adds the function to the module, once."""
+    module, editor = style.at.module, style.editor
+    name = _FIXED_LENGTH
+    comment = "# The dataset rejects a file that ends in part of a record, so skip that part."
+    while (
+        module.scopes.is_bound(name) and f"def {name}(filename, record_bytes):" not in module.text
+    ):
+        name += "_"
+    if module.scopes.is_bound(name) or any(comment in str(edit.change) for edit in editor.edits):
+        return name
+    body = [
+        comment,
+        f"size = {TF}.numpy_function(lambda f: {TF}.io.gfile.stat(f).length, [filename], {TF}.int64)",
+        f"tail = {TF}.reshape(size, []) % record_bytes",
+        f"return {TF}.data.FixedLengthRecordDataset(filename, record_bytes, footer_bytes=tail)",
+    ]
+    first_user = min(
+        (call for call in legacy_calls(module)), key=lambda call: module.span(call.node)
+    )
+    top = [first_user.statement, *module.tree.ancestors(first_user.statement)][-2]
+    lines = [f"def {name}(filename, record_bytes):", *(style.unit + line for line in body), "", ""]
+    start = layout.comment_start(module, top)  # type: ignore[arg-type]
+    editor.edits.insert(0, Edit(start, start, Style(editor, style.at.at(top)).block(lines, "")))
+    return name

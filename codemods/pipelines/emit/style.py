@@ -1,0 +1,83 @@
+"""Names and layout for new code, after the owner's."""
+
+import ast
+import itertools
+import re
+from collections.abc import Callable
+
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import INPUTS, RECORDS, SLIM, TF, V1
+from codemods.syntax import layout
+from codemods.syntax.editor import Editor
+
+WIDTH = 100
+
+
+class Style:
+    def __init__(self, editor: Editor, at: Place) -> None:
+        self.editor, self.at = editor, at
+        analyses = at.module.analyses
+        if "style" not in analyses:
+            analyses["style"] = layout.indent_unit(at.module), layout.quote_of(at.module)
+        self.unit, self.quote = analyses["style"]
+        self._taken = _names_in(at)
+
+    def fresh(self, *wishes: str) -> str:
+        """The first of these names that is free here, or the last one with a number."""
+        numbered = (f"{wishes[-1]}_{number}" for number in itertools.count(2))
+        name = next(name for name in itertools.chain(wishes, numbered) if name not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def unused_in(self, code: str, wish: str) -> str:
+        """A lambda parameter that hides nothing which its body uses."""
+        while re.search(rf"\b{wish}\b", code):
+            wish += "_"
+        return wish
+
+    def string(self, text: str) -> str:
+        return f"{self.quote}{text}{self.quote}"
+
+    def spell(self, code: str) -> str:
+        """Fills in the module's names for the libraries, importing those that it lacks."""
+        imports, node = self.editor.imports, self.at.node
+        spellings: dict[str, Callable[[], str]] = {
+            TF: lambda: imports.tf(node),
+            V1: lambda: imports.v1(node),
+            SLIM: lambda: (
+                imports.existing("tensorflow.contrib.slim", node)
+                or imports.name_for("tf_slim", node)
+            ),
+            INPUTS: lambda: imports.name_for("tfmigrate_compat.inputs", node),
+            RECORDS: lambda: imports.name_for("tfmigrate_compat.records", node),
+        }
+        for token, spelling in spellings.items():
+            if token in code:
+                code = code.replace(token, spelling())
+        return code
+
+    def block(self, lines: list[str], indent: str) -> str:
+        return self.spell("".join(f"{indent}{line}\n" if line else "\n" for line in lines))
+
+
+def _names_in(at: Place) -> set[str]:
+    """Names that the function uses or binds. A module's functions may see its new names too."""
+    names = set(at.module.borrowed)
+    for node in ast.walk(at.body):
+        if isinstance(node, ast.Name):
+            owner = at.module.scopes.owner(node.id, node)
+            if owner is None or not _is_inside(at.at(owner), at.body):
+                names.add(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.alias | ast.arg):
+            name = (
+                getattr(node, "asname", None)
+                or getattr(node, "name", None)
+                or getattr(node, "arg", "")
+            )
+            if at.module.scopes.owner(name, node) is at.body:
+                names.add(name)
+    return names
+
+
+def _is_inside(scope: Place, body: ast.AST) -> bool:
+    return body in scope.module.tree.ancestors(scope.node)

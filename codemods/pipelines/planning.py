@@ -1,0 +1,197 @@
+"""Picks the next move for a pipeline: convert this function's part, or bring it closer to that."""
+
+import ast
+
+from codemods.dataflow.effects import Effect
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.hazards import has_graph_seed
+from codemods.pipelines.analysis.pipeline import analyse, analyse_read
+from codemods.pipelines.analysis.queue_uses import takings
+from codemods.pipelines.analysis.region import Region
+from codemods.pipelines.analysis.sinks import read_sink
+from codemods.pipelines.analysis.trace import (
+    Trace,
+    attribute_consumers,
+    attribute_loads,
+    result_is_batched,
+)
+from codemods.pipelines.analysis.unbatched import unbatched_sink
+from codemods.pipelines.context import Context, is_head
+from codemods.pipelines.draft import Move, Round
+from codemods.pipelines.emit.pipeline import PipelineWriter, write_dequeue
+from codemods.pipelines.facts import Pipeline
+from codemods.pipelines.legacy_api import PROVIDER, QUEUE_PRODUCERS
+from codemods.pipelines.links import Marker, Site, marker_of, site_of
+from codemods.pipelines.notes import note_changes
+from codemods.pipelines.refactorings.attributes import store_dataset
+from codemods.pipelines.refactorings.branches import fork_of, share_dataset
+from codemods.pipelines.refactorings.file_queues import convert_in_place
+from codemods.pipelines.refactorings.joins import needs_unrolling, single_input
+from codemods.pipelines.refactorings.parameters import pass_dataset
+from codemods.pipelines.refactorings.providers import open_provider
+from codemods.pipelines.refactorings.read_hoisting import hoist_read
+from codemods.pipelines.refactorings.returns import return_dataset
+from codemods.pipelines.refusal import Refusal
+from codemods.syntax.scopes import Function
+
+_TWICE = "the same examples are batched more than once", "Batch once, then split."
+
+
+class Planner:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._traces: dict[Place, Trace] = {}
+        self._unfinished = {
+            context.link(call).number
+            for call in context.calls()
+            if marker_of(call) is Marker.EXAMPLES
+        }
+
+    def trace(self, head: Place) -> Trace:
+        if head not in self._traces:
+            self._traces[head] = Trace(self.context, [head])
+        return self._traces[head]
+
+    def plan(self, head: Place) -> Move | None:
+        """None while the pipeline waits for the part before it."""
+        context, trace = self.context, self.trace(head)
+        if trace.enqueues:
+            cause = "the examples go into a queue that the program runs itself"
+            raise Refusal(trace.enqueues[0], cause, "Use a batch function.", kept=True)
+        if trace.closure_sinks:
+            cause = "the batch is made in a nested function"
+            raise Refusal(trace.closure_sinks[0], cause, "Pass the tensors to it.")
+        ends = trace.sinks + trace.batching_calls
+        heads = self._companions(head, ends)
+        traces = list(map(self.trace, heads))
+        owners = set().union(*map(context.owners, heads))
+        if len(ends) == 1 and ends[0] in trace.sinks and needs_unrolling(ends[0]):
+            return single_input(context, owners, ends[0], traces)
+        for companion in heads:
+            if move := self._prepare(companion, owners):
+                return move
+        if any(self._waits(companion) for companion in heads):
+            return None
+        if not ends:
+            return self._plan_without_batch(head, traces, owners)
+        if any(self.trace(h).sinks + self.trace(h).batching_calls != ends for h in heads):
+            raise Refusal(ends[-1], *_TWICE)
+        if len(ends) > 1 or fork_of(head, ends[0]):
+            return share_dataset(context, owners, ends, traces)
+        if result_is_batched(trace) or attribute_consumers(trace):
+            raise Refusal(ends[0], *_TWICE)
+        if trace.batching_calls:
+            return pass_dataset(context, owners, ends[0], traces)
+        move = _conversion(owners, analyse(context, heads, ends[0], read_sink(context, ends[0])))
+        sources = [site_of(h) for h in heads if not marker_of(h)]
+        move.zipped = {site: sources[0] for site in sources if site != sources[0]}
+        return move
+
+    def plan_sourceless(self, batch: Place) -> Move:
+        """A batch call whose tensors come from no producer gives them again and again."""
+        if needs_unrolling(batch):
+            raise Refusal(batch, "the inputs of a join come from no producer", "Use `batch`.")
+        pipeline = analyse(self.context, [], batch, sink := read_sink(self.context, batch))
+        if unknown := self.context.effects.behind(map(batch.at, sink.outputs)).get(Effect.UNKNOWN):
+            raise Refusal(
+                unknown, "the batched tensors come from unseen callers", "Pass a dataset."
+            )
+        return _conversion({site_of(batch)}, pipeline)
+
+    def _companions(self, head: Place, ends: list[Place]) -> list[Place]:
+        """The heads of this function whose examples end where this one's do."""
+        own = self.trace(head)
+
+        def meets(other: Trace) -> bool:
+            if ends:
+                return not set(ends).isdisjoint(other.sinks + other.batching_calls)
+            return not other.is_batched_here and bool(
+                (own.returns and other.returns) or (own.attributes and other.attributes)
+            )
+
+        heads = filter(is_head, self.context.calls_beside(head))
+        return [other for other in heads if other == head or meets(self.trace(other))]
+
+    def _waits(self, head: Place) -> bool:
+        return marker_of(head) is Marker.NEXT and self.context.link(head).number in self._unfinished
+
+    def _prepare(self, head: Place, owners: set[Site]) -> Move | None:
+        """The move that puts a head's read next to its source, if it is not yet."""
+        context = self.context
+        if head.called_api == PROVIDER:
+            return open_provider(context, context.owners(head), head)
+        if head.called_api not in QUEUE_PRODUCERS:
+            return None
+        found = takings(context, head)
+        if not found:
+            raise Refusal(head, "nothing reads the queue", "Delete the producer.", kept=True)
+        taking = found[0]
+        if (
+            len(found) == 1
+            and taking.passed_by
+            and not Trace(context, [taking.call]).is_batched_here
+        ):
+            try:
+                return hoist_read(context, owners, taking)
+            except Refusal:
+                return convert_in_place(context, head)
+        is_beside = (
+            len(found) == 1
+            and taking.call.body is head.body
+            and context.values.origins(taking.queue) == [head]
+            and head.statement in Region(taking.call).index
+            and (head.statement is taking.call.statement or self._is_private(head))
+        )
+        return None if is_beside else convert_in_place(context, head)
+
+    def _is_private(self, producer: Place) -> bool:
+        """Whether the statement only names the queue, for one reader."""
+        if not isinstance(producer.parent, ast.Assign):
+            return False
+        use = takings(self.context, producer)[0].queue
+        return producer.flow.reaching(use.node) == producer.flow.definitions[producer.statement]
+
+    def _plan_without_batch(self, head: Place, traces: list[Trace], owners: set[Site]) -> Move:
+        context, trace = self.context, self.trace(head)
+        if attribute_consumers(trace):
+            return store_dataset(context, owners, traces)
+        if result_is_batched(trace):
+            return return_dataset(context, owners, traces)
+        try:
+            sink = unbatched_sink(context, trace)
+            pipeline = analyse(context, [head], head.at(sink.statement), sink)
+            if pipeline.steps.still_used or pipeline.steps.collects or pipeline.steps.stateful:
+                pipeline = analyse_read(context, head)
+        except Refusal:
+            pipeline = analyse_read(context, head)
+        escapes = bool(trace.returns or attribute_loads(trace)) or trace.is_passed_on
+        return _conversion(context.owners(head), pipeline, escapes)
+
+
+def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) -> Move:
+    sink, steps = pipeline.sink, pipeline.steps
+    dequeues = sink.dequeues if sink else []
+    moved_functions = [
+        pipeline.at.at(node)
+        for unit in steps.moved
+        for node in ast.walk(unit)
+        if isinstance(node, Function)
+    ]
+
+    def make(current: Round) -> None:
+        onward = current.new_link(owners) if pipeline.feeds_prefetch else None
+        if onward and sink:
+            onward.layout, onward.batched, onward.threaded = sink.layout, True, False
+        if link := onward or (sink and sink.link):
+            link.owners |= owners
+            link.stateful |= steps.stateful
+            link.random |= steps.random or any(i.link and i.link.random for i in pipeline.inputs)
+        PipelineWriter(current.editor(pipeline.at), pipeline, onward).write()
+        for dequeue, result in dequeues:
+            write_dequeue(current.editor(dequeue), dequeue, result)
+        note_changes(current, pipeline, has_graph_seed(current.context, pipeline.at))
+        current.escaping |= owners if escapes else set()
+
+    return Move(
+        owners, [pipeline.at, *moved_functions, *(dequeue for dequeue, _ in dequeues)], make
+    )

@@ -1,0 +1,1 @@
+"""Small moves that bring each part of a pipeline into one function."""

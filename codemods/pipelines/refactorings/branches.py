@@ -1,0 +1,80 @@
+"""Where a condition picks the batch call, the branches share one dataset of examples."""
+
+import ast
+
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.control import are_exclusive, repeats
+from codemods.pipelines.analysis.sinks import is_threaded
+from codemods.pipelines.analysis.trace import Trace
+from codemods.pipelines.context import Context, is_sink
+from codemods.pipelines.draft import Move, Round
+from codemods.pipelines.emit.style import Style
+from codemods.pipelines.links import Site
+from codemods.pipelines.refactorings.handover import examples_of, layout_for, unpacking, was_list
+from codemods.pipelines.refusal import Refusal
+from codemods.syntax import layout
+from codemods.syntax.tree import position
+
+
+def fork_of(head: Place, end: Place) -> ast.If | None:
+    """The outermost `if` that the examples enter on their way to `end`."""
+    around_head = set(head.module.tree.ancestors(head.node))
+    forks = (node for node in end.module.tree.ancestors(end.node) if node not in around_head)
+    return next((node for node in reversed(list(forks)) if isinstance(node, ast.If)), None)
+
+
+def share_dataset(
+    context: Context, owners: set[Site], ends: list[Place], traces: list[Trace]
+) -> Move:
+    head = traces[0].start
+    ends = sorted(ends, key=lambda end: position(end.node))
+    fork = fork_of(head, ends[0])
+    is_split = any(not are_exclusive(a, b) for index, a in enumerate(ends) for b in ends[:index])
+    if fork is None or is_split or any(repeats(end, head.node) for end in ends):
+        raise Refusal(
+            ends[-1], "the same examples are batched more than once", "Batch once, then split."
+        )
+    entries = list(
+        dict.fromkeys(_entry(head, end) or layout.following(head.module, fork) for end in ends)
+    )
+    shared: dict[str, Place] = {}
+    for trace in traces:
+        for definition in trace.definitions:
+            for read in definition.reads if position(definition.node) < position(fork) else ():
+                if position(read.node) > position(fork) and _is_under(head.at(read.node), entries):
+                    shared.setdefault(definition.variable, head.at(read.node))
+    values = sorted(shared.values(), key=lambda value: position(value.node))
+    shape = layout_for(context, values)
+    threaded = any(is_threaded(end) for end in ends if is_sink(end))
+
+    def make(current: Round) -> None:
+        link, editor = current.new_link(owners), current.editor(head)
+        link.layout, link.threaded, link.was_list = shape, threaded, was_list(context, values)
+        handed = head.node.args[0] if isinstance(head.node, ast.Call) and head.node.args else None
+        if isinstance(handed, ast.Name) and any(handed.id == k.variable for k in context.links):
+            link.variable = handed.id
+        else:
+            link.variable = Style(editor, head).fresh("dataset", "examples")
+        editor.insert_above(fork, [f"{link.variable} = {examples_of(link, values)}"])
+        for entry in filter(None, entries):
+            editor.insert_above(entry, [unpacking(link, [v.code for v in values], link.variable)])
+
+    return Move(owners, [head], make)
+
+
+def _entry(head: Place, end: Place) -> ast.stmt | None:
+    """The first statement of the branch that leads to `end`."""
+    fork, tree = fork_of(head, end), head.module.tree
+    around = {end.statement, *tree.ancestors(end.node)}
+    while fork is not None:
+        branch = fork.body if around.intersection(fork.body) else fork.orelse
+        is_elif = isinstance(branch[0], ast.If) and head.module.code(branch[0]).startswith("elif")
+        if not is_elif or not isinstance(branch[0], ast.If):
+            return branch[0]
+        fork = branch[0]
+    return None
+
+
+def _is_under(use: Place, entries: list[ast.stmt | None]) -> bool:
+    around = {use.statement, *use.module.tree.ancestors(use.node)}
+    return any(around.intersection(use.module.tree.block(entry)) for entry in entries if entry)

@@ -1,0 +1,39 @@
+"""What may travel in a dataset from one function to another."""
+
+from codemods.dataflow.kinds import SEQUENCES, Kind
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import code_of
+from codemods.pipelines.analysis.sinks import layout_of
+from codemods.pipelines.context import Context
+from codemods.pipelines.links import Layout, Link, Marker
+from codemods.pipelines.refusal import Refusal
+
+_PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE}
+
+
+def layout_for(context: Context, values: list[Place]) -> Layout:
+    """The element for these values. Refuses those that a dataset would turn into something else."""
+    for value in values:
+        kinds = context.kinds(value)
+        if kinds & _PYTHON_VALUES or (len(values) > 1 and Kind.LIST in kinds):
+            raise Refusal(
+                value,
+                "a Python object carries the example between functions",
+                "Pass the tensors themselves.",
+            )
+    return Layout(True, len(values)) if len(values) > 1 else layout_of(context, values[0])
+
+
+def examples_of(link: Link, values: list[Place]) -> str:
+    codes = ", ".join(map(code_of, values))
+    return link.call(Marker.EXAMPLES, f"({codes})" if len(values) > 1 else codes)
+
+
+def unpacking(link: Link, names: list[str], dataset: str) -> str:
+    """The statement that gives one element's parts their old names."""
+    element = link.call(Marker.NEXT, dataset)
+    return f"{', '.join(names)} = {element}"
+
+
+def was_list(context: Context, values: list[Place]) -> bool:
+    return len(values) == 1 and context.kinds(values[0]) & SEQUENCES == {Kind.LIST}

@@ -1,0 +1,159 @@
+"""`*_join` over copies of one input becomes that input, read in parallel."""
+
+import ast
+
+from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import TF, code_of
+from codemods.pipelines.analysis.sinks import layout_of
+from codemods.pipelines.analysis.trace import Trace
+from codemods.pipelines.context import Context
+from codemods.pipelines.draft import Move, Round
+from codemods.pipelines.emit.style import Style
+from codemods.pipelines.legacy_api import QUEUE_PRODUCERS, arguments_of
+from codemods.pipelines.links import Marker, Site, marker_of
+from codemods.pipelines.refactorings.handover import examples_of
+from codemods.pipelines.refusal import Refusal
+from codemods.syntax import layout
+from codemods.syntax.editor import Editor
+
+_UNLIKE = "the inputs of a join are not copies of one input", "Build them in one plain loop."
+
+
+def needs_unrolling(sink: Place) -> bool:
+    if not sink.called_api.endswith("_join"):
+        return False
+    return marker_of(sink.at(arguments_of(sink)["tensors_list"])) is not Marker.EACH
+
+
+def single_input(context: Context, owners: set[Site], sink: Place, traces: list[Trace]) -> Move:
+    argument = arguments_of(sink)["tensors_list"]
+    built, append = _construction(sink.at(argument))
+    if isinstance(built, ast.List | ast.Tuple) and len(built.elts) > 1:
+        return _merge(context, owners, sink, argument, built)
+    repeated, count, example = _repetition(sink, built, append)
+    heads = [trace.start for trace in traces]
+    if any(repeated in sink.module.tree.ancestors(head.node) for head in heads) and count != "1":
+        raise Refusal(sink, "each input of a join has a producer of its own", "Share one producer.")
+    queues = [h for h in heads if h.called_api in QUEUE_PRODUCERS or marker_of(h) is Marker.QUEUE]
+    uses = [r.node for h in queues for d in h.flow.definitions[h.statement] for r in d.reads]
+    has_own_readers = any(repeated in sink.module.tree.ancestors(use) for use in uses)
+
+    def make(current: Round) -> None:
+        link, editor = current.new_link(owners), current.editor(sink)
+        link.readers = count if has_own_readers and count != "1" else None
+        each = link.call(Marker.EACH, "{}", count.replace("{", "{{").replace("}", "}}")).format
+        if isinstance(repeated, ast.For) and append is not None:
+            _run_body_once(editor, sink.at(built).statement, repeated, append)
+            editor.replace(argument, each(code_of(sink.at(example))))
+        elif built is argument:
+            editor.replace(argument, each(code_of(sink.at(example))))
+        else:
+            editor.replace(built, code_of(sink.at(example)))
+            editor.replace(argument, each)
+
+    return Move(owners, [sink], make)
+
+
+def _construction(inputs: Place) -> tuple[ast.AST, ast.stmt | None]:
+    """The expression that built the list, and the one statement that appends to it."""
+    if not isinstance(inputs.node, ast.Name):
+        return inputs.node, None
+    reaching = inputs.flow.reaching(inputs.node)
+    values = [inputs.module.assigned_value(d.node) for d in reaching if d.node and not d.mutates]
+    appends = [d for d in reaching if d.mutates]
+    uses = {read.node for definition in reaching for read in definition.reads}
+    if len(values) != 1 or not values[0] or len(appends) > 1 or len(uses) != 1 + len(appends):
+        raise Refusal(inputs, *_UNLIKE)
+    return values[0], appends[0].statement if appends else None
+
+
+def _repetition(
+    sink: Place, built: ast.AST, append: ast.stmt | None
+) -> tuple[ast.AST, str, ast.expr]:
+    """What repeats, how often, and the example that each turn gives."""
+    loop: ast.For | ast.comprehension | None = None
+    if isinstance(built, ast.ListComp) and len(built.generators) == 1 and append is None:
+        loop, example = built.generators[0], built.elt
+        repeated: ast.AST = built
+        if loop.ifs:
+            raise Refusal(sink, *_UNLIKE)
+    elif isinstance(built, ast.List) and len(built.elts) == 1 and append is None:
+        return built, "1", built.elts[0]
+    elif isinstance(built, ast.List) and not built.elts and isinstance(append, ast.Expr):
+        repeated, call = sink.module.tree.parents[append], append.value
+        is_last = (
+            isinstance(repeated, ast.For) and repeated.body[-1] is append and not repeated.orelse
+        )
+        if not is_last or sink.at(call).called_method != "append":
+            raise Refusal(sink.at(append), *_UNLIKE)
+        assert isinstance(repeated, ast.For) and isinstance(call, ast.Call)
+        loop, example = repeated, call.args[0]
+        _check_turns_are_alike(sink, repeated, append)
+    else:
+        raise Refusal(sink, *_UNLIKE)
+    counter = loop.target.id if isinstance(loop.target, ast.Name) else None
+    mentions = [n for n in ast.walk(repeated) if isinstance(n, ast.Name) and n.id == counter]
+    is_range = getattr(getattr(loop.iter, "func", None), "id", "") in ("range", "xrange")
+    if not is_range or len(getattr(loop.iter, "args", [])) != 1 or counter is None:
+        raise Refusal(sink.at(loop.iter), *_UNLIKE)
+    if any(isinstance(mention.ctx, ast.Load) for mention in mentions):
+        raise Refusal(
+            sink.at(loop.target), "each thread preprocesses differently", "Drop the index."
+        )
+    return repeated, code_of(sink.at(loop.iter.args[0])), example  # type: ignore[attr-defined]
+
+
+def _check_turns_are_alike(sink: Place, loop: ast.For, append: ast.stmt) -> None:
+    """No turn may see what the one before it left, nor leave the loop."""
+    flow = sink.flow
+    for node in ast.walk(loop):
+        if isinstance(node, ast.Break | ast.Continue | ast.Return):
+            raise Refusal(sink.at(node), *_UNLIKE)
+    inside = set(flow.definitions_in(loop)) - set(flow.definitions[append])
+    for read in flow.reads_in(loop):
+        rebound = [d in inside for d in read.definitions if not d.mutates]
+        if any(rebound) and not all(rebound):
+            raise Refusal(sink.at(read.node), *_UNLIKE)
+
+
+def _run_body_once(editor: Editor, start: ast.stmt, loop: ast.For, append: ast.stmt) -> None:
+    editor.remove(start)
+    if len(loop.body) == 1:
+        editor.remove(loop)
+    else:
+        editor.edits += layout.unwrap(editor.module, loop)
+        editor.replace(layout.line_span(editor.module, append), "")
+
+
+def _merge(
+    context: Context,
+    owners: set[Site],
+    sink: Place,
+    argument: ast.expr,
+    built: ast.List | ast.Tuple,
+) -> Move:
+    """Different inputs take turns until all have ended."""
+    inputs = list(map(sink.at, built.elts))
+    layouts = {layout_of(context, item) for item in inputs}
+    if built is not argument or len(layouts) != 1:
+        raise Refusal(sink, *_UNLIKE)
+
+    def make(current: Round) -> None:
+        link, editor = current.new_link(owners), current.editor(sink)
+        link.layout, link.threaded = layouts.pop(), True
+        style = Style(editor, sink)
+        names = [style.fresh(f"dataset_{number}") for number, _ in enumerate(inputs, 1)]
+        link.variable = style.fresh("dataset", "examples")
+        turns = f"{TF}.data.Dataset.range({len(names)}).repeat()"
+        lines = [
+            f"{name} = {examples_of(link, [item])}"
+            for name, item in zip(names, inputs, strict=True)
+        ]
+        lines += [
+            f"{link.variable} = {TF}.data.Dataset.choose_from_datasets(",
+            f"{style.unit}[{', '.join(names)}], {turns}, stop_on_empty_dataset=False)",
+        ]
+        editor.insert_before(sink.statement, [style.spell(line) for line in lines])
+        editor.replace(argument, link.call(Marker.EACH, link.call(Marker.NEXT, link.variable), "2"))
+
+    return Move(owners, [sink], make)

@@ -1,0 +1,33 @@
+"""Runner and coordinator code that no queue needs any more."""
+
+from codemods.project import Project
+from codemods.rule import Phase, ProjectRule
+
+NAME = "queue-runners"
+_STARTS = [
+    "tf.train.start_queue_runners",
+    "tf.train.queue_runner.start_queue_runners",
+    "slim.queues.QueueRunners",
+    "tf.GraphKeys.QUEUE_RUNNERS",
+]
+
+
+def _run(project: Project) -> None:
+    if project.uses_any(_STARTS):
+        from codemods.sessions.runners import remove_runners
+
+        remove_runners(project, NAME)
+
+
+RULE = ProjectRule(
+    name=NAME,
+    phase=Phase.RUNNERS,
+    run=_run,
+    summary="Remove queue runners and coordinators once no queue is left.",
+    explanation="""\
+Runner start-up stays in any program that may still have a queue: one that is kept, one that uses
+the shim, or one that imports a library which could make its own. A coordinator stays if the
+program's own code stops it or hands it on.""",
+    before="",
+    after="",
+)

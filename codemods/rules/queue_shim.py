@@ -1,0 +1,29 @@
+"""The fallback for pipelines that did not become plain tf.data."""
+
+from codemods.pipelines.legacy_api import HAND_QUEUES, SIGNATURES
+from codemods.project import Project
+from codemods.rule import Phase, ProjectRule
+
+NAME = "queue-shim"
+
+
+def _run(project: Project) -> None:
+    if project.uses_any([*SIGNATURES, *HAND_QUEUES]):
+        from codemods.pipelines.fallback import use_shim
+
+        use_shim(project, NAME)
+
+
+RULE = ProjectRule(
+    name=NAME,
+    phase=Phase.SHIM,
+    run=_run,
+    summary="Run the remaining queue pipelines on tf.data through the shim.",
+    explanation="""\
+Where the source cannot show the dataflow, the queue calls become calls of the same signature in
+`tfmigrate_compat.queues`, which builds tf.data when the graph is built. Queues that the program
+fills itself, or uses as state, stay on `tf.compat.v1`. Each finding names the line that prevented
+plain code.""",
+    before="",
+    after="",
+)

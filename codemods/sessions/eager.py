@@ -1,0 +1,176 @@
+"""Makes a program eager if all that its Session does is to drain data."""
+
+import ast
+import re
+
+from codemods.dataflow.kinds import Kind
+from codemods.dataflow.place import Place
+from codemods.findings import Status
+from codemods.names.graph_api import needs_graph
+from codemods.pipelines.context import Context
+from codemods.pipelines.refactorings.signatures import every_call
+from codemods.pipelines.refusal import Refusal
+from codemods.project import Project
+from codemods.sessions.drains import (
+    NotADrainError,
+    dataset_of,
+    iterator_makers,
+    read_drain,
+    require,
+)
+from codemods.sessions.eager_loop import write_eager
+from codemods.syntax.editor import Editor
+from codemods.syntax.module import api_name
+from codemods.syntax.scopes import Function
+
+SESSIONS = ("tf.Session", "tf.InteractiveSession")
+_PART_OF_A_DRAIN = re.compile(
+    r"tf\.(\w*Session|\w*_initializer|initialize_\w+|group|data\.make_one.*)"
+)
+_ALSO_GRAPH = re.compile(
+    r"tf\.(Graph|Variable|\w*(\.\w+)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
+)
+_SPARSE = re.compile(r"VarLen|[sS]parse(?!_to_dense|\.to_dense|_tensor_to_dense)|string_split")
+_SHAPE_VALUE = re.compile(r"\]\s*\.value\b|\.dims\b")
+
+
+def make_eager(project: Project, rule: str) -> None:
+    for path, outline in list(project.outlines.items()):
+        if outline.uses.isdisjoint(SESSIONS) or path in project.read_only:
+            continue
+        related = project.graph.programs_with([path])
+        outlines = [project.outlines[file] for file in related]
+        if not any("make_one_shot_iterator" in each.attributes for each in outlines):
+            continue
+        uses = {use for each in outlines for use in each.uses}
+        if any(_is_graph_name(use) and not _PART_OF_A_DRAIN.fullmatch(use) for use in uses):
+            continue
+        draft = project.draft()
+        try:
+            _convert(draft, path, related, rule)
+        except (NotADrainError, Refusal):
+            continue
+        draft.bound_together.append(related)
+        project.adopt(draft)
+
+
+def _is_graph_name(api: str) -> bool:
+    return needs_graph(api) or _ALSO_GRAPH.fullmatch(api) is not None
+
+
+def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> None:
+    _return_datasets(draft, related, rule)
+    context, module = Context(draft, []), draft.module(path)
+    calls = (
+        module.tree.call_of(r.node) for r in module.references if api_name(r.qualified) in SESSIONS
+    )
+    sessions = [Place(module, call) for call in calls if call]
+    require(len(sessions) == 1)
+    session = sessions[0]
+    # Shapes have no `.value` eagerly, and a seeded shuffle gives another order.
+    require(not context.mentions_text(session, _SHAPE_VALUE))
+    require(not _has_seeded_shuffle(draft, related))
+    require(not any(_compares_tensors(context, file) for file in related))
+    editor = Editor(module)
+    write_eager(editor, read_drain(session), any(map(_SPARSE.search, context.uses(session))))
+    editor.report(
+        rule, session.node, Status.CONVERTED, "the Session only read data: now an eager loop"
+    )
+    draft.commit(editor)
+    for file in related:
+        outline = draft.outlines[file]
+        require(not any(map(_is_graph_name, outline.uses)))
+        require(not any(re.fullmatch(r"make_\w+_iterator", name) for name in outline.attributes))
+
+
+def _has_seeded_shuffle(draft: Project, related: frozenset[str]) -> bool:
+    modules = (
+        draft.module(file) for file in related if "shuffle" in draft.outlines[file].attributes
+    )
+    return any(
+        Place(module, call).called_method == "shuffle"
+        and (len(call.args) > 1 or any(keyword.arg == "seed" for keyword in call.keywords))
+        for module in modules
+        for call in module.tree.nodes(ast.Call)
+    )
+
+
+def _compares_tensors(context: Context, path: str) -> bool:
+    """`tensor == 1` was False in TF1, and is elementwise eagerly."""
+    if not any(use.startswith("tf.") for use in context.project.outlines[path].uses):
+        return False
+    module = context.project.module(path)
+    for comparison in module.tree.nodes(ast.Compare):
+        if any(isinstance(operator, ast.Eq | ast.NotEq) for operator in comparison.ops):
+            for side in (Place(module, s) for s in [comparison.left, *comparison.comparators]):
+                if Kind.TENSOR in context.kinds(side) or _is_from_callback(context, side):
+                    return True
+    return False
+
+
+def _is_from_callback(context: Context, value: Place) -> bool:
+    """A parameter that the dataset fills, or an item of one."""
+    while isinstance(value.node, ast.Subscript):
+        value = value.at(value.node.value)
+    for origin in context.values.origins(value):
+        if isinstance(origin.node, ast.arg):
+            function = origin.module.tree.parents[origin.module.tree.parents[origin.node]]
+            if (
+                not isinstance(function, Function)
+                or context.values.callers(origin.at(function)).others
+            ):
+                return getattr(function, "name", "") != "main"
+    return False
+
+
+def _return_datasets(draft: Project, related: frozenset[str], rule: str) -> None:
+    """A function that ends by returning `get_next()` returns the dataset, and callers take it."""
+    context = Context(draft, [])
+    editors: dict[str, Editor] = {}
+
+    def editor_of(place: Place) -> Editor:
+        require(place.module.path not in draft.read_only)
+        return editors.setdefault(place.module.path, Editor(place.module))
+
+    for file in related:
+        if "make_one_shot_iterator" not in draft.outlines[file].attributes:
+            continue
+        for maker in iterator_makers(draft.module(file)):
+            ending = _returning_statements(maker)
+            if not ending:
+                continue
+            function, editor = maker.at(maker.body), editor_of(maker)
+            calls = every_call(context, function)
+            require(calls)
+            editor.replace(ending[-1], f"return {maker.module.code(dataset_of(maker))}")
+            for statement in ending[:-1]:
+                editor.remove(statement)
+            for call in calls:
+                start = f"{editor_of(call).imports.v1(call.node)}.data.make_one_shot_iterator"
+                editor_of(call).replace(call.node, f"{start}({call.code}).get_next()")
+            name = getattr(function.node, "name", "")
+            message = f"`{name}` now returns a tf.data.Dataset in place of its next element"
+            editor.report(
+                rule, function.node, Status.CHANGED, message, "Update callers outside this tree."
+            )
+    for editor in editors.values():
+        draft.commit(editor)
+
+
+def _returning_statements(maker: Place) -> list[ast.stmt]:
+    """The statements from making the iterator to returning its element, if that is all they do."""
+    block = maker.module.tree.block(maker.statement)
+    ending = block[block.index(maker.statement) :]
+    if not isinstance(ending[-1], ast.Return) or not all(
+        type(s) is ast.Assign for s in ending[:-1]
+    ):
+        return []
+    # Write each assignment into the next statement, and see whether only `get_next()` is left.
+    code = ast.unparse(ending[-1].value or ast.Pass())
+    for statement in reversed(ending[:-1]):
+        assert isinstance(statement, ast.Assign)
+        target, value = ast.unparse(statement.targets[0]), ast.unparse(statement.value)
+        if code not in (target, f"{target}.get_next()"):
+            return []
+        code = value + code.removeprefix(target)
+    return ending if code == f"{ast.unparse(maker.node)}.get_next()" else []
