@@ -1,0 +1,40 @@
+import pytest
+
+from .fixtures import FOLDER, Fixture, all_fixtures
+from .running import migrate, mismatch
+
+
+def test_every_fixture_has_a_demand():
+    names = sorted(path.parent.name for path in FOLDER.glob("*/before"))
+    assert sorted(fixture.name for fixture in all_fixtures()) == names
+
+
+@pytest.mark.parametrize("fixture", all_fixtures(), ids=lambda fixture: fixture.name)
+def test_after_is_the_rewrite_and_gives_the_same_data(fixture, tf1, tf2):
+    after, result = migrate(fixture.files("before"))
+    assert after == fixture.files("after"), "run: python -m tests.proof.fixtures"
+    expected = fixture.recorded()
+    if tf1:
+        original = tf1.run(fixture.original())
+        assert mismatch(expected, original) is None
+        expected = original.printed
+    run = tf2.run(after)
+    assert mismatch(expected, run) is None
+    assert fixture.shortfall(result, run) is None
+
+
+@pytest.mark.parametrize(
+    ("sound", "spoiled", "aspect"),
+    [
+        ("/ 16", "/ 17", "value"),
+        ("tf.int32", "tf.int64", "dtype"),
+        ("EPOCHS = 2", "EPOCHS = 3", "count"),
+        ("drop_remainder=True", "drop_remainder=False", "static shape"),
+    ],
+)
+def test_a_spoiled_after_fails(sound, spoiled, aspect, tf2):
+    fixture = Fixture("shuffled_records", "plain")
+    text = fixture.files("after")["main.py"]
+    assert sound in text
+    run = tf2.run({"main.py": text.replace(sound, spoiled)})
+    assert f": {aspect} of " in mismatch(fixture.recorded(), run)
