@@ -31,7 +31,7 @@ def linear(
     return tf.nn.bias_add(result, _v1.get_variable("bias", [output_size], joined.dtype, start))
 
 
-class _Wrapper(_cells.RNNCell):
+class _Wrapper(_cells.RNNCell):  # type: ignore[misc, name-defined]
     def __init__(self, cell: Any, reuse: Any) -> None:
         super().__init__(_reuse=reuse)
         self._cell = cell
@@ -103,7 +103,7 @@ class EmbeddingWrapper(_Wrapper):
         return self._cell(embedded, state)
 
 
-class LayerNormBasicLSTMCell(_cells.RNNCell):
+class LayerNormBasicLSTMCell(_cells.RNNCell):  # type: ignore[misc, name-defined]
     def __init__(
         self,
         num_units: int,
@@ -157,7 +157,7 @@ class LayerNormBasicLSTMCell(_cells.RNNCell):
         return output, _cells.LSTMStateTuple(memory, output)
 
 
-class LSTMBlockCell(_cells.LSTMCell):
+class LSTMBlockCell(_cells.LSTMCell):  # type: ignore[misc, name-defined]
     """The fused kernel computed what `LSTMCell` does, from the same variables."""
 
     def __init__(
@@ -182,7 +182,7 @@ class LSTMBlockCell(_cells.LSTMCell):
         )
 
 
-class GRUBlockCellV2(_cells.GRUCell):
+class GRUBlockCellV2(_cells.GRUCell):  # type: ignore[misc, name-defined]
     def __init__(
         self,
         num_units: int | None = None,

@@ -7,6 +7,7 @@ The second interpreter also needs tf-slim and tf-keras.
 
 import ast
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,11 +16,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from name_successors import MODULES, NAMES, SLIM_FAMILIES
+from name_successors import MODULES, NAMES, SHIM_FAMILIES, SLIM_FAMILIES
 
 ROOT = Path(__file__).resolve().parent.parent
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
 _UNSTABLE = ("raw_ops", "experimental", "keras", "losses", "metrics", "optimizers", "initializers")
+# Importing these finds another module than the attribute, and even replaces the attribute.
+_BAD_IMPORTS = re.compile(r"tensorflow\.(compat\.v1\.(app|nn)|distribute|lite)\b")
 _FUTURE = {"absolute_import", "division", "print_function"}
 
 
@@ -62,7 +65,7 @@ def by_identity(api: Api, names: dict[str, int]) -> dict[int, list[str]]:
 
 
 def closest(name: str, candidates: list[str]) -> str | None:
-    """The candidate with the same last part, else the shortest; never one in a shakier place."""
+    """The candidate with the same last and first part, else the shortest; never one in a shakier place."""
     parts = name.split(".")
     stable = [
         candidate
@@ -70,7 +73,11 @@ def closest(name: str, candidates: list[str]) -> str | None:
         if all(part in parts for part in candidate.split(".") if part in _UNSTABLE[:3])
         and (candidate.split(".")[0] not in _UNSTABLE or candidate.split(".")[0] in parts)
     ]
-    return min(stable, key=lambda found: found.split(".")[-1] != parts[-1], default=None)
+    return min(
+        stable,
+        key=lambda found: [found.split(".")[end] != parts[end] for end in (-1, 0)],
+        default=None,
+    )
 
 
 def public_tables(tf1: Api, tf2: Api) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -104,7 +111,7 @@ def public_tables(tf1: Api, tf2: Api) -> tuple[dict[str, Any], dict[str, Any]]:
         for n in names
         if _opens(api, names, n)
     }
-    importable = [path for path in tf2.facts["importable"] if not path.endswith("nn.rnn_cell")]
+    importable = [path for path in tf2.facts["importable"] if not _BAD_IMPORTS.match(path)]
     public = {
         "versions": [tf1.facts["version"], tf2.facts["version"]],
         "fates": fates,
@@ -260,13 +267,14 @@ def shim_names() -> dict[str, str]:
     """compat/contrib_FAMILY.py stands in for the names of tf.contrib.FAMILY that it defines."""
     names = {}
     for path in sorted(ROOT.glob("compat/contrib_*.py")):
+        topic = path.stem.removeprefix("contrib_")
+        family = SHIM_FAMILIES.get(topic, topic)
         for node in ast.parse(path.read_text()).body:
             name = getattr(node, "name", "_")
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 name = node.targets[0].id
             if not name.startswith("_"):
-                family = path.stem.replace("_", ".", 1)
-                names[f"{family}.{name}"] = f"tfmigrate_compat.{path.stem}:{name}"
+                names[f"contrib.{family}.{name}"] = f"tfmigrate_compat.{path.stem}:{name}"
     return names
 
 

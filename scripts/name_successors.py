@@ -12,9 +12,11 @@ MODULES = {
     "contrib.distributions": "tf:distributions",
     "contrib.framework": "tf_slim:",
     "contrib.framework.python.ops": "tf_slim:",
+    "contrib.image": "tfmigrate_compat.contrib_image:",
     "contrib.keras": "tf:keras",
     "contrib.layers": "tf_slim:",
     "contrib.layers.python.layers": "tf_slim:",
+    "contrib.legacy_seq2seq": "tfmigrate_compat.contrib_legacy_seq2seq:",
     "contrib.losses": "tf_slim:losses",
     "contrib.metrics": "tf_slim:metrics",
     "contrib.rnn": "tf:nn.rnn_cell",
@@ -25,6 +27,9 @@ MODULES = {
 
 # Packages whose modules tf-slim took over under their own file names.
 SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
+
+# Modules of compat/ whose own name is not that of the family that they stand in for.
+SHIM_FAMILIES = {"attention": "seq2seq", "bucketing": "training", "decoding": "seq2seq"}
 
 NAMES = {
     "contrib.data.get_single_element": "tf:data.experimental.get_single_element",
@@ -58,6 +63,10 @@ NAMES = {
     "contrib.tensorboard.plugins.projector.visualize_embeddings": (
         "tensorboard.plugins.projector:visualize_embeddings"
     ),
+    **{
+        f"python.framework.tensor_shape.{name}": f"tfmigrate_compat.tf1_shapes:{name}"
+        for name in ("matrix", "scalar", "vector")
+    },
     "python.util.nest.is_sequence": "tf:nest.is_nested",
     # These left before 1.15.
     "contrib.data.Dataset": "tf:data.Dataset",

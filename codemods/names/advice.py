@@ -16,7 +16,7 @@ _WAYS_OUT = {
         "and run tfmigrate on the copy."
     ),
     r"contrib\.cudnn_rnn": "Use tf.keras.layers.LSTM or GRU, which pick the cuDNN kernel.",
-    r"contrib\.rnn": "Use a cell of tf.compat.v1.nn.rnn_cell, or copy this one from TensorFlow 1.15.",
+    r"contrib\.rnn": "Use a cell of tf.compat.v1.nn.rnn_cell, or copy this one from TF 1.15.",
     r"contrib\.learn\.(python\.learn\.)?preprocessing": "Use tf.keras.layers.TextVectorization.",
     r"contrib\.(learn|estimator|tpu|timeseries)|python\.estimator": (
         "Use tf.estimator on TensorFlow 2.15, or Keras."
@@ -32,7 +32,7 @@ _WAYS_OUT = {
     r"contrib\.summary": "Use tf.summary.",
     r"keras\.utils\.multi_gpu_model": "Use tf.distribute.MirroredStrategy.",
     r"keras\.wrappers": "Use SciKeras.",
-    r"models|examples": "It was a tutorial's file, not TensorFlow's API: copy it into your project.",
+    r"models|examples": "It was a tutorial's file: copy it into your project.",
     r"python|core": "It was private. Use a public name, or copy its code from TensorFlow 1.15.",
     r"contrib": _LAST_RESORT,
 }
@@ -42,6 +42,4 @@ def way_out(name: str) -> str:
     """`name` starts with `tf.` or `tf_slim.`."""
     rest = name.removeprefix("tf.").removeprefix("compat.v1.")
     fixes = (fix for pattern, fix in _WAYS_OUT.items() if re.match(pattern, rest))
-    return next(
-        fixes, "Check the spelling, or use what replaced it in the TensorFlow you wrote for."
-    )
+    return next(fixes, "Check the spelling, or use the name that replaced it.")

@@ -42,6 +42,10 @@ class Bindings:
         is_tf2 = self._facts.dialect is Dialect.TF2
         return qualified.startswith("tf_slim") or (is_tf2 and ".python.keras" in qualified)
 
+    def checkpoint_layer(self, public: str | None) -> Target | None:
+        is_needed = self._facts.has_saver and self._facts.dialect is Dialect.TF1
+        return successors.with_old_variable_names(public) if is_needed else None
+
     def target_of(self, qualified: str) -> Target | None:
         """What a variable that held this name will hold."""
         if qualified not in self._targets:
@@ -59,6 +63,7 @@ class Bindings:
             is_public = family_of(qualified) == family_of(TF)
             dialect = self._facts.dialect if is_public else Dialect.TF1
             target = successors.for_value(entry.public, entry.is_module, dialect)
+        target = self.checkpoint_layer(entry.public) or target
         rest = qualified.split(".")[entry.length :]
         return target and target._replace(path=".".join([target.path, *rest]).lstrip("."))
 
@@ -114,7 +119,8 @@ class Bindings:
             else:
                 self._steps[family_of(qualified)].append(partial(editor.remove, statement))
         tree = self._module.tree
-        for imports in (*tree.nodes(ast.Import), *tree.nodes(ast.ImportFrom)):
+        statements: list[Import] = [*tree.nodes(ast.Import), *tree.nodes(ast.ImportFrom)]
+        for imports in statements:
             self._plan_import(imports)
 
     def _plan_import(self, statement: Import) -> None:
@@ -167,7 +173,9 @@ class Bindings:
         return [_Binding(name, target, old)]
 
     def _still_imports(self, statement: ast.AST, target: Target, name: str) -> bool:
-        if target.module != TF:
+        if target.module != TF or (
+            self._facts.dialect is Dialect.TF2 and "rnn_cell" not in target.path
+        ):
             return True
         if isinstance(statement, ast.Import):
             return catalog.is_importable(target.dotted)

@@ -105,12 +105,37 @@ def _public(name: str, parts: list[str], length: int, in_v1: bool = False) -> En
     return Entry(length, name)
 
 
+def in_slim(start: Target, attributes: list[str]) -> Target:
+    """Follow the attributes of a tf-slim module for as long as they are modules."""
+    module, rest = start.module, [*filter(None, start.path.split(".")), *attributes]
+    while rest and (inner := table("slim").get(module, {}).get("moved", {}).get(rest[0])):
+        module, rest = inner[1:], rest[1:]
+    return Target(module, ".".join(rest))
+
+
+def through_slim(target: Target) -> Target:
+    """`slim.dataset.Dataset` needs no import of its own."""
+    if target.module.startswith("tf_slim."):
+        for name, inner in table("slim")["tf_slim"]["moved"].items():
+            if inner[1:] == target.module:
+                return Target("tf_slim", f"{name}.{target.path}".rstrip("."))
+    return target
+
+
 def old_module(module: str) -> dict[str, Any] | None:
     family = f"{module}.".split(".")[1]
     name = (
         "slim" if module.startswith("tf_slim") else "contrib" if family == "contrib" else "private"
     )
     return table(name).get(module)
+
+
+def is_scattered(module: str) -> bool:
+    """Whether a family of contrib, slim apart, went to several modules."""
+    facts = old_module(module) if module.startswith(f"{TF}.contrib.") else None
+    if not facts or (facts["to"] or "").startswith("tf_slim"):
+        return False
+    return any(not target.startswith(">") for target in facts["moved"].values())
 
 
 def _internal(parts: list[str]) -> Entry:

@@ -38,7 +38,7 @@ def _is_dataset_member(module: Module, facts: FileFacts, node: ast.Attribute) ->
         callee = getattr(origin.func, "attr", None) or getattr(origin.func, "id", "")
         if _MAKES_ITERATOR.fullmatch(callee):
             return False
-    if _is_dataset(module, origin):
+    if is_dataset(module, origin):
         return True
     looks_like_iterator = "iter" in module.code(node.value).rpartition(".")[2].lower()
     return node.attr not in facts.own_members and not (
@@ -59,7 +59,7 @@ def _origin(module: Module, node: ast.expr) -> ast.expr:
     return node
 
 
-def _is_dataset(module: Module, node: ast.expr) -> bool:
+def is_dataset(module: Module, node: ast.expr) -> bool:
     for _ in range(_DEPTH):
         if not isinstance(node, ast.Call):
             return False
@@ -99,7 +99,7 @@ def _rewrite_old_map(editor: Editor, call: ast.Call) -> None:
     module = editor.module
     given = {keyword.arg: keyword for keyword in call.keywords}
     threads, buffer = given.get("num_threads"), given.get("output_buffer_size")
-    if buffer is None and not (threads and _is_dataset(module, call)):
+    if buffer is None and not (threads and is_dataset(module, call)):
         return
     if threads:
         start = module.span(threads)[0]

@@ -61,6 +61,8 @@ def _is_tf1_name(qualified: str) -> bool:
     entry = catalog.lookup(qualified)
     if catalog.without_v1(qualified).startswith("tensorflow.contrib"):
         return not entry.is_gone
+    if qualified.startswith("tensorflow.data.Iterator.from_"):
+        return True
     fate = catalog.fate(entry.public or "")
     moved = fate.startswith("=") and not qualified.startswith("tensorflow.keras.optimizers")
     return not qualified.startswith(V1) and (moved or fate in ("v1", "gone"))

@@ -7,7 +7,8 @@ from codemods.names.catalog import fate, lookup
 
 _GRAPH = re.compile(
     r"""
-    (Interactive)?Session$ | Graph$ | GraphKeys | Variable(Scope)?$ | Print$ | gradients$ | hessians$
+    (Interactive)?Session$ | Graph$ | GraphKeys | Variable(Scope)?$ | Print$
+    | gradients$ | hessians$
     | \w*placeholder | (sparse|ragged)\.placeholder | \w*Reader(Base)?$ | (queue\.)?\w*Queue(Base)?$
     | \w*Accumulator | \w*_collections?(_ref)?$ | \w*_default_(graph|session)$ | \w*_session_\w+$
     | \w*variables?(_initializer|_scope|_op_scope|_initialized)?$ | \w*tables(_initializer)?$

@@ -63,6 +63,15 @@ def report_missing(editor: Editor, qualified: str, at: ast.AST) -> None:
     editor.report(NO_SUCCESSOR, at, Status.LEFT, message, way_out(name))
 
 
+def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
+    name = "tf" + qualified.removeprefix(TF)
+    message = (
+        f"{name} is passed on as a value, and its successor here has only some of its members."
+    )
+    fix = f"Write {name}.MEMBER where each member is used, and rewrite again."
+    editor.report(NO_SUCCESSOR, at, Status.LEFT, message, fix)
+
+
 def report_placeholders(editor: Editor) -> None:
     """What an earlier run could not migrate is still left."""
     for node, qualified in editor.module.references:
@@ -75,3 +84,13 @@ def report_placeholders(editor: Editor) -> None:
 def report_estimator(editor: Editor, at: ast.AST) -> None:
     message = "tf.estimator left TensorFlow in 2.16; this file is migrated for 2.15."
     editor.report(NO_SUCCESSOR, at, Status.LEFT, message, ESTIMATOR_FIX)
+
+
+def report_standalone_keras(editor: Editor) -> None:
+    module = editor.module
+    for alias in module.tree.nodes(ast.alias):
+        if module.import_target(alias).partition(".")[0] == "keras":
+            message = "`keras` is now Keras 3, which cannot build a TF1 graph."
+            fix = "Import the same names from tensorflow.keras, and rewrite again."
+            editor.report(NO_SUCCESSOR, alias, Status.LEFT, message, fix)
+            return

@@ -15,6 +15,11 @@ from codemods.project import Project
 from codemods.syntax.module import api_name
 
 _WITHOUT_IMPORT = DATASET_MEMBERS | {"value"}  # These need no import to stop working.
+_SHIM_CELLS = ("contrib_attention", "contrib_legacy_seq2seq", "contrib_rnn")
+_LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
+_SAVES = re.compile(
+    r"\.(Saver|Supervisor|MonitoredTrainingSession|\w+_from_checkpoint\w*|Estimator)$"
+)
 _STARTS_PROGRAM = re.compile(r"tf\.((\w+\.)?\w*Session|app\.run)$")
 _BUILDS_NOTHING = re.compile(r"tf\.(app\.flags|flags|logging|gfile|io\.gfile|(io\.)?\w+Feature)\b")
 _KERAS_2_ONLY = re.compile(
@@ -36,6 +41,7 @@ class FileFacts:
     tree_callees: frozenset[str]  # and the imported names that lie in the tree.
     exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
     first_uses: frozenset[str]  # `Outline.uses` before the run.
+    has_saver: bool  # Its program saves or restores variables by name.
     estimator: bool  # Its program needs the Estimator API.
     own_members: frozenset[str]  # Dataset members that a class of its program also has.
 
@@ -69,10 +75,11 @@ def _needs_slim(qualified: str) -> bool:
 
 @cache
 def _needs_keras_2(qualified: str) -> bool:
-    """Keras 3 lacks it. The cells of the shim and of `contrib.rnn` derive from these."""
-    in_v1_keras = qualified.startswith(f"{catalog.V1}.keras")
+    target = catalog.lookup(qualified).target
     return (
-        in_v1_keras or bool(_KERAS_2_ONLY.match(_public(qualified))) or ".contrib.rnn" in qualified
+        qualified.startswith(f"{catalog.V1}.keras")
+        or bool(_KERAS_2_ONLY.match(_public(qualified)))
+        or (target is not None and target.module.endswith(_SHIM_CELLS))
     )
 
 
@@ -83,13 +90,18 @@ def _is_estimator(qualified: str) -> bool:
 class _Programs:
     def __init__(self, project: Project) -> None:
         self.graph, self.outlines = project.graph, project.outlines
-        self.first = getattr(project, "first_outlines", project.outlines)
+        self.first = project.first_outlines
         self.dialects = find_dialects(self.first, self.graph)
         self.loading = self.graph.loading(self._using(bool))
         self.scripts = set(filter(self._is_script, self.loading))
         # A test starts no program of the owner's, so a library that only tests load has no script.
         real = (path for path in self.scripts if "tf.test.main" not in self.outlines[path].uses)
         self.in_script = self._loaded_by(real)
+        self.loaders = {
+            path
+            for path, outline in self.outlines.items()
+            if outline.uses & _LOADERS or "__import__(" in project.sources[path].text
+        }
 
     def _using(self, wanted: Callable[[str], bool]) -> set[str]:
         outlines = self.outlines.items()
@@ -112,8 +124,12 @@ class _Programs:
         return outline.runs_code and not self.graph.importers[path]
 
     def _starts(self, users: set[str]) -> set[str]:
-        """Where to prepare for these files: in their scripts, or in themselves if they have none."""
-        return (self.scripts & self.graph.loading(users)) | (users - self.in_script)
+        """Where to prepare for these files: in their scripts, or else in themselves.
+
+        A script that imports by a name made at run time may load any of them.
+        """
+        loading = self.graph.loading(users | self.loaders) if users else frozenset()
+        return (self.scripts & loading) | (users - self.in_script)
 
     def _eager_programs(self) -> frozenset[str]:
         outlines = self.outlines.items()
@@ -182,6 +198,7 @@ class _Programs:
         slim_repairs = self._starts(slim)
         working = graph.loading(filter(self._works_on_import, self.loading))
         estimator = graph.programs_with(self._using(_is_estimator))
+        has_saver = graph.programs_with(self._using(lambda name: bool(_SAVES.search(name))))
         own_members = frozenset().union(*(outline.usage.defines for outline in outlines.values()))
         starts = switch | legacy_keras | slim_repairs
 
@@ -200,9 +217,8 @@ class _Programs:
                 working_imports=reaching(working, path, outlines[path].imports),
                 tree_callees=reaching(self.loading, path, outlines[path].usage.called_on_import),
                 exported=self._exported(path),
-                first_uses=frozenset(
-                    u for u in self.first[path].uses if u.startswith("tf.strings")
-                ),
+                first_uses=self.first[path].uses,
+                has_saver=path in has_saver,
                 estimator=path in estimator,
                 own_members=own_members,
             )

@@ -19,6 +19,8 @@ from codemods.names.missing import (
     report_estimator,
     report_missing,
     report_placeholders,
+    report_scattered,
+    report_standalone_keras,
     runs_on_import,
 )
 from codemods.names.programs import FileFacts
@@ -58,6 +60,8 @@ class _Plan:
                 self._plan_use(node)
         self.bindings.plan(self.kept, self.respelled)
         self._later(NO_SUCCESSOR, report_placeholders, editor)
+        if facts.graph_mode and facts.dialect is Dialect.TF1:
+            self._later(NO_SUCCESSOR, report_standalone_keras, editor)
         if facts.estimator and (uses := [*self.bindings.estimator_imports, *self.estimator_uses]):
             self._later(NO_SUCCESSOR, report_estimator, editor, uses[0])
 
@@ -65,7 +69,7 @@ class _Plan:
         self.steps[family].append(partial(step, *given))
 
     def _chain(self, node: ast.expr) -> tuple[list[ast.expr], str]:
-        """The nodes of a dotted expression from the one that holds TensorFlow, and what it holds."""
+        """A dotted expression from the node that holds TensorFlow on, and what that holds."""
         chain = [node]
         while isinstance(chain[-1], ast.Attribute):
             chain.append(chain[-1].value)
@@ -151,19 +155,27 @@ class _Plan:
         if public is None:
             assert entry.target is not None
             choice = Choice(entry.target)
-        elif catalog.without_v1(reached) == catalog.without_v1(f"{TF}.{public}") != reached or (
-            root == V1 and not self.editor.imports.existing(TF, leaf)
-        ):
+        elif layer := self.bindings.checkpoint_layer(public):
+            choice = Choice(layer)
+        elif self._is_through_v1(reached, public, root, leaf):
             choice = self._choose_in_v1(public, leaf, call)
         else:
             choice = self._choose(qualified, entry, leaf, call)
+        if entry.is_module and catalog.is_scattered(qualified) and self._escapes(leaf, "module"):
+            self._later(NO_SUCCESSOR, report_scattered, self.editor, qualified, leaf)
         if call and choice.labels:
             self._later(family, arguments.write_labels, self.editor, call, choice.labels)
-        if reached == choice.target.dotted or (public is None and _is_same(reached, choice.target)):
+        if reached == choice.target.dotted or _reaches(held, written, choice.target):
             return False
         if not self.bindings.import_instead(family, leaf, choice.target):
             self._later(family, self._write, leaf, choice)
         return True
+
+    def _is_through_v1(self, reached: str, public: str, root: str, leaf: ast.expr) -> bool:
+        plain = catalog.without_v1(reached)
+        if plain != reached and plain == Target(TF, public).dotted:
+            return True
+        return root == V1 and not self.editor.imports.existing(TF, leaf)
 
     def _choose_in_v1(self, public: str, leaf: ast.expr, call: ast.Call | None) -> Choice:
         """The owner works through `compat.v1` here, which needs no native name."""
@@ -189,6 +201,8 @@ class _Plan:
             return Choice(successors.in_v1(public))
         if public == "Variable" and self._is_type_test(leaf) and ".contrib" not in qualified:
             return Choice(Target(TF, public))  # Resource variables are no `compat.v1.Variable`.
+        if public == "image.ResizeMethod" and self._is_in_tf2_call(leaf):
+            dialect = Dialect.TF2
         if call is None or entry.is_module:
             return Choice(successors.for_value(public, entry.is_module, dialect))
         choice = successors.for_call(module, public, call, dialect)
@@ -207,6 +221,14 @@ class _Plan:
             return bool(public) or parent.func.id == "getattr"
         is_alias = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name)
         return bool(public) and not is_alias
+
+    def _is_in_tf2_call(self, leaf: ast.expr) -> bool:
+        calls = (node for node in self.module.tree.ancestors(leaf) if isinstance(node, ast.Call))
+        call = next(calls, None)
+        return call is not None and (
+            any(keyword.arg == "antialias" for keyword in call.keywords)
+            or catalog.fate(self.module.api(call.func).removeprefix("tf.")) == "new"
+        )
 
     def _is_type_test(self, leaf: ast.expr) -> bool:
         parent = self.module.tree.parents[leaf]
@@ -247,9 +269,8 @@ class _Plan:
             editor.replace((end, end), f", {editor.imports.tf(leaf)}.{choice.dtype}")
 
 
-def _is_same(reached: str, target: Target) -> bool:
-    """tf-slim offers most things under several names."""
-    if not reached.startswith("tf_slim"):
+def _reaches(held: Target | None, written: list[str], target: Target) -> bool:
+    """tf-slim offers most of its modules as attributes too."""
+    if held is None or not held.module.startswith("tf_slim"):
         return False
-    entry = catalog.lookup(reached)
-    return entry.target == target and ".nets" not in reached and ".layers." not in reached
+    return catalog.in_slim(held, written) == catalog.in_slim(target, [])

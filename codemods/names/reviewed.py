@@ -1,7 +1,6 @@
 """Names whose TF2 callable is another one, and the calls for which it builds the same ops.
 
-Any other such call goes to `compat.v1`. tests/codemods/test_reviewed_names.py builds each entry
-both ways and compares the graphs.
+Any other such call goes to `compat.v1`. A test builds each entry both ways and compares the graphs.
 """
 
 import ast
@@ -51,8 +50,8 @@ _REDUCE = {"reduction_indices": "axis", "keep_dims": "keepdims"}
 NATIVE = {
     **{name: Native(name, _REDUCE) for op in _REDUCTIONS for name in (op, f"math.{op}")},
     **_under("argmax argmin math.argmax math.argmin", dimension="axis"),
-    **_under("boolean_mask gather gather_nd pad scalar_mul math.scalar_mul shape size transpose"),
-    **_under("foldl foldr gradients hessians map_fn scan tuple"),
+    **_under("boolean_mask gather gather_nd pad shape size transpose"),
+    **_under("foldl foldr map_fn scan tuple"),
     **_under("convert_to_tensor", preferred_dtype="dtype_hint"),
     **_under(
         "count_nonzero math.count_nonzero", "math.count_nonzero", input_tensor="input", **_REDUCE

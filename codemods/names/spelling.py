@@ -15,6 +15,8 @@ def expression(editor: Editor, target: Target, at: ast.AST, aliases: dict[str, s
     imports = editor.imports
     if target.module == TF and f"{target.dotted}.".startswith(f"{V1}."):
         return imports.v1(at) + target.dotted.removeprefix(V1)
+    if target.module not in aliases:
+        target = catalog.through_slim(target)
     old = aliases.get(target.module)
     name = (old and imports.existing(old, at)) or imports.name_for(target.module, at)
     return f"{name}.{target.path}" if target.path else name
@@ -29,12 +31,12 @@ def placeholder(editor: Editor, qualified: str, at: ast.AST) -> str:
 
 def import_parts(target: Target, name: str) -> tuple[str, str] | None:
     """The package, if any, and the item that import the target as `name`; None if no import can."""
+    if target.module == "tf_slim" and "." in target.path:
+        target = catalog.in_slim(target, [])
     package, _, last = target.dotted.rpartition(".")
-    if target.module == TF:
-        # Importing rnn_cell finds a module that has none of the cells.
-        if package and (not catalog.is_importable(package) or target.path.endswith("nn.rnn_cell")):
-            return None
-    elif "." in target.path and target.module != "tf_slim" or target.path.count(".") and package not in catalog.table("slim"):
+    if package and not (
+        catalog.is_importable(package) if target.module == TF else "." not in target.path
+    ):
         return None
     return package, last if last == name else f"{last} as {name}"
 

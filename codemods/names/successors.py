@@ -12,6 +12,14 @@ from codemods.names.reviewed import CASTS, DATASETS, NATIVE
 from codemods.syntax.module import Module
 
 STANDARDIZATION = "image.per_image_standardization"
+_COSINE = Target("tfmigrate_compat.tf1_losses", "cosine_similarity")
+# Even `compat.v1` computes something else for these.
+_OLD_RESULTS = {
+    STANDARDIZATION: Target("tfmigrate_compat.tf1_image", "per_image_standardization"),
+    "keras.losses.CosineSimilarity": _COSINE._replace(path="CosineSimilarity"),
+    **{f"keras.losses.cosine{suffix}": _COSINE for suffix in ("", "_proximity", "_similarity")},
+    **{f"keras.metrics.cosine{suffix}": _COSINE for suffix in ("", "_proximity")},
+}
 _UPGRADED_RATE = re.compile(r"1 - \(.*\)", re.DOTALL)  # As tf_upgrade_v2 turns keep_prob into rate.
 
 
@@ -33,14 +41,21 @@ def in_v1(public: str) -> Target:
     return Target(TF, f"compat.v1.{public}".rstrip("."))
 
 
+def with_old_variable_names(public: str | None) -> Target | None:
+    """The shim's layer, for one that Keras now builds under other names."""
+    package, _, layer = (public or "").rpartition(".")
+    is_recurrent = package == "keras.layers" and layer in ("GRU", "LSTM", "RNN", "SimpleRNN")
+    return Target("tfmigrate_compat.tf1_keras", layer) if is_recurrent else None
+
+
 def for_value(public: str, is_module: bool, dialect: Dialect) -> Target:
     """The successor of a name whose calls the source does not show."""
     fate = catalog.fate(public) if public else "same"
+    if public in _OLD_RESULTS and dialect is Dialect.TF1:
+        return _OLD_RESULTS[public]
     if fate.startswith("="):
         kept = dialect is not Dialect.TF1 and public.startswith("keras.optimizers.")
         return Target(TF, public if kept else fate[1:])
-    if public == STANDARDIZATION and dialect is Dialect.TF1:
-        return Target("tfmigrate_compat.tf1_image", "per_image_standardization")
     if fate in ("same", "new") or public in DATASETS:
         return Target(TF, public)
     if fate == "differs" and (is_module or dialect is not Dialect.TF1):

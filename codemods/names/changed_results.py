@@ -1,0 +1,96 @@
+"""Calls that still run but give another result, where no spelling restores the old one."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.findings import Status
+from codemods.names.datasets import is_dataset
+from codemods.names.programs import FileFacts
+from codemods.names.successors import Dialect
+from codemods.syntax import layout
+from codemods.syntax.editor import Editor
+from codemods.syntax.module import Module
+
+RULE_NAME = "changed-results"
+_BATCH_NORM = re.compile(
+    r"(tf|slim)\..*(batch_norm|layers\.batch_normalization|BatchNormalization)$"
+)
+_SMALLEST_EPSILON = 1e-5
+_VERSIONS = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
+_MEANS_ONE = re.compile(r"1(\.\d*)*")
+
+
+def check_results(editor: Editor, facts: FileFacts) -> None:
+    module = editor.module
+    if facts.dialect is not Dialect.TF1:
+        return
+    for node, _ in module.references:
+        name, call = module.api(node), module.tree.call_of(node)
+        if call and _BATCH_NORM.match(name) and _has_tiny_epsilon(call):
+            message = (
+                "TF 1.15 raised this epsilon to 1.001e-5 on 4-D input; TensorFlow no longer does."
+            )
+            fix = "For images, write epsilon=1.001e-5 to get the old numbers."
+            editor.report(RULE_NAME, call, Status.CHANGED, message, fix)
+        elif call and name.endswith(".shuffle_and_repeat") and _is_seeded(call, 2):
+            _report_order(editor, call)
+        elif name.startswith(_VERSIONS) and ".compat.v" not in module.text:
+            _pin_version(editor, node)
+    if any(use.startswith(("tf.data.", "tf.contrib.data.")) for use in facts.first_uses):
+        for call in _seeded_shuffles(module):
+            _report_order(editor, call)
+
+
+def _has_tiny_epsilon(call: ast.Call) -> bool:
+    given = {k.arg: k.value.value for k in call.keywords if isinstance(k.value, ast.Constant)}
+    epsilon = given.get("epsilon")
+    is_tiny = isinstance(epsilon, int | float) and epsilon < _SMALLEST_EPSILON
+    return is_tiny and given.get("fused") is not False
+
+
+def _is_seeded(call: ast.Call, place: int) -> bool:
+    seeds = [*call.args[place : place + 1], *(k.value for k in call.keywords if k.arg == "seed")]
+    return any(not (isinstance(seed, ast.Constant) and seed.value is None) for seed in seeds)
+
+
+def _seeded_shuffles(module: Module) -> Iterator[ast.Call]:
+    attributes = module.tree.nodes(ast.Attribute)
+    if any(node.attr == "repeat" for node in attributes):
+        for node in attributes:
+            call = module.tree.call_of(node) if node.attr == "shuffle" else None
+            if call and _is_seeded(call, 1) and is_dataset(module, call):
+                yield call
+
+
+def _report_order(editor: Editor, call: ast.Call) -> None:
+    message = (
+        "With repeat(), this seed gives another order than in TF 1.15; it is still repeatable."
+    )
+    editor.report(RULE_NAME, call, Status.CHANGED, message)
+
+
+def _pin_version(editor: Editor, reference: ast.expr) -> None:
+    """`if tf.__version__[0] != "1": raise` must go on taking the branch that was migrated."""
+    module = editor.module
+    version = reference
+    while module.api(version) not in _VERSIONS and isinstance(version, ast.Attribute):
+        version = version.value
+    for outer in module.tree.ancestors(version):
+        match outer:
+            case ast.Compare(_, [ast.Eq() | ast.NotEq()], [ast.Constant(wanted)]):
+                pass
+            case ast.Call(ast.Attribute(attr="startswith"), [ast.Constant(wanted)]):
+                pass
+            case ast.stmt():
+                return
+            case _:
+                continue
+        if _MEANS_ONE.fullmatch(str(wanted)):
+            quote = layout.quote_of(module)
+            editor.replace(version, lambda _: f"{quote}1.15.5{quote}")  # noqa: B023
+            message = (
+                "This test for TensorFlow 1 now sees 1.15.5, whose behaviour the program keeps."
+            )
+            editor.report(RULE_NAME, version, Status.CHANGED, message, "Remove the test.")
+        return

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.codemods.rewriting import rewrite
+
+IMPORT = "import tensorflow as tf\n"
+DATA = "tf.compat.v1.data"
+
+
+def migrated(code):
+    text, _ = rewrite(f"{IMPORT}{code}\n", ["dataset-methods", "tf-names", "contrib"])
+    return text.partition(IMPORT)[2].rstrip("\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "d.batch(2).make_one_shot_iterator().get_next()",
+            "@.make_one_shot_iterator(d.batch(2)).get_next()",
+        ),
+        (
+            "d.make_initializable_iterator(shared_name='n')",
+            "@.make_initializable_iterator(d, shared_name='n')",
+        ),
+        ("(a if b else c).make_one_shot_iterator()", "@.make_one_shot_iterator((a if b else c))"),
+        ("d.batch(2) \\\n  .make_one_shot_iterator()", "@.make_one_shot_iterator(d.batch(2))"),
+        (
+            "(d  # all (x.y)\n .make_one_shot_iterator())",
+            "(@.make_one_shot_iterator(d  # all (x.y)\n ))",
+        ),
+        (
+            "tf.data.Iterator.from_structure(d.output_types, self.d.output_shapes[0])",
+            "@.Iterator.from_structure(@.get_output_types(d), @.get_output_shapes(self.d)[0])",
+        ),
+        (
+            "tf.contrib.data.Dataset.range(1).output_classes",
+            "@.get_output_classes(tf.data.Dataset.range(1))",
+        ),
+        ("d.map_with_legacy_function(f)", "d.map(f)"),
+        ("tf.data.Dataset.from_sparse_tensor_slices(s)", "@.Dataset.from_sparse_tensor_slices(s)"),
+        (
+            "d.map(f, num_threads=2, output_buffer_size=n)",
+            "d.map(f, num_parallel_calls=2).prefetch(n)",
+        ),
+    ],
+)
+def test_rewrites(before, after):
+    assert migrated(before) == after.replace("@", DATA)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"it = {DATA}.make_one_shot_iterator(d)\nit.output_types",
+        "self.iterator.output_shapes",
+        "class Net:\n    output_shapes = []\nnet.output_shapes",
+        "class Feed:\n    def make_one_shot_iterator(self): pass\nfeed.make_one_shot_iterator()",
+        "pool.map(f, num_threads=2)",
+    ],
+)
+def test_leaves_alone(code):
+    assert migrated(code) == code

@@ -1,0 +1,118 @@
+import pytest
+
+from tests.codemods.rewriting import rewrite, rewrite_tree
+
+RULES = ["tf-names", "slim", "contrib", "tf1-behavior", "legacy-keras", "slim-repairs"]
+RULES += ["dataset-methods", "dimension-values"]
+IMPORT = "import tensorflow as tf\n"
+SWITCH = "tf.compat.v1.disable_v2_behavior()"
+LIBRARY = f"{IMPORT}def build():\n    return tf.placeholder(tf.float32)\n"
+RUN = "if __name__ == '__main__':\n    model.build()\n"
+
+
+def switched(files):
+    texts, _ = rewrite_tree(files, RULES)
+    return sorted(path for path, text in texts.items() if "disable_v2_behavior" in text)
+
+
+def test_the_script_switches_for_its_library():
+    texts, _ = rewrite_tree({"model.py": LIBRARY, "train.py": f"import model\n{RUN}"}, RULES)
+    assert texts["train.py"] == f"import model\n{IMPORT}\n{SWITCH}\n{RUN}"
+    assert SWITCH not in texts["model.py"]
+
+
+@pytest.mark.parametrize(
+    "work", ["x = build()", "def f(x=tf.zeros([])): pass", "class A: x = tf.ones([])"]
+)
+def test_the_switch_precedes_an_import_that_builds(work):
+    files = {"model.py": f"{LIBRARY}{work}\n", "middle.py": "import model\n"}
+    texts, _ = rewrite_tree(files | {"train.py": f"import os\nimport middle\n{RUN}"}, RULES)
+    assert texts["train.py"].startswith(f"import os\n{IMPORT}{SWITCH}\nimport middle\n")
+
+
+def test_a_library_without_a_script_switches_for_itself():
+    test = f"{IMPORT}import model\nif __name__ == '__main__':\n    tf.test.main()\n"
+    assert switched({"model.py": LIBRARY}) == ["model.py"]
+    assert switched({"model.py": LIBRARY, "model_test.py": test}) == ["model.py", "model_test.py"]
+
+
+def test_settings_stay_ahead_of_tensorflow():
+    code = f"import os\nos.environ['GPU'] = pick()\n{IMPORT}import sys\nx = tf.Session()\n"
+    assert f"pick()\n{IMPORT}import sys\n\n{SWITCH}\n" in rewrite(code, RULES)[0]
+
+
+def test_an_import_inside_a_function_is_followed_by_the_switch():
+    text, _ = rewrite(f"def main():\n    {IMPORT}    tf.Session()\nmain()\n", RULES)
+    assert f"    {IMPORT}\n    {SWITCH}\n    tf.compat.v1.Session()" in text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "tf.decode_raw(x, tf.uint8)",
+        "tf.enable_eager_execution()\ntf.train.AdamOptimizer()",
+        "tfe = tf.contrib.eager\ntfe.enable_eager_execution()\ntfe.Variable(1)",
+        "v = tf.Variable(1)\nwith tf.GradientTape():\n    tf.summary.scalar('v', v)",
+        "tf.compat.v1.Session(config=c)\ntf.keras.Sequential().fit()",
+        "with tf.Graph().as_default():\n    tf.compat.v1.placeholder(t)\nx.numpy()",
+    ],
+)
+def test_no_switch(code):
+    assert switched({"main.py": f"{IMPORT}{code}\n"}) == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import tensorflow.compat.v1 as tf\ntf.placeholder(t)",
+        f"{IMPORT}tf.compat.v1.disable_eager_execution()\ntf.placeholder(t)",
+        f"{IMPORT}if eager:\n    tf.enable_eager_execution()\ntf.Session()",
+        f"{IMPORT}tf.data.Dataset.range(1).make_one_shot_iterator()",
+        "from tensorflow import *\nSession()",
+    ],
+)
+def test_switch(code):
+    assert switched({"main.py": f"{code}\n"}) == ["main.py"]
+
+
+def test_a_library_shared_with_an_eager_script_leaves_that_eager():
+    eager = f"{IMPORT}import model\ntf.enable_eager_execution()\n"
+    assert switched({"model.py": LIBRARY, "a.py": f"import model\n{RUN}", "b.py": eager}) == [
+        "a.py"
+    ]
+
+
+def test_keras_is_selected_before_anything_loads_tensorflow():
+    model = f"{IMPORT}def build():\n    return tf.contrib.rnn.GRUCell(1)\n"
+    texts, _ = rewrite_tree(
+        {"model.py": model, "train.py": f"import sys\nimport model\n{RUN}"}, RULES
+    )
+    setting = "os.environ['TF_USE_LEGACY_KERAS'] = '1'"
+    assert texts["train.py"].startswith(f"import sys\nimport os\n{setting}\nimport model\n")
+
+
+def test_tf2_keras_code_keeps_keras_3():
+    code = f"{IMPORT}tf.keras.layers.LSTM(1)(x).numpy()\n"
+    assert rewrite(code, RULES)[0] == code
+
+
+def test_a_script_that_imports_by_name_prepares_for_every_library():
+    model = f"{IMPORT}def build():\n    return tf.contrib.slim.batch_norm(x)\n"
+    dynamic = f"import importlib\n{IMPORT}tf.Session().run(importlib.import_module(name).build())\n"
+    texts, _ = rewrite_tree(
+        {"model.py": model, "a.py": f"import model\n{RUN}", "b.py": dynamic}, RULES
+    )
+    assert sorted(path for path, text in texts.items() if "slim_repairs" in text) == [
+        "a.py",
+        "b.py",
+    ]
+
+
+def test_dimension_values_change_only_without_the_switch():
+    code = "shape = x.get_shape()\nsizes = [d.value for d in shape], shape[0].value, row[0].value\n"
+    assert code in rewrite(f"{IMPORT}tf.Session()\n{code}", RULES)[0]
+    value = "tf.compat.dimension_value"
+    assert (
+        f"[{value}(d) for d in shape], {value}(shape[0]), row[0].value"
+        in rewrite(IMPORT + code, RULES)[0]
+    )

@@ -1,0 +1,286 @@
+import random
+
+import pytest
+
+from codemods.findings import Status
+from codemods.names import catalog
+from codemods.names.graph_api import needs_graph
+from tests.codemods.rewriting import rewrite, rewrite_tree
+
+RULES = ["tf-names", "slim", "contrib", "private-imports", "no-successor", "changed-results"]
+IMPORT = "import tensorflow as tf\n"
+OLD, NEW = "tf.log(x)\n", "tf.math.log(x)\n"  # Shows that the file is TF1 code.
+
+
+def in_tf1(code):
+    text, result = rewrite(f"{IMPORT}{OLD}{code}\n", RULES)
+    return text.partition(NEW)[2].rstrip("\n"), result
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("tf.random_uniform([2])", "tf.random.uniform([2])"),
+        ("tf.python_io.TFRecordWriter(p)", "tf.io.TFRecordWriter(p)"),
+        ("tf.GraphKeys.UPDATE_OPS", "tf.compat.v1.GraphKeys.UPDATE_OPS"),
+        ("tf.logging.INFO", "tf.compat.v1.logging.INFO"),
+        ("tf.app.flags.FLAGS.rate = 1", "tf.compat.v1.app.flags.FLAGS.rate = 1"),
+        ("tf.decode_csv(a, b, ',', True, 'n')", "tf.io.decode_csv(a, b, ',', True, name='n')"),
+        ("tf.argmax(x, 1,  # a (b\n ('n'))", "tf.argmax(x, 1,  # a (b\n name=('n'))"),
+        ("tf.nn.in_top_k((p), t, 1)", "tf.nn.in_top_k(predictions=(p), targets=t, k=1)"),
+        ("tf.nn.top_k(x, 2, True, 'n')", "tf.nn.top_k(x, 2, True, name='n')"),
+        ("tf.to_float((a + b))", "tf.cast((a + b), tf.float32)"),
+        ("tf.to_int32(tf.to_float(a))", "tf.cast(tf.cast(a, tf.float32), tf.int32)"),
+        ("tf.to_float(a,)", "tf.compat.v1.to_float(a,)"),
+        ("tf.to_float(a, name='n')", "tf.compat.v1.to_float(a, name='n')"),
+        ("tf.nn.dropout(x, 0.8)", "tf.compat.v1.nn.dropout(x, 0.8)"),
+        ("tf.where(c, a, b)", "tf.compat.v1.where(c, a, b)"),
+        ("tf.constant([1], shape=[2])", "tf.compat.v1.constant([1], shape=[2])"),
+        ("tf.name_scope(name, 'default')", "tf.compat.v1.name_scope(name, 'default')"),
+        ("tf.device(setter)", "tf.compat.v1.device(setter)"),
+        ("tf.image.resize(x, s)", "tf.compat.v1.image.resize(x, s)"),
+        ("tf.strings.split(x)", "tf.compat.v1.strings.split(x)"),
+        ("tf.reduce_sum(*given)", "tf.compat.v1.reduce_sum(*given)"),
+        ("tf.decode_raw(x, **given)", "tf.compat.v1.decode_raw(x, **given)"),
+        ("map(tf.to_float, xs)", "map(tf.compat.v1.to_float, xs)"),
+        ("getattr(tf.train, name)", "getattr(tf.compat.v1.train, name)"),
+        ("getattr(tf, name)", "getattr(tf.compat.v1, name)"),
+        ("f'é{tf.exp(x)} {tf.ceil(x):>{n}}'", "f'é{tf.exp(x)} {tf.math.ceil(x):>{n}}'"),
+        ("f'''a\n  {tf.ceil(x)}'''", "f'''a\n  {tf.math.ceil(x)}'''"),
+        ("tf.keras.optimizers.Adam(lr=1)", "tf.keras.optimizers.legacy.Adam(lr=1)"),
+        ("tf.keras.layers.GRU(2)", "tf.compat.v1.keras.layers.GRU(2)"),
+        ("tf.contrib.data.unbatch()", "tf.data.experimental.unbatch()"),
+        ("tf.contrib.data.Dataset.range(1)", "tf.data.Dataset.range(1)"),
+        ("tf.contrib.eager.Iterator(d)", "iter(d)"),
+        ("tf.contrib.signal.stft(x, 2, 1)", "tf.signal.stft(x, 2, 1)"),
+        ("mode == tf.estimator.ModeKeys.PREDICT", 'mode == "infer"'),
+        (
+            "nn = tf.nn\nnn.relu(nn.xw_plus_b(x))",
+            "nn = tf.nn\nnn.relu(tf.compat.v1.nn.xw_plus_b(x))",
+        ),
+        ("log = tf.logging\nlog.info(x)", "log = tf.compat.v1.logging\nlog.info(x)"),
+    ],
+)
+def test_renames(before, after):
+    assert in_tf1(before)[0] == after
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "tf.reduce_mean(x, 1, keepdims=True)",
+        "tf.nn.dropout(x, rate=0.2)",
+        "tf.summary.scalar('a', x, step=1)",
+        "tf.image.resize(x, s, tf.image.ResizeMethod.AREA, antialias=True)",
+        "tf.data.TFRecordDataset(f).prefetch(tf.data.AUTOTUNE)",
+        "tf.size(x, out_type=tf.int64)",
+        "isinstance(x, (tf.Tensor, tf.Variable))",
+        "tf.compat.v1.random_uniform([1])",
+        "v1 = tf.compat.v1\nv2 = tf.compat.v2\nv1.log(v2.nn.dropout(x, 0.1), tf.compat.v1.nn)",
+        "def f(tf):\n    return tf.Session()",
+        "'tf.Session()'  # tf.Session()",
+        "tf.model = 1\nprint(tf.model.real)",
+        "try:\n    f = tf.no_such_name\nexcept AttributeError:\n    f = None",
+        "tf.image.per_image_standardization(tf.image.flip_up_down(tf.cast(x, tf.float32)))",
+    ],
+)
+def test_leaves_alone(code):
+    text, result = in_tf1(code)
+    assert (text, result.findings) == (code, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "from tensorflow import flags, nn",
+            "from tensorflow import nn\nfrom tensorflow.compat.v1 import flags",
+        ),
+        (
+            "from tensorflow import random_normal",
+            "from tensorflow.random import normal as random_normal",
+        ),
+        (
+            "from tensorflow.train import (Saver,  # best\n    Scaffold)",
+            "from tensorflow.compat.v1.train import (Saver,  # best\n    Scaffold)",
+        ),
+        ("import tensorflow.gfile as gfile", "from tensorflow.compat.v1 import gfile"),
+        ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
+        (
+            "if a: from tensorflow import app, nn",
+            "if a: from tensorflow import nn; from tensorflow.compat.v1 import app",
+        ),
+        (
+            "from tensorflow.contrib import rnn\nrnn.static_rnn(rnn.GRUCell(1))",
+            "rnn = tf.compat.v1.nn.rnn_cell\ntf.compat.v1.nn.static_rnn(rnn.GRUCell(1))",
+        ),
+        (
+            "from tensorflow.contrib.rnn import *\nstatic_rnn(GRUCell(1))",
+            "from tensorflow.compat.v1.nn import static_rnn\n"
+            "GRUCell = tf.compat.v1.nn.rnn_cell.GRUCell\nstatic_rnn(GRUCell(1))",
+        ),
+        ("import tensorflow.contrib.eager as tfe\ntfe.Variable(1)", "tf.compat.v1.Variable(1)"),
+        ("tfe = tf.contrib.eager\ntfe.defun(f)", "tf.function(f)"),
+        (
+            "slim = tf.contrib.slim\ntf.contrib.slim.dataset.Dataset(slim.layers.flatten)",
+            "import tf_slim as slim\nslim.dataset.Dataset(slim.layers.flatten)",
+        ),
+        (
+            "import tensorflow.contrib.slim.nets as nets\nvgg = nets.vgg\nvgg.vgg_16(x)",
+            "from tf_slim.nets import vgg\nvgg.vgg_16(x)",
+        ),
+        (
+            "from tensorflow.contrib.framework.python.ops import arg_scope\narg_scope([])",
+            "from tf_slim import arg_scope\narg_scope([])",
+        ),
+        (
+            "from tensorflow.python.keras.layers import Dense\nDense(1)",
+            "from tensorflow.keras.layers import Dense\nDense(1)",
+        ),
+        (
+            "from tensorflow.python.util import nest\nnest.is_sequence(nest.flatten(x))",
+            "from tensorflow.python.util import nest\ntf.nest.is_nested(nest.flatten(x))",
+        ),
+        (
+            "from tensorflow.python import pywrap_tensorflow as c\nc.NewCheckpointReader(p)",
+            "tf.compat.v1.train.NewCheckpointReader(p)",
+        ),
+    ],
+)
+def test_imports_and_aliases(before, after):
+    assert in_tf1(before)[0] == after
+
+
+def test_names_lent_by_a_star_import_are_renamed_and_stay_bound():
+    texts, _ = rewrite_tree(
+        {
+            "ops.py": f"{IMPORT}import tensorflow.contrib.slim as slim\n",
+            "main.py": "from ops import *\nslim.flatten(tf.contrib.layers.softmax(tf.log(x)))\n",
+        },
+        RULES,
+    )
+    assert texts["ops.py"] == f"{IMPORT}import tf_slim as slim\n"
+    assert texts["main.py"] == "from ops import *\nslim.flatten(slim.softmax(tf.math.log(x)))\n"
+
+
+@pytest.mark.parametrize(
+    "sign", ["tf.data.AUTOTUNE", "x.numpy()", "tf.compat.v1.disable_v2_behavior()"]
+)
+def test_tf2_code_keeps_its_meaning_beside_tf1_code(sign):
+    new = f"{IMPORT}{sign}\ntf.Variable(tf.nn.dropout(tf.image.resize(x, s), 0.2))\n"
+    texts, result = rewrite_tree({"new.py": new, "old.py": IMPORT + OLD}, RULES)
+    assert (texts["new.py"], result.findings) == (new, [])
+
+
+def test_a_helper_is_tf1_code_if_its_program_is():
+    helper = f"{IMPORT}def thin(x):\n    return tf.nn.dropout(x, 0.8)\n"
+    texts, _ = rewrite_tree(
+        {"helper.py": helper, "main.py": f"{IMPORT}import helper\n{OLD}"}, RULES
+    )
+    assert "tf.compat.v1.nn.dropout(x, 0.8)" in texts["helper.py"]
+
+
+def test_a_call_that_nothing_dates_is_left_and_reported():
+    code = f"{IMPORT}tf.nn.dropout(x, 0.8)\n"
+    text, result = rewrite(code, RULES)
+    assert text == code
+    assert [(f.line, f.status) for f in result.findings] == [(2, Status.CHANGED)]
+    assert "compat.v1" in rewrite(code.replace("0.8", "keep_prob"), RULES)[0]
+
+
+def test_a_rate_that_tf_upgrade_v2_wrote_stays_a_rate():
+    code = "tf.compat.v1.Session()\ntf.nn.dropout(x, 1 - (keep_prob))"
+    assert in_tf1(code)[0] == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = tf.image.decode_png(p)",
+        "x = tf.image.decode_png(p)\nif a:\n    x = tf.cast(x, tf.float32)",
+        "x = tf.cast(p, tf.float32)\nx = tf.cast(x, tf.uint8)",
+    ],
+)
+def test_standardization_of_what_may_be_integers_keeps_the_old_result(code):
+    text, _ = in_tf1(f"{code}\ntf.image.per_image_standardization(x)")
+    assert text.endswith("\ntf1_image.per_image_standardization(x)")
+
+
+def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
+    code = """
+        import tensorflow as tf
+        from tensorflow.contrib import crf
+
+        class Cell(tf.contrib.rnn.NASCell):
+            def tags(self):
+                return crf.crf_decode(tf.contrib.factorization.KMeans())
+    """
+    text, result = rewrite(code, RULES)
+    assert 'crf = removed.name("tf.contrib.crf")' in text
+    assert 'class Cell(removed.name("tf.contrib.rnn.NASCell")):' in text
+    assert "return crf.crf_decode(tf.contrib.factorization.KMeans())" in text
+    assert [(f.line, f.status) for f in result.findings] == [(n, Status.LEFT) for n in (4, 6, 6)]
+    assert all(finding.fix for finding in result.findings)
+    assert len(rewrite(text, RULES)[1].findings) == 3
+
+
+def test_an_estimator_program_is_migrated_for_2_15():
+    text, result = in_tf1("tf.estimator.Estimator(f)\ntf.estimator.ModeKeys.TRAIN")
+    assert text == "tf.compat.v1.estimator.Estimator(f)\ntf.compat.v1.estimator.ModeKeys.TRAIN"
+    assert ["2.15" in finding.fix for finding in result.findings] == [True]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "tf.layers.batch_normalization(x, epsilon=1e-8)",
+        "tf.data.Dataset.range(9).shuffle(9, seed=1).repeat()",
+        "tf.contrib.data.shuffle_and_repeat(9, seed=1)",
+        "if tf.__version__.split('.')[0] != '1':\n    raise SystemExit",
+    ],
+)
+def test_reports_what_behaves_differently(code):
+    findings = in_tf1(code)[1].findings
+    assert [(f.rule, f.status) for f in findings] == [("changed-results", Status.CHANGED)]
+
+
+def test_each_family_can_be_left_out():
+    code = f"{IMPORT}slim = tf.contrib.slim\ntf.contrib.rnn.GRUCell(tf.log(x))\n"
+    assert rewrite(code, ["tf-names"])[0] == code.replace("tf.log", "tf.math.log")
+    assert rewrite(code, ["slim"])[0] == code.replace(
+        "slim = tf.contrib.slim", "import tf_slim as slim"
+    )
+    assert rewrite(code, ["contrib"])[0] == code.replace("contrib.rnn", "compat.v1.nn.rnn_cell")
+
+
+def test_needs_graph():
+    graph = "tf.Session tf.train.Saver tf.summary.scalar slim.conv2d tf.contrib.rnn.GRUCell"
+    plain = "tf.decode_raw tf.train.Example tf.app.run slim.dataset.Dataset tf.contrib.data.unbatch"
+    assert all(map(needs_graph, graph.split()))
+    assert not any(map(needs_graph, [*plain.split(), "tf", "tf.py_func", "numpy.zeros"]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_mix_of_names_and_spellings_is_settled_by_one_run(seed):
+    rng = random.Random(seed)
+    names = [f"tensorflow.{name}" for name in catalog.table("public")["fates"]]
+    for table in ("contrib", "private"):
+        for module, facts in catalog.table(table).items():
+            names += [f"{module}.{name}" for name in facts["moved"]][:5]
+    lines = [IMPORT]
+    for index, name in enumerate(rng.sample(names, 150)):
+        parts = name.split(".")
+        cut = rng.randrange(1, len(parts) + 1)
+        bound = rng.choice(
+            [
+                f"n{index} = {'.'.join(['tf', *parts[1:cut]])}",
+                f"from {'.'.join(parts[: cut - 1])} import {parts[cut - 1]} as n{index}"
+                if cut > 1
+                else f"import tensorflow as n{index}",
+            ]
+        )
+        use = ".".join([f"n{index}", *parts[cut:]])
+        call = rng.choice(["", "()", "(a)", "(a, b, c)", "(a, b, c, d, e)", "(*a)", "(a, name=b)"])
+        lines.append(f"{bound}\nprint({use}{call})\n")
+    text, _ = rewrite("".join(lines), RULES)
+    assert [line for line in text.splitlines() if "tensorflow.contrib" in line] == []
