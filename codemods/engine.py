@@ -15,7 +15,7 @@ from codemods.outline import Outline
 from codemods.project import Project
 from codemods.requirements import is_list, packages_for, update
 from codemods.rule import ModuleRule, ProjectRule, Rule
-from codemods.rule_kinds import FileRule, SparseRule
+from codemods.rule_kinds import FileRule, ReadingRule, SparseRule
 from codemods.rules import all_rules
 from codemods.syntax.source import Source
 
@@ -166,8 +166,8 @@ class _Run:
             }
             if (facts or is_last) and path not in project.read_only and path not in self.failures:
                 borrowed = project.graph.borrowed(path) if facts else {}
-                file = self._files[path]
-                jobs.append(Job(source, borrowed, facts, is_last, self._start[path], file.notebook))
+                notebook = self._files[path].notebook if is_last else None
+                jobs.append(Job(source, borrowed, facts, is_last, self._start[path], notebook))
         if is_last:
             project.forget_modules()
         results: Iterable[Done] = self._mapper(rewrite_file, jobs) if jobs else ()
@@ -188,6 +188,9 @@ class _Run:
     def _survey(self, rule: ModuleRule) -> dict[str, Any] | None:
         """None, after a crash, turns the rule off."""
         try:
+            if isinstance(rule, ReadingRule):
+                scans = {path: file.scans[rule.name] for path, file in self._files.items()}
+                return rule.plan(self.project, scans)
             return rule.survey(self.project) if rule.survey else {}
         except Exception as error:
             self._report_crash(rule, self.project.sources, error)

@@ -13,7 +13,7 @@ from codemods.findings import Finding, Status
 from codemods.notebooks.notebook import Notebook, is_notebook
 from codemods.outline import Outline, outline_of
 from codemods.rule import ModuleRule
-from codemods.rule_kinds import SparseRule
+from codemods.rule_kinds import ReadingRule
 from codemods.rules import all_rules
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
@@ -42,13 +42,15 @@ class Read:
     source: Source | None = None  # Python 3; None if the file holds none.
     outline: Outline | None = None
     notebook: Notebook | None = None
+    scans: dict[str, Any] = field(default_factory=dict)  # By the name of the rule.
     repairs: list[Finding] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)  # Their lines count in the raw file.
 
 
 @tuned_interpreter()
 def read_file(job: tuple[Source, frozenset[str]]) -> Read:
-    source, rules = job
+    source, names = job
+    rules = [rule for rule in all_rules() if isinstance(rule, ReadingRule) and rule.name in names]
     file = Read(source.path)
 
     def python3(code: Source) -> Source:
@@ -69,21 +71,28 @@ def read_file(job: tuple[Source, frozenset[str]]) -> Read:
                 module = _module(_repaired(source, error, rules, file.repairs))
         check_nesting(module.tree.parents)
         file.source, file.outline = module.source, outline_of(module)
+        repaired = file.repairs[0].line if file.repairs else None
+        file.scans = {rule.name: rule.scan(module, repaired) for rule in rules}
     except Exception as error:
         return Read(source.path, problems=[_failure(source, "cannot be parsed", error)])
     return file
 
 
 def _repaired(
-    source: Source, error: SyntaxError, rules: frozenset[str], findings: list[Finding]
+    source: Source, error: SyntaxError, rules: list[ReadingRule], findings: list[Finding]
 ) -> Source:
-    for rule in all_rules():
-        repair = rule.repair if isinstance(rule, SparseRule) and rule.name in rules else None
-        if repair and error.msg != TOO_DEEP and (repaired := repair(source)):
-            line = source.original_line(error.lineno or 1)
-            message = "Converted syntax that Python 3 cannot parse."
-            findings.append(Finding(source.path, line, rule.name, Status.CONVERTED, message))
-            return repaired
+    for rule in () if error.msg == TOO_DEEP else rules:
+        try:
+            repaired = rule.repair(source)
+        except SyntaxError as other:
+            # The reading that got further names the real fault.
+            if other.msg == TOO_DEEP or (other.lineno or 0) > (error.lineno or 0):
+                error = other
+            continue
+        line = source.original_line(error.lineno or 1)
+        message = "Converted syntax that Python 3 cannot parse."
+        findings.append(Finding(source.path, line, rule.name, Status.CONVERTED, message))
+        return repaired
     raise error
 
 
@@ -147,4 +156,6 @@ def _module(source: Source, *borrowed: tuple[str, str]) -> Module:
 def _failure(source: Source, what: str, error: Exception) -> Finding:
     line = source.original_line(getattr(error, "lineno", None) or 1)
     cause = getattr(error, "msg", None) or f"{type(error).__name__}: {error}"
+    if isinstance(error, RecursionError):
+        cause = TOO_DEEP
     return Finding(source.path, line, "syntax", Status.ERROR, f"{what}: {cause}")

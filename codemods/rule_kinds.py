@@ -1,9 +1,12 @@
 """Rules that the engine treats specially."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from codemods.project import Project
 from codemods.rule import ModuleRule, Rule
+from codemods.syntax.module import Module
 from codemods.syntax.source import Source
 
 
@@ -11,9 +14,17 @@ from codemods.syntax.source import Source
 class SparseRule(ModuleRule):
     """Runs only on the files that its survey lists; no other file is parsed for it."""
 
-    # Makes Python 3 of a source that does not parse, or returns None. It runs before any phase,
-    # and leaves a finding of this rule at the line that did not parse.
-    repair: Callable[[Source], Source | None] | None = None
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingRule(SparseRule):
+    """Also takes part while the files are read, before any phase."""
+
+    # Makes Python 3 of a source that does not parse, or raises SyntaxError.
+    repair: Callable[[Source], Source]
+    # Plain facts about a file, given the first line that needed repair, if any.
+    scan: Callable[[Module, int | None], Any]
+    # Stands in for `survey`, and also gets each file's scan.
+    plan: Callable[[Project, Mapping[str, Any]], dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)

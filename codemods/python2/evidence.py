@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from codemods.moved_names import is_builtin
-from codemods.outline import Outline
 from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function
 from codemods.syntax.tree import Tree
@@ -14,7 +14,7 @@ from codemods.syntax.tree import Tree
 CONVERTED_NOTEBOOK = "# Converted from Python 2: run this notebook with a Python 3 kernel."
 SHEBANG = re.compile(r"#!.*?\bpython(?P<version>[23][\d.]*)")
 
-OLD_BUILTINS = ("xrange", "unicode", "unichr", "basestring", "raw_input", "execfile", "reduce")
+OLD_BUILTINS = {"xrange", "unicode", "unichr", "basestring", "raw_input", "execfile", "reduce"}
 OLD_METHODS = {"iteritems", "iterkeys", "itervalues", "viewitems", "viewkeys", "has_key"}
 OLD_MODULES = {
     "cPickle", "cStringIO", "StringIO", "Queue", "ConfigParser", "urllib2", "urlparse", "httplib",
@@ -27,58 +27,69 @@ _OLD_NAMES = {
 _NEW_MODULES = re.compile(
     r"(?:urllib\.(?:request|parse|error)|queue|pathlib|dataclasses|asyncio|_pickle|tkinter)\b"
 )
-_MAY_NEED_LIST = re.compile(
-    r"\.(?:keys|values|items)\(\)(?:\[| ?\+)|len\((?:map|zip|filter)\(|range\([^\n#]*[^/\n]/[^/]"
-)
+_GAVE_LISTS = {"keys", "items", "map", "zip", "filter", "range"}
 _VERSION_TEST = re.compile(r"version|PY[23]|py[23]|hasattr|(?i:python_?[23])")
 
 
-def may_be_python2(text: str, outline: Outline) -> bool:
-    """A cheap test that spares most files the parse."""
-    return bool(
-        not OLD_METHODS.isdisjoint(outline.attributes)
-        or not _OLD_NAMES.isdisjoint(outline.uses)
-        or any(target.partition(".")[0] in OLD_MODULES for target in outline.imports)
-        or any(
-            name not in outline.aliases and name in text and re.search(rf"(?<![\w.]){name}\b", text)
-            for name in OLD_BUILTINS
-        )
-        or "print >>" in text
-        or _MAY_NEED_LIST.search(text)
+class Sign(NamedTuple):
+    """Code that fails on Python 3, unless one of the tree's own files provides `name`."""
+
+    line: int
+    name: str
+    shown: str
+    function: str | None  # The outermost function or method around it.
+
+
+class Scan(NamedTuple):
+    repaired: int | None  # The first line that only Python 2 can parse.
+    declared: str  # The major version that the shebang or the notebook's kernel names.
+    python2: list[Sign]
+    python3: int | None  # A line that fails on Python 2.
+    divides: bool  # With a `/` that floors integers on Python 2.
+
+
+def scan(module: Module, repaired: int | None) -> Scan:
+    declared = match["version"][0] if (match := SHEBANG.match(module.text)) else ""
+    python3 = _python3_sign(module, repaired is not None)
+    operations: list[ast.BinOp | ast.AugAssign] = [
+        *module.tree.nodes(ast.BinOp),
+        *module.tree.nodes(ast.AugAssign),
+    ]
+    return Scan(
+        repaired,
+        "3" if CONVERTED_NOTEBOOK in module.text else declared,
+        [
+            Sign(module.line(node), name, f"`{shown or name}`", _enclosing_function(module, node))
+            for node, name, shown in _python2_signs(module)
+            if not is_guarded(module, node)
+        ],
+        module.line(python3) if python3 else None,
+        any(type(node.op) is ast.Div for node in operations) and not has_future(module, "division"),
     )
 
 
-def python2_signs(module: Module, provided: Collection[str]) -> Iterator[tuple[ast.AST, str]]:
-    """Code that fails on Python 3. `provided` names come from the tree's other files."""
-    for node, sign in _signs(module, provided):
-        if not is_guarded(module, node):
-            yield node, sign
-
-
-def _signs(module: Module, provided: Collection[str]) -> Iterator[tuple[ast.AST, str]]:
+def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
     tree = module.tree
     for alias in tree.nodes(ast.alias):
-        root = module.import_target(alias).partition(".")[0]
-        if root in OLD_MODULES and root not in provided:
-            yield alias, f"`{root}`"
+        if (root := module.import_target(alias).partition(".")[0]) in OLD_MODULES:
+            yield alias, root, ""
     for node, qualified in module.references:
         if qualified in _OLD_NAMES:
-            yield node, f"`{qualified}`"
+            yield node, qualified, ""
     for name in tree.nodes(ast.Name):
-        is_old = name.id in OLD_BUILTINS and name.id not in provided
-        if is_old and is_builtin(module, name.id, name):
-            yield name, f"`{name.id}`"
-    for statement in tree.nodes(ast.Expr):
+        if name.id in OLD_BUILTINS and is_builtin(module, name.id, name):
+            yield name, name.id, ""
+    for statement in tree.nodes(ast.Expr) if "print >>" in module.text else ():
         if module.code(statement).startswith("print >>"):
-            yield statement, "`print >>`"
+            yield statement, "print >>", ""
     own = {function.name for function in tree.nodes(ast.FunctionDef)}
+    has_pandas = "pandas" in module.text  # Its `iteritems` outlived Python 2.
     for call in tree.nodes(ast.Call):
-        method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
-        if is_old_method(call) and method not in own and method not in provided:
-            if "pandas" not in module.text:  # Its `iteritems` outlived Python 2.
-                yield call, f"`.{method}()`"
-        elif sign := _use_as_list(module, call, method):
-            yield call, sign
+        called = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        if called in OLD_METHODS and is_old_method(call) and called not in own and not has_pandas:
+            yield call, called, f".{called}()"
+        elif called in _GAVE_LISTS and (shown := _use_as_list(module, call, has_pandas)):
+            yield call, called, shown
 
 
 def is_old_method(call: ast.Call) -> bool:
@@ -88,21 +99,21 @@ def is_old_method(call: ast.Call) -> bool:
     return len(call.args) == (call.func.attr == "has_key") and not call.keywords
 
 
-def _use_as_list(module: Module, call: ast.Call, method: str) -> str | None:
+def _use_as_list(module: Module, call: ast.Call, has_pandas: bool) -> str | None:
     parent = module.tree.parents[call]
-    name = builtin_called(module, call)
-    if method in ("keys", "items") and not call.args and "pandas" not in module.text:
+    name, method = builtin_called(module, call), getattr(call.func, "attr", "")
+    if method in ("keys", "items") and not call.args and not has_pandas:
         if isinstance(parent, ast.Subscript) and parent.value is call:
-            return f"`.{method}()[...]`"
+            return f".{method}()[...]"
     elif name in ("map", "zip", "filter"):
         if isinstance(parent, ast.Call) and builtin_called(module, parent) == "len":
-            return f"`len({name}(...))`"
+            return f"len({name}(...))"
     elif name == "range" and not has_future(module, "division"):
         for bound in call.args:
             if isinstance(bound, ast.BinOp) and isinstance(bound.op, ast.Div):
                 operands = (bound.left, bound.right)
                 if not any(type(getattr(side, "value", 0)) is float for side in operands):
-                    return "`range(a / b)`"
+                    return "range(a / b)"
     return None
 
 
@@ -150,7 +161,7 @@ def python3_syntax(tree: Tree) -> ast.AST | None:
     return found[0] if found else None
 
 
-def python3_sign(module: Module, was_repaired: bool) -> ast.AST | None:
+def _python3_sign(module: Module, was_repaired: bool) -> ast.AST | None:
     """A node that fails on Python 2."""
     tree = module.tree
     if node := python3_syntax(tree):
@@ -166,7 +177,7 @@ def python3_sign(module: Module, was_repaired: bool) -> ast.AST | None:
     return None
 
 
-def enclosing_function(module: Module, node: ast.AST) -> str | None:
+def _enclosing_function(module: Module, node: ast.AST) -> str | None:
     """The name of the outermost function or method around the node."""
     names = [outer.name for outer in module.tree.ancestors(node) if isinstance(outer, Function)]
     return names[-1] if names else None

@@ -10,8 +10,6 @@ from fissix.pgen2.parse import ParseError
 from fissix.pgen2.tokenize import TokenError
 from fissix.refactor import RefactoringTool
 
-UNPARSABLE = (ParseError, TokenError, SyntaxError, RecursionError)
-
 
 def _is_call(node: Any) -> bool:
     """`print("a", b)` is left alone, although Python 2 showed it as a tuple."""
@@ -40,7 +38,13 @@ def _tool(names: tuple[str, ...]) -> Any:
 
 def parse(text: str, print_statement: bool) -> Any:
     grammar = pygram.python_grammar if print_statement else pygram.python_grammar_no_print_statement
-    tree = driver.Driver(grammar, convert=pytree.convert).parse_string(f"{text}\n")
+    try:
+        tree = driver.Driver(grammar, convert=pytree.convert).parse_string(f"{text}\n")
+    except ParseError as error:
+        line = error.context[1][0]
+        raise SyntaxError("invalid syntax, also as Python 2", ("", line, 1, "")) from None
+    except TokenError as error:
+        raise SyntaxError(error.args[0], ("", error.args[1][0], 1, "")) from None
     tree.future_features = frozenset({"unicode_literals"} if "unicode_literals" in text else ())
     return tree
 

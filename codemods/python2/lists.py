@@ -40,7 +40,11 @@ def convert(editor: Editor, plan: Plan) -> None:
 
 
 def _make_list(editor: Editor, call: ast.Call, fixer: str, name: str) -> None:
-    editor.replace(call, partial(fixers.convert_expression, name=fixer))
+    if any(isinstance(argument, ast.IfExp) for argument in call.args):
+        # fissix would move it into a comprehension, without the parentheses that it needs there.
+        editor.replace(call, "list({})".format)
+    else:
+        editor.replace(call, partial(fixers.convert_expression, name=fixer))
     editor.report(RULE_NAME, call, Status.CONVERTED, f"`{name}()` still gives a list.")
 
 

@@ -5,7 +5,7 @@ import re
 from difflib import SequenceMatcher
 
 from codemods.python2.evidence import python3_syntax
-from codemods.syntax.parsing import parse
+from codemods.syntax.parsing import check_rough_nesting, parse
 from codemods.syntax.source import Source
 from codemods.syntax.tree import Tree
 
@@ -25,29 +25,32 @@ _FIXERS = {
 _PRINT_FUNCTION = re.compile(r"^from\s+__future__\s+import\b[\s\w,(\\]*\bprint_function\b", re.M)
 
 
-def repair(source: Source) -> Source | None:
-    """None if the text is not Python 2 either."""
+def repair(source: Source) -> Source:
+    """Raises SyntaxError if the text is not Python 2 either."""
+    check_rough_nesting(source.text)
+    try:
+        text, root = _converted(source.text, not _PRINT_FUNCTION.search(source.text))
+    except SyntaxError as error:
+        try:  # In a notebook, an earlier cell may have imported `print_function`.
+            text, root = _converted(source.text, print_statement=False)
+        except SyntaxError:
+            raise error from None
+    if python3_syntax(Tree(root)):  # fissix reads a mix of both, which no interpreter does.
+        raise SyntaxError("Python 2 and Python 3 are mixed")
+    return Source(source.path, text, _origins(source, text))
+
+
+def _converted(text: str, print_statement: bool) -> tuple[str, ast.Module]:
     from codemods.python2 import fixers
 
-    names = [name for name, sign in _FIXERS.items() if re.search(sign, source.text)]
-    for print_statement in (False,) if _PRINT_FUNCTION.search(source.text) else (True, False):
-        try:
-            tree = fixers.parse(source.text, print_statement)
-            text = fixers.convert(tree, *(n for n in names if print_statement or n != "print"))
-            try:
-                root = parse(text)
-            except IndentationError:
-                text = _expand_tabs(text, fixers.lines_in_strings(fixers.parse(text, False)))
-                root = parse(text)
-        except fixers.UNPARSABLE:
-            continue
-        return None if _was_python3(root) else Source(source.path, text, _origins(source, text))
-    return None
-
-
-def _was_python3(root: ast.Module) -> bool:
-    """fissix reads a mix of both languages, which no interpreter does."""
-    return python3_syntax(Tree(root)) is not None
+    tree = fixers.parse(text, print_statement)
+    names = [name for name, sign in _FIXERS.items() if re.search(sign, text)]
+    text = fixers.convert(tree, *(name for name in names if print_statement or name != "print"))
+    try:
+        return text, parse(text)
+    except IndentationError:
+        text = _expand_tabs(text, fixers.lines_in_strings(fixers.parse(text, False)))
+        return text, parse(text)
 
 
 def _expand_tabs(text: str, in_strings: set[int]) -> str:

@@ -1,23 +1,33 @@
 """Decides which files belong to Python 2 programs, and gathers what converting them needs."""
 
-import ast
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cache
+from itertools import filterfalse
+from operator import itemgetter
 
 from codemods.moved_names import star_imported
 from codemods.project import Project
-from codemods.python2 import RULE_NAME, evidence
+from codemods.python2 import evidence
+from codemods.python2.evidence import Scan
 from codemods.python2.number_kinds import Kind, Kinds, flag_kinds
 from codemods.python2.relative_imports import Siblings, package_members
 
 _PROVIDABLE = (*evidence.OLD_BUILTINS, *evidence.OLD_METHODS, "long", "cmp", "file", "round")
 
 
+class _Strength(IntEnum):
+    UNREACHED = 0  # A name in a function that nothing calls.
+    LIKELY = 1  # A name, which a run on Python 3 might not reach.
+    CERTAIN = 2
+
+
 @dataclass
 class Plan:
     reason: str  # Why the file is taken for Python 2.
-    is_certain: bool  # False if a name is the only sign, which a Python 3 run might never reach.
+    is_certain: bool
     # Why it may also run on Python 3. Then only what fails there is converted.
     doubt: str | None
     provided: frozenset[str]  # Names that the tree's own files give it.
@@ -28,53 +38,36 @@ class Plan:
 
 
 class _Survey:
-    def __init__(self, project: Project) -> None:
-        self.project, self.graph = project, project.graph
-        self.repaired = {f.path: f.line for f in project.findings if f.rule == RULE_NAME}
-        self.python3 = cache(self._python3)
+    def __init__(self, project: Project, scans: Mapping[str, Scan]) -> None:
+        self.project, self.graph, self.scans = project, project.graph, scans
         self.provided = cache(self._provided)
         self._defined = cache(self._defined_in)
         self._assigned = cache(self._attributes_assigned_in)
         self._flags = cache(lambda path: flag_kinds(project.sources[path].text))
 
-    def _place(self, path: str, line: int) -> str:
-        return path if path.endswith(".ipynb") else f"{path}:{line}"
-
-    def _declared(self, path: str) -> str:
-        """The major version that the shebang or the notebook's kernel names."""
-        text = self.project.sources[path].text
-        if evidence.CONVERTED_NOTEBOOK in text:
-            return "3"
-        return match["version"][0] if (match := evidence.SHEBANG.match(text)) else ""
-
-    def _python3(self, path: str) -> str | None:
-        if self._declared(path) == "3" and path not in self.repaired:
+    def python3(self, path: str) -> str | None:
+        """The place that shows the file to be Python 3."""
+        scan = self.scans[path]
+        if scan.declared == "3" and not scan.repaired:
             return path
-        module = self.project.module(path)
-        node = evidence.python3_sign(module, path in self.repaired)
-        return self._place(path, module.line(node)) if node else None
+        return _place(path, scan.python3) if scan.python3 else None
 
-    def python2(self, path: str) -> tuple[str, bool] | None:
-        """The sign, and whether the programs that load this file must meet it."""
-        if path in self.repaired:
-            return f"Python 2 syntax in {self._place(path, self.repaired[path])}", True
-        text = self.project.sources[path].text
+    def python2(self, path: str) -> tuple[str, _Strength] | None:
+        scan = self.scans[path]
+        if scan.repaired:
+            return f"Python 2 syntax in {_place(path, scan.repaired)}", _Strength.CERTAIN
+        if self.python3(path):
+            return None
+        if scan.declared == "2":
+            where = "kernel" if path.endswith(".ipynb") else "first line"
+            return f"the {where} of {path}", _Strength.CERTAIN
         found = None
-        if evidence.may_be_python2(text, self.project.outlines[path]):
-            module = self.project.module(path)
-            for node, sign in evidence.python2_signs(module, self.provided(path)):
-                found = f"{sign} in {self._place(path, module.line(node))}"
-                if self._is_called(path, evidence.enclosing_function(module, node)):
-                    break
-            else:
-                if found and self._declared(path) != "2" and not self.python3(path):
-                    return found, False
-        if self._declared(path) == "2":
-            found = f"the {'kernel' if path.endswith('.ipynb') else 'first line'} of {path}"
-        return (found, True) if found and not self.python3(path) else None
-
-    def weakness(self, path: str) -> tuple[bool, str]:
-        return path not in self.repaired, path
+        for sign in scan.python2:
+            if sign.name not in self.provided(path):
+                found = f"{sign.shown} in {_place(path, sign.line)}"
+                if self._is_called(path, sign.function):
+                    return found, _Strength.LIKELY
+        return (found, _Strength.UNREACHED) if found else None
 
     def _is_called(self, path: str, function: str | None) -> bool:
         if function is None or function == "main" or function.startswith(("__", "test")):
@@ -108,8 +101,6 @@ class _Survey:
     def kinds(self, path: str) -> dict[str, Kind]:
         """The types of the flags, and of the other files' constants, that this file uses."""
         module = self.project.module(path)
-        if not any(isinstance(node.op, ast.Div) for node in module.tree.nodes(ast.BinOp)):
-            return {}
         program = self.graph.programs_with([path])
         reassigned = frozenset().union(*map(self._assigned, program))
         flags: dict[str, set[Kind | None]] = {}
@@ -128,38 +119,45 @@ class _Survey:
         }
 
 
-def survey(project: Project) -> dict[str, Plan]:
+def _place(path: str, line: int) -> str:
+    return path if path.endswith(".ipynb") else f"{path}:{line}"
+
+
+def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
     """A program is Python 2 if one of its files fails on Python 3 and none fails on Python 2."""
-    facts, graph = _Survey(project), project.graph
-    signs = {path: sign for path in project.sources if (sign := facts.python2(path))}
-    reasons = {path: sign for path, (sign, _) in signs.items()}
-    doubts = dict.fromkeys(signs, "no code that runs shows Python 2")
-    binding = {path for path, (_, is_met) in signs.items() if is_met}
+    facts, graph = _Survey(project, scans), project.graph
+    own = {path: sign for path in project.sources if (sign := facts.python2(path))}
+    signs = dict(own)
+    doubts = dict.fromkeys(own, "nothing that runs shows Python 2")
+    binding = {path for path, (_, strength) in own.items() if strength > _Strength.UNREACHED}
     for start in sorted(graph.loading(binding)):
         files = sorted(graph.loaded_by(start))
-        reason = signs[min(binding.intersection(files), key=facts.weakness)][0]
-        if not any(map(facts.python3, files)) or start in facts.repaired:
-            for file in files:
+        if scans[start].repaired or not any(map(facts.python3, files)):
+            best = max((own[file] for file in files if file in binding), key=itemgetter(1))
+            for file in filterfalse(facts.python3, files):
                 doubts.pop(file, None)
-                if file not in reasons and not facts.python3(file):
-                    reasons[file] = reason
-    for path in reasons.keys() - facts.repaired.keys():
-        users = sorted(graph.loading([path]) | (graph.loaded_by(path) if path in doubts else set()))
-        if place := next(filter(None, map(facts.python3, users)), None):
+                signs[file] = max(signs.get(file, best), best, key=itemgetter(1))
+    for path in signs:
+        if scans[path].repaired:
+            doubts.pop(path, None)
+            continue
+        users = graph.loading([path]) | (graph.loaded_by(path) if path in doubts else set())
+        if place := next(filter(None, map(facts.python3, sorted(users))), None):
             doubts[path] = f"{place} is Python 3 and runs with it"
 
-    members = package_members(project) if reasons else {}
+    members = package_members(project) if signs else {}
+    unconverted = {path for path in project.read_only & signs.keys() if scans[path].divides}
     return {
         path: Plan(
             reason,
-            not reason.startswith("`"),
+            strength is _Strength.CERTAIN,
             doubts.get(path),
             facts.provided(path),
             star_imported(project, path),
             members.get(path),
-            facts.kinds(path),
-            tuple(sorted(graph.imports[path] & project.read_only & reasons.keys() - signs.keys())),
+            facts.kinds(path) if scans[path].divides else {},
+            tuple(sorted(graph.imports[path] & unconverted - own.keys())),
         )
-        for path, reason in reasons.items()
+        for path, (reason, strength) in signs.items()
         if path not in project.read_only
     }

@@ -39,7 +39,7 @@ def _prints(editor: Editor) -> None:
 def _print_call(statement: str) -> str:
     try:
         return fixers.convert(fixers.parse(statement, print_statement=True), "print")
-    except fixers.UNPARSABLE:  # `print(x, end=""),` was a call already.
+    except SyntaxError:  # `print(x, end=""),` was a call already.
         return statement
 
 

@@ -1,20 +1,18 @@
 """Converts Python 2 programs."""
 
-from typing import Any
-
-from codemods.python2 import RULE_NAME, old_syntax, programs
+from codemods.python2 import RULE_NAME, evidence, old_syntax, programs
 from codemods.rule import Phase
-from codemods.rule_kinds import SparseRule
+from codemods.rule_kinds import ReadingRule
 from codemods.syntax.editor import Editor
 
 
-def _run(editor: Editor, plan: Any) -> None:
+def _run(editor: Editor, plan: programs.Plan) -> None:
     from codemods.python2.conversion import convert  # fissix is slow to import.
 
     convert(editor, plan)
 
 
-RULE = SparseRule(
+RULE = ReadingRule(
     name=RULE_NAME,
     phase=Phase.PYTHON2,
     summary="Convert Python 2 programs, with the same numbers.",
@@ -26,6 +24,7 @@ RULE = SparseRule(
     before="for step in xrange(len('abcde') / 2):\n    print 'step', step\n",
     after="for step in range(len('abcde') // 2):\n    print('step', step)\n",
     run=_run,
-    survey=programs.survey,
+    scan=evidence.scan,
+    plan=programs.plan,
     repair=old_syntax.repair,
 )

@@ -8,6 +8,7 @@ import builtins
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 
 MAX_NESTING = 1000  # Levels of the syntax tree: a sum takes one for each term.
@@ -19,6 +20,14 @@ _NEW_SYNTAX = re.compile(
 # Python 3.11 misplaces the fields of an f-string that spans lines.
 _LONG_FSTRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'].*\\\n)""")
 _BARE_PAIR = re.compile(r"^[ \t]*except[ \t]+(?:[\w.]+|\([^():]*\))[ \t]*,[ \t]*(\w+)[ \t]*:", re.M)
+_MAX_BRACKETS = 200  # Python's own limit.
+_NESTING_TOKENS = re.compile(
+    r"""#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
+    r"""|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|\\\n"""
+    r"|\n(?P<branch>[ \t]*)(?:el)?if\b|(?P<newline>\n)|(?P<comma>[,;])|(?P<open>[(\[{])"
+    r"|(?P<close>[)\]}])|(?P<operator>[-+*/%@&|^~.<>]|\b(?:not|lambda|if|and|or|await)\b)",
+    re.S,
+)
 
 
 def parse(text: str) -> ast.Module:
@@ -26,7 +35,9 @@ def parse(text: str) -> ast.Module:
     try:
         root = _parse(text)
     except SyntaxError as error:
-        if not _NEW_SYNTAX.search(text) or "call to 'print'" in error.msg:
+        if not _NEW_SYNTAX.search(text) or re.search(
+            "call to 'print'|nested (?:more|par)", error.msg
+        ):
             raise
         if python2_handler(text) or (lowered := _parse_lowered(text)) is None:
             raise
@@ -53,6 +64,7 @@ def _parse(text: str) -> ast.Module:
 def _parse_lowered(text: str) -> ast.Module | None:
     from codemods.syntax.lowering import lower  # libcst is slow to import.
 
+    check_rough_nesting(text)
     if (lowered := lower(text)) is None:
         return None
     return lowered.restore(_parse(lowered.text))
@@ -82,6 +94,31 @@ def check_nesting(parents: Mapping[ast.AST, ast.AST]) -> None:
         depths[node] = depth = depths.get(parent, 0) + 1
         if depth > MAX_NESTING:
             raise SyntaxError(TOO_DEEP, ("", getattr(node, "lineno", 1), 1, ""))
+
+
+def check_rough_nesting(text: str) -> None:
+    """Guards libcst and fissix, which have no limit of their own and would crash or crawl."""
+    chains = [0]  # For each open bracket, the operators since the last comma.
+    elifs: Counter[str] = Counter()
+    for token in _NESTING_TOKENS.finditer(text):
+        kind = token.lastgroup
+        if kind == "branch":
+            indent = token["branch"]
+            elifs[indent] = elifs[indent] + 1 if token[0].endswith("elif") else 0
+            if len(chains) == 1:
+                chains[0] = elifs[indent]
+        elif kind == "comma" or (kind == "newline" and len(chains) == 1):
+            chains[-1] = 0
+        elif kind == "operator":
+            chains[-1] += 5 if token[0] in ("lambda", "if") else 1
+        elif kind == "open":
+            chains[-1] += 1
+            chains.append(0)
+        elif kind == "close" and len(chains) > 1:
+            chains.pop()
+        # A term such as `a.b(c)` adds to the count but not to the depth, hence the margin.
+        if len(chains) > _MAX_BRACKETS or sum(chains) > 5 * MAX_NESTING:
+            raise SyntaxError(TOO_DEEP, ("", text.count("\n", 0, token.end()) + 1, 1, ""))
 
 
 def check_compiles(text: str, path: str) -> None:

@@ -107,15 +107,19 @@ def test_read_only_files_are_neither_changed_nor_reported(run):
         ("x = " + "+".join("1" * 200_000), 1, "more than 1000 levels"),
         ("x" + ".f()" * 50_000, 1, "more than 1000 levels"),
         ("x = " + "-" * 100_000 + "1", 1, "more than 1000 levels"),
-        ("x = " + "(" * 5000 + ")" * 5000, 1, "too many nested parentheses"),
+        ("x = " + "(" * 5000 + ")" * 5000, 1, "nested"),
+        ("type A = int\nx = " + "-" * 100_000 + "1", 2, "more than 1000 levels"),
+        ("type A = int\nif x: pass\n" + "elif x: pass\n" * 20_000, None, "more than 1000 levels"),
+        ("print 1\nx = " + "+".join("1" * 200_000), 2, "more than 1000 levels"),
+        ("print 1\n\nx = = 2\n", 3, "also as Python 2"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_and_the_others_are_done(text, line, cause):
     result = rewrite_sources({"bad.py": text, "good.py": "print 1\n"})
     assert list(result.changed) == ["good.py"]
     (finding,) = [finding for finding in result.findings if finding.path == "bad.py"]
-    assert (finding.line, finding.status) == (line, Status.ERROR)
+    assert (finding.line, finding.status) == (line or finding.line, Status.ERROR)
     assert cause in finding.message
 
 
