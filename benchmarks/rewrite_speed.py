@@ -54,7 +54,9 @@ def started(tool: Tool, work: Work) -> Iterator[subprocess.Popen[bytes]]:
             (tree / name).write_bytes(data)
         os.sync()
         command = tool.command(tree / work.target)
-        with subprocess.Popen(command, cwd=scratch, stdout=log, stderr=log) as process:
+        # Both tools run from cached bytecode, as they do once pip has installed them.
+        env = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        with subprocess.Popen(command, cwd=scratch, env=env, stdout=log, stderr=log) as process:
             yield process
         log.seek(0)
         output = log.read().decode(errors="replace")

@@ -10,9 +10,9 @@ import click
 
 from codemods.rules import all_rules
 from migrator.commands.options import rule_names
-from migrator.layout import REPORT, STORE, real
+from migrator.layout import REPORT, STORE, common_folder, real
 from migrator.plan import Plan, make_plan
-from migrator.reading.tree import Tree, locate
+from migrator.reading.tree import locate
 from migrator.reporting import diff
 from migrator.reporting.summary import Summary
 from migrator.reporting.terminal import show
@@ -90,7 +90,7 @@ def command(
 
     if not dry_run:
         _write(plan, out)
-    base = _base(tree, paths)
+    base = _base(plan, paths)
     if form == "json":
         from migrator.reporting.json_report import json_report
 
@@ -112,11 +112,15 @@ def _write(plan: Plan, out: Path | None) -> None:
         write_in_place(plan)
 
 
-def _base(tree: Tree, paths: Sequence[Path]) -> Path:
+def _base(plan: Plan, paths: Sequence[Path]) -> Path:
     """Where the paths in the diff and the summary count from: here, if those given did."""
-    here = Path.cwd()
-    given_from_here = tree.root.is_relative_to(here) and not any(p.is_absolute() for p in paths)
-    return here if given_from_here else tree.root
+    here = [] if any(path.is_absolute() or ".." in path.parts for path in paths) else [Path.cwd()]
+    given = common_folder([t if t.is_dir() else t.parent for t in plan.tree.targets])
+    needed = [given, *(change.path for change in plan.changes)]
+    for folder in (*here, given):
+        if all(path.is_relative_to(folder) for path in needed):
+            return folder
+    return plan.tree.root
 
 
 def _print_diff(plan: Plan, base: Path) -> None:

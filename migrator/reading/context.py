@@ -22,7 +22,7 @@ _IMPORT_HEAD = re.compile(r"from[ \t]+([\w.]+)[ \t\\\r\n]+import\b")
 
 
 def imported_words(path: Path) -> set[str]:
-    """The names in the file's import statements."""
+    """The names in the file's import statements, and "." if one of them is relative."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_SOURCE_BYTES:
             return set()
@@ -30,7 +30,7 @@ def imported_words(path: Path) -> set[str]:
     except OSError:
         return set()
     statements = [*_IMPORT_HEAD.findall(text), *_IMPORT_TAIL.findall(text)]
-    return set(re.findall(r"\w+", " ".join(statements)))
+    return set(re.findall(r"(?m)\w+|^\.", "\n".join(statements)))
 
 
 def context_of(files: Collection[Path], project: Path) -> set[Path]:

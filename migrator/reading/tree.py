@@ -60,10 +60,26 @@ def _is_part_of_parent(folder: Path) -> bool:
         return any(os.path.isdir(parent / SHIM) for parent in folder.parents)
     if not folder.name.isidentifier():
         return False
-    # Many repositories have an `__init__.py` at their top that nothing uses.
-    if os.path.isfile(folder / "__init__.py") and not _looks_like_project(folder):
+    return _is_package(folder) or folder.name in _imported_in(folder.parent)
+
+
+def _is_package(folder: Path) -> bool:
+    """Many repositories have an `__init__.py` at their top that nothing uses."""
+    if not os.path.isfile(folder / "__init__.py") or _looks_like_project(folder):
+        return False
+    if os.path.isfile(folder.parent / "__init__.py"):
         return True
-    return any(folder.name in imported_words(script) for script in folder.parent.glob("*.py"))
+    names = {path.stem for path in folder.iterdir() if path.suffix == ".py" or path.is_dir()}
+    imported = _imported_in(folder)
+    if "." in imported or folder.name in imported - names:
+        return True
+    # Modules that import each other by bare names are run from inside the folder.
+    has_modules = any(path.stem != "__init__" for path in folder.glob("*.py"))
+    return has_modules and imported.isdisjoint(names)
+
+
+def _imported_in(folder: Path) -> set[str]:
+    return {word for module in folder.glob("*.py") for word in imported_words(module)}
 
 
 def _looks_like_project(folder: Path) -> bool:

@@ -20,8 +20,8 @@ from migrator.reporting.terminal import counted, visible
 _WIDTH = 100
 _PLACES_SHOWN = 3
 _SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
-    (Status.CHANGED, "Now behaves differently", "yellow", 6),
-    (Status.LEFT, "Left to do by hand", "red", 12),
+    (Status.CHANGED, "Now behaves differently", "yellow", 5),
+    (Status.LEFT, "Left to do by hand", "red", 8),
     (Status.ERROR, "Not processed, and untouched", "red", 25),
 )
 _OUTCOMES = {
@@ -48,8 +48,9 @@ class Summary:
                 shown = groups if full else _varied(groups, limit)
                 block = [click.style(f"{title} ({total:,})", fg=colour, bold=True)]
                 block += [line for group in shown for line in self._entry(group, full)]
-                if hidden := total - sum(map(len, shown)):
-                    block.append(f"  ... and {hidden:,} more")
+                if hidden := _by_rule(groups) - _by_rule(shown):
+                    more = f"... and {hidden.total():,} more: {_tally(hidden)}"
+                    block += _wrapped(more, "  ", "    ")
                 blocks.append(block)
         steps = [*([rest] if self.is_long and not full else []), *self._next_steps()]
         if steps:
@@ -90,8 +91,7 @@ class Summary:
             yield f"  Pipelines: {', '.join(parts)}"
         done = (Status.CONVERTED, Status.CHANGED)
         if rules := Counter(f.rule for f in plan.findings if f.status in done):
-            parts = [f"{rule} ({count:,})" for rule, count in rules.most_common()]
-            yield from _wrapped(f"Rules: {', '.join(parts)}", "  ", "    ")
+            yield from _wrapped(f"Rules: {_tally(rules)}", "  ", "    ")
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}
             parts = [f"{self._shown(package)}/" for package in sorted(packages)]
@@ -127,11 +127,13 @@ class Summary:
     def _shown(self, path: Path) -> str:
         if self.out and not self.dry_run:
             return str(self.out / path.relative_to(self.plan.tree.root))
-        return str(path.relative_to(self.base))
+        return os.path.relpath(path, self.base)
 
     def _next_steps(self) -> Iterator[str]:
         plan = self.plan
         if not plan.changes:
+            if plan.exit_code:
+                yield "See to the places above, then run this again."
             return
         if self.dry_run:
             where = "" if self.base == Path.cwd() else f" in {self.base}"
@@ -144,6 +146,14 @@ class Summary:
         if not self.out:
             paths = (os.path.join(".", p) if str(p).startswith("-") else str(p) for p in self.paths)
             yield f"To go back:  tfmigrate undo {shlex.join(paths)}"
+
+
+def _by_rule(groups: list[list[Finding]]) -> Counter[str]:
+    return Counter(finding.rule for group in groups for finding in group)
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{rule} ({count:,})" for rule, count in counts.most_common())
 
 
 def _varied(groups: list[list[Finding]], limit: int) -> list[list[Finding]]:

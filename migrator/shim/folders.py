@@ -14,12 +14,13 @@ def search_folders(users: Collection[str], graph: ImportGraph) -> set[PurePosixP
     for path in loading:
         file = PurePosixPath(path)
         is_imported = bool(graph.importers[path])
-        if graph.outlines[path].runs_code or not is_imported:
+        is_script = graph.outlines[path].runs_code and file.stem != "__init__"
+        if is_script or not is_imported:
             outside_package = _outside_package(file, graph)
             folders.add(outside_package)  # `python -m package.module`
-            if file.name != "__init__.py":
+            if is_script or file.suffix != ".py":
                 folders.add(file.parent)  # `python folder/script.py`, or a notebook
-            if not is_imported and outside_package == file.parent:
+            if not is_imported and outside_package == file.parent and file.suffix == ".py":
                 # `importlib` can load it by a computed name from a script further up.
                 folders |= occupied.intersection(file.parents)
         for target, root in _import_roots(path, graph):

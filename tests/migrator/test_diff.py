@@ -46,6 +46,11 @@ def test_paths_count_from_here_unless_the_given_path_does_not(tree):
     assert f"`git apply` in {tree / 'sub'}" in absolute.stderr
 
 
+def test_paths_count_from_inside_a_package_while_all_changes_do(tree):
+    write(tree, {"__init__.py": "", "a.py": OLD})
+    assert tfmigrate("rewrite", "--dry-run", ".").stdout.startswith("--- a/a.py\n")
+
+
 def test_the_diff_is_an_ordinary_one(tree):
     write(tree, {"a.py": OLD})
     assert tfmigrate("rewrite", "--dry-run", "a.py").stdout == (

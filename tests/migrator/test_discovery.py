@@ -98,9 +98,22 @@ def test_names_from_a_sibling_count_but_the_sibling_stays(tree):
     assert (tree / "common.py").read_text() == common
 
 
-def test_a_repository_with_an_unused_init_file_is_its_own_project(tree):
-    write(tree, {"__init__.py": "", "README.md": "", "a.py": OLD})
-    assert locate([tree]).projects == (tree,)
+@pytest.mark.parametrize(
+    ("files", "is_package"),
+    [
+        ({"README.md": "", "a.py": ""}, False),
+        ({"src/a.py": ""}, False),
+        ({"a.py": "import b", "b.py": ""}, False),
+        ({"a.py": "import project", "project.py": ""}, False),
+        ({"a.py": ""}, True),
+        ({"a.py": "from . import b", "b.py": ""}, True),
+        ({"a.py": "from project import b", "b.py": ""}, True),
+        ({"README.md": "", "a.py": "", "../train.py": "import project.a"}, True),
+    ],
+)
+def test_an_init_file_that_nothing_uses_does_not_move_the_project_up(tree, files, is_package):
+    write(tree, {"__init__.py": "", **files})
+    assert locate([tree]).projects == (tree.parent if is_package else tree,)
 
 
 def test_separate_projects_keep_separate_records(tree):
