@@ -10,6 +10,31 @@ FEATURES = (
     '{"id": tf.FixedLenFeature([], tf.int64), "rows": tf.FixedLenFeature([8], tf.float32),\n'
     '    "pixels": tf.FixedLenFeature([], tf.string), "ink": tf.VarLenFeature(tf.int64)}'
 )
+# Each means something else if it is applied to a whole batch unchanged.
+TENSOR_STEPS = [
+    "values = values + values[0]",
+    "values = values[::-1] * 2",
+    "values = values * [1.0, 2.0, 3.0, 4.0]",
+    "values = values[1] * tf.constant([1.0, 2.0, 3.0, 4.0])",
+    "values = values - tf.reduce_min(values)",
+    "values = tf.concat([values[2:], values[:2]], 0)",
+    "values = tf.reshape(tf.transpose(tf.reshape(values, [2, 2])), [-1])",
+    "values = tf.reshape(tf.reshape(values, [2, 2]) * values[:2], [4])",
+    "values = tf.reshape(tf.reshape(values, (2, 1, 2))[:, 0, ::-1], (4,))",
+    "values = tf.reduce_sum(values * tf.constant([[1.0], [2.0], [3.0], [4.0]]), 0)",
+    "values = tf.reduce_sum(tf.stack([values, values * 3], axis=1), axis=1)",
+    "values = tf.squeeze(tf.expand_dims(values, 0))",
+    "values = values + tf.one_hot(tf.argmax(values), 4)",
+    "values = tf.pad(tf.slice(values, [1], [3]), [[0, 1]])",
+    "values = tf.tile(tf.strided_slice(values, [1], [3]), [2])",
+    "values = tf.where(values > 4, values, tf.zeros_like(values))",
+    "values = values / tf.to_float(tf.size(values) + tf.shape(values)[0])",
+    "values = tf.gather(values, [3, 3, 0, 1])",
+    "values = tf.cumsum(values)",
+    "a, b, c, d = tf.unstack(values)\nvalues = tf.stack([d, a + b, c, a])",
+    "left, right = tf.split(values, 2)\nvalues = tf.concat([right, left], axis=-1)",
+    "values = tf.convert_to_tensor([values[0], 1.0, values[-1], values[2]])",
+]
 
 
 @dataclass
@@ -270,4 +295,4 @@ def _preprocessing(rng, pipeline):
             "values += tf.random_uniform([4], seed=3)",
             "values += tf.random_uniform([], seed=5) - 2 * tf.random_uniform([], seed=5)",
         ] * 2
-    pipeline.steps = rng.sample(steps, rng.choice([0, 1, 1, 2, 3]))
+    pipeline.steps = rng.sample(rng.choice([steps, TENSOR_STEPS]), rng.choice([0, 1, 1, 2, 3]))
