@@ -35,3 +35,4 @@ class PipelineReport:
     reason: str
     kind: str  # "queue", "provider" or "iterator"
     cause: str = ""  # The reason without names and lines, for counting.
+    fix: str = ""

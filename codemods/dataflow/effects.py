@@ -33,7 +33,9 @@ class Effect(Enum):
     IDLE_OP = auto()  # A stateful op whose result is dropped: a graph never ran it.
     STORE = auto()  # Assigns an attribute of `self`, or a global.
     STOP_ITERATION = auto()
+    PYTHON_RANDOM = auto()
     UNKNOWN = auto()
+    OPAQUE = auto()  # The result of a call that cannot be followed.
 
 
 Effects = dict[Effect, Place]  # Each with the first place that shows it.
@@ -50,18 +52,21 @@ _BY_NAME = {
     Effect.TABLE: r"tf\.(contrib\.lookup|lookup|python\.ops\.lookup_ops)\..*",
     Effect.PLACEHOLDER: r"tf\.(sparse_)?placeholder",
     Effect.SOURCE: r"tf\.train\.\w*input_producer|slim\.(.*DataProvider|parallel_reader\.\w*read)"
-    r"|.*make_\w+_iterator",
+    r"|.*make_\w+_iterator|tf\.train\.limit_epochs|tfmigrate_compat\.(queues|inputs)\..*",
+    Effect.PYTHON_RANDOM: r"(numpy\.)?random\..*",
     Effect.BATCH: r"tf\.train\.\w*batch(_join)?|.*\.bucket(_by_sequence_length)?|.*\.prefetch_queue",
     Effect.HAND_QUEUE: r"tf\.(.*\.)?(\w*FIFOQueue|RandomShuffleQueue|PriorityQueue|StagingArea)",
     Effect.SESSION: r"tf\.(Interactive)?Session",
     Effect.TENSOR_OP: r"tf\.(?!(app|flags|logging|compat|data|python_io|(io\.)?gfile)\.)"
     r"(?!(.*\.)?(constant|convert_to_tensor|cast|to_\w+|shape|size|range|stack|concat|reshape"
+    r"|zeros|ones|fill|tile|transpose|add|subtract|multiply|div|sqrt|string_join|get_default_graph"
     r"|expand_dims|one_hot|matching_files|\w*Feature|\w*Reader|\w*Options|\w*_scope|device)$).*",
     Effect.BIG_ARRAY: r"numpy\.(load|fromfile|memmap)|(c?[pP]ickle)\.load|h5py\..*|.*\.loadmat",
 }
 _SEED_POSITIONS = {"flip": 1, "shuffle": 1, "crop": 2, "brightness": 2, "hue": 2, "multinomial": 2}
 _SEED_POSITIONS |= {"contrast": 3, "saturation": 3, "quality": 3, "dropout": 3, "uniform": 4}
 _SEED_POSITIONS |= {"normal": 4}
+_ARRAY_METHODS = {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
 _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.stdlib_module_names}
 
 
@@ -150,7 +155,7 @@ class EffectFinder:
             yield Effect.PRINT
         if is_fetch(place):
             yield Effect.SESSION
-        if self._is_source(place):
+        if self._is_source(place) or place.called_method == "get_next":
             yield Effect.SOURCE
         if is_idle_op(place):
             yield Effect.IDLE_OP
@@ -212,8 +217,10 @@ class EffectFinder:
         for place in pending:
             for origin in self.values.origins(place):
                 found = list(effects_of_name(origin.called_api))
-                if self._is_source(origin):
+                if self._is_source(origin) or origin.called_method == "get_next":
                     found.append(Effect.SOURCE)
+                if _is_opaque_call(origin) and not self.values.classes_of(origin):
+                    found.append(Effect.OPAQUE)
                 if isinstance(origin.node, ast.arg) and not self.values.classes_of(origin):
                     found.append(Effect.UNKNOWN)
                 yield from ((effect, origin) for effect in found)
@@ -228,7 +235,7 @@ class EffectFinder:
             return
         if isinstance(getattr(node, "ctx", None), ast.Store):
             yield from self._inputs_of_store(origin)
-        elif not is_static(origin):
+        elif not is_static(origin) and not _is_unknown_field(origin):
             for child in ast.iter_child_nodes(node):
                 if isinstance(child, ast.keyword):
                     yield origin.at(child.value)
@@ -241,10 +248,32 @@ class EffectFinder:
 
     def _inputs_of_store(self, store: Place) -> Iterator[Place]:
         statement = store.statement
+        for holder in store.module.tree.ancestors(store.node):
+            if isinstance(holder, ast.comprehension | ast.withitem):
+                yield store.at(
+                    holder.iter if isinstance(holder, ast.comprehension) else holder.context_expr
+                )
+                return
+            if not isinstance(holder, ast.Tuple | ast.List | ast.Starred):
+                break
         if value := getattr(statement, "value", None) or getattr(statement, "iter", None):
             yield store.at(value)
         if isinstance(statement, ast.AugAssign):
             yield from (store.at(d.node) for d in self.values.definitions(store) if d.node)
+
+
+def _is_opaque_call(place: Place) -> bool:
+    if not isinstance(place.node, ast.Call) or place.called_builtin:
+        return False
+    library = place.called_api.partition(".")[0]
+    return library not in _HARMLESS_LIBRARIES and place.called_method not in _ARRAY_METHODS
+
+
+def _is_unknown_field(place: Place) -> bool:
+    """A setting read off an object that cannot be followed. Its other fields say nothing of it."""
+    node = place.node
+    is_field = isinstance(node, ast.Attribute) and not place.module.tree.call_of(node)
+    return is_field and getattr(node, "attr", "") not in ("values", "indices", "value", "key")
 
 
 def is_static(place: Place) -> bool:

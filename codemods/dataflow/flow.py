@@ -9,6 +9,7 @@ from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function, bound_name
 
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "set_shape"}
+MUTATORS |= {"reverse", "sort", "remove", "clear"}
 _CONTAINERS = ast.List | ast.Dict | ast.ListComp | ast.DictComp
 JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue
 
@@ -175,6 +176,8 @@ class Flow:
             return False
         call = parents[node]
         if isinstance(call, ast.Call) and isinstance(parents[call], ast.Expr):
+            if self.module.api(call.func) in ("random.shuffle", "numpy.random.shuffle"):
+                return True
             # `collect(results, tensor)`: a call for its effect may fill a container.
             is_print = isinstance(call.func, ast.Name) and call.func.id == "print"
             is_run = isinstance(call.func, ast.Attribute) and call.func.attr == "run"

@@ -112,12 +112,21 @@ class Values:
                 found += self.symbols.global_named(owner.module, node.attr)
             elif classes := self.classes_of(owner):
                 found += self.members(classes, node.attr) or [place]
+            elif fields := self._record_field(owner, node.attr):
+                found += fields
             elif self._is_opaque(owner) and place.module.tree.call_of(node):
                 named = self.symbols.named(place.module.path, node.attr)
                 found += [place, *(p for p in named if isinstance(p.node, Function))]
             else:
                 found.append(place)
         return found
+
+    def _record_field(self, owner: Place, name: str) -> list[Place]:
+        """The keyword argument of that name, if the owner is a new namedtuple."""
+        if not isinstance(owner.node, ast.Call):
+            return []
+        is_record = any(c.called_api == "collections.namedtuple" for c in self.callees(owner))
+        return [owner.at(k.value) for k in owner.node.keywords if is_record and k.arg == name]
 
     def _is_opaque(self, origin: Place) -> bool:
         """Whether the origin could be any object of the tree."""

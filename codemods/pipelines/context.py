@@ -85,9 +85,10 @@ class Context:
 
     def mentions_text(self, place: Place, pattern: re.Pattern[str]) -> bool:
         """Whether the text of a file in a program with this place has a match."""
-        for path in self.values.symbols.related(place.module.path):
-            if (path, pattern) not in self._matches:
-                self._matches[path, pattern] = bool(pattern.search(self.project.sources[path].text))
-            if self._matches[path, pattern]:
-                return True
-        return False
+        related = self.values.symbols.related(place.module.path)
+        return any(self.text_matches(path, pattern) for path in related)
+
+    def text_matches(self, path: str, pattern: re.Pattern[str]) -> bool:
+        if (path, pattern) not in self._matches:
+            self._matches[path, pattern] = bool(pattern.search(self.project.sources[path].text))
+        return self._matches[path, pattern]

@@ -1,19 +1,20 @@
 """Converts pipelines in rounds on a draft, and keeps the draft once every one is whole."""
 
-import ast
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
 from codemods.findings import Finding, Outcome, PipelineReport, Status
+from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.cleanup import remove_dead_code
 from codemods.pipelines.context import Context, is_head
 from codemods.pipelines.draft import Round
-from codemods.pipelines.legacy_api import BATCHES, SLIM_SOURCES, arguments_of, tensors_of
+from codemods.pipelines.legacy_api import BATCHES, SLIM_SOURCES
 from codemods.pipelines.links import Link, Site, marker_of, site_of
 from codemods.pipelines.planning import Planner
 from codemods.pipelines.refusal import Refusal
+from codemods.pipelines.summaries import guard_merged_summaries
 from codemods.project import Project
 
 _MAX_MOVES = 40  # For one pipeline; only recursive code gets there.
@@ -45,12 +46,13 @@ def convert(project: Project, rule: str, sources: Collection[str], *, sourceless
         refused = attempt.refusals | refused
         if not is_tainted:
             remove_dead_code(project, attempt.draft)
+            guard_merged_summaries(attempt.draft, rule, {site.path for site in attempt.moves})
             project.adopt(attempt.draft)
             for site in attempt.moves.keys() - refused.keys() - attempt.together.keys():
                 _report(project, rule, site, kinds.get(site, "queue"))
             break
     project.pipelines += [
-        PipelineReport(*site, Outcome.KEPT, f"{refusal}. {refusal.fix}", kinds[site], refusal.cause)
+        PipelineReport(*site, Outcome.KEPT, str(refusal), kinds[site], refusal.cause, refusal.fix)
         for site, refusal in refused.items()
         if site in kinds
     ]
@@ -77,16 +79,6 @@ def _unfed_batches(context: Context) -> list[Place]:
         and call not in reached
         and fed.isdisjoint(context.effects.behind(batched_arguments(call)))
     ]
-
-
-def batched_arguments(call: Place) -> list[Place]:
-    assert isinstance(call.node, ast.Call)
-    try:
-        tensors = tensors_of(arguments_of(call))
-    except Refusal:
-        tensors = None
-    given = [tensors] if tensors else [*call.node.args, *(k.value for k in call.node.keywords)]
-    return list(map(call.at, given))
 
 
 def _attempt(project: Project, rule: str, wanted: set[Site]) -> _Attempt:

@@ -27,6 +27,7 @@ class Column:
     code: str
     is_sized: bool = False  # `len` works on it.
     is_single: bool = False  # Written as a list of one.
+    is_files: bool = False
     is_pattern: bool = False  # The argument of `match_filenames_once`.
     needs_tensor: bool = False  # tf.data could take it for a structure.
     may_be_longer: bool = False
@@ -74,6 +75,7 @@ class Input:
     hint: str = "record"
     consumed: list[ast.stmt] = field(default_factory=list)  # The producer's and reader's own.
     settings: list[Place] = field(default_factory=list)  # Expressions that the source needs.
+    fields: dict[ast.Attribute, int] = field(default_factory=dict)  # `.key`, `.value` of a read.
     link: Link | None = None
 
 
@@ -88,6 +90,7 @@ class Batch:
     keep: ast.expr | None = None
     bucket_length: ast.expr | None = None
     bucket_boundaries: str = ""
+    bucket_count: str = ""  # `bucket_length` is the bucket itself.
 
 
 class Result(Enum):
@@ -130,6 +133,7 @@ class Steps:
     dropped: list[ast.stmt] = field(default_factory=list)  # Stateful ops that never ran.
     rebound: list[str] = field(default_factory=list)  # Outer variables that the steps reassign.
     attributes: dict[str, list[ast.AST]] = field(default_factory=dict)  # `self.x` made local.
+    bound_late: set[ast.expr] = field(default_factory=set)  # Targets whose name is in use earlier.
     still_used: set[ast.expr] = field(default_factory=set)  # Outputs that other code reads too.
     parallel: bool = True
     commutes_with_shuffle: bool = True

@@ -1,130 +1,123 @@
 """What did not become plain tf.data goes to the shim, or is kept with a finding."""
 
+import ast
 from dataclasses import replace
 
-from codemods.dataflow.effects import Effect, effects_of_name
+from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
 from codemods.findings import Finding, Outcome, PipelineReport, Status
+from codemods.pipelines.analysis.readers import uses_of_reader
+from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.analysis.trace import Trace
-from codemods.pipelines.context import Context, is_head
-from codemods.pipelines.conversion import batched_arguments
-from codemods.pipelines.legacy_api import BATCHES, READERS, SIGNATURES, SLIM_SOURCES, SOURCES
+from codemods.pipelines.context import Context
+from codemods.pipelines.legacy_api import (
+    BATCHES,
+    BUCKET,
+    HAND_QUEUES,
+    READERS,
+    READS,
+    SIGNATURES,
+    SLIM_SOURCES,
+    SOURCES,
+)
 from codemods.pipelines.links import Site, site_of
 from codemods.project import Project
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import api_name
 
-SHIM = "tfmigrate_compat.queues"
-_NOT_TRIED = "the rule for plain tf.data is switched off"
-_HAND_QUEUE = "the program fills this queue itself"
-_HAND_FIX = "It still runs. To replace it, use `tf.data.Dataset.from_generator`."
+_SHIM = "tfmigrate_compat.queues"
+_HAND_FIX = "It still runs; `tf.data.Dataset.from_generator` could replace it."
 
 
-def use_shim(project: Project, rule: str) -> None:
-    context = Context(project, [])
-    reports = {Site(report.path, report.line): report for report in project.pipelines}
-    references = [p for p in _queue_references(project) if p.module.path not in project.read_only]
-    for place in references:
-        api = place.module.api(place.node)
-        if api in SOURCES and site_of(place) not in reports and not _is_fed_by_hand(context, place):
-            kind = "provider" if api in SLIM_SOURCES else "queue"
-            cause = (
-                _NOT_TRIED
-                if place.module.tree.call_of(place.node)
-                else "the producer is passed as a value"
-            )
-            reports[site_of(place)] = PipelineReport(
-                *site_of(place), Outcome.KEPT, cause, kind, cause
-            )
-    shimmed = {
-        site for site, r in reports.items() if r.outcome is Outcome.KEPT
-    } - project.beyond_shim
-    programs = project.graph.programs_with({site.path for site in shimmed})
-    editors: dict[str, Editor] = {}
-    for place in references:
-        api = place.module.api(place.node)
-        # TensorFlow 2 has no bucketing queues at all.
-        if "bucket" in api or (
-            place.module.path in programs and _can_swap(context, place, api, shimmed)
-        ):
-            editor = editors.setdefault(place.module.path, Editor(place.module))
-            shim = editor.imports.name_for(SHIM, place.node)
-            editor.replace(place.node, f"{shim}.{api.rpartition('.')[2]}")
-    for place in references:
-        if _is_hand_queue(place.module.api(place.node)) and place.module.tree.call_of(place.node):
-            reason = f"{_HAND_QUEUE} ({place}). {_HAND_FIX}"
-            reports[site_of(place)] = PipelineReport(
-                *site_of(place), Outcome.KEPT, reason, "hand-fed", _HAND_QUEUE
-            )
-    project.pipelines = [
-        _settled(project, rule, report, site in shimmed) for site, report in reports.items()
-    ]
-    for editor in editors.values():
-        project.commit(editor)
+class Fallback:
+    def __init__(self, project: Project, rule: str) -> None:
+        self.project, self.rule = project, rule
+        self.context = Context(project, [])
+        self.reports = {Site(report.path, report.line): report for report in project.pipelines}
+        self.kept = set(project.beyond_shim)
 
+    def run(self) -> None:
+        references = self._references()
+        for place, api in references.items():
+            self._add_report(place, api)
+        unconverted = {site for site, r in self.reports.items() if r.outcome is Outcome.KEPT}
+        shimmed = unconverted - self.kept
+        programs = self.project.graph.programs_with({site.path for site in shimmed})
+        editors: dict[str, Editor] = {}
+        for place, api in references.items():
+            is_wanted = place.module.path in programs and self._belongs_to(place, api, shimmed)
+            if is_wanted or api.startswith(BUCKET):  # TensorFlow 2 has no bucketing queues.
+                editor = editors.setdefault(place.module.path, Editor(place.module))
+                shim = editor.imports.name_for(_SHIM, place.node)
+                editor.replace(place.node, f"{shim}.{api.rpartition('.')[2]}")
+        for site in sorted(unconverted):
+            self._settle(site, site in shimmed)
+        self.project.pipelines[:] = self.reports.values()
+        self.project.bound_together.append(frozenset(editors))
+        for editor in editors.values():
+            self.project.commit(editor)
 
-def _is_hand_queue(api: str) -> bool:
-    return Effect.HAND_QUEUE in effects_of_name(api)
+    def _references(self) -> dict[Place, str]:
+        names, project = SIGNATURES.keys() | HAND_QUEUES, self.project
+        paths = [path for path, outline in project.outlines.items() if outline.uses & names]
+        return {
+            Place(module, reference.node): api_name(reference.qualified)
+            for module in (project.module(path) for path in paths if path not in project.read_only)
+            for reference in module.references
+            if api_name(reference.qualified) in names
+        }
 
+    def _add_report(self, reference: Place, api: str) -> None:
+        """For the pipelines that no rule has looked at."""
+        site, call = site_of(reference), reference.module.tree.call_of(reference.node)
+        if api in HAND_QUEUES and call:
+            kind, cause, fix = "hand-fed", "the program fills this queue itself", _HAND_FIX
+            self.kept.add(site)
+        elif api in SOURCES and site not in self.reports:
+            kind, fix = "provider" if api in SLIM_SOURCES else "queue", ""
+            cause = "its rule is switched off" if call else "the producer is passed as a value"
+            if call and Trace(self.context, [reference.at(call)]).enqueues:
+                self.kept.add(site)
+        else:
+            return
+        reason = f"{cause} ({reference})"
+        self.reports[site] = PipelineReport(*site, Outcome.KEPT, reason, kind, cause, fix)
 
-def _queue_references(project: Project) -> list[Place]:
-    def is_queue_name(api: str) -> bool:
-        return api in SIGNATURES or ("Queue" in api and _is_hand_queue(api))
+    def _belongs_to(self, reference: Place, api: str, shimmed: set[Site]) -> bool:
+        """Whether the call may be part of a pipeline that goes to the shim."""
+        call = reference.module.tree.call_of(reference.node)
+        if api in SOURCES or api in HAND_QUEUES:
+            return site_of(reference) in shimmed
+        if api in READERS and call:
+            return self._reads_no_kept_queue(reference.at(call))
+        if api in READERS:  # The shim's provider takes TensorFlow's own reader classes.
+            uses = self.project.outlines[reference.module.path].uses
+            return not any(use.startswith("slim.") for use in uses)
+        if api in BATCHES and call:
+            return self._is_not_kept(batched_arguments(reference.at(call)))
+        return True
 
-    paths = [
-        path for path, outline in project.outlines.items() if any(map(is_queue_name, outline.uses))
-    ]
-    return [
-        Place(module, reference.node)
-        for module in map(project.module, paths)
-        for reference in module.references
-        if is_queue_name(api_name(reference.qualified))
-    ]
+    def _reads_no_kept_queue(self, reader: Place) -> bool:
+        queues = []
+        for use in [reader, *uses_of_reader(self.context, reader)]:
+            if isinstance(method := use.parent, ast.Attribute):
+                if method.attr not in READS:
+                    return False
+                queues += map(use.at, getattr(use.module.tree.call_of(method), "args", [])[:1])
+        return self._is_not_kept(queues)
 
+    def _is_not_kept(self, values: list[Place]) -> bool:
+        effects = self.context.effects
+        sources = effects.all_behind(values, Effect.SOURCE)
+        sources += effects.all_behind(values, Effect.HAND_QUEUE)
+        return not sources or not self.kept.issuperset(map(site_of, sources))
 
-def _is_fed_by_hand(context: Context, reference: Place) -> bool:
-    call = reference.module.tree.call_of(reference.node)
-    if call and is_head(head := reference.at(call)) and Trace(context, [head]).enqueues:
-        context.project.beyond_shim.add(site_of(reference))
-    return False
-
-
-def _can_swap(context: Context, reference: Place, api: str, shimmed: set[Site]) -> bool:
-    call = reference.module.tree.call_of(reference.node)
-    if api in SOURCES:
-        return site_of(reference) in shimmed
-    if api in READERS:
-        # The shim's provider takes TensorFlow's own reader classes.
-        return call is not None or not _is_slim_argument(reference)
-    if api in BATCHES and call:
-        behind = context.effects.behind(batched_arguments(reference.at(call)))
-        source = behind.get(Effect.SOURCE)
-        is_kept = source is not None and site_of(source) in context.project.beyond_shim
-        return (
-            Effect.HAND_QUEUE not in behind
-            and not is_kept
-            and site_of(reference) not in context.project.beyond_shim
-        )
-    return api in BATCHES
-
-
-def _is_slim_argument(reader: Place) -> bool:
-    return any(
-        use.startswith("slim.")
-        for use in map(reader.module.api, (r.node for r in reader.module.references))
-    )
-
-
-def _settled(
-    project: Project, rule: str, report: PipelineReport, is_shimmed: bool
-) -> PipelineReport:
-    if report.outcome is Outcome.PLAIN:
-        return report
-    cause, _, fix = report.reason.partition("). ")
-    cause += ")" if fix else ""
-    if is_shimmed:
-        finding = Status.CHANGED, f"runs on tf.data through the shim, because {cause}"
-    else:
-        finding = Status.LEFT, f"still a queue, on tf.compat.v1, because {cause}"
-    project.findings.append(Finding(report.path, report.line, rule, *finding, fix))
-    return replace(report, outcome=Outcome.SHIM if is_shimmed else Outcome.KEPT)
+    def _settle(self, site: Site, is_shimmed: bool) -> None:
+        report = self.reports[site]
+        if is_shimmed:
+            status, state = Status.CHANGED, "runs on tf.data through the shim"
+            self.reports[site] = replace(report, outcome=Outcome.SHIM)
+        else:
+            status, state = Status.LEFT, "is still a queue, on tf.compat.v1"
+        message = f"this pipeline {state}, because {report.reason}"
+        self.project.findings.append(Finding(*site, self.rule, status, message, report.fix))

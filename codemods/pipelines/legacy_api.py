@@ -12,6 +12,7 @@ SINGLE_PASS_READ = "slim.parallel_reader.single_pass_read"
 PREFETCH_QUEUE = "slim.prefetch_queue.prefetch_queue"
 SLICE_PRODUCER = "tf.train.slice_input_producer"
 RANGE_PRODUCER = "tf.train.range_input_producer"
+BUCKET = "tf.contrib.training.bucket"
 BUCKET_BY_LENGTH = "tf.contrib.training.bucket_by_sequence_length"
 
 _EPOCHS = "num_epochs shuffle seed capacity shared_name"
@@ -49,7 +50,7 @@ BATCHES = {
     "tf.train.maybe_shuffle_batch_join": f"tensors_list {_BUFFER} keep_input {_SHUFFLED}",
     BUCKET_BY_LENGTH: "input_length tensors batch_size bucket_boundaries num_threads capacity"
     " bucket_capacities shapes dynamic_pad allow_smaller_final_batch keep_input shared_name name",
-    "tf.contrib.training.bucket": "tensors which_bucket batch_size num_buckets num_threads capacity"
+    BUCKET: "tensors which_bucket batch_size num_buckets num_threads capacity"
     " bucket_capacities shapes dynamic_pad allow_smaller_final_batch keep_input shared_name name",
     PREFETCH_QUEUE: "tensors capacity num_threads dynamic_pad shared_name name",
 }

@@ -5,6 +5,7 @@ import ast
 from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.hazards import has_graph_seed
+from codemods.pipelines.analysis.inputs import read_input
 from codemods.pipelines.analysis.pipeline import analyse, analyse_read
 from codemods.pipelines.analysis.queue_uses import takings
 from codemods.pipelines.analysis.region import Region
@@ -92,9 +93,12 @@ class Planner:
         if needs_unrolling(batch):
             raise Refusal(batch, "the inputs of a join come from no producer", "Use `batch`.")
         pipeline = analyse(self.context, [], batch, sink := read_sink(self.context, batch))
-        if unknown := self.context.effects.behind(map(batch.at, sink.outputs)).get(Effect.UNKNOWN):
+        behind = self.context.effects.behind(map(batch.at, sink.outputs))
+        if unknown := behind.get(Effect.UNKNOWN) or behind.get(Effect.OPAQUE):
             raise Refusal(
-                unknown, "the batched tensors come from unseen callers", "Pass a dataset."
+                unknown,
+                "the batched tensors cannot be followed to their source",
+                "Batch where you read.",
             )
         return _conversion({site_of(batch)}, pipeline)
 
@@ -139,7 +143,7 @@ class Planner:
             len(found) == 1
             and taking.call.body is head.body
             and context.values.origins(taking.queue) == [head]
-            and head.statement in Region(taking.call).index
+            and _lasts_until(head, self.trace(head), taking.call)
             and (head.statement is taking.call.statement or self._is_private(head))
         )
         return None if is_beside else convert_in_place(context, head)
@@ -158,7 +162,9 @@ class Planner:
         if result_is_batched(trace):
             return return_dataset(context, owners, traces)
         try:
-            sink = unbatched_sink(context, trace)
+            sink = unbatched_sink(
+                context, Trace(context, [head.at(read_input(context, head).expression)])
+            )
             pipeline = analyse(context, [head], head.at(sink.statement), sink)
             if pipeline.steps.still_used or pipeline.steps.collects or pipeline.steps.stateful:
                 pipeline = analyse_read(context, head)
@@ -166,6 +172,18 @@ class Planner:
             pipeline = analyse_read(context, head)
         escapes = bool(trace.returns or attribute_loads(trace)) or trace.is_passed_on
         return _conversion(context.owners(head), pipeline, escapes)
+
+
+def _lasts_until(producer: Place, trace: Trace, read: Place) -> bool:
+    """Whether the producer can be built at the batch instead: its arguments are the same there."""
+    if producer.statement not in Region(read).index:
+        return False
+    ends = (end for end in trace.sinks if end.body is read.body)
+    region, flow = Region(next(ends, read)), producer.flow
+    needed = {use.variable for use in flow.reads[producer.statement]}
+    later = region.units[region.index.get(producer.statement, -1) + 1 :]
+    changed = (d for unit in later for d in flow.definitions_in(unit) if d not in trace.definitions)
+    return producer.statement is read.statement or needed.isdisjoint(d.variable for d in changed)
 
 
 def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) -> Move:

@@ -9,9 +9,9 @@ NAME = "queue-shim"
 
 def _run(project: Project) -> None:
     if project.uses_any([*SIGNATURES, *HAND_QUEUES]):
-        from codemods.pipelines.fallback import use_shim
+        from codemods.pipelines.fallback import Fallback
 
-        use_shim(project, NAME)
+        Fallback(project, NAME).run()
 
 
 RULE = ProjectRule(

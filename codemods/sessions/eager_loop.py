@@ -8,9 +8,9 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import TF, V1, code_of
 from codemods.pipelines.analysis.control import repeats
 from codemods.pipelines.emit.style import WIDTH, Style
-from codemods.sessions.deletion import delete
 from codemods.sessions.drains import Drain, Element, Fetch, require
 from codemods.syntax import layout
+from codemods.syntax.deletion import delete
 from codemods.syntax.editor import Editor
 
 _TOPIC = re.compile(r"session|initiali[sz]|\binit\b|iterator|初始化|会话", re.IGNORECASE)
@@ -46,7 +46,7 @@ def write_eager(editor: Editor, drain: Drain, may_be_sparse: bool) -> None:
                 for e in fetch.elements
                 if e.target
             ]
-            editor.insert_before(fetch.call.statement, pulls)
+            _put_before(editor, fetch.call.statement, pulls)
         arguments = f"{to_numpy}, {fetched}"
         if fetch.call.node.col_offset + len(arguments) > WIDTH - 20:  # type: ignore[attr-defined]
             arguments = f"\n{layout.indent_of(module, fetch.call.statement)}{style.unit}{arguments}"
@@ -56,6 +56,12 @@ def write_eager(editor: Editor, drain: Drain, may_be_sparse: bool) -> None:
     else:
         dead.add(session.statement)
     delete(editor, dead, _TOPIC)
+
+
+def _put_before(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
+    """As part of the statement, so that they move with it when its block does."""
+    line_break = "\n" + layout.indent_of(editor.module, statement)
+    editor.replace(statement, lambda code: line_break.join([*lines, code]))
 
 
 def _start_iterator(style: Style, element: Element, dead: set[ast.stmt], loop: _Loop | None) -> str:

@@ -9,8 +9,8 @@ from codemods.findings import Status
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.context import Context
 from codemods.project import Project
-from codemods.sessions.deletion import delete
 from codemods.syntax import layout
+from codemods.syntax.deletion import delete
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import api_name
 
@@ -24,9 +24,34 @@ _MAY_QUEUE = re.compile(
 # Libraries that start no TensorFlow queue.
 _KNOWN = {
     *sys.stdlib_module_names,
-    *"tensorflow tf_slim tf_keras tfmigrate_compat keras absl numpy scipy pandas six PIL cv2".split(),
-    *"matplotlib sklearn skimage imageio h5py tqdm yaml easydict librosa nltk IPython".split(),
-    *"seaborn pylab pycocotools tensorboard requests lxml google".split(),
+    *[
+        "tensorflow",
+        "tf_slim",
+        "tf_keras",
+        "tfmigrate_compat",
+        "keras",
+        "absl",
+        "numpy",
+        "scipy",
+        "pandas",
+        "six",
+        "PIL",
+        "cv2",
+    ],
+    *[
+        "matplotlib",
+        "sklearn",
+        "skimage",
+        "imageio",
+        "h5py",
+        "tqdm",
+        "yaml",
+        "easydict",
+        "librosa",
+        "nltk",
+        "IPython",
+    ],
+    *["seaborn", "pylab", "pycocotools", "tensorboard", "requests", "lxml", "google"],
 }
 _TOPIC = re.compile(r"queue|thread|coord|runner|队列|线程", re.IGNORECASE)
 

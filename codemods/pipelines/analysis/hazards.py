@@ -4,6 +4,7 @@ import ast
 
 from codemods.dataflow.effects import Effect, Effects
 from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.op_names import check_names_no_variable
 from codemods.pipelines.analysis.steps import StepSelection
 from codemods.pipelines.analysis.trace import outside_loads
 from codemods.pipelines.context import Context
@@ -63,6 +64,7 @@ def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> 
     _refuse(effects, _WHEN_RUN)
     _check_stores(context, effects)
     _check_scopes(selection)
+    _check_outside_outputs(selection)
     steps.stateful = check_captured(context, _captured(selection, steps))
     steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
     graph_seed = has_graph_seed(context, at)
@@ -106,24 +108,57 @@ def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
     """Values that the map function and its helpers take from outside."""
     context, at, flow = selection.context, selection.at, selection.flow
     found = [
-        at.at(definition.node or read.node)
+        _field(at.at(read.node))
+        if len(read.definitions) == 1
+        else at.at(definition.node or read.node)
         for read in selection.inner_reads()
         for definition in read.definitions
-        if not selection.is_moved(definition) and not definition.mutates
+        if not selection.is_moved(definition)
+        and not definition.mutates
+        and read.variable != flow.self_name
     ]
-    for code in context.effects.reached(_running_code(selection, steps)):
-        for node in ast.walk(code.node):
-            place = code.at(node)
+    reached = context.effects.reached(_running_code(selection, steps))
+    running = {flow.scope, *(code.node for code in reached)}
+    for code in reached:
+        outer_scopes = set(code.module.tree.ancestors(code.node)) - running
+        for place in map(code.at, ast.walk(code.node)):
+            node = place.node
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-                owner = place.module.scopes.owner(node.id, node)
-                is_outer = owner is not flow.scope and owner in [
-                    *place.module.tree.ancestors(code.node)
-                ]
-                found += [place] if is_outer else []
+                found += (
+                    [_field(place)]
+                    if place.module.scopes.owner(node.id, node) in outer_scopes
+                    else []
+                )
             elif isinstance(node, ast.Attribute) and place.body is not flow.scope:
-                reaching = place.flow.reaching(node)
-                found += [place] if any(d.node is None for d in reaching) else []
+                found += (
+                    [_field(place)]
+                    if any(d.node is None for d in place.flow.reaching(node))
+                    else []
+                )
     return found
+
+
+def _field(place: Place) -> Place:
+    """`config.size` for `config`: only that much of the object is used."""
+    while isinstance(parent := place.parent, ast.Attribute) and not place.module.tree.call_of(
+        parent
+    ):
+        place = place.at(parent)
+    return place
+
+
+def _check_outside_outputs(selection: StepSelection) -> None:
+    """A batched tensor that no step made could be another pipeline's example."""
+    for output in selection.sink.outputs:
+        reaching = selection.flow.reaching(output)
+        if reaching and not any(map(selection.is_moved, reaching)):
+            behind = selection.context.effects.behind([selection.at.at(output)])
+            if opaque := behind.get(Effect.OPAQUE):
+                raise Refusal(
+                    opaque,
+                    "the batched tensors cannot be followed to their source",
+                    "Batch where you read.",
+                )
 
 
 def _check_stores(context: Context, effects: Effects) -> None:
@@ -144,12 +179,8 @@ def _check_scopes(selection: StepSelection) -> None:
     for block in blocks:
         opened = selection.at.at(block.items[0].context_expr)
         _refuse(selection.context.effects.of_running([opened]), _WHEN_RUN)
-        for other in module.tree.nodes(ast.With):
-            twin = selection.at.at(other.items[0].context_expr)
-            is_twin = other not in blocks and ast.dump(twin.node) == ast.dump(opened.node)
-            if (
-                is_twin
-                and twin.called_api.endswith("name_scope")
-                and Effect.VARIABLE in selection.context.effects.of_running([twin.at(other)])
-            ):
-                raise Refusal(twin, "variables share the pipeline's name scope", "Rename one.")
+        names = [
+            name.value for name in getattr(opened.node, "args", []) if type(name) is ast.Constant
+        ]
+        for name in names[:1]:
+            check_names_no_variable(selection.context, opened, str(name), apart_from=blocks)

@@ -137,9 +137,24 @@ def _split_key(context: Context, read: Place, found: Input) -> None:
         found.targets = targets if found.reader.keyed else [value]
     else:
         found.reader.keyed = True
+        found.fields = _fields(read)
     if found.reader.keyed:
         found.layout = _PAIR
     found.reader.feeds_csv = value is not None and feeds_only_csv(context, read.at(value))
+
+
+def _fields(read: Place) -> dict[ast.Attribute, int]:
+    """Where the named tuple that a read gives is used by name."""
+    uses = [read]
+    if (target := _whole_target(read)) and read.flow.variable(target) == getattr(target, "id", ""):
+        uses = [read.at(use.node) for use in read.flow.definition_at[target].reads]
+    fields = {}
+    for use in uses:
+        if isinstance(parent := use.parent, ast.Attribute) and use is not read:
+            fields[parent] = int(parent.attr.startswith("value"))
+        elif not isinstance(parent, ast.Subscript) and _unpacked(use) is None:
+            raise Refusal(use, "the read's result is handed on whole", "Unpack it: `key, value =`.")
+    return fields
 
 
 def is_read(context: Context, target: Place) -> bool:

@@ -5,6 +5,7 @@ import ast
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
+from codemods.pipelines.analysis.op_names import check_name_is_unused
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Column, Producer, SourceKind
 from codemods.pipelines.legacy_api import PRODUCERS, RANGE_PRODUCER, SLICE_PRODUCER, arguments_of
@@ -19,7 +20,17 @@ def read_producer(context: Context, call: Place) -> tuple[Producer, list[Place]]
     """The producer, and the expressions that it needs."""
     arguments = arguments_of(call)
     data = arguments.get(PRODUCERS[call.called_api].split()[0])
-    if data is None or "element_shape" in arguments:
+    check_name_is_unused(context, call)
+    has_shape = data is not None and context.kinds(call.at(data)) <= {
+        Kind.LIST,
+        Kind.TUPLE,
+        Kind.ARRAY,
+    }
+    if data is None or (
+        "element_shape" in arguments
+        and not has_shape
+        and call.at(data).called_api not in _CONVERSIONS
+    ):
         raise Refusal(call, "the producer's rows have no shape of their own", "Set their shape.")
     rows = call.at(data)
     producer = Producer(SourceKind.ROWS, [], shuffle=flag_of(call, arguments.get("shuffle"), True))
@@ -42,6 +53,7 @@ def read_producer(context: Context, call: Place) -> tuple[Producer, list[Place]]
         rows = pattern
     else:
         producer.columns = [_column(context, rows)]
+        producer.columns[0].is_files = "string" in call.called_api
     return producer, [rows, *settings]
 
 
@@ -87,6 +99,9 @@ def _side_by_side(context: Context, inputs: list[Place]) -> list[Column]:
     first = _birthplaces(context, inputs[0])
     for column, rows in zip(columns[1:], inputs[1:], strict=True):
         column.may_be_longer = _birthplaces(context, rows) != first
+        # Only a tensor can be cut to a length that is a tensor.
+        is_tensor = context.kinds(rows) == {Kind.TENSOR}
+        column.needs_tensor |= column.may_be_longer and not columns[0].is_sized and not is_tensor
     return columns
 
 

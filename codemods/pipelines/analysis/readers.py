@@ -23,7 +23,7 @@ def constructor_of(context: Context, read: Place) -> Place:
     origins = context.values.origins(reader)
     if len(origins) != 1 or origins[0].called_api not in READERS:
         raise Refusal(read, *_CHOSEN_LATE)
-    for use in _uses(context, origins[0]):
+    for use in uses_of_reader(context, origins[0]):
         attribute = use.parent
         if use == reader or not isinstance(attribute, ast.Attribute):
             continue
@@ -33,7 +33,7 @@ def constructor_of(context: Context, read: Place) -> Place:
     return origins[0]
 
 
-def _uses(context: Context, constructor: Place) -> list[Place]:
+def uses_of_reader(context: Context, constructor: Place) -> list[Place]:
     statement = constructor.parent
     if not isinstance(statement, ast.Assign):
         return []

@@ -8,10 +8,12 @@ from codemods.dataflow.kinds import SEQUENCES, Kind, has_several, known_length, 
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
 from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.op_names import check_name_is_unused
 from codemods.pipelines.analysis.prefetch_queue import dequeues_of
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Batch, Result, Shuffle, Sink
 from codemods.pipelines.legacy_api import (
+    BUCKET,
     BUCKET_BY_LENGTH,
     PREFETCH_QUEUE,
     arguments_of,
@@ -22,6 +24,7 @@ from codemods.pipelines.refusal import Refusal
 from codemods.syntax import layout
 from codemods.syntax.scopes import Function
 
+_BUCKETS = (BUCKET, BUCKET_BY_LENGTH)
 _SETTINGS = (
     "batch_size",
     "capacity",
@@ -47,9 +50,9 @@ def read_sink(context: Context, at: Place) -> Sink:
         return sink
     arguments = arguments_of(at)
     tensors = tensors_of(arguments)
-    if tensors is None or "which_bucket" in arguments:
-        raise Refusal(at, "the program picks the buckets", "Use `Dataset.group_by_window`.")
-    _check_name_is_unused(context, at, arguments)
+    if tensors is None:
+        raise Refusal(at, "nothing is batched", "Pass the tensors.", kept=True)
+    check_name_is_unused(context, at)
     threads = arguments.get("num_threads")
     if marker_of(at.at(tensors)) is Marker.EACH:
         assert isinstance(tensors, ast.Call)
@@ -65,6 +68,16 @@ def read_sink(context: Context, at: Place) -> Sink:
         sink.batch = _batch(context, at, arguments, sink)
         sink.result = result_at(context, at, sink, at)
     return sink
+
+
+def batched_arguments(call: Place) -> list[Place]:
+    assert isinstance(call.node, ast.Call)
+    try:
+        tensors = tensors_of(arguments_of(call))
+    except Refusal:
+        tensors = None
+    given = [tensors] if tensors else [*call.node.args, *(k.value for k in call.node.keywords)]
+    return list(map(call.at, given))
 
 
 def is_threaded(sink: Place) -> bool:
@@ -89,7 +102,7 @@ def _outputs(context: Context, at: Place, tensors: ast.expr, given: Layout | Non
     assert isinstance(at.node, ast.Call)
     is_written = isinstance(tensors, ast.List | ast.Tuple)
     if isinstance(tensors, ast.List | ast.Tuple) and ast.Starred not in map(type, tensors.elts):
-        several = len(tensors.elts) > 1 or given is not None or at.called_api == BUCKET_BY_LENGTH
+        several = len(tensors.elts) > 1 or given is not None or at.called_api in _BUCKETS
         shape = Layout(True, len(tensors.elts)) if several else Layout()
         sink = Sink(at.statement, at.node, list(tensors.elts), False, shape)
         # tf.data stacks a list inside a tuple, as the queues did, but no other sequence.
@@ -186,11 +199,14 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
         batch.keep = arguments["keep_input"]
         if "_join" in at.called_api:
             raise Refusal(at, "one `keep_input` serves every input of a join", "Use `maybe_batch`.")
-    if at.called_api == BUCKET_BY_LENGTH:
+    if at.called_api in _BUCKETS:
         if context.kinds(size) & SEQUENCES or batch.keep or batch.shapes:
             raise Refusal(at, "the buckets have settings of their own", "Use one batch size.")
-        batch.bucket_length = arguments["input_length"]
-        batch.bucket_boundaries = code_of(at.at(arguments["bucket_boundaries"]))
+        batch.bucket_length = arguments.get("input_length") or arguments["which_bucket"]
+        if at.called_api == BUCKET:
+            batch.bucket_count = code_of(at.at(arguments["num_buckets"]))
+        else:
+            batch.bucket_boundaries = code_of(at.at(arguments["bucket_boundaries"]))
     return batch
 
 
@@ -199,13 +215,3 @@ def _may_be_sparse(context: Context, output: Place) -> bool:
     items = [o.at(v) for o in origins if isinstance(o.node, ast.Dict) for v in o.node.values]
     in_parsed_dict = any(parses_sparse(context.values, origin) for origin in origins)
     return in_parsed_dict or any(Kind.SPARSE in context.kinds(item) for item in [output, *items])
-
-
-def _check_name_is_unused(context: Context, at: Place, arguments: dict[str, ast.expr]) -> None:
-    given = arguments.get("name")
-    name = given.value if isinstance(given, ast.Constant) else at.called_api.rpartition(".")[2]
-    tensor_name = re.compile(rf"""["'/]{re.escape(str(name))}(_\d+)?:\d+["']""")
-    if context.mentions_text(at, tensor_name):
-        raise Refusal(
-            at, "the batch is looked up by its name", "Use the tensor that the call returns."
-        )

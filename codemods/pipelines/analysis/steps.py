@@ -45,6 +45,10 @@ class StepSelection:
         self._add_dependents()
         self._add_private_statements()
         self.ordered = sorted(self.moved, key=self.region.index.__getitem__)
+        self._written: dict[str, list[ast.stmt]] = {}
+        for unit in self.region.units:
+            for definition in self.flow.definitions_in(unit) if unit not in self.consumed else ():
+                self._written.setdefault(definition.variable, []).append(unit)
 
     def steps(self) -> Steps:
         steps = Steps(moved=self.ordered)
@@ -59,7 +63,40 @@ class StepSelection:
         for read in self.inner_reads():
             self._place_read(read, local, steps)
         self._check_source_reads()
+        self._check_python_order()
+        steps.bound_late = self._targets_in_use()
         return steps
+
+    def _targets_in_use(self) -> set[ast.expr]:
+        """A parameter is bound from the start, so an earlier step must not use its name."""
+        seen: set[str] = set()
+        found: set[ast.expr] = set()
+        for unit in self.ordered:
+            seen.update(read.variable for read in self.flow.reads_in(unit) if self._is_inner(read))
+            for definition in self.flow.definitions_in(unit):
+                if (
+                    unit in self.heads
+                    and definition.variable in seen
+                    and isinstance(definition.node, ast.expr)
+                ):
+                    found.add(definition.node)
+                seen.add(definition.variable)
+        return found
+
+    def _check_python_order(self) -> None:
+        """Steps now run after the statements that stay, which a seeded Python generator shows."""
+        if not any(use.endswith("random.seed") for use in self.context.uses(self.at)):
+            return
+        has_drawn = False
+        for unit in self.region.units:
+            draws = self.context.effects.of_running([self.at.at(unit)]).get(Effect.PYTHON_RANDOM)
+            if draws and has_drawn and unit not in self.moved:
+                raise Refusal(
+                    draws,
+                    "Python's random numbers would be drawn in another order",
+                    "Draw them before the read.",
+                )
+            has_drawn |= bool(draws) and unit in self.moved
 
     def inner_reads(self) -> list[Read]:
         """Reads that will be made inside the map function."""
@@ -234,12 +271,7 @@ class StepSelection:
 
     def _writers(self, variable: str, *, moved: bool) -> list[int]:
         """Positions of the units that assign or change the variable."""
-        if not hasattr(self, "_written"):
-            self._written: dict[str, list[ast.stmt]] = {}
-            for unit in self.region.units:
-                for definition in self.flow.definitions_in(unit):
-                    self._written.setdefault(definition.variable, []).append(unit)
-        units = (unit for unit in self._written.get(variable, []) if unit not in self.consumed)
+        units = self._written.get(variable, [])
         return [self.region.index[unit] for unit in units if (unit in self.moved) == moved]
 
     def _check_source_reads(self) -> None:

@@ -32,6 +32,14 @@ def add_batch(chain: Chain, batch: Batch) -> None:
         return
     # Unlike `Dataset.bucket_by_sequence_length`, this keeps the batch size in the static shape.
     style = chain.style
+    bucket = style.unused_in(method, "bucket")
+    batches = f"lambda _, {bucket}: {bucket}.{method}, {batch.size}"
+    if batch.bucket_count:
+        chain.then(
+            f"filter(lambda {bucket}, _: ({bucket} >= 0) & ({bucket} < {operand(batch.bucket_count)}))"
+        )
+        chain.then(f"group_by_window(lambda which, _: {TF}.cast(which, {TF}.int64), {batches})")
+        return
     bucket_of = style.fresh("bucket_of")
     side = f"side={style.string('right')}, out_type={TF}.int64"
     boundaries = batch.bucket_boundaries
@@ -40,9 +48,9 @@ def add_batch(chain: Chain, batch: Batch) -> None:
         chain.lines.append(f"{boundaries} = {batch.bucket_boundaries}")
     length = style.unused_in(boundaries, "length")
     chain.lines += [
+        *([""] if chain.lines else []),
         f"def {bucket_of}({length}, _):",
         f"{style.unit}return {TF}.searchsorted({boundaries}, [{length}], {side})[0]",
         "",
     ]
-    bucket = style.unused_in(method, "bucket")
-    chain.then(f"group_by_window({bucket_of}, lambda _, {bucket}: {bucket}.{method}, {batch.size})")
+    chain.then(f"group_by_window({bucket_of}, {batches})")

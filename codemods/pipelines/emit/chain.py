@@ -46,26 +46,10 @@ class Chain:
                 parts = [self._start, *(f".{method}" for method in self._methods)]
                 if is_name(self._start):
                     parts[:2] = [parts[0] + parts[1]]
-                rows = (row for part in parts for row in self._wrapped(part))
-                self.lines += [f"{name} = (", *(self.style.unit + row for row in rows), ")"]
+                self.lines += [f"{name} = (", *(self.style.unit + part for part in parts), ")"]
         self._start, self._methods = name, []
         return name
 
     def value(self) -> str:
         """An expression for the dataset; a statement is written only if it needs one."""
         return self._start if not self._methods and len(self._start) < 50 else self.assign()
-
-    def _wrapped(self, part: str) -> list[str]:
-        callee, _, arguments = part.partition("(")
-        if len(part) <= WIDTH - 16 or not part.endswith(")") or _closes_early(arguments[:-1]):
-            return [part]
-        return [f"{callee}(", self.style.unit + arguments]
-
-
-def _closes_early(arguments: str) -> bool:
-    depth = 0
-    for character in arguments:
-        depth += (character == "(") - (character == ")")
-        if depth < 0:
-            return True
-    return False

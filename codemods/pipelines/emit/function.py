@@ -8,7 +8,16 @@ from codemods.pipelines.emit.moving import Mover
 from codemods.pipelines.emit.style import WIDTH, Style
 from codemods.pipelines.facts import Input, Pipeline, Sink
 from codemods.syntax import layout
+from codemods.syntax.module import Module
 from codemods.syntax.splicing import Edit, render
+
+
+def field_edits(module: Module, found: Input) -> list[Edit]:
+    """A read gave a named tuple, and a dataset gives a plain one."""
+    return [
+        Edit(module.span(node.value)[1], module.span(node)[1], f"[{index}]")
+        for node, index in found.fields.items()
+    ]
 
 
 class MapFunction:
@@ -21,7 +30,11 @@ class MapFunction:
             self._renamed |= dict.fromkeys(nodes, name)
         mover.edits += [Edit(*self.module.span(node), name) for node, name in self._renamed.items()]
         mover.edits += pipeline.batch_first or []
+        mover.edits += [
+            edit for found in pipeline.inputs for edit in field_edits(self.module, found)
+        ]
         self.parameters = [name for found in pipeline.inputs for name in self._parameters(found)]
+        self.parameters = self.parameters or ["_"]
         self.result = self._result()
 
     def _parameters(self, found: Input) -> list[str]:
@@ -29,15 +42,23 @@ class MapFunction:
         statement = self.pipeline.at.at(found.expression).statement
         is_spread = found.layout.is_tuple and len(self.pipeline.inputs) == 1
         if found.targets is None:
-            name = self.style.fresh(found.hint, "element")
+            name = self.style.fresh(found.hint, f"one_{found.hint}")
             code = f"list({name})" if found.was_list else name
             self.mover.edits.append(Edit(*self.module.span(found.expression), code))
             return [f"*{name}" if is_spread else name]
         names, lines = [], self.mover.replaced.setdefault(statement, [])
         for target in found.targets:
             code = self._code(target)
-            is_direct = code.isidentifier() and code not in names
-            names.append(code if is_direct else self.style.fresh(getattr(target, "attr", "value")))
+            is_direct = code.isidentifier() and target not in self.pipeline.steps.bound_late
+            names.append(
+                code
+                if is_direct
+                else self.style.fresh(
+                    getattr(target, "attr", None)
+                    or getattr(target, "id", "value").strip("_")
+                    or "unused"
+                )
+            )
             lines += [] if is_direct or code == "_" else [f"{code} = {names[-1]}"]
         if found.packed:
             lines += [f"{names[0]} = list({names[0]})"] if found.was_list else []
@@ -132,10 +153,8 @@ class MapFunction:
             header.insert(0, f"@{TF}.autograph.experimental.do_not_convert")
         inner = indent + style.unit
         result = [f"return {self.result}"]
-        if len(inner + result[0]) > WIDTH and ast.Tuple is type(
-            ast.parse(style.spell(self.result), mode="eval").body
-        ):
-            result = ["return (", style.unit + self.result, ")"]
+        if len(inner + result[0]) > WIDTH and not self.sink.is_whole:
+            result = [f"return ({self.result})"]
         comments = layout.comments_in(self.module.code(self.sink.call)) if self.sink.call else []
         return (
             style.block(header, indent)

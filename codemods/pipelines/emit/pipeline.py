@@ -6,13 +6,14 @@ import re
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import INPUTS, TF, V1
 from codemods.pipelines.analysis.region import Region
+from codemods.pipelines.context import is_head
 from codemods.pipelines.emit.batching import add_batch, add_selection, add_shuffle
 from codemods.pipelines.emit.chain import AUTOTUNE, Chain
-from codemods.pipelines.emit.function import MapFunction
+from codemods.pipelines.emit.function import MapFunction, field_edits
 from codemods.pipelines.emit.moving import Mover, comments_of
 from codemods.pipelines.emit.producers import start_chain
 from codemods.pipelines.emit.readers import add_reader
-from codemods.pipelines.emit.style import Style
+from codemods.pipelines.emit.style import WIDTH, Style
 from codemods.pipelines.facts import Input, Pipeline, Result, Sink, SourceKind
 from codemods.pipelines.links import Link, Marker
 from codemods.syntax import layout
@@ -37,6 +38,7 @@ class PipelineWriter:
         self.statement = pipeline.sink.statement if pipeline.sink else pipeline.at.statement
         self.indent = layout.indent_of(self.module, self.statement)
         self.lines: list[str] = []
+        self.comments: list[str] = []  # Those of statements that the dataset replaces.
         consumed = sorted(
             (s for found in pipeline.inputs for s in found.consumed), key=self.module.span
         )
@@ -64,6 +66,9 @@ class PipelineWriter:
             before = "" if self._opens_block() else gap
             blank = module.text.count("\n", lead, comments)
             self.editor.replace((lead, lead), before + definition + gap[blank:])
+        if self.pipeline.sink and (self.pipeline.sink.link or not self.pipeline.sink.call):
+            start = comments  # The statement stays, and so its comments are still about it.
+        self.editor.replace((comments, comments), self.style.block(self.comments, self.indent))
         self.editor.replace((start, start), self.style.block(self.lines, self.indent))
 
     def _opens_block(self) -> bool:
@@ -76,7 +81,8 @@ class PipelineWriter:
         chain = self._source(found, self._dataset_name())
         add_shuffle(chain, found.buffer)
         chain.then(f"prefetch({AUTOTUNE})", bool(found.link and found.link.batched))
-        element = next_element(chain.value(), self.steps.stateful)
+        element = self._next(chain.value(), found.expression)
+        self.editor.edits += field_edits(self.module, found)
         if found.targets is None or found.packed:
             self._replace(found.expression, f"list({element})" if found.was_list else element)
         else:
@@ -94,7 +100,7 @@ class PipelineWriter:
         chain = self._zipped_sources(self._dataset_name())
         name, definition = None, ""
         if function.is_identity():
-            self.lines[:0] = [
+            self.comments += [
                 line.strip() for line in function.body("").split("\n") if line.strip()
             ]
         elif not (name := function.forwarded_to()):
@@ -127,10 +133,11 @@ class PipelineWriter:
 
     def _keep_comments(self, head: ast.stmt) -> None:
         """A read's comments stay above the statements that follow it, if any do."""
-        continues = self._leads_into_steps(head)
+        is_source = any(is_head(self.pipeline.at.at(node)) for node in ast.walk(head))
+        continues = not is_source and self._leads_into_steps(head)
         comments = comments_of(self.editor, head)
         self.mover.replaced[head] = comments if continues else []
-        self.lines += [] if continues else comments
+        self.comments += [] if continues else comments
 
     def _leads_into_steps(self, statement: ast.stmt) -> bool:
         """Whether a step follows in the same paragraph."""
@@ -158,7 +165,7 @@ class PipelineWriter:
             chain.then(f"prefetch({AUTOTUNE})", self.onward is None)
             dataset = chain.assign()
             if self.onward is None:
-                element = self._as_before(next_element(dataset, self.steps.stateful), sink)
+                element = self._as_before(self._next(dataset, sink.call), sink)
             elif sink.result in (Result.SAME, Result.LIST):
                 self.onward.was_list = sink.result is Result.LIST
                 element = self.onward.call(Marker.NEXT, dataset)
@@ -168,6 +175,17 @@ class PipelineWriter:
             if self.onward:
                 self.onward.variable = dataset
             self._replace(sink.call, element)
+
+    def _next(self, dataset: str, replaced: ast.expr) -> str:
+        """The iterator gets a line of its own where one line would be too long."""
+        element = next_element(dataset, self.steps.stateful)
+        start, first = self.module.span(replaced)[0], self.module.span(self.statement)[0]
+        ahead = len(self.indent) + len(" ".join(self.module.text[first:start].split()))
+        if self.steps.stateful or ahead + len(self.style.spell(element)) < WIDTH:
+            return element
+        iterator = self.style.fresh("iterator", f"{self._subject()}_iterator")
+        self.lines.append(f"{iterator} = {element.removesuffix('.get_next()')}")
+        return f"{iterator}.get_next()"
 
     def _hand_on(self, chain: Chain, call: ast.Call) -> None:
         statement = self.statement
@@ -179,10 +197,18 @@ class PipelineWriter:
         self._replace(call, chain.value())
 
     def _as_before(self, element: str, sink: Sink) -> str:
-        if sink.batch and sink.batch.bucket_length and sink.result is Result.LIST:
-            lengths, batch = self.style.fresh("lengths"), self.style.fresh("batch")
+        if (
+            sink.batch
+            and sink.batch.bucket_length
+            and (sink.result is Result.LIST or sink.batch.bucket_count)
+        ):
+            lengths, batch = (
+                self.style.fresh("buckets" if sink.batch.bucket_count else "lengths"),
+                self.style.fresh("batch", "batched"),
+            )
             self.lines.append(f"{lengths}, {batch} = {element}")
-            return f"({lengths}, list({batch}))"
+            first = f"{lengths}[0]" if sink.batch.bucket_count else lengths
+            return f"({first}, {as_result(batch, sink.result)})"
         if sink.result is Result.LIST_OR_ONLY_ITEM:
             batch = self.style.fresh("batch", "batched")
             self.lines.append(f"{batch} = {element}")
@@ -196,9 +222,7 @@ class PipelineWriter:
     def _repeat_outside(self, chain: Chain, function: MapFunction, name: str, sink: Sink) -> None:
         element = next_element(chain.assign(), self.steps.stateful)
         is_spread = len(function.parameters) > 1 or "".join(function.parameters).startswith("*")
-        call = (
-            f"{name}({'*' if is_spread else ''}{element})" if function.parameters else f"{name}()"
-        )
+        call = f"{name}({'*' if is_spread else ''}{element})"
         self.lines.append(_SUMMARIES)
         if self.steps.still_used:
             self._bind_used(sink, call)
@@ -225,7 +249,7 @@ class PipelineWriter:
         broken = re.search(
             r"\s*\\\n\s*\Z", self.module.text[self.module.span(self.statement)[0] : start]
         )
-        if broken and start - self.module.span(self.statement)[0] < 50:
+        if broken and start - self.module.span(self.statement)[0] + len(code) < WIDTH:
             start, code = start - len(broken[0]), f" {code}"
         self.editor.replace((start, end), self.style.spell(code))
 
@@ -235,7 +259,7 @@ class PipelineWriter:
             return self._source(inputs[0], name)
         if not inputs:
             return Chain(
-                self.style, f"{TF}.data.Dataset.from_tensors(()).repeat()", self.lines, name
+                self.style, f"{TF}.data.Dataset.from_tensors(0).repeat()", self.lines, name
             )
         parts = []
         for found in inputs:

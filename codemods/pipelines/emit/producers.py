@@ -12,10 +12,14 @@ _WHOLE = f"{TF}.data.Dataset.from_tensors"
 def start_chain(style: Style, producer: Producer, lines: list[str], name: str) -> Chain:
     if producer.kind is SourceKind.DATASET:
         return Chain(style, producer.columns[0].code, lines, name)
-    shuffle = producer.shuffle and not producer.columns[0].is_single and producer.shuffle
-    columns = _named_columns(style, producer, lines, reused=bool(shuffle))
+    shuffle = not producer.columns[0].is_single and producer.shuffle
+    columns = _named_columns(style, producer, lines, reused=bool(shuffle) and not producer.seed)
     first = columns[0]
-    size = f"len({first.code})" if first.is_sized else f"{TF}.shape({first.code}, {TF}.int64)[0]"
+    size = (
+        f"len({first.code})"
+        if first.is_sized
+        else f"{TF}.shape({first.code}, out_type={TF}.int64)[0]"
+    )
     if producer.kind is SourceKind.RANGE:
         rows = f"{TF}.range({first.code})"
         size = first.code if first.is_sized else f"{TF}.cast({first.code}, {TF}.int64)"
@@ -24,7 +28,7 @@ def start_chain(style: Style, producer: Producer, lines: list[str], name: str) -
     else:
         rows = _tensor(first)
     if producer.is_opaque_list:
-        size = f"{TF}.shape({operand(first.code)}[0], {TF}.int64)[0]"
+        size = f"{TF}.shape({operand(first.code)}[0], out_type={TF}.int64)[0]"
     repeat = [] if producer.epochs == "1" else [f"repeat({producer.epochs or ''})"]
     if shuffle and producer.seed:
         return _seeded(style, producer, rows, size, repeat, lines, name)
@@ -40,16 +44,18 @@ def _named_columns(
 ) -> list[Column]:
     first, *others = producer.columns
     if producer.kind is SourceKind.PATTERNS:
-        first = Column(f"{SLIM}.parallel_reader.get_data_files({first.code})", is_sized=True)
+        first = Column(
+            f"{SLIM}.parallel_reader.get_data_files({first.code})", is_sized=True, is_files=True
+        )
     elif first.is_pattern:
-        first = Column(f"{TF}.io.matching_files({first.code})")
+        first = Column(f"{TF}.io.matching_files({first.code})", is_files=True)
     reused = reused or any(column.may_be_longer for column in others)
     if (
         (reused and not is_name(first.code) and len(first.code) > 24)
         or len(first.code) > 50
         or (reused and "(" in first.code)
     ):
-        wish = "filenames" if producer.kind in (SourceKind.ROWS, SourceKind.PATTERNS) else "rows"
+        wish = "filenames" if first.is_files else "rows"
         variable = style.fresh(wish, f"input_{wish}")
         lines.append(f"{variable} = {first.code}")
         first = Column(variable, first.is_sized, needs_tensor=first.needs_tensor)

@@ -1,5 +1,7 @@
 """From a dataset of file names to a dataset of records."""
 
+import re
+
 from codemods.pipelines.analysis.code import RECORDS, TF, V1, operand
 from codemods.pipelines.context import legacy_calls
 from codemods.pipelines.emit.chain import Chain
@@ -41,9 +43,7 @@ def _one_file(style: Style, reader: Reader, file: str) -> tuple[str, bool]:
     if reader.kind == "tf.TFRecordReader":
         arguments = [file]
         if "options" in options:
-            arguments.append(
-                f"{V1}.io.TFRecordOptions.get_compression_type_string({options['options']})"
-            )
+            arguments.append(_compression(style, options["options"]))
         if reader.keyed:
             return f"{RECORDS}.tf_records({', '.join(arguments)}).unbatch()", True
         return f"{TF}.data.TFRecordDataset({', '.join(arguments)})", False
@@ -56,7 +56,10 @@ def _one_file(style: Style, reader: Reader, file: str) -> tuple[str, bool]:
                 else ""
             )
             return f"{TF}.data.TextLineDataset({file}){skip}", False
-        return f"{RECORDS}.text_lines({', '.join(filter(None, [file, header]))}).unbatch()", True
+        arguments = [file, header] if header else [file]
+        if reader.keyed:
+            return f"{RECORDS}.text_lines({', '.join(arguments)}).unbatch()", True
+        return f"{RECORDS}.lines({', '.join(arguments)})", False
     size = options["record_bytes"]
     if not reader.keyed and options.keys() <= {"record_bytes"}:
         return f"{_fixed_length_function(style)}({file}, {size})", False
@@ -68,6 +71,13 @@ def _one_file(style: Style, reader: Reader, file: str) -> tuple[str, bool]:
     }
     named = [f"{name}={options[old]}" for old, name in names.items() if old in options]
     return f"{RECORDS}.fixed_length_records({', '.join([file, size, *named])}).unbatch()", True
+
+
+def _compression(style: Style, options: str) -> str:
+    written = re.fullmatch(r"[\w.]*TFRecordOptions\(.*\b(GZIP|ZLIB)\W*\)", options)
+    if written and "," not in options and " if " not in options:
+        return style.string(written[1])
+    return f"{V1}.io.TFRecordOptions.get_compression_type_string({options})"
 
 
 def _fixed_length_function(style: Style) -> str:

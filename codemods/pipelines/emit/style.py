@@ -57,7 +57,31 @@ class Style:
         return code
 
     def block(self, lines: list[str], indent: str) -> str:
-        return self.spell("".join(f"{indent}{line}\n" if line else "\n" for line in lines))
+        rows = (row for line in lines for row in self.wrapped(self.spell(line), indent))
+        return "".join(f"{indent}{row}\n" if row else "\n" for row in rows)
+
+    def wrapped(self, line: str, indent: str, ahead: int = 0) -> list[str]:
+        """A long line, broken inside the bracket that ends it. `ahead` is what precedes it."""
+        opening = _last_bracket(line) if len(indent + line) + ahead > WIDTH else None
+        if opening is None:
+            return [line]
+        own = line[: len(line) - len(line.lstrip())]
+        inner = self.wrapped(own + self.unit + line[opening + 1 :], indent)
+        return [line[: opening + 1], *inner]
+
+
+def _last_bracket(line: str) -> int | None:
+    """Where the outermost bracket opens that is closed at the end of the line."""
+    opened: list[int] = []
+    found = None
+    for token in re.finditer(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[(\[{)\]}]""", line):
+        if token[0] in "([{":
+            opened.append(token.start())
+        elif token[0] in ")]}" and opened:
+            start = opened.pop()
+            if token.end() > start + 20 and not line[token.end() :].strip(")]}"):
+                found = start
+    return found
 
 
 def _names_in(at: Place) -> set[str]:

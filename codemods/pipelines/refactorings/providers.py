@@ -63,9 +63,12 @@ def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
                 picked = f"[{record}[item] for item in {code_of(items)}]"
                 editor.replace(call.node, f"list({record})" if link.layout.is_tuple else picked)
             else:
-                editor.replace(
-                    call.node, _decoding(items, source, key_item, (key, record), needs_all)
+                decoding = _decoding(items, source, key_item, (key, record), needs_all)
+                indent = layout.indent_of(call.module, call.statement)
+                rows = style.wrapped(
+                    decoding, indent, call.node.col_offset - len(indent) + len(style.unit)
                 )
+                editor.replace(call.node, f"\n{indent}".join(rows))
         if isinstance(statement, ast.Assign) and statement.value is provider.node:
             comments = layout.comments_in(provider.module.code(statement))
             editor.insert_before(statement, [style.spell(line) for line in comments + lines[:-1]])
@@ -139,14 +142,9 @@ def _decoder_ignores_items(context: Context, provider: Place) -> bool:
     """The provider always asked for every item, so a decoder of the owner's may not look."""
     for place in context.values.symbols.named(provider.module.path, "list_items"):
         siblings = getattr(place.parent, "body", []) if isinstance(place.node, Function) else []
-        for method in siblings:
-            if (
-                isinstance(method, Function)
-                and method.name == "decode"
-                and len(method.args.args) > 2
-            ):
-                if not parameter_reads(place.at(method), method.args.args[2].arg):
-                    return True
+        for method in (s for s in siblings if isinstance(s, Function) and s.name == "decode"):
+            if any(not parameter_reads(place.at(method), p.arg) for p in method.args.args[2:3]):
+                return True
     return False
 
 

@@ -13,6 +13,7 @@ from codemods.pipelines.analysis.readers import constructor_of
 from codemods.pipelines.analysis.trace import parameter_reads
 from codemods.pipelines.context import Context
 from codemods.pipelines.draft import Move, Round
+from codemods.pipelines.emit.moving import comments_of
 from codemods.pipelines.emit.style import Style
 from codemods.pipelines.legacy_api import DEQUEUES, READS, arguments_of
 from codemods.pipelines.links import Site
@@ -24,6 +25,7 @@ from codemods.pipelines.refactorings.signatures import (
 )
 from codemods.pipelines.refusal import Refusal
 from codemods.syntax import layout
+from codemods.syntax.editor import Editor
 from codemods.syntax.scopes import Function
 from codemods.syntax.tree import dotted
 
@@ -196,16 +198,41 @@ class _Hoisting:
         else:
             editor.replace(self.expression, record)
         top = [self.function.node, *module.tree.ancestors(self.function.node)][-2]
-        for name, code in self.constants.items():
-            start = layout.comment_start(module, top)  # type: ignore[arg-type]
-            editor.replace((start, start), f"{name} = {code}\n\n\n")
+        if self.constants:
+            lines = [
+                *self._take_settings(editor),
+                *(f"{n} = {c}" for n, c in self.constants.items()),
+            ]
+            start = layout.comment_start(module, self.function.at(top).statement)
+            editor.replace((start, start), "\n".join([*lines, "", "", ""]))
         for call, read in self.reads.items():
             self._read_in_caller(current, call, read, record, key)
         current.note_change(
             self.function,
-            f"`{self.name}` now takes a record in place of the queue",
+            f"`{self.name}` now takes a record in place of the queue"
+            + "".join(f"; {name} must stay in step with it" for name in self.constants),
             "Update callers outside this tree.",
         )
+
+    def _take_settings(self, editor: Editor) -> list[str]:
+        """Removes the reader and the variables that only it used. Returns their comments."""
+        if self.read.called_method not in READS:
+            return []
+        reader, flow = constructor_of(self.context, self.read), self.read.flow
+        if reader.body is not self.read.body or reader.statement is self.read.statement:
+            return []
+        used = (d for read in flow.reads[reader.statement] for d in read.definitions)
+        private = [
+            d.statement
+            for d in used
+            if len(d.reads) == 1 and d.statement and flow.definitions[d.statement] == [d]
+        ]
+        comments = []
+        for statement in [*private, reader.statement]:
+            comments += comments_of(editor, statement)
+            start = layout.comment_start(editor.module, statement)
+            editor.replace((start, layout.line_span(editor.module, statement)[1]), "")
+        return comments
 
     def _add_key_parameter(self, current: Round, key: str) -> None:
         assert isinstance(node := self.function.node, Function)
@@ -222,7 +249,7 @@ class _Hoisting:
         read = style.spell(read)
         value = read if self.read.called_method in DEQUEUES else f"{read}[1]"
         if self.key and self._wants_key(call):
-            own_key, value = style.fresh(key), style.fresh(record)
+            own_key, value = style.fresh(key, "record_key"), style.fresh(record, "record")
             editor.insert_before(call.statement, [f"{own_key}, {value} = {read}"])
             editor.replace(
                 call.node, lambda code: f"{code[:-1].rstrip().rstrip(',')}, {key}={own_key})"

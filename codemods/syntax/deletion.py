@@ -7,8 +7,8 @@ from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 
 
-def delete(editor: Editor, statements: set[ast.stmt], topic: re.Pattern[str]) -> None:
-    """A comment goes if its whole paragraph does, or if it is about `topic`."""
+def delete(editor: Editor, statements: set[ast.stmt], topic: re.Pattern[str] | None) -> None:
+    """A comment goes if its whole paragraph does, or if it is about `topic`. With None all stay."""
     module = editor.module
     statements = _outermost(editor, statements)
     for block in {id(b): b for b in map(module.tree.block, statements)}.values():
@@ -42,7 +42,7 @@ def _drop_finally(editor: Editor, statement: ast.Try) -> None:
 
 
 def _delete_from(
-    editor: Editor, block: list[ast.stmt], statements: set[ast.stmt], topic: re.Pattern[str]
+    editor: Editor, block: list[ast.stmt], statements: set[ast.stmt], topic: re.Pattern[str] | None
 ) -> None:
     module = editor.module
     paragraphs: list[list[ast.stmt]] = []
@@ -58,9 +58,11 @@ def _delete_from(
         start = layout.line_span(module, first)[0]
         if layout.owns_its_lines(module, first):
             is_blank = not module.text[lead:comments].strip()
-            if is_gone:
+            if topic is None and comments < start:
+                is_gone = False
+            elif is_gone:
                 editor.replace((lead if is_blank else comments, start), "")
-            elif first in statements and topic.search(module.text[comments:start]):
+            elif topic and first in statements and topic.search(module.text[comments:start]):
                 editor.replace((comments, start), "")
             if opens_block and not is_gone and is_blank and first is not block[0]:
                 editor.replace((lead, comments), "")
