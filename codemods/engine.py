@@ -63,6 +63,7 @@ def rewrite_sources(
 
     project = run.project
     code = {path: source.text for path, source in project.sources.items()}
+    in_use = project.graph.programs_with(code.keys() - set(read_only))
     changed = dict(run.results)
     findings = [*project.findings, *run.failures.values()]
     for path in lists.keys() - set(read_only):
@@ -82,7 +83,7 @@ def rewrite_sources(
         sorted(pipeline for pipeline in pipelines if pipeline.path not in read_only),
         project.graph,
         code,
-        packages_for(code.values()),
+        packages_for(code[path] for path in in_use),
     )
 
 
@@ -142,12 +143,15 @@ class _Run:
         self.results: dict[str, Source] = {}
         self.failures: dict[str, Finding] = {}
         self.is_unsound = False
+        self._relied_on: set[str] = set()  # Edited by a rule that saw the whole tree.
 
     def rewrite(self) -> None:
         stages = list(_stages(self._rules))
         for stage in stages:
             if isinstance(stage, ProjectRule):
+                before = dict(self.project.sources)
                 self._run_project_rule(stage)
+                self._relied_on.update(p for p, s in self.project.sources.items() if s != before[p])
             else:
                 self._run_module_rules(stage, is_last=stage is stages[-1])
             if self.is_unsound:
@@ -175,7 +179,7 @@ class _Run:
             path = job.source.path
             if done.failure:
                 self.failures[path] = done.failure
-                self.is_unsound |= any(path in bound for bound in project.bound_together)
+                self.is_unsound |= path in self._relied_on.union(*project.bound_together)
                 project.take(job.first, self._files[path].outline)
                 continue
             project.take(done.source, done.outline)

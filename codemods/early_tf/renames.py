@@ -43,6 +43,7 @@ RENAMES = {
         for home in ("nn", "models.rnn", "python.ops")
         for wrapper in ("Embedding", "InputProjection", "OutputProjection")
     },
+    "python.ops.constant_op": "python.framework.constant_op",
     "models.rnn.rnn_cell": "nn.rnn_cell",
     "models.rnn.rnn": "nn",
     **{f"{home}.seq2seq": "contrib.legacy_seq2seq" for home in ("nn", "models.rnn", "python.ops")},

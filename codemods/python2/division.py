@@ -60,7 +60,11 @@ def _must_be_integer(module: Module, node: ast.AST) -> bool:
 def _slash(module: Module, node: _Division) -> int:
     left, right = _sides(node)
     start, end = module.span(left)[1], module.span(right)[0]
-    return start + re.sub(r"#.*", lambda m: " " * len(m[0]), module.text[start:end]).index("/")
+    return start + _without_comments(module.text[start:end]).index("/")
+
+
+def _without_comments(gap: str) -> str:
+    return re.sub(r"#.*", lambda comment: " " * len(comment[0]), gap)
 
 
 def _call_helper(editor: Editor, node: ast.BinOp) -> None:
@@ -68,11 +72,13 @@ def _call_helper(editor: Editor, node: ast.BinOp) -> None:
     helper = editor.imports.name_for(SHIM, node)
     editor.replace(node, lambda arguments: f"{helper}.div({arguments})")
     (start, end), slash = module.span(node), _slash(module, node)
-    before = len(module.text[start:slash].rstrip(" \t")) + start
     after = end - len(module.text[slash + 1 : end].lstrip(" \t"))
-    if module.text[before - 1] == "\n":  # The operator leads its line: keep the indentation.
-        before = slash
-    editor.replace((before, after), "," if module.text[after] == "\n" else ", ")
+    # The comma follows the left side, even where the operator led the next line.
+    left_end = module.span(node.left)[1]
+    before = left_end + _without_comments(module.text[left_end:slash]).rfind(")") + 1
+    gap = module.text[before:slash]
+    space = gap if "\n" in gap else "" if module.text[after] == "\n" else " "
+    editor.replace((before, after), f",{space}")
     _drop_parentheses(editor, node.left, (start, before))
     _drop_parentheses(editor, node.right, (after, end))
     parent = module.tree.parents[node]

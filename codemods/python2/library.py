@@ -34,6 +34,7 @@ _NAMES = {
     "itertools.ifilter": "builtins:filter",
     "itertools.izip_longest": "itertools:zip_longest",
     "itertools.ifilterfalse": "itertools:filterfalse",
+    "operator.div": f"{SHIM}:div",
     "os.getcwdu": "os:getcwd",
     "string.letters": "string:ascii_letters",
     "string.lowercase": "string:ascii_lowercase",
@@ -135,6 +136,8 @@ def _convert_call(editor: Editor, call: ast.Call, plan: Plan) -> bool:
         return _sort_by_key(editor, call, int(builtin == "sorted"), api)
     elif api in ("pickle.load", "pickle.dump", "cPickle.load", "cPickle.dump"):
         return _pickle(editor, call, api.endswith("load"))
+    elif re.fullmatch(r"csv\.(?:reader|writer|DictReader|DictWriter)|json\.dump", api):
+        return _as_text(editor, call, is_csv=api.startswith("csv"))
     elif api == "tf.train.BytesList":
         return _encode_values(editor, call)
     elif plan.doubt:
@@ -207,6 +210,17 @@ def _pickle(editor: Editor, call: ast.Call, is_load: bool) -> bool:
         )
         editor.report(RULE_NAME, call, Status.CHANGED, message, "For UTF-8 text, name that.")
     return changed
+
+
+def _as_text(editor: Editor, call: ast.Call, is_csv: bool) -> bool:
+    """Python 2 asked for binary files here; Python 3 refuses them."""
+    files = call.args[:1] if is_csv else call.args[1:2]
+    match _opening(editor.module, files[0]) if files else None:
+        case ast.Call(args=[_, ast.Constant(value=str(mode)) as node]) if "b" in mode:
+            text = editor.module.code(node).replace("b", "")
+            editor.replace(node, f"{text}, newline=''" if is_csv else text)
+            return True
+    return False
 
 
 def _opening(module: Module, file: ast.expr) -> ast.Call | None:

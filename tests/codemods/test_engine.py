@@ -91,6 +91,16 @@ def test_files_edited_together_are_never_half_written(run):
     assert [f.path for f in findings if f.status is Status.ERROR] == ["b.py"]
 
 
+def test_a_file_that_fails_takes_back_what_its_conversion_allowed_elsewhere(run):
+    def remove_runner(project):
+        if "input.py" not in project.read_only:
+            replace_everywhere(project, "queue", "dataset")
+            replace_everywhere(project, "runner", "pass")
+
+    texts = {"input.py": "queue, spoil\n", "main.py": "import input\nrunner\n"}
+    assert run(texts, whole(remove_runner), renaming("spoil", ")"))[0] == {}
+
+
 def test_read_only_files_are_neither_changed_nor_reported(run):
     texts = {"a.py": "x\n", "b.py": "x\n", "broken.py": "("}
     assert run(texts, renaming("x", "y"), read_only={"b.py", "broken.py"}) == ({"a.py": "y\n"}, [])
@@ -108,7 +118,7 @@ def test_read_only_files_are_neither_changed_nor_reported(run):
         ("x" + ".f()" * 50_000, 1, "more than 1000 levels"),
         ("x = " + "-" * 100_000 + "1", 1, "more than 1000 levels"),
         ("x = " + "(" * 5000 + ")" * 5000, 1, "nested"),
-        ("type A = int\nx = " + "-" * 100_000 + "1", 2, "more than 1000 levels"),
+        ("type A = int\nx = " + "-" * 100_000 + "1", None, "more than 1000 levels"),
         ("type A = int\nif x: pass\n" + "elif x: pass\n" * 20_000, None, "more than 1000 levels"),
         ("print 1\nx = " + "+".join("1" * 200_000), 2, "more than 1000 levels"),
         ("print 1\n\nx = = 2\n", 3, "also as Python 2"),

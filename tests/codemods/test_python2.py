@@ -67,6 +67,11 @@ PROGRAMS = [
         "class M(type): x = 1\nclass A(object):\n  __metaclass__ = M\n  y = 3 / 2\nprint A.x, A.y",
         "1 1",
     ),
+    (
+        "import csv\nwith open('t', 'wb') as f: csv.writer(f).writerow([1, 2])\n"
+        "print list(csv.reader(open('t', 'rb')))",
+        "[['1', '2']]",
+    ),
     ("def f(range, map): return range(map)\nprint f(abs, -1)", "1"),
 ]
 
