@@ -1,7 +1,7 @@
 """Joins a notebook's code cells into one module, and deals the rewritten module back out.
 
-The text carries no cell markers that a rule could move or delete. Each line of the module
-remembers where it came from (`Source.origins`), and a statement goes to the cell it started in.
+Each line of the module remembers where it came from (`Source.origins`), and a statement goes to
+the cell it started in. So rules may move, indent or delete any line.
 """
 
 import json
@@ -18,6 +18,8 @@ from codemods.syntax.parsing import check_compiles, parse
 from codemods.syntax.source import Source
 
 RULE_NAME = "notebooks"
+# Keeps what a rule adds after a cell's last statement in that cell. Nothing depends on its place.
+_END_OF_CELL = "# (end of cell)"
 _TF1_MAGIC = re.compile(
     r"%tensorflow_version\s+1|\binstall\b.*\btensorflow(?:[-_]gpu\b|\s*(?:==|~=)\s*[01]\b|\s*<)"
 )
@@ -55,8 +57,7 @@ class Notebook:
                 continue
             known = len(self._magics)
             cell = _Cell(source, header, magics.hide(_dedented(body), self._magics), first)
-            # An empty last line takes what a rule adds after the cell's last statement.
-            code = f"{cell.code}\n"
+            code = f"{cell.code}\n{_END_OF_CELL}\n"
             numbers = tuple(range(first, first + code.count("\n") + 1))
             first = numbers[-1] + 1
             try:
@@ -107,10 +108,13 @@ class Notebook:
         return self._position(cell, line - cell.first)
 
     def _with_cells(self, text: str) -> str:
-        return re.sub(r"\bline (\d+)\b(?! of )", lambda m: self._locate(int(m[1]))[1], text)
+        place = rf"(?:\bline |{re.escape(self._path)}:)(\d+)\b(?! of )"
+        return re.sub(place, lambda match: self._locate(int(match[1]))[1], text)
 
     def place(self, finding: Finding) -> Finding:
         """The finding about the joined module, in the notebook's own terms."""
+        if finding.line == 1:  # About the notebook as a whole.
+            return finding
         line, name = self._locate(finding.line)
         message = f"{name}: {self._with_cells(finding.message)}"
         return replace(finding, line=line, message=message, fix=self._with_cells(finding.fix))
@@ -126,6 +130,7 @@ class Notebook:
             code = "\n".join(lines).strip("\n")
             if code != cell.code.strip("\n"):
                 check_compiles(code, self._path)
+                code = code or ("pass" if cell.header else "")  # A cell magic needs a body.
                 before = cell.code[: len(cell.code) - len(cell.code.lstrip("\n"))]
                 after = cell.code[len(cell.code.rstrip("\n")) :]
                 code = cell.header + magics.show(code and before + code + after, self._magics)
@@ -142,12 +147,14 @@ class Notebook:
         for statement in parse(module.text).body:
             continuing.update(range(first_line(statement) + 1, (statement.end_lineno or 0) + 1))
         dealt: list[list[str]] = [[] for _ in self._cells] or [[]]
-        index = 0
+        index, follows_ours = 0, False
         for number, line in enumerate(module.text.split("\n"), 1):
             if number not in continuing:
                 index = max(index, self._index_at(module.original_line(number)))
-            if number > 1 or not line.startswith("#!"):
+            is_ours = line.strip() == _END_OF_CELL or (number == 1 and line.startswith("#!"))
+            if not is_ours and not (follows_ours and not line.strip()):
                 dealt[index].append(line)
+            follows_ours = is_ours
         return dealt
 
 

@@ -1,7 +1,5 @@
 """Converts one file of a Python 2 program, once its syntax is that of Python 3."""
 
-import ast
-
 from codemods.findings import Finding, Status
 from codemods.python2 import RULE_NAME, division, library, lists, relative_imports, statements
 from codemods.python2.evidence import CONVERTED_NOTEBOOK, SHEBANG
@@ -39,8 +37,9 @@ def _declare_python3(editor: Editor) -> None:
     if not module.path.endswith(".ipynb"):
         editor.replace(shebang.span("version"), "3")
     elif module.tree.root.body and CONVERTED_NOTEBOOK not in module.text:
-        first: ast.stmt = module.tree.root.body[0]
+        first = module.tree.root.body[0]
         start = layout.line_span(module, first)[0]
         editor.replace((start, start), f"{CONVERTED_NOTEBOOK}\n")
         message = "The notebook's metadata still names a Python 2 kernel."
-        editor.report(RULE_NAME, first, Status.CHANGED, message, "Choose a Python 3 kernel.")
+        fix = "Choose a Python 3 kernel."
+        editor.findings.append(Finding(module.path, 1, RULE_NAME, Status.CHANGED, message, fix))

@@ -66,6 +66,11 @@ def test_magics_survive(cell):
     assert {finding.status for finding in result.findings} == {Status.CONVERTED}
 
 
+def test_a_cell_magic_is_not_left_without_a_body():
+    before = notebook("import sys", "%%time\nreload(sys)", kernel="python2")
+    assert cells_of(rewritten(before)[0])[1] == "%%time\npass"
+
+
 def test_an_import_lands_in_the_cell_of_the_others():
     text, _ = rewritten(notebook("import scipy", "scipy.misc.imread(p)"))
     imports = "import scipy\nfrom tfmigrate_compat import scipy_misc"
@@ -129,7 +134,7 @@ def test_cells_survive_moving_indenting_and_deleting_lines():
         editor.remove(body[deleted])
         source = editor.result()
         new = cells_of(book.text_with(source))
-        assert "\n".join(new).split() == source.text.split()[1:]
+        assert "\n".join(new).split() == source.text.replace("# (end of cell)", "").split()[1:]
         for index, cell in enumerate(cells):
             for n in set(range(len(body))) - {*range(first, last + 1), deleted}:
                 assert (f"v{n} =" in new[index]) == (f"v{n} =" in cell)
@@ -147,5 +152,6 @@ def test_a_pipeline_is_converted_across_cells():
     text, result = rewritten(before, None)
     cells = cells_of(text)
     assert [pipeline.outcome for pipeline in result.pipelines] == ["plain"]
+    assert "end of cell" not in text
     assert "TextLineDataset" in "".join(cells[1:4])
     assert ("".join(cells).count("%matplotlib inline"), cells[4][-17:]) == (1, "sess.run(xs * ys)")
