@@ -1,6 +1,6 @@
 """One file's records and their keys, exactly as TensorFlow 1's readers gave them.
 
-Each function returns a dataset of (keys, values) vectors. tf.data's own readers differ:
+All but `lines` return a dataset of (keys, values) vectors. tf.data's own readers differ:
 `TextLineDataset` deletes every carriage return, and `FixedLengthRecordDataset` has no hop and
 rejects a file that ends in a partial record.
 """
@@ -15,8 +15,12 @@ BLOCK_BYTES = 1 << 22
 _RECORD_FRAME_BYTES = 16
 _RECORDS_AT_ONCE = 32
 _SIZE_BITS = 48
+# AutoGraph would take most of a second to convert these functions, and change nothing.
+_as_written: Callable[[Callable[..., Any]], Callable[..., Any]]
+_as_written = tf.autograph.experimental.do_not_convert
 
 
+@_as_written
 def tf_records(path: Any, compression: str | None = "") -> Any:
     def add_keys(offset: Any, records: Any) -> Any:
         sizes = _int64(tf.strings.length(records)) + _RECORD_FRAME_BYTES
@@ -28,22 +32,34 @@ def tf_records(path: Any, compression: str | None = "") -> Any:
     )
 
 
+@_as_written
+def lines(path: Any, header_lines: int | None = 0) -> Any:
+    """The lines alone, one by one."""
+    return _split_lines(path, header_lines, lambda _, values: values).unbatch()
+
+
+@_as_written
 def text_lines(path: Any, header_lines: int | None = 0) -> Any:
+    return _split_lines(path, header_lines, lambda numbers, values: (_keys(path, numbers), values))
+
+
+def _split_lines(path: Any, header_lines: int | None, element: Callable[[Any, Any], Any]) -> Any:
     def split(state: Any, block: Any) -> Any:
         done, unfinished = state
         pieces = tf.raw_ops.StringSplitV2(input=[unfinished + block], sep="\n").values
-        lines = _without_final_return(pieces)
+        values = _without_final_return(pieces)
         # An empty block marks the end, where a line needs no newline.
-        last_counts = tf.equal(block, "") & tf.not_equal(lines[-1], "")
-        count = tf.size(lines, tf.int64) - 1 + _int64(last_counts)
+        last_counts = tf.equal(block, "") & tf.not_equal(values[-1], "")
+        count = tf.size(values, tf.int64) - 1 + _int64(last_counts)
         first = tf.clip_by_value(_int64(header_lines or 0) - done, 0, count)
-        keys = _keys(path, done + 1 + tf.range(first, count))
-        return (done + count, pieces[-1]), (keys, lines[first:count])
+        numbers = done + 1 + tf.range(first, count)
+        return (done + count, pieces[-1]), element(numbers, values[first:count])
 
     blocks = _blocks(path).concatenate(tf.data.Dataset.from_tensors(""))
     return blocks.scan((_int64(0), ""), split)
 
 
+@_as_written
 def fixed_length_records(
     path: Any,
     size: int,
@@ -121,11 +137,11 @@ def _is_longer(path: Any, length: Any) -> Any:
     return yes.concatenate(tf.data.Dataset.from_tensors((False, ""))).take(1)
 
 
-def _without_final_return(lines: Any) -> Any:
-    lengths = tf.strings.length(lines)
-    last = tf.strings.substr(lines, tf.maximum(lengths - 1, 0), tf.ones_like(lengths))
+def _without_final_return(texts: Any) -> Any:
+    lengths = tf.strings.length(texts)
+    last = tf.strings.substr(texts, tf.maximum(lengths - 1, 0), tf.ones_like(lengths))
     lengths -= tf.cast(tf.equal(last, "\r"), tf.int32)
-    return tf.strings.substr(lines, tf.zeros_like(lengths), lengths)
+    return tf.strings.substr(texts, tf.zeros_like(lengths), lengths)
 
 
 def _keys(path: Any, numbers: Any) -> Any:

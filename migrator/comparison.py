@@ -48,6 +48,9 @@ def describe(value: Any) -> Description:
         kind = "sparse tensor" if hasattr(value, "dense_shape") else "tensor"
         shape = value.get_shape()
         sizes = None if shape.ndims is None else shape.as_list()
+        if kind == "sparse tensor" and sizes:
+            # A queue forgot these sizes and tf.data knows them. Only the rank can matter.
+            sizes = [None] * len(sizes)
         return {"kind": kind, "dtype": value.dtype.name, "shape": sizes}
     if hasattr(value, "ravel"):
         values = [_plain(item) for item in value.ravel().tolist()]

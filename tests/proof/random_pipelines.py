@@ -295,4 +295,5 @@ def _preprocessing(rng, pipeline):
             "values += tf.random_uniform([4], seed=3)",
             "values += tf.random_uniform([], seed=5) - 2 * tf.random_uniform([], seed=5)",
         ] * 2
-    pipeline.steps = rng.sample(rng.choice([steps, TENSOR_STEPS]), rng.choice([0, 1, 1, 2, 3]))
+    kinds = [steps] if "enqueue_many" in pipeline.call else [steps, TENSOR_STEPS]
+    pipeline.steps = rng.sample(rng.choice(kinds), rng.choice([0, 1, 1, 2, 3]))

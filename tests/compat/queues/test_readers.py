@@ -33,6 +33,13 @@ def test_text_lines_across_blocks(tmp_path, monkeypatch):
     assert values[0].value == b"2\r3\r"
 
 
+def test_bare_lines_in_an_eager_program(tmp_path):
+    (tmp_path / "a").write_bytes(b"head\r\n2\r3\r\n\nlast")
+    paths = tf.data.Dataset.from_tensors(str(tmp_path / "a"))
+    lines = paths.flat_map(lambda path: records.lines(path, 1))
+    assert list(lines.as_numpy_iterator()) == [b"2\r3", b"", b"last"]
+
+
 @pytest.mark.parametrize("sizes", [(5, 2, 3, None), (6, 0, 1, 2), (2, 3, 0, 45)])
 def test_fixed_length_records_across_blocks(tmp_path, monkeypatch, sizes):
     monkeypatch.setattr(records, "BLOCK_BYTES", 32)
