@@ -72,7 +72,9 @@ def missing_in(module: Module) -> Iterator[tuple[str, ast.AST]]:
         elif qualified.partition(".")[0] in _LIBRARIES and not qualified.startswith(assigned):
             parts = qualified.split(".")
             written = (dotted(node) or "").count(".")
-            cut = max(len(parts) - written, 1)
+            # Importing a public module can replace it with a lesser one, so none is imported.
+            is_public = parts[0] == "tensorflow" and parts[1:2] not in (["python"], ["core"])
+            cut = 1 if is_public else max(len(parts) - written, 1)
             if not resolves(".".join(parts[:cut]), tuple(parts[cut:])):
                 yield qualified, node
 

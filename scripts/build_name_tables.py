@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from name_successors import MODULES, NAMES, SHIM_FAMILIES, SLIM_FAMILIES
+from name_successors import MODULES, NAMES, OLDER_PATHS, SHIM_FAMILIES, SLIM_FAMILIES
 
 ROOT = Path(__file__).resolve().parent.parent
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
@@ -65,7 +65,7 @@ def by_identity(api: Api, names: dict[str, int]) -> dict[int, list[str]]:
 
 
 def closest(name: str, candidates: list[str]) -> str | None:
-    """The candidate with the same last and first part, else the shortest; never one in a shakier place."""
+    """The candidate most like the name, else the shortest; never one in a shakier place."""
     parts = name.split(".")
     stable = [
         candidate
@@ -305,6 +305,10 @@ def build(tf1: Api, tf2: Api) -> None:
     successors = Successors(tf1, tf2, public["fates"])
     internal = [module for module in tf1.modules if module not in tf1.facts["public"]]
     entries = {module: successors.entry(module) for module in internal}
+    for older, module in OLDER_PATHS.items():
+        package, _, name = f"{TF}.{older}".rpartition(".")
+        entry = entries.setdefault(package, {"to": None, "same": "", "moved": {}})
+        entry["moved"][name] = f">{TF}.{module}"
     private = {module: entry for module, entry in entries.items() if ".contrib" not in module}
     for module in tf2.facts["sources"]:
         if module.startswith((f"{TF}.python", f"{TF}.core")) and module not in private:

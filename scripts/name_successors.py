@@ -25,6 +25,15 @@ MODULES = {
     "contrib.tensorboard.plugins.projector": "tensorboard.plugins.projector:",
 }
 
+# Paths of releases before 1.15, and the module of 1.15 that has their members.
+OLDER_PATHS = {
+    "contrib.keras.python.keras": "python.keras",
+    "contrib.rnn.python.ops.core_rnn": "contrib.rnn",
+    "contrib.rnn.python.ops.core_rnn_cell": "contrib.rnn",
+    "contrib.rnn.python.ops.core_rnn_cell_impl": "contrib.rnn",
+    "python.keras._impl.keras": "python.keras",
+}
+
 # Packages whose modules tf-slim took over under their own file names.
 SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 
@@ -32,7 +41,6 @@ SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 SHIM_FAMILIES = {"attention": "seq2seq", "bucketing": "training", "decoding": "seq2seq"}
 
 NAMES = {
-    "contrib.data.get_single_element": "tf:data.experimental.get_single_element",
     "contrib.eager.Iterator": "tf:data.make_one_shot_iterator",
     "contrib.eager.Variable": "tf:Variable",
     "contrib.eager.defun": "tf:function",
@@ -40,6 +48,8 @@ NAMES = {
     "contrib.eager.implicit_gradients": f"{_BACKPROP}:implicit_grad",
     "contrib.eager.implicit_value_and_gradients": f"{_BACKPROP}:implicit_val_and_grad",
     "contrib.eager.make_template": "tf:make_template",
+    "contrib.eager.python.metrics.Accuracy": "tfmigrate_compat.contrib_eager:Accuracy",
+    "contrib.eager.python.metrics.Mean": "tfmigrate_compat.contrib_eager:Mean",
     "contrib.eager.value_and_gradients_function": f"{_BACKPROP}:val_and_grad_function",
     "contrib.framework.init_from_checkpoint": "tf:train.init_from_checkpoint",
     "contrib.framework.list_variables": "tf:train.list_variables",
@@ -77,5 +87,5 @@ NAMES = {
     "contrib.rnn.core_rnn_cell": "tf:nn.rnn_cell",
     "python.ops.rnn_cell._linear": "tfmigrate_compat.contrib_rnn:linear",
     "python.ops.rnn_cell_impl._linear": "tfmigrate_compat.contrib_rnn:linear",
-    "contrib.rnn.python.ops.core_rnn_cell._linear": "tfmigrate_compat.contrib_rnn:linear",
+    "contrib.rnn._linear": "tfmigrate_compat.contrib_rnn:linear",
 }

@@ -99,6 +99,9 @@ def _public(name: str, parts: list[str], length: int, in_v1: bool = False) -> En
             return Entry(length, name, is_module=True)
         name = f"{name}.{parts[length]}".lstrip(".")
         length += 1
+        # Estimator's hooks are those of `tf.train`, which outlived it.
+        if is_estimator(name) and fate(hook := name.replace("estimator", "train", 1)) == "v1":
+            name = hook
         known = fate(name) or (in_v1 and name in _listed("newer_in_v1"))
         if not known or (known == "gone" and not is_estimator(name)):
             return Entry(length)

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from codemods.names.methods import attribute_to_call, method_to_function
 from codemods.names.programs import FileFacts
 from codemods.names.usage import DATASET_MEMBERS
 from codemods.syntax.editor import Editor
@@ -11,8 +12,6 @@ from codemods.syntax.tree import position
 
 _DEPTH = 20
 _MAKES_ITERATOR = re.compile(r"make_\w+_iterator|from_structure|from_string_handle|Iterator|iter")
-_UP_TO_DOT = re.compile(r"((?:[\s\\]*(?:#.*\n[\s\\]*)*\))*)((?:[\s\\]|#.*)*)\.")
-_OPENING = re.compile(r"[\s\\]*\(")
 
 
 def rewrite_members(editor: Editor, facts: FileFacts) -> None:
@@ -23,7 +22,12 @@ def rewrite_members(editor: Editor, facts: FileFacts) -> None:
         elif node.attr == "map" and (call := module.tree.call_of(node)):
             _rewrite_old_map(editor, call)
         elif node.attr == "from_sparse_tensor_slices" and _is_plain_class(module, node.value):
-            editor.replace(node.value, lambda _, at=node: f"{editor.imports.v1(at)}.data.Dataset")  # type: ignore[misc]
+            _rewrite_class(editor, node.value)
+
+
+def _rewrite_class(editor: Editor, node: ast.expr) -> None:
+    name = f"{editor.imports.v1(node)}.data.Dataset"
+    editor.replace(node, lambda _: name)  # A function overrides another rule's rename.
 
 
 def _is_plain_class(module: Module, node: ast.expr) -> bool:
@@ -77,21 +81,11 @@ def _rewrite_member(editor: Editor, node: ast.Attribute) -> None:
     if node.attr.endswith("_with_legacy_function"):
         editor.replace((end - len(node.attr), end), node.attr.partition("_")[0])
         return
-    gap = _UP_TO_DOT.match(module.text, module.span(node.value)[1])
-    assert gap is not None
-    start = gap.end() - 1 if "#" in gap[2] else gap.start(2)
-    call = module.tree.call_of(node)
-    v1 = editor.imports.v1(node)
+    data = f"{editor.imports.v1(node)}.data"
     if node.attr.startswith("output_"):
-        editor.replace((start, end), ")")
-        editor.replace(node, lambda text: f"{v1}.data.get_{node.attr}({text}")
-    elif call and (opening := _OPENING.match(module.text, end)):
-        editor.replace((start, opening.end()), ", " if call.args or call.keywords else "")
-        editor.replace(call, lambda text: f"{v1}.data.{node.attr}({text}")
+        attribute_to_call(editor, node, f"{data}.get_{node.attr}(")
     else:
-        partial = f"{editor.imports.name_for('functools', node)}.partial"
-        editor.replace((start, end), ")")
-        editor.replace(node, lambda text: f"{partial}({v1}.data.{node.attr}, {text}")
+        method_to_function(editor, node, f"{data}.{node.attr}")
 
 
 def _rewrite_old_map(editor: Editor, call: ast.Call) -> None:

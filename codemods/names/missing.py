@@ -77,7 +77,7 @@ def report_placeholders(editor: Editor) -> None:
     for node, qualified in editor.module.references:
         if qualified == f"{REMOVED}.name":
             match editor.module.tree.call_of(node):
-                case ast.Call(args=[ast.Constant(str(name))]) if ".estimator" not in name:
+                case ast.Call(args=[ast.Constant(str(name))]) if "v1.estimator" not in name:
                     report_missing(editor, name, node)
 
 

@@ -10,11 +10,11 @@ from codemods.names import catalog
 from codemods.names.dialects import SWITCHES, find_dialects
 from codemods.names.graph_api import needs_graph
 from codemods.names.successors import Dialect
-from codemods.names.usage import DATASET_MEMBERS
+from codemods.names.usage import LOST_MEMBERS
 from codemods.project import Project
 from codemods.syntax.module import api_name
 
-_WITHOUT_IMPORT = DATASET_MEMBERS | {"value"}  # These need no import to stop working.
+_WITHOUT_IMPORT = LOST_MEMBERS | {"value"}  # These need no import to stop working.
 _SHIM_CELLS = ("contrib_attention", "contrib_legacy_seq2seq", "contrib_rnn")
 _LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
 _SAVES = re.compile(
@@ -41,9 +41,10 @@ class FileFacts:
     tree_callees: frozenset[str]  # and the imported names that lie in the tree.
     exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
     first_uses: frozenset[str]  # `Outline.uses` before the run.
+    uses_keras: bool  # Its program does.
     has_saver: bool  # Its program saves or restores variables by name.
     estimator: bool  # Its program needs the Estimator API.
-    own_members: frozenset[str]  # Dataset members that a class of its program also has.
+    own_members: frozenset[str]  # Lost members that a class of the tree also has.
 
 
 _surveys: WeakKeyDictionary[Project, dict[str, FileFacts]] = WeakKeyDictionary()
@@ -193,6 +194,7 @@ class _Programs:
         )
         slim = self._using(_needs_slim)
         keras = self._using(lambda name: _public(name).startswith("keras"))
+        uses_keras = graph.programs_with(keras)
         keras = {path for path in keras if dialects[path] is not Dialect.TF2}
         legacy_keras = self._starts(keras | self._using(_needs_keras_2))
         slim_repairs = self._starts(slim)
@@ -218,6 +220,7 @@ class _Programs:
                 tree_callees=reaching(self.loading, path, outlines[path].usage.called_on_import),
                 exported=self._exported(path),
                 first_uses=self.first[path].uses,
+                uses_keras=path in uses_keras,
                 has_saver=path in has_saver,
                 estimator=path in estimator,
                 own_members=own_members,

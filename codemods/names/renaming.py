@@ -249,16 +249,20 @@ class _Plan:
             self._later(family, self.editor.report, family, call, Status.CHANGED, message, fix)
 
     def _plan_estimator(self, family: str, public: str, leaf: ast.expr) -> bool:
-        """The mode keys are plain strings, and no reason to need an older TensorFlow."""
-        parent = self.module.tree.parents[leaf]
-        is_mode = public == "estimator.ModeKeys" and isinstance(parent, ast.Attribute)
-        if is_mode and not self.facts.estimator and parent.attr in _MODE_KEYS:  # type: ignore[attr-defined]
-            quote = layout.quote_of(self.module)
-            text = quote + _MODE_KEYS[parent.attr] + quote  # type: ignore[attr-defined]
-            self._later(family, self.editor.replace, parent, text)
+        """Code that never calls an Estimator must still import on a TensorFlow without one."""
+        module = self.module
+        parent = module.tree.parents[leaf]
+        mode = _MODE_KEYS.get(getattr(parent, "attr", "")) if public.endswith(".ModeKeys") else None
+        on_import = runs_on_import(module, leaf) and not module.tree.call_of(leaf)
+        if mode and (on_import or not self.facts.estimator):
+            quote = layout.quote_of(module)
+            self._later(family, self.editor.replace, parent, f"{quote}{mode}{quote}")
             return True
         self.estimator_uses.append(leaf)
-        return False
+        is_base = isinstance(parent, ast.ClassDef | ast.arguments)
+        if on_import and is_base:
+            self._later(family, self._write_placeholder, leaf, successors.in_v1(public).dotted)
+        return on_import and is_base
 
     def _write(self, leaf: ast.expr, choice: Choice) -> None:
         editor, target = self.editor, choice.target

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codemods.names.catalog import TF, V1, is_tensorflow
 from codemods.names.programs import FileFacts, calls_tensorflow
 from codemods.names.usage import callees
+from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function, bound_name
@@ -23,10 +24,12 @@ class Start(NamedTuple):
 
     def add(self, editor: Editor, lines: list[str]) -> None:
         """Add statements where nothing has used TensorFlow yet."""
+        compact = list(filter(None, lines))
         if self.last is None:
-            editor.insert_before(self.first, list(filter(None, lines)))
+            editor.insert_before(self.first, compact)
         else:
-            editor.insert_after(self.last, lines)
+            has_room = layout.owns_its_lines(editor.module, self.last)
+            editor.insert_after(self.last, lines if has_room else compact)
 
     @property
     def end(self) -> tuple[int, int]:
@@ -45,7 +48,11 @@ def _starts_in(module: Module, facts: FileFacts, block: list[ast.stmt]) -> Itera
     for statement in earlier:
         if first is None or not isinstance(statement, Function | ast.ClassDef):
             for inner in _blocks(statement):
-                yield from _starts_in(module, facts, inner)
+                found = list(_starts_in(module, facts, inner))
+                yield from found
+                # A handler's import is the fallback for an older TensorFlow.
+                if found and isinstance(statement, ast.Try):
+                    break
     if first is not None:
         last = None
         for statement in block[len(earlier) :]:
@@ -95,12 +102,17 @@ def imported_name(module: Module, qualified: str, start: Start, end: tuple[int, 
     return None
 
 
-def v1_at(module: Module, start: Start) -> tuple[list[str], str]:
+def v1_at(editor: Editor, start: Start) -> tuple[list[str], str]:
     """How to spell `compat.v1` where `Start.add` writes, after any imports that it needs."""
+    module = editor.module
     if name := imported_name(module, V1, start, start.end):
         return [], name
     if name := imported_name(module, TF, start, start.end):
         return [], f"{name}.compat.v1"
+    body = module.tree.root.body
+    if start.last in body[:-1] and "tf" not in module.borrowed:
+        # Other rules may need the same import.
+        return [], editor.imports.v1(body[body.index(start.last) + 1])
     meanings = {module.imported_by(b) for b in module.scopes.bindings("tf", start.first)}
     if meanings | {module.borrowed.get("tf", TF)} == {TF}:
         return ["import tensorflow as tf"], "tf.compat.v1"

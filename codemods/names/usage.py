@@ -18,6 +18,7 @@ DATASET_MEMBERS = frozenset(
         *("filter_with_legacy_function", "map_with_legacy_function"),
     }
 )
+LOST_MEMBERS = DATASET_MEMBERS | {"predict_classes"}
 _EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
 
 
@@ -28,7 +29,7 @@ class Usage:
     called_on_import: frozenset[str]  # Imported callees; "" for a function or class of the file.
     has_main_guard: bool
     enables_eager: bool  # Under no condition but the main guard.
-    defines: frozenset[str]  # Among `DATASET_MEMBERS`.
+    defines: frozenset[str]  # Among `LOST_MEMBERS`.
 
 
 def usage_of(module: Module) -> Usage:
@@ -106,14 +107,14 @@ def _is_conditional(module: Module, node: ast.AST) -> bool:
 
 
 def _defined_members(module: Module) -> frozenset[str]:
-    if not any(member in module.text for member in DATASET_MEMBERS):
+    if not any(member in module.text for member in LOST_MEMBERS):
         return frozenset()
     tree = module.tree
     stored = [node.attr for node in tree.nodes(ast.Attribute) if type(node.ctx) is ast.Store]
     in_classes = [
         member
         for cls in tree.nodes(ast.ClassDef)
-        for member in DATASET_MEMBERS
+        for member in LOST_MEMBERS
         if module.scopes.owner(member, cls.body[0]) is cls
     ]
-    return DATASET_MEMBERS.intersection([*stored, *in_classes])
+    return LOST_MEMBERS.intersection([*stored, *in_classes])

@@ -1,8 +1,7 @@
 """Replaces `shape[i].value` in programs that keep TF2's shapes."""
 
-import ast
-
 from codemods.names.dimensions import dimension_values
+from codemods.names.methods import attribute_to_call
 from codemods.names.programs import FileFacts, survey
 from codemods.rule import Phase
 from codemods.rule_kinds import SparseRule
@@ -12,12 +11,7 @@ from codemods.syntax.editor import Editor
 def _replace(editor: Editor, facts: FileFacts) -> None:
     if not facts.graph_mode:
         for node in dimension_values(editor.module):
-            _wrap(editor, node)
-
-
-def _wrap(editor: Editor, node: ast.Attribute) -> None:
-    function = f"{editor.imports.tf(node)}.compat.dimension_value"
-    editor.replace(node, lambda text: f"{function}({text[: text.rindex('.')]})")
+            attribute_to_call(editor, node, f"{editor.imports.tf(node)}.compat.dimension_value(")
 
 
 RULE = SparseRule(

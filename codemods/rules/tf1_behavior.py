@@ -11,7 +11,7 @@ def _switch(editor: Editor, facts: FileFacts) -> None:
     module = editor.module
     if facts.switch and not startup.is_switched(module, facts):
         for start in startup.starts(module, facts):
-            imports, v1 = startup.v1_at(module, start)
+            imports, v1 = startup.v1_at(editor, start)
             start.add(editor, [*imports, "", f"{v1}.disable_v2_behavior()"])
 
 

@@ -68,6 +68,7 @@ def test_no_switch(code):
         f"{IMPORT}tf.compat.v1.disable_eager_execution()\ntf.placeholder(t)",
         f"{IMPORT}if eager:\n    tf.enable_eager_execution()\ntf.Session()",
         f"{IMPORT}tf.data.Dataset.range(1).make_one_shot_iterator()",
+        "import tensorflow as tf; import os; tf.layers.dense(x, 1)",
         "from tensorflow import *\nSession()",
     ],
 )
@@ -94,6 +95,12 @@ def test_keras_is_selected_before_anything_loads_tensorflow():
 def test_tf2_keras_code_keeps_keras_3():
     code = f"{IMPORT}tf.keras.layers.LSTM(1)(x).numpy()\n"
     assert rewrite(code, RULES)[0] == code
+
+
+def test_a_model_with_its_own_predict_classes_keeps_it():
+    code = f"{IMPORT}class Net(tf.keras.Model):\n    def predict_classes(self): pass\n"
+    code += "Net().predict_classes()\n"
+    assert rewrite(code, ["keras-models"])[0] == code
 
 
 def test_a_script_that_imports_by_name_prepares_for_every_library():

@@ -53,6 +53,7 @@ def in_tf1(code):
         ("tf.contrib.data.Dataset.range(1)", "tf.data.Dataset.range(1)"),
         ("tf.contrib.eager.Iterator(d)", "iter(d)"),
         ("tf.contrib.signal.stft(x, 2, 1)", "tf.signal.stft(x, 2, 1)"),
+        ("tf.estimator.SessionRunHook", "tf.compat.v1.train.SessionRunHook"),
         ("mode == tf.estimator.ModeKeys.PREDICT", 'mode == "infer"'),
         (
             "nn = tf.nn\nnn.relu(nn.xw_plus_b(x))",
@@ -116,8 +117,8 @@ def test_leaves_alone(code):
         ),
         (
             "from tensorflow.contrib.rnn import *\nstatic_rnn(GRUCell(1))",
-            "from tensorflow.compat.v1.nn import static_rnn\n"
-            "GRUCell = tf.compat.v1.nn.rnn_cell.GRUCell\nstatic_rnn(GRUCell(1))",
+            "GRUCell = tf.compat.v1.nn.rnn_cell.GRUCell\n"
+            "static_rnn = tf.compat.v1.nn.static_rnn\nstatic_rnn(GRUCell(1))",
         ),
         ("import tensorflow.contrib.eager as tfe\ntfe.Variable(1)", "tf.compat.v1.Variable(1)"),
         ("tfe = tf.contrib.eager\ntfe.defun(f)", "tf.function(f)"),
@@ -225,8 +226,10 @@ def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
 
 
 def test_an_estimator_program_is_migrated_for_2_15():
-    text, result = in_tf1("tf.estimator.Estimator(f)\ntf.estimator.ModeKeys.TRAIN")
-    assert text == "tf.compat.v1.estimator.Estimator(f)\ntf.compat.v1.estimator.ModeKeys.TRAIN"
+    text, result = in_tf1("def f(): tf.estimator.Estimator(tf.estimator.ModeKeys.TRAIN)")
+    assert (
+        text == "def f(): tf.compat.v1.estimator.Estimator(tf.compat.v1.estimator.ModeKeys.TRAIN)"
+    )
     assert ["2.15" in finding.fix for finding in result.findings] == [True]
 
 
