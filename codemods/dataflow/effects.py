@@ -22,6 +22,7 @@ class Effect(Enum):
     VARIABLE = auto()
     TABLE = auto()
     PLACEHOLDER = auto()
+    DEFAULT = auto()  # A placeholder with a default, which is all that a queue thread saw.
     SOURCE = auto()  # A producer, provider or iterator.
     BATCH = auto()
     HAND_QUEUE = auto()
@@ -51,15 +52,16 @@ _BY_NAME = {
     r"|slim\.(\w*conv\w*|fully_connected|batch_norm|\w*variable|\w*global_step)",
     Effect.TABLE: r"tf\.(contrib\.lookup|lookup|python\.ops\.lookup_ops)\..*",
     Effect.PLACEHOLDER: r"tf\.(sparse_)?placeholder",
+    Effect.DEFAULT: r"tf\.placeholder_with_default",
     Effect.SOURCE: r"tf\.train\.\w*input_producer|slim\.(.*DataProvider|parallel_reader\.\w*read)"
     r"|.*make_\w+_iterator|tf\.train\.limit_epochs|tfmigrate_compat\.(queues|inputs)\..*",
     Effect.PYTHON_RANDOM: r"(numpy\.)?random\..*",
-    Effect.BATCH: r"tf\.train\.\w*batch(_join)?|.*\.bucket(_by_sequence_length)?|.*\.prefetch_queue",
+    Effect.BATCH: r"tf\.train\.\w*batch(_join)?|.*\.(bucket(_by_sequence_length)?|prefetch_queue)",
     Effect.HAND_QUEUE: r"tf\.(.*\.)?(\w*FIFOQueue|RandomShuffleQueue|PriorityQueue|StagingArea)",
     Effect.SESSION: r"tf\.(Interactive)?Session",
     Effect.TENSOR_OP: r"tf\.(?!(app|flags|logging|compat|data|python_io|(io\.)?gfile)\.)"
     r"(?!(.*\.)?(constant|convert_to_tensor|cast|to_\w+|shape|size|range|stack|concat|reshape"
-    r"|zeros|ones|fill|tile|transpose|add|subtract|multiply|div|sqrt|string_join|get_default_graph"
+    r"|placeholder_with_default|zeros|ones|fill|tile|transpose|add|subtract|multiply|div|sqrt|string_join|get_default_graph"
     r"|expand_dims|one_hot|matching_files|\w*Feature|\w*Reader|\w*Options|\w*_scope|device)$).*",
     Effect.BIG_ARRAY: r"numpy\.(load|fromfile|memmap)|(c?[pP]ickle)\.load|h5py\..*|.*\.loadmat",
 }

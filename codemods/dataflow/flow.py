@@ -69,6 +69,10 @@ class Flow:
         for definition in list(self.definition_at.values()):
             if not definition.reads and isinstance(definition.node, Function | ast.ClassDef):
                 self._read_closure(definition.node, definition.node, self.at_exit, set())
+        # A closure that was stored before a variable existed sees its last value.
+        for read in list(self._read_index.values()):
+            if not read.definitions:
+                self._read(read.variable, read.node, read.statement, self.at_exit, set())
 
     def variable(self, node: ast.AST) -> str | None:
         """The variable of this scope that the node is."""

@@ -84,7 +84,7 @@ class Batch:
     size: str
     drop_remainder: Flag
     buffer: Shuffle | None = None
-    padded: bool = False
+    padded: Flag = False
     unbatch: Flag = False
     shapes: str | None = None
     keep: ast.expr | None = None
@@ -140,6 +140,7 @@ class Steps:
     random: bool = False
     collects: Place | None = None  # A summary, which a map function would lose.
     prints: bool = False
+    default: Place | None = None  # A `placeholder_with_default` that the steps use.
     stateful: bool = False  # A one-shot iterator could not start it.
 
 

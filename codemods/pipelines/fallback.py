@@ -98,7 +98,7 @@ class Fallback:
         return True
 
     def _reads_no_kept_queue(self, reader: Place) -> bool:
-        queues = []
+        queues: list[Place] = []
         for use in [reader, *uses_of_reader(self.context, reader)]:
             if isinstance(method := use.parent, ast.Attribute):
                 if method.attr not in READS:

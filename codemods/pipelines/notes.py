@@ -36,5 +36,5 @@ def note_changes(current: Round, pipeline: Pipeline, graph_seed: bool) -> None:
     ):
         current.note_change(
             at,
-            "the graph's seed gives other random draws than on TensorFlow 1, from the same distribution",
+            "the graph's seed gives other draws than on TensorFlow 1, from the same distribution",
         )

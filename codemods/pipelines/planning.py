@@ -24,6 +24,7 @@ from codemods.pipelines.facts import Pipeline
 from codemods.pipelines.legacy_api import PROVIDER, QUEUE_PRODUCERS
 from codemods.pipelines.links import Marker, Site, marker_of, site_of
 from codemods.pipelines.notes import note_changes
+from codemods.pipelines.refactorings.alternatives import join_branches
 from codemods.pipelines.refactorings.attributes import store_dataset
 from codemods.pipelines.refactorings.branches import fork_of, share_dataset
 from codemods.pipelines.refactorings.file_queues import convert_in_place
@@ -59,6 +60,8 @@ class Planner:
         if trace.enqueues:
             cause = "the examples go into a queue that the program runs itself"
             raise Refusal(trace.enqueues[0], cause, "Use a batch function.", kept=True)
+        if isinstance(head.body, ast.ClassDef):
+            raise Refusal(head, "the pipeline stands in a class body", "Put it in a function.")
         if trace.closure_sinks:
             cause = "the batch is made in a nested function"
             raise Refusal(trace.closure_sinks[0], cause, "Pass the tensors to it.")
@@ -77,6 +80,8 @@ class Planner:
             return self._plan_without_batch(head, traces, owners)
         if any(self.trace(h).sinks + self.trace(h).batching_calls != ends for h in heads):
             raise Refusal(ends[-1], *_TWICE)
+        if choice := fork_of(ends[0], head):
+            return join_branches(context, owners, head.at(choice), ends[0], traces)
         if len(ends) > 1 or fork_of(head, ends[0]):
             return share_dataset(context, owners, ends, traces)
         if result_is_batched(trace) or attribute_consumers(trace):
@@ -203,6 +208,7 @@ def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) ->
         if link := onward or (sink and sink.link):
             link.owners |= owners
             link.stateful |= steps.stateful
+            link.default = link.default or steps.default
             link.random |= steps.random or any(i.link and i.link.random for i in pipeline.inputs)
         PipelineWriter(current.editor(pipeline.at), pipeline, onward).write()
         for dequeue, result in dequeues:

@@ -107,10 +107,10 @@ def read_drain(session: Place) -> Drain:
             _add_run(drain, call, arguments["fetches"])
     for attribute in module.tree.nodes(ast.Attribute):
         call = session.at(module.tree.call_of(attribute) or attribute)
-        if call.called_method in ("eval", "run") and all(call != f.call for f in drain.fetches):
-            if call.statement not in drain.needless:
-                require(isinstance(call.node, ast.Call) and not call.node.args)
-                _add_run(drain, call, attribute.value)
+        is_known = any(call == f.call for f in drain.fetches) or call.statement in drain.needless
+        if call.called_method in ("eval", "run") and not is_known:
+            require(isinstance(call.node, ast.Call) and not call.node.args)
+            _add_run(drain, call, attribute.value)
     for maker in iterator_makers(module):
         _add_elements(drain, maker)
     require(drain.fetches and all(fetch.elements for fetch in drain.fetches))

@@ -202,10 +202,9 @@ class _Removal:
                 return not parent.orelse and not call.module.code(parent).startswith("elif")
             outer = call.at(parent or node).parent
             is_negated = isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)
-            is_conjunct = isinstance(outer, ast.BoolOp) and isinstance(outer.op, ast.And)
-            return is_negated and (
-                isinstance(outer, ast.While) or is_conjunct and len(outer.values) == 2
-            )  # type: ignore[union-attr]
+            is_pair = isinstance(outer, ast.BoolOp) and len(outer.values) == 2
+            is_conjunct = is_pair and isinstance(getattr(outer, "op", None), ast.And)
+            return is_negated and (isinstance(outer, ast.While) or is_conjunct)
         arguments = [*node.args, *(k.value for k in node.keywords if k.arg == "threads")]
         is_quiet = call.called_method == "request_stop" and not node.args and not node.keywords
         is_empty_join = call.called_method == "join" and self.dead_lists.issuperset(arguments)

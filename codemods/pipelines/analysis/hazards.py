@@ -2,7 +2,7 @@
 
 import ast
 
-from codemods.dataflow.effects import Effect, Effects
+from codemods.dataflow.effects import Effect, Effects, effects_of_name
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.op_names import check_names_no_variable
 from codemods.pipelines.analysis.steps import StepSelection
@@ -10,6 +10,7 @@ from codemods.pipelines.analysis.trace import outside_loads
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Input, Steps
 from codemods.pipelines.refusal import Refusal
+from codemods.syntax.scopes import Function
 
 _FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
 _SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
@@ -65,7 +66,11 @@ def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> 
     _check_stores(context, effects)
     _check_scopes(selection)
     _check_outside_outputs(selection)
-    steps.stateful = check_captured(context, _captured(selection, steps))
+    captured = _captured(selection, steps)
+    steps.stateful = check_captured(context, captured) or (
+        Effect.UNKNOWN in effects and _has_tables(context, at)
+    )
+    steps.default = context.effects.behind(captured).get(Effect.DEFAULT)
     steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
     graph_seed = has_graph_seed(context, at)
     if graph_seed and steps.random and any(found.link and found.link.random for found in inputs):
@@ -79,6 +84,16 @@ def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> 
     steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
     steps.collects = effects.get(Effect.COLLECTION)
     steps.prints = Effect.PRINT in effects
+
+
+def _has_tables(context: Context, at: Place) -> bool:
+    return any(Effect.TABLE in effects_of_name(use) for use in context.uses(at))
+
+
+def check_start(steps: Steps) -> None:
+    """A one-shot iterator copies a placeholder's default; any other would see the first feed."""
+    if steps.default and steps.stateful:
+        raise Refusal(steps.default, *_FED)
 
 
 def _running_code(selection: StepSelection, steps: Steps) -> list[Place]:
@@ -109,7 +124,7 @@ def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
     context, at, flow = selection.context, selection.at, selection.flow
     found = [
         _field(at.at(read.node))
-        if len(read.definitions) == 1
+        if len(read.definitions) == 1 and read.node not in flow.definition_at
         else at.at(definition.node or read.node)
         for read in selection.inner_reads()
         for definition in read.definitions
@@ -118,9 +133,11 @@ def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
         and read.variable != flow.self_name
     ]
     reached = context.effects.reached(_running_code(selection, steps))
-    running = {flow.scope, *(code.node for code in reached)}
+    running = {code.node for code in reached}
     for code in reached:
         outer_scopes = set(code.module.tree.ancestors(code.node)) - running
+        if not isinstance(code.node, Function | ast.Lambda) or _is_used_directly(selection, code):
+            outer_scopes.discard(flow.scope)  # `inner_reads` has these, and more exactly.
         for place in map(code.at, ast.walk(code.node)):
             node = place.node
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
@@ -136,6 +153,13 @@ def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
                     else []
                 )
     return found
+
+
+def _is_used_directly(selection: StepSelection, function: Place) -> bool:
+    """Whether it is a step itself, or a step names it."""
+    around = {function.node, *function.module.tree.ancestors(function.node)}
+    named = (d.node for read in selection.inner_reads() for d in read.definitions)
+    return not around.isdisjoint([*selection.moved, selection.sink.statement, *named])
 
 
 def _field(place: Place) -> Place:

@@ -92,7 +92,7 @@ def _queue_input(context: Context, head: Place, taking: Taking) -> Input:
 
 
 def _reader_statement(context: Context, read: Place) -> list[ast.stmt]:
-    """`reader = ...Reader()`, if it stands in the same run of statements and serves nothing else."""
+    """`reader = ...Reader()`, if it stands with the read and serves nothing else."""
     constructor = constructor_of(context, read)
     statement = constructor.parent
     if not isinstance(statement, ast.Assign) or statement not in Region(read).index:

@@ -5,7 +5,7 @@ import ast
 from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.batch_first import batch_first_edits
-from codemods.pipelines.analysis.hazards import check_captured, check_steps
+from codemods.pipelines.analysis.hazards import check_captured, check_start, check_steps
 from codemods.pipelines.analysis.inputs import read_input
 from codemods.pipelines.analysis.steps import StepSelection
 from codemods.pipelines.context import Context
@@ -21,6 +21,10 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipe
     steps = selection.steps()
     check_steps(selection, inputs, steps)
     steps.stateful |= _source_is_stateful(context, inputs) | check_captured(context, sink.settings)
+    if fed := context.effects.behind(sink.settings).get(Effect.DEFAULT):
+        raise Refusal(fed, "the batch size can be fed at each step", "Make it a number.")
+    steps.default = steps.default or next((i.link.default for i in inputs if i.link), None)
+    check_start(steps)
     if sink.prefetch and steps.stateful:
         raise Refusal(at, "a prefetch queue follows tables or variables", "Dequeue from the batch.")
     pipeline = Pipeline(at, inputs, steps, sink)

@@ -125,7 +125,7 @@ def _reader_options(call: Place, options: ast.expr | None) -> dict[str, str]:
 
 
 def feeds_only_csv(context: Context, line: Place, depth: int = 3) -> bool:
-    """Whether a text line goes straight to a `decode_csv` of numbers, where no "\\r" can be data."""
+    """Whether a line goes only to a `decode_csv` of numbers, where no "\\r" can be data."""
     parent = line.parent
     if isinstance(parent, ast.keyword):
         parent = line.module.tree.parents[parent]

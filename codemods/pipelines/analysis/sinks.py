@@ -33,6 +33,7 @@ _SETTINGS = (
     "shapes",
     "bucket_boundaries",
     "allow_smaller_final_batch",
+    "dynamic_pad",
 )
 
 
@@ -175,7 +176,7 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
     size = at.at(arguments["batch_size"])
     smaller = flag_of(at, arguments.get("allow_smaller_final_batch"), False)
     padded = flag_of(at, arguments.get("dynamic_pad"), False)
-    if isinstance(padded, str):
+    if isinstance(padded, str) and at.called_api in _BUCKETS:
         raise Refusal(at, "`dynamic_pad` is decided at run time", "Write True or False.")
     if padded and any(_may_be_sparse(context, at.at(output)) for output in sink.outputs):
         raise Refusal(at, "sparse tensors are batched with `dynamic_pad`", "Make them dense first.")

@@ -18,7 +18,7 @@ from codemods.syntax.scopes import Function
 # A statement that does not depend on the example still moves with its neighbours, unless it:
 _STAYS = {
     *(Effect.VARIABLE, Effect.TABLE, Effect.PLACEHOLDER, Effect.COLLECTION, Effect.SESSION),
-    *(Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.STORE, Effect.PRINT),
+    *(Effect.DEFAULT, Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.STORE, Effect.PRINT),
 }
 _USED_TWICE = "a per-example tensor is also used outside the batch", "Batch it, and use that."
 _REASSIGNED = "a variable of the preprocessing is reassigned before the batch", "Rename one use."

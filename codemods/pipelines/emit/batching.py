@@ -27,6 +27,9 @@ def add_selection(chain: Chain, batch: Batch, layout: Layout) -> None:
 def add_batch(chain: Chain, batch: Batch) -> None:
     drop = f", drop_remainder={batch.drop_remainder}" if batch.drop_remainder else ""
     method = f"{'padded_batch' if batch.padded else 'batch'}({batch.size}{drop})"
+    if isinstance(batch.padded, str):
+        chain.either(batch.padded, method, method.removeprefix("padded_"))
+        return
     if not batch.bucket_length:
         chain.then(method)
         return
@@ -35,9 +38,9 @@ def add_batch(chain: Chain, batch: Batch) -> None:
     bucket = style.unused_in(method, "bucket")
     batches = f"lambda _, {bucket}: {bucket}.{method}, {batch.size}"
     if batch.bucket_count:
-        chain.then(
-            f"filter(lambda {bucket}, _: ({bucket} >= 0) & ({bucket} < {operand(batch.bucket_count)}))"
-        )
+        which = style.unused_in(batch.bucket_count, "which")
+        exists = f"({which} >= 0) & ({which} < {operand(batch.bucket_count)})"
+        chain.then(f"filter(lambda {which}, _: {exists})")
         chain.then(f"group_by_window(lambda which, _: {TF}.cast(which, {TF}.int64), {batches})")
         return
     bucket_of = style.fresh("bucket_of")

@@ -27,13 +27,9 @@ class Chain:
             self.assign()
             self.lines += [f"if {when}:", f"{self.style.unit}{self.name} = {self.name}.{method}"]
 
-    def either(self, condition: str, methods: list[str], otherwise: list[str]) -> None:
-        self.assign()
-        for header, chosen in ((f"if {condition}:", methods), ("else:", otherwise)):
-            self.lines += [
-                header,
-                f"{self.style.unit}{self.name} = {'.'.join([self.name, *chosen])}",
-            ]
+    def either(self, condition: str, method: str, otherwise: str) -> None:
+        self.then(method, condition)
+        self.lines += ["else:", f"{self.style.unit}{self.name} = {self.name}.{otherwise}"]
 
     def assign(self, name: str | None = None) -> str:
         """Writes what has been chained so far to the variable, and returns its name."""

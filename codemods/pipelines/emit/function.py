@@ -117,7 +117,8 @@ class MapFunction:
 
     def is_identity(self) -> bool:
         unchanged = ", ".join(self.parameters).lstrip("*") == self.result.rstrip(",")
-        return unchanged and not self._statements()
+        is_spread = len(self.pipeline.inputs) != 1 or self.pipeline.inputs[0].layout.is_tuple
+        return unchanged and is_spread == self.sink.layout.is_tuple and not self._statements()
 
     def forwarded_to(self) -> str | None:
         """The owner's function, if the map function would do nothing but call it."""

@@ -91,9 +91,10 @@ def _fixed_length_function(style: Style) -> str:
         name += "_"
     if module.scopes.is_bound(name) or any(comment in str(edit.change) for edit in editor.edits):
         return name
+    size_of = f"lambda f: {TF}.io.gfile.stat(f).length"
     body = [
         comment,
-        f"size = {TF}.numpy_function(lambda f: {TF}.io.gfile.stat(f).length, [filename], {TF}.int64)",
+        f"size = {TF}.numpy_function({size_of}, [filename], {TF}.int64)",
         f"tail = {TF}.reshape(size, []) % record_bytes",
         f"return {TF}.data.FixedLengthRecordDataset(filename, record_bytes, footer_bytes=tail)",
     ]

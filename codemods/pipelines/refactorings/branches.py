@@ -17,7 +17,7 @@ from codemods.syntax.tree import position
 
 
 def fork_of(head: Place, end: Place) -> ast.If | None:
-    """The outermost `if` that the examples enter on their way to `end`."""
+    """The outermost `if` that holds `end` but not `head`."""
     around_head = set(head.module.tree.ancestors(head.node))
     forks = (node for node in end.module.tree.ancestors(end.node) if node not in around_head)
     return next((node for node in reversed(list(forks)) if isinstance(node, ast.If)), None)

@@ -8,6 +8,7 @@ from codemods.pipelines.context import Context
 from codemods.pipelines.links import Layout, Link, Marker
 from codemods.pipelines.refusal import Refusal
 
+PYTHON_OBJECT = "a Python object carries the example between functions", "Pass the tensors."
 _PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE}
 
 
@@ -16,11 +17,7 @@ def layout_for(context: Context, values: list[Place]) -> Layout:
     for value in values:
         kinds = context.kinds(value)
         if kinds & _PYTHON_VALUES or (len(values) > 1 and Kind.LIST in kinds):
-            raise Refusal(
-                value,
-                "a Python object carries the example between functions",
-                "Pass the tensors themselves.",
-            )
+            raise Refusal(value, *PYTHON_OBJECT)
     return Layout(True, len(values)) if len(values) > 1 else layout_of(context, values[0])
 
 
@@ -31,8 +28,7 @@ def examples_of(link: Link, values: list[Place]) -> str:
 
 def unpacking(link: Link, names: list[str], dataset: str) -> str:
     """The statement that gives one element's parts their old names."""
-    element = link.call(Marker.NEXT, dataset)
-    return f"{', '.join(names)} = {element}"
+    return f"{', '.join(names)} = {link.call(Marker.NEXT, dataset)}"
 
 
 def was_list(context: Context, values: list[Place]) -> bool:

@@ -10,7 +10,7 @@ from codemods.pipelines.context import Context
 from codemods.pipelines.draft import Move, Round
 from codemods.pipelines.emit.style import Style
 from codemods.pipelines.legacy_api import QUEUE_PRODUCERS, arguments_of
-from codemods.pipelines.links import Marker, Site, marker_of
+from codemods.pipelines.links import Link, Marker, Site, marker_of
 from codemods.pipelines.refactorings.handover import examples_of
 from codemods.pipelines.refusal import Refusal
 from codemods.syntax import layout
@@ -30,8 +30,10 @@ def single_input(context: Context, owners: set[Site], sink: Place, traces: list[
     built, append = _construction(sink.at(argument))
     if isinstance(built, ast.List | ast.Tuple) and len(built.elts) > 1:
         return _merge(context, owners, sink, argument, built)
-    repeated, count, example = _repetition(sink, built, append)
     heads = [trace.start for trace in traces]
+    if append and all(sink.module.tree.block(append) is _top_block(head) for head in heads):
+        return _merge_appended(context, owners, sink, argument, append)
+    repeated, count, example = _repetition(sink, built, append)
     if any(repeated in sink.module.tree.ancestors(head.node) for head in heads) and count != "1":
         raise Refusal(sink, "each input of a join has a producer of its own", "Share one producer.")
     queues = [h for h in heads if h.called_api in QUEUE_PRODUCERS or marker_of(h) is Marker.QUEUE]
@@ -79,6 +81,10 @@ def _repetition(
             raise Refusal(sink, *_UNLIKE)
     elif isinstance(built, ast.List) and len(built.elts) == 1 and append is None:
         return built, "1", built.elts[0]
+    elif isinstance(built, ast.BinOp) and isinstance(built.op, ast.Mult) and append is None:
+        if not isinstance(built.left, ast.List) or len(built.left.elts) != 1:
+            raise Refusal(sink, *_UNLIKE)
+        return built.right, code_of(sink.at(built.right)), built.left.elts[0]
     elif isinstance(built, ast.List) and not built.elts and isinstance(append, ast.Expr):
         repeated, call = sink.module.tree.parents[append], append.value
         is_last = (
@@ -125,6 +131,13 @@ def _run_body_once(editor: Editor, start: ast.stmt, loop: ast.For, append: ast.s
         editor.replace(layout.line_span(editor.module, append), "")
 
 
+def _top_block(place: Place) -> list[ast.stmt]:
+    statement, parents = place.statement, place.module.tree.parents
+    while isinstance(parent := parents[statement], ast.With):
+        statement = parent
+    return place.module.tree.block(statement)
+
+
 def _merge(
     context: Context,
     owners: set[Site],
@@ -132,28 +145,50 @@ def _merge(
     argument: ast.expr,
     built: ast.List | ast.Tuple,
 ) -> Move:
-    """Different inputs take turns until all have ended."""
+    """Inputs that are written out, each with its own source."""
     inputs = list(map(sink.at, built.elts))
     layouts = {layout_of(context, item) for item in inputs}
     if built is not argument or len(layouts) != 1:
         raise Refusal(sink, *_UNLIKE)
 
     def make(current: Round) -> None:
-        link, editor = current.new_link(owners), current.editor(sink)
-        link.layout, link.threaded = layouts.pop(), True
-        style = Style(editor, sink)
-        names = [style.fresh(f"dataset_{number}") for number, _ in enumerate(inputs, 1)]
-        link.variable = style.fresh("dataset", "examples")
-        turns = f"{TF}.data.Dataset.range({len(names)}).repeat()"
-        lines = [
-            f"{name} = {examples_of(link, [item])}"
-            for name, item in zip(names, inputs, strict=True)
-        ]
-        lines += [
-            f"{link.variable} = {TF}.data.Dataset.choose_from_datasets(",
-            f"{style.unit}[{', '.join(names)}], {turns}, stop_on_empty_dataset=False)",
-        ]
-        editor.insert_before(sink.statement, [style.spell(line) for line in lines])
-        editor.replace(argument, link.call(Marker.EACH, link.call(Marker.NEXT, link.variable), "2"))
+        link, style = current.new_link(owners), Style(current.editor(sink), sink)
+        link.layout = layouts.pop()
+        names = {style.fresh(f"dataset_{n}"): item for n, item in enumerate(inputs, 1)}
+        lines = [f"{name} = {examples_of(link, [item])}" for name, item in names.items()]
+        style.editor.insert_before(sink.statement, lines)
+        _take_turns(style, link, argument, f"[{', '.join(names)}]", str(len(names)))
 
     return Move(owners, [sink], make)
+
+
+def _merge_appended(
+    context: Context, owners: set[Site], sink: Place, argument: ast.expr, append: ast.stmt
+) -> Move:
+    """Inputs that a loop appends, each with its own source."""
+    call = getattr(append, "value", append)
+    if sink.at(call).called_method != "append" or not isinstance(call, ast.Call):
+        raise Refusal(sink.at(append), *_UNLIKE)
+    example = sink.at(call.args[0])
+    shape, inputs = layout_of(context, example), sink.module.code(argument)
+
+    def make(current: Round) -> None:
+        link, style = current.new_link(owners), Style(current.editor(sink), sink)
+        link.layout = shape
+        style.editor.replace(example.node, examples_of(link, [example]))
+        _take_turns(style, link, argument, inputs, f"len({inputs})")
+
+    return Move(owners, [sink], make)
+
+
+def _take_turns(style: Style, link: Link, argument: ast.expr, datasets: str, count: str) -> None:
+    """The inputs take turns until all of them have ended."""
+    link.threaded, link.variable = True, style.fresh("joined", "joined_dataset")
+    turns = f"{TF}.data.Dataset.range({count}).repeat()"
+    lines = [
+        f"{link.variable} = {TF}.data.Dataset.choose_from_datasets(",
+        f"{style.unit}{datasets}, {turns}, stop_on_empty_dataset=False)",
+    ]
+    style.editor.insert_before(style.at.statement, list(map(style.spell, lines)))
+    element = link.call(Marker.NEXT, link.variable)
+    style.editor.replace(argument, link.call(Marker.EACH, element, count))

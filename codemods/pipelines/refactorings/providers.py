@@ -58,6 +58,11 @@ def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
             if call.called_method == "num_samples":
                 editor.replace(call.node, f"{source}.num_samples")
                 continue
+            if call.called_method == "list_items":
+                editor.replace(
+                    call.node, f"[*{source}.decoder.list_items(), {style.string(key_item)}]"
+                )
+                continue
             items = call.at(arguments_of(call, "items")["items"])
             if tf_data:
                 picked = f"[{record}[item] for item in {code_of(items)}]"
@@ -102,7 +107,7 @@ def _method_calls(context: Context, provider: Place) -> list[Place]:
         if (
             not call
             or use.body is not provider.body
-            or use.at(call).called_method not in ("get", "num_samples")
+            or use.at(call).called_method not in ("get", "num_samples", "list_items")
         ):
             raise Refusal(use, *_HANDED_ON)
         calls.append(use.at(call))

@@ -2,6 +2,7 @@
 
 import ast
 
+from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import returns_of
 from codemods.pipelines.analysis.code import code_of
@@ -12,6 +13,7 @@ from codemods.pipelines.draft import Move, Round
 from codemods.pipelines.emit.style import Style
 from codemods.pipelines.links import Link, Marker, Site
 from codemods.pipelines.refactorings.handover import examples_of, layout_for, unpacking, was_list
+from codemods.pipelines.refactorings.record_objects import RecordObject
 from codemods.pipelines.refactorings.signatures import every_call
 from codemods.pipelines.refusal import Refusal
 from codemods.syntax.scopes import Function
@@ -30,7 +32,9 @@ def return_dataset(context: Context, owners: set[Site], traces: list[Trace]) -> 
     others = [function.at(item) for item, varies in zip(items, varying, strict=True) if not varies]
     if not others and len(tensors) == 1:
         tensors = [function.at(value)]
-    shape = layout_for(context, tensors)
+    is_object = isinstance(value, ast.Name) and context.kinds(function.at(value)) == {Kind.OBJECT}
+    record = RecordObject(context, calls) if is_object else None
+    shape = record.layout if record else layout_for(context, tensors)
     for call in calls if others else ():
         if len(_targets(call)) != len(items):
             raise Refusal(
@@ -43,10 +47,13 @@ def return_dataset(context: Context, owners: set[Site], traces: list[Trace]) -> 
         link = current.new_link(owners)
         link.layout, link.threaded = shape, threaded
         link.was_list = was_list(context, [function.at(value)]) and not others
-        returned = ", ".join([examples_of(link, tensors), *map(code_of, others)])
+        examples = record.examples(link, tensors[0].code) if record else examples_of(link, tensors)
+        returned = ", ".join([examples, *map(code_of, others)])
         current.editor(function).replace(results[0], f"return {returned}")
         for call in calls:
-            if others:
+            if record:
+                record.unpack_in(current, link, call)
+            elif others:
                 _unpack_separately(current, link, call, varying)
             else:
                 current.editor(call).replace(call.node, lambda code: link.call(Marker.NEXT, code))
