@@ -3,20 +3,17 @@
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from migrator.errors import Refusal
+from migrator.reporting.progress import Progress
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _FILES_PER_WORKER = 20  # With fewer, starting a process costs more than it saves.
-_QUIET_SECONDS = 0.3  # A run this short shows no bar.
 _DEFAULT_MAX_JOBS = 8
 
 
@@ -41,7 +38,7 @@ class Workers(ExitStack):
             self.callback(self._pool.shutdown, cancel_futures=True)
         results = _spread(self._pool, function, items) if self._pool else map(function, items)
         label, self._label = self._label, "Rewriting"
-        return _with_progress(results, len(items), label) if sys.stderr.isatty() else results
+        return _with_progress(results, len(items), label)
 
 
 def _start_pool(count: int) -> "Executor":
@@ -79,14 +76,7 @@ def _start_worker() -> None:
 
 
 def _with_progress(results: Iterator[Any], total: int, label: str) -> Iterator[Any]:
-    started = time.monotonic()
-    for done, result in enumerate(results, 1):
-        yield result
-        if done < total and time.monotonic() - started > _QUIET_SECONDS:
-            with click.progressbar(
-                length=total, label=label, file=sys.stderr, show_pos=True
-            ) as bar:
-                bar.update(done)
-                for later in results:
-                    yield later
-                    bar.update(1)
+    with Progress(total, label) as progress:
+        for result in results:
+            progress.advance(1)
+            yield result

@@ -10,7 +10,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 OURS = {"codemods", "compat", "migrator", "tests", "tfmigrate_compat"}
 LIBRARIES = {
     "codemods": {"codemods", "libcst", "fissix"},
-    "migrator": {"migrator", "codemods", "click", "numpy", "google", "google_crc32c"},
+    "migrator": {"migrator", "codemods", "click", "google", "google_crc32c"},
 }
 DISK_AND_TERMINAL = {"shutil", "subprocess", "tempfile", "glob", "socket", "argparse", "getpass"}
 

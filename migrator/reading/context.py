@@ -18,19 +18,28 @@ from migrator.reading.source_file import MAX_SOURCE_BYTES
 # A data set, or a file in a home folder, must not make a short run long.
 _MAX_ENTRIES = 20_000
 _IMPORT_TAIL = re.compile(r"import[ \t]*(?:\([^()]{0,10000}\)|(?:\\\r?\n|[^\r\n]){0,10000})")
+_IMPORT_ROOT = re.compile(r"(?m)^[ \t]*(?:import|from(?= +\S+ +import\b)) +(\w+|\.)")
 _IMPORT_HEAD = re.compile(r"from[ \t]+([\w.]+)[ \t\\\r\n]+import\b")
 
 
 def imported_words(path: Path) -> set[str]:
-    """The names in the file's import statements, and "." if one of them is relative."""
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_SOURCE_BYTES:
-            return set()
-        text = path.read_text("utf-8", "replace")
-    except OSError:
-        return set()
+    """The names in the file's import statements."""
+    text = _text(path)
     statements = [*_IMPORT_HEAD.findall(text), *_IMPORT_TAIL.findall(text)]
-    return set(re.findall(r"(?m)\w+|^\.", "\n".join(statements)))
+    return set(re.findall(r"\w+", " ".join(statements)))
+
+
+def imported_roots(path: Path) -> set[str]:
+    """The first name of each import statement, which is "." for a relative one."""
+    return set(_IMPORT_ROOT.findall(_text(path)))
+
+
+def _text(path: Path) -> str:
+    try:
+        is_small = path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES
+        return path.read_text("utf-8-sig", "replace") if is_small else ""
+    except OSError:
+        return ""
 
 
 def context_of(files: Collection[Path], project: Path) -> set[Path]:

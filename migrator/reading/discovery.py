@@ -11,7 +11,7 @@ from codemods.engine import accepts
 from codemods.findings import Finding, Status
 from migrator.errors import FileProblem, Refusal
 from migrator.layout import FORWARDER, holds_user_code, real, walk
-from migrator.reading.context import context_of, imported_words
+from migrator.reading.context import context_of, imported_roots
 from migrator.reading.source_file import SourceFile, read
 from migrator.reading.tree import Tree
 
@@ -105,7 +105,7 @@ class _Search:
             self._inputs.links[tree.name(link)] = tree.name(target)
             return
         modules = target.glob("*.py") if target.is_dir() else [target]
-        if any("tensorflow" in imported_words(module) for module in modules):
+        if any("tensorflow" in imported_roots(module) for module in modules):
             message = f"is a link out of the tree, to {target}, and was not rewritten"
             fix = "Rewrite it where it is, then pass --exclude for the link."
             finding = Finding(tree.name(link), 1, FILE_RULE, Status.LEFT, message, fix)

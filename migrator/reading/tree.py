@@ -7,7 +7,7 @@ from pathlib import Path
 
 from migrator.errors import Refusal
 from migrator.layout import FORWARDER, SHIM, common_folder, real
-from migrator.reading.context import imported_words
+from migrator.reading.context import imported_roots
 
 # How the names of files at the top of a project start.
 _PROJECT_FILES = (".git", ".hg", "pyproject.", "setup.py", "requirements", "README", "LICENSE")
@@ -79,7 +79,7 @@ def _is_package(folder: Path) -> bool:
 
 
 def _imported_in(folder: Path) -> set[str]:
-    return {word for module in folder.glob("*.py") for word in imported_words(module)}
+    return {word for module in folder.glob("*.py") for word in imported_roots(module)}
 
 
 def _looks_like_project(folder: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,9 +14,8 @@ from codemods.findings import Finding, Outcome, Status
 from migrator.layout import FORWARDER, SHIM
 from migrator.plan import Plan
 from migrator.reporting.line_numbers import lines_now
-from migrator.reporting.terminal import counted, visible
+from migrator.reporting.terminal import counted, visible, wrapped
 
-_WIDTH = 100
 _PLACES_SHOWN = 3
 _SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
     (Status.CHANGED, "Now behaves differently", "yellow", 5),
@@ -50,7 +48,7 @@ class Summary:
                 block += [line for group in shown for line in self._entry(group, full)]
                 if hidden := _by_rule(groups) - _by_rule(shown):
                     more = f"... and {hidden.total():,} more: {_tally(hidden)}"
-                    block += _wrapped(more, "  ", "    ")
+                    block += wrapped(more, "  ", "    ")
                 blocks.append(block)
         steps = [*([rest] if self.is_long and not full else []), *self._next_steps()]
         if steps:
@@ -91,24 +89,24 @@ class Summary:
             yield f"  Pipelines: {', '.join(parts)}"
         done = (Status.CONVERTED, Status.CHANGED)
         if rules := Counter(f.rule for f in plan.findings if f.status in done):
-            yield from _wrapped(f"Rules: {_tally(rules)}", "  ", "    ")
+            yield from wrapped(f"Rules: {_tally(rules)}", "  ", "    ")
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}
             parts = [f"{self._shown(package)}/" for package in sorted(packages)]
             if forwarders := sum(path.name == FORWARDER for path in shim):
                 parts.append(f"a forwarding {FORWARDER} in {counted(forwarders, 'folder')}")
-            yield from _wrapped(f"Shim, to keep with your code: {', '.join(parts)}", "  ", "    ")
+            yield from wrapped(f"Shim, to keep with your code: {', '.join(parts)}", "  ", "    ")
 
     def _entry(self, group: list[Finding], full: bool) -> Iterator[str]:
         first = group[0]
         places = [self._place(f) for f in (group if full else group[:_PLACES_SHOWN])]
         yield f"  {click.style(visible(places[0]), bold=True)} [{first.rule}]"
-        yield from _wrapped(first.message, "    ", "    ")
+        yield from wrapped(first.message, "    ", "    ")
         if first.fix:
-            yield from _wrapped(f"Fix: {first.fix}", "    ", "    ")
+            yield from wrapped(f"Fix: {first.fix}", "    ", "    ")
         if len(group) > 1:
             more = f" and {len(group) - len(places):,} more" if len(group) > len(places) else ""
-            yield from _wrapped(f"Also at {', '.join(places[1:])}{more}", "    ", "      ")
+            yield from wrapped(f"Also at {', '.join(places[1:])}{more}", "    ", "      ")
 
     def _place(self, finding: Finding) -> str:
         line = self._lines_now.get(finding.path, {}).get(finding.line, finding.line)
@@ -166,14 +164,3 @@ def _varied(groups: list[list[Finding]], limit: int) -> list[list[Finding]]:
         seen[group[0].rule] += 1
         ranked.append((seen[group[0].rule], -len(group), group))
     return sorted(group for _, _, group in sorted(ranked)[:limit])
-
-
-def _wrapped(text: str, first: str, later: str) -> list[str]:
-    return textwrap.wrap(
-        visible(text),
-        _WIDTH,
-        initial_indent=first,
-        subsequent_indent=later,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

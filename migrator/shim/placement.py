@@ -30,7 +30,7 @@ def place(
     tree: Tree, texts: Mapping[str, str], graph: ImportGraph
 ) -> tuple[list[Change], list[Finding]]:
     """What to add or update, so that every one of these texts finds the shim that it imports."""
-    needs = {path: modules.imported_by(texts[path]) for path in graph.outlines}
+    needs = {path: modules.imported_by(texts[path]) for path in texts if path in graph.outlines}
     users = [path for path, files in needs.items() if files]
     folders = {tree.root / folder for folder in search_folders(users, graph)}
     folders |= {tree.project_of(tree.root / path) or tree.root for path in users}

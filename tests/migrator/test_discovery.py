@@ -105,6 +105,7 @@ def test_names_from_a_sibling_count_but_the_sibling_stays(tree):
         ({"src/a.py": ""}, False),
         ({"a.py": "import b", "b.py": ""}, False),
         ({"a.py": "import project", "project.py": ""}, False),
+        ({"README.md": "", "../other.py": "from os import path as project"}, False),
         ({"a.py": ""}, True),
         ({"a.py": "from . import b", "b.py": ""}, True),
         ({"a.py": "from project import b", "b.py": ""}, True),

@@ -30,6 +30,19 @@ def test_a_tree_that_only_mentions_the_shim_gets_none(tree, small_shim):
     assert shim_files(tree) == set()
 
 
+def test_a_file_that_is_only_read_brings_no_shim(tree, small_shim):
+    write(tree, {"a.py": OLD, "b.py": "import a\n" + PRINTS})
+    tfmigrate("rewrite", "a.py")
+    assert shim_files(tree) == set()
+
+
+def test_a_script_that_imports_a_linked_module_finds_the_shim(tree, small_shim):
+    write(tree, {"lib/a.py": PRINTS, "run/main.py": "import alias\n"})
+    (tree / "run/alias.py").symlink_to("../lib/a.py")
+    tfmigrate("rewrite", ".")
+    assert python(tree, "run/main.py") == "42"
+
+
 def test_every_way_of_starting_finds_the_one_copy(tree, small_shim):
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": [PRINTS]}
     files = {

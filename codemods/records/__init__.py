@@ -1,0 +1,1 @@
+"""What a program expects of its TFRecord files."""

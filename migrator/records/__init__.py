@@ -1,0 +1,1 @@
+"""`tfmigrate records`: read TFRecord files without TensorFlow, and say what they hold."""
