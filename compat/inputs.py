@@ -36,6 +36,8 @@ def get_next(dataset: Any) -> Any:
             done = tf.CriticalSection().execute(
                 lambda: tf.cond(started.is_initialized(), lambda: tf.constant(True), start)
             )
+        # The lock leaves a note in a collection, which makes every Saver warn.
+        tf.compat.v1.get_collection_ref("critical_section_executions").pop()
         ready = tf.raw_ops.Merge(inputs=[done, warm]).output
     with tf.control_dependencies([ready]):
         return iterator.get_next()
