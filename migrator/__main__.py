@@ -1,6 +1,19 @@
-"""`python -m migrator`, for a checkout that is not installed."""
+"""The process's entry point, also as `python -m migrator`."""
 
-from migrator.cli import main
+import gc
+
+
+def run() -> None:
+    # Collecting during imports and at exit frees nothing that matters, and takes a tenth of a
+    # short run.
+    gc.set_threshold(200_000)
+    from migrator.cli import main
+
+    try:
+        main(prog_name="tfmigrate")
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
-    main(prog_name="tfmigrate")
+    run()

@@ -10,6 +10,7 @@ import click
 
 from codemods.rules import all_rules
 from migrator.commands.options import rule_names
+from migrator.errors import Refusal
 from migrator.layout import REPORT, STORE, common_folder, real
 from migrator.plan import Plan, make_plan
 from migrator.reading.tree import locate
@@ -18,7 +19,6 @@ from migrator.reporting.summary import Summary
 from migrator.reporting.terminal import show
 from migrator.workers import Workers, default_jobs
 from migrator.writing.atomic import replace_all
-from migrator.writing.copy import require_empty, write_copy
 
 
 @click.command("rewrite")
@@ -82,8 +82,8 @@ def command(
     Exits with 0 when nothing is left to do by hand, 1 when something is, and 2 on an error.
     """
     tree = locate(paths)
-    if out:
-        require_empty(out)
+    if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
+        raise Refusal(f"--out needs a new or empty folder, and {out} is not one")
     rules = set(select or (rule.name for rule in all_rules())).difference(ignore)
     with Workers(jobs) as workers:
         plan = make_plan(tree, rules, exclude, workers, in_place=out is None)
@@ -105,6 +105,8 @@ def command(
 
 def _write(plan: Plan, out: Path | None) -> None:
     if out:
+        from migrator.writing.copy import write_copy
+
         write_copy(plan, real(out))
     elif plan.changes:
         from migrator.writing.in_place import write_in_place

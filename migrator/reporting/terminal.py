@@ -1,19 +1,23 @@
 """Print users' text so that it cannot steer the terminal."""
 
 import os
-import re
 import sys
 import textwrap
+from unicodedata import category
 
 import click
 
 _WIDTH = 100
-# Control characters but the tab, marks that reorder text, and bytes of undecodable file names.
-_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, marks that reorder text, line separators, and bytes of undecodable file names.
+_UNSAFE_CATEGORIES = {"Cc", "Cf", "Zl", "Zp", "Cs"}
 
 
 def visible(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if c != "\t" and category(c) in _UNSAFE_CATEGORIES else c for c in text
+    )
 
 
 def show(text: str, err: bool = False) -> None:

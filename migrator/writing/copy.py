@@ -11,11 +11,6 @@ from migrator.plan import Plan
 from migrator.writing.atomic import replace_all
 
 
-def require_empty(out: Path) -> None:
-    if os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
-        raise Refusal(f"--out needs a new or empty folder, and {out} is not one")
-
-
 def write_copy(plan: Plan, out: Path) -> None:
     root = plan.tree.root
     contents = {change.path: change.after for change in plan.changes}

@@ -7,7 +7,7 @@ from codemods.rule_kinds import FileRule
 from codemods.rules import all_rules
 from migrator.reporting.rule_reference import example
 from tests.codemods.rewriting import rewrite_tree
-from tests.migrator.trees import CHECKOUT, tfmigrate
+from tests.migrator.trees import tfmigrate
 
 
 @pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
@@ -34,9 +34,3 @@ def test_every_rule_is_listed_and_explained():
             rf"^{re.escape(rule.name)} +{re.escape(rule.summary)}$", listing, re.MULTILINE
         )
         assert example(rule.after).splitlines()[-1] in tfmigrate("rules", rule.name).stdout
-
-
-def test_the_reference_page_is_current():
-    page = (CHECKOUT / "docs/rules.md").read_text("utf-8")
-    hint = "run `tfmigrate rules --format markdown > docs/rules.md`"
-    assert page == tfmigrate("rules", "--format", "markdown").stdout, hint

@@ -1,0 +1,55 @@
+"""What the README and the pages about the commands say is true."""
+
+import re
+import shlex
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+from migrator.commands import records, rewrite
+from scripts.update_docs import current_pages
+from tests.migrator.trees import CHECKOUT, tfmigrate
+
+README = (CHECKOUT / "README.md").read_text("utf-8")
+
+
+def test_generated_parts_are_current():
+    for page, text in current_pages().items():
+        assert page.read_text("utf-8") == text, "run `python scripts/update_docs.py`"
+
+
+def test_the_readme_lists_every_page():
+    pages = {f"docs/{page.name}" for page in CHECKOUT.glob("docs/*.md")}
+    assert pages - set(re.findall(r"\]\((.*?)\)", README)) == set()
+
+
+def test_links_lead_somewhere():
+    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
+        prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text("utf-8"))
+        for target in re.findall(r"\]\(([^#:)]+)[#)]", prose):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@pytest.mark.parametrize(("module", "page"), [(rewrite, "commands.md"), (records, "records.md")])
+def test_every_option_is_described(module, page):
+    options = {name for p in module.command.params for name in p.opts if name.startswith("--")}
+    text = (CHECKOUT / "docs" / page).read_text("utf-8")
+    assert set(re.findall(r"(?m)^\| `(--[\w-]+)", text)) == options
+
+
+def test_the_records_command_on_its_page_finds_no_fault(monkeypatch):
+    monkeypatch.chdir(CHECKOUT)
+    shown = re.search(r"(?m)^tfmigrate (.*)", (CHECKOUT / "docs/records.md").read_text("utf-8"))
+    assert "No fault found" in tfmigrate(*shlex.split(shown[1])).stdout
+
+
+@pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
+def test_the_example_trains_as_it_did(tmp_path, monkeypatch):
+    monkeypatch.chdir(CHECKOUT)
+    shown = re.search(r'\.venv/bin/tfmigrate (.*) "\$\(mktemp -d\)"', README)
+    assert tfmigrate(*shown[1].split(), tmp_path).exit_code == 0
+    command = [sys.executable, tmp_path / "digits.py", "fixtures/data/digits-0.tfrecord"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert printed == "loss 0.145\n"  # As on TensorFlow 1.15.5.
