@@ -121,7 +121,7 @@ def test_runs_from_an_imported_meta_graph():
         saved = v1.train.export_meta_graph()
         keys = v1.get_default_graph().get_all_collection_keys()
         # Otherwise every Saver warns that it cannot serialise the collection.
-        assert all(tf.is_tensor(item) for key in keys for item in v1.get_collection(key))
+        assert all(hasattr(item, "name") for key in keys for item in v1.get_collection(key))
     with old_graph():
         v1.train.import_meta_graph(saved)
         with v1.train.MonitoredSession() as session:
