@@ -210,6 +210,12 @@ class EffectFinder:
             effects.setdefault(effect, origin)
         return effects
 
+    def first_behind(self, places: Iterable[Place], wanted: set[Effect]) -> Place | None:
+        """The nearest origin with one of these effects. Stops there, which can save much."""
+        return next(
+            (origin for effect, origin in self._walk_back(places) if effect in wanted), None
+        )
+
     def all_behind(self, places: Iterable[Place], wanted: Effect) -> list[Place]:
         return [origin for effect, origin in self._walk_back(places) if effect is wanted]
 

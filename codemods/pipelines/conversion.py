@@ -10,7 +10,7 @@ from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.cleanup import remove_dead_code
 from codemods.pipelines.context import Context, is_head
 from codemods.pipelines.draft import Round
-from codemods.pipelines.legacy_api import BATCHES, SLIM_SOURCES
+from codemods.pipelines.legacy_api import BATCHES, HAND_QUEUES, SLIM_SOURCES
 from codemods.pipelines.links import Link, Site, marker_of, site_of
 from codemods.pipelines.planning import Planner
 from codemods.pipelines.refusal import Refusal
@@ -77,7 +77,7 @@ def _unfed_batches(context: Context) -> list[Place]:
         for call in context.calls()
         if call.called_api in BATCHES
         and call not in reached
-        and fed.isdisjoint(context.effects.behind(batched_arguments(call)))
+        and not context.effects.first_behind(batched_arguments(call), fed)
     ]
 
 
@@ -131,26 +131,21 @@ def _refuse_unfinished(context: Context, attempt: _Attempt) -> None:
             marker, "a helper also gets tensors from outside any pipeline", "Split the helper."
         )
         attempt.refusals = dict.fromkeys(owners, reason) | attempt.refusals
-    # Examples that seemed unbatched may reach a batch call in a way that the source hides.
     for call in calls:
         if call.called_api in BATCHES:
-            behind = context.effects.behind(batched_arguments(call))
-            source = behind.get(Effect.SOURCE)
-            if (
-                Effect.HAND_QUEUE in behind
-                or (source and is_head(source))
-                or _has_source(context, call)
-            ):
-                continue
-            related = set(context.values.symbols.related(call.module.path))
-            reason = Refusal(
-                call,
-                "the way from the read to the batch cannot be followed",
-                "Batch where you read.",
-            )
-            hidden = (site for site in attempt.escaping if site.path in related)
-            attempt.refusals = dict.fromkeys(hidden, reason) | attempt.refusals
+            attempt.refusals = _hidden_sources(context, call, attempt.escaping) | attempt.refusals
 
 
-def _has_source(context: Context, batch: Place) -> bool:
-    return any(map(is_head, context.calls_beside(batch)))
+def _hidden_sources(context: Context, batch: Place, escaping: set[Site]) -> dict[Site, Refusal]:
+    """Examples that seemed unbatched may reach this call in a way that the source hides."""
+    related = context.values.symbols.related(batch.module.path) if escaping else []
+    suspects = [site for site in escaping if site.path in related]
+    if not suspects or any(map(is_head, context.calls_beside(batch))):
+        return {}
+    source = context.effects.first_behind(
+        batched_arguments(batch), {Effect.SOURCE, Effect.HAND_QUEUE}
+    )
+    if source and (is_head(source) or source.called_api in HAND_QUEUES):
+        return {}
+    cause = "the way from the read to the batch cannot be followed"
+    return dict.fromkeys(suspects, Refusal(batch, cause, "Batch where you read."))

@@ -21,6 +21,25 @@ RULE = ProjectRule(
     explanation="""\
 The loop still gets writable NumPy values. A program with any other use for a graph keeps its
 Session, as does one whose results would change eagerly: a seeded shuffle, or `==` on tensors.""",
-    before="",
-    after="",
+    before="""\
+import tensorflow as tf
+
+dataset = tf.data.Dataset.range(10).batch(4)
+element = dataset.make_one_shot_iterator().get_next()
+with tf.Session() as sess:
+    while True:
+        try:
+            batch = sess.run(element)
+        except tf.errors.OutOfRangeError:
+            break
+        print(batch.sum())
+""",
+    after="""\
+import tensorflow as tf
+
+dataset = tf.data.Dataset.range(10).batch(4)
+for element in dataset:
+    batch = tf.nest.map_structure(lambda t: t.numpy(), element)
+    print(batch.sum())
+""",
 )

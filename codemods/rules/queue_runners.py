@@ -28,6 +28,24 @@ RULE = ProjectRule(
 Runner start-up stays in any program that may still have a queue: one that is kept, one that uses
 the shim, or one that imports a library which could make its own. A coordinator stays if the
 program's own code stops it or hands it on.""",
-    before="",
-    after="",
+    before="""\
+import tensorflow as tf
+
+element = tf.data.Dataset.range(3).make_one_shot_iterator().get_next()
+with tf.Session() as sess:
+    coord = tf.train.Coordinator()
+    threads = tf.train.start_queue_runners(coord=coord)
+    while not coord.should_stop():
+        print(sess.run(element))
+    coord.request_stop()
+    coord.join(threads)
+""",
+    after="""\
+import tensorflow as tf
+
+element = tf.data.Dataset.range(3).make_one_shot_iterator().get_next()
+with tf.Session() as sess:
+    while True:
+        print(sess.run(element))
+""",
 )

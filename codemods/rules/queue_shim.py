@@ -24,6 +24,21 @@ Where the source cannot show the dataflow, the queue calls become calls of the s
 `tfmigrate_compat.queues`, which builds tf.data when the graph is built. Queues that the program
 fills itself, or uses as state, stay on `tf.compat.v1`. Each finding names the line that prevented
 plain code.""",
-    before="",
-    after="",
+    before="""\
+import tensorflow as tf
+
+
+def inputs(files, reader):
+    queue = tf.train.string_input_producer(files)
+    return tf.train.batch(reader.prepare(queue), 32)
+""",
+    after="""\
+import tensorflow as tf
+from tfmigrate_compat import queues
+
+
+def inputs(files, reader):
+    queue = queues.string_input_producer(files)
+    return queues.batch(reader.prepare(queue), 32)
+""",
 )

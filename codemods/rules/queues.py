@@ -23,6 +23,37 @@ RULE = ProjectRule(
 The statements between the read and the batch move into a map function, with their names and
 comments. A pipeline may cross functions, classes and files; a helper whose signature changes is
 changed with every caller, and reported. A pipeline converts whole or not at all.""",
-    before="",
-    after="",
+    before="""\
+import tensorflow as tf
+
+
+def inputs(files, batch_size):
+    queue = tf.train.string_input_producer(files)
+    _, contents = tf.WholeFileReader().read(queue)
+    image = tf.image.decode_png(contents, channels=1)
+    image.set_shape([8, 8, 1])
+    return tf.train.shuffle_batch([image], batch_size, 1000, 500)
+""",
+    after="""\
+import tensorflow as tf
+
+
+def inputs(files, batch_size):
+    def decode_file(contents):
+        image = tf.image.decode_png(contents, channels=1)
+        image.set_shape([8, 8, 1])
+        return image
+
+    dataset = (
+        tf.data.Dataset.from_tensor_slices(tf.convert_to_tensor(files))
+        .shuffle(tf.shape(files, out_type=tf.int64)[0])
+        .repeat()
+        .map(tf.io.read_file)
+        .shuffle(1000)
+        .map(decode_file, num_parallel_calls=tf.data.AUTOTUNE)
+        .batch(batch_size, drop_remainder=True)
+        .prefetch(tf.data.AUTOTUNE)
+    )
+    return tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
+""",
 )

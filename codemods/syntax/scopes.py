@@ -2,11 +2,21 @@
 
 import ast
 from collections import defaultdict
+from typing import get_args
 
 from codemods.syntax.tree import Tree, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+
+_OPENERS = {
+    *get_args(Function),
+    *get_args(Comprehension),
+    ast.ClassDef,
+    ast.Lambda,
+    ast.comprehension,
+}
 
 
 def bound_name(alias: ast.alias) -> str:
@@ -64,6 +74,8 @@ class Scopes:
         return scope
 
     def _opened(self, parent: ast.AST, child: ast.AST) -> ast.AST | None:
+        if type(parent) not in _OPENERS:
+            return None
         if isinstance(parent, Function | ast.ClassDef):
             return parent if isinstance(child, ast.stmt) else None
         if isinstance(parent, ast.Lambda):
@@ -77,6 +89,8 @@ class Scopes:
     def owner(self, name: str, at: ast.AST) -> ast.AST | None:
         """The scope whose variable `name` means at this node."""
         by_scope = self._bindings_by_scope(name)
+        if not by_scope or (len(by_scope) == 1 and self._tree.root in by_scope):
+            return self._tree.root if by_scope else None  # Most names: no need to find the scope.
         scope = first = self._home(at)
         while scope is not self._tree.root and (scope, name) not in self._globals:
             if scope in by_scope and (scope is first or not isinstance(scope, ast.ClassDef)):
