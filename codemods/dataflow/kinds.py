@@ -100,6 +100,8 @@ def _origin_kinds(values: Values, origin: Place, depth: int) -> set[Kind]:
         if isinstance(node.slice, ast.Slice) or whole <= {Kind.TENSOR, Kind.ARRAY}:
             return whole
         return _member_kinds(values, origin.at(node.value), node.slice)
+    if origin.module.api(node) == "sys.argv":
+        return {Kind.LIST}
     if isinstance(node, ast.Attribute) and node.attr == "shape":
         return {Kind.OBJECT}
     parent = origin.parent

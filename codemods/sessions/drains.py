@@ -30,6 +30,7 @@ class Element:
     maker: Place  # The `make_one_shot_iterator` call.
     dataset: ast.expr
     target: ast.expr | None  # None if the call stands inside the fetch.
+    is_listed: bool  # `target = list(iterator.get_next())`
 
 
 @dataclass
@@ -151,12 +152,14 @@ def _add_elements(drain: Drain, maker: Place) -> None:
     for use in [maker] if is_chained else uses_of(maker):
         call = _method_call(use)
         require(call.called_method == "get_next")
-        target = call.parent.targets[0] if isinstance(call.parent, ast.Assign) else None
-        element = Element(call, maker, dataset_of(maker), target)
+        around = call.at(call.parent or call.node)
+        value = around if around.called_builtin == "list" else call
+        target = value.parent.targets[0] if isinstance(value.parent, ast.Assign) else None
+        element = Element(call, maker, dataset_of(maker), target, is_listed=value is around)
         require(target is not None or not is_chained)
         require(layout.owns_its_lines(call.module, call.statement))
         drain.elements.append(element)
-        for mention in uses_of(call) if target else [call]:
+        for mention in uses_of(value) if target else [call]:
             fetch = _fetch_around(drain, mention)
             fetch.elements += [] if element in fetch.elements else [element]
 

@@ -30,7 +30,6 @@ _PART_OF_A_DRAIN = re.compile(
 _ALSO_GRAPH = re.compile(
     r"tf\.(Graph|Variable|\w*(\.\w+)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
 )
-_SPARSE = re.compile(r"VarLen|[sS]parse(?!_to_dense|\.to_dense|_tensor_to_dense)|string_split")
 _SHAPE_VALUE = re.compile(r"\]\s*\.value\b|\.dims\b")
 
 
@@ -72,7 +71,7 @@ def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> N
     require(not _has_seeded_shuffle(draft, related))
     require(not any(_compares_tensors(context, file) for file in related))
     editor = Editor(module)
-    write_eager(editor, read_drain(session), any(map(_SPARSE.search, context.uses(session))))
+    write_eager(context, editor, read_drain(session))
     editor.report(
         rule, session.node, Status.CONVERTED, "the Session only read data: now an eager loop"
     )

@@ -5,10 +5,12 @@ import re
 from typing import NamedTuple
 
 from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.code import TF, V1, code_of
+from codemods.pipelines.analysis.code import code_of
 from codemods.pipelines.analysis.control import repeats
-from codemods.pipelines.emit.style import WIDTH, Style
+from codemods.pipelines.context import Context
+from codemods.pipelines.emit.style import Style
 from codemods.sessions.drains import Drain, Element, Fetch, require
+from codemods.sessions.numpy_values import NumpyConverter
 from codemods.syntax import layout
 from codemods.syntax.deletion import delete
 from codemods.syntax.editor import Editor
@@ -24,10 +26,10 @@ class _Loop(NamedTuple):
     at_end: list[ast.stmt]
 
 
-def write_eager(editor: Editor, drain: Drain, may_be_sparse: bool) -> None:
+def write_eager(context: Context, editor: Editor, drain: Drain) -> None:
     module, session = editor.module, drain.session
     style, dead = Style(editor, session), set(drain.needless)
-    to_numpy = _sparse_converter(style, session) if may_be_sparse else "lambda t: t.numpy()"
+    converter = NumpyConverter(context, style, drain)
     loop = _plain_loop(drain)
     iterators: dict[Place, str] = {}
     for element in drain.elements:
@@ -42,20 +44,23 @@ def write_eager(editor: Editor, drain: Drain, may_be_sparse: bool) -> None:
         else:
             _check_not_overwritten(drain, fetch)
             pulls = [
-                f"{module.code(e.target)} = {iterators[e.maker]}.get_next()"
-                for e in fetch.elements
-                if e.target
+                _pull(element, iterators[element.maker])
+                for element in fetch.elements
+                if element.target
             ]
             _put_before(editor, fetch.call.statement, pulls)
-        arguments = f"{to_numpy}, {fetched}"
-        if fetch.call.node.col_offset + len(arguments) > WIDTH - 20:  # type: ignore[attr-defined]
-            arguments = f"\n{layout.indent_of(module, fetch.call.statement)}{style.unit}{arguments}"
-        editor.replace(fetch.call.node, style.spell(f"{TF}.nest.map_structure({arguments})"))
+        editor.replace(fetch.call.node, converter.values_of(fetch, fetched))
     if isinstance(session.statement, ast.With):
         editor.edits += layout.unwrap(module, session.statement)
     else:
         dead.add(session.statement)
     delete(editor, dead, _TOPIC)
+
+
+def _pull(element: Element, iterator: str) -> str:
+    assert element.target is not None
+    value = f"list({iterator}.get_next())" if element.is_listed else f"{iterator}.get_next()"
+    return f"{element.call.at(element.target).code} = {value}"
 
 
 def _put_before(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
@@ -92,6 +97,11 @@ def _plain_loop(drain: Drain) -> _Loop | None:
     if len(drain.fetches) != 1 or len(drain.elements) != 1:
         return None
     first = drain.fetches[0].call.statement
+    is_unpacked = isinstance(first, ast.Assign) and isinstance(
+        first.targets[0], ast.Tuple | ast.List
+    )
+    if drain.elements[0].is_listed and not (is_unpacked and drain.fetches[0].call.parent is first):
+        return None
     module, parents = drain.session.module, drain.session.module.tree.parents
     inner, outer = parents[first], parents.get(parents[first])
     loop, guard = (inner, outer) if isinstance(inner, ast.While) else (outer, inner)
@@ -150,19 +160,3 @@ def _write_for(style: Style, found: _Loop, fetch: Fetch, iterable: str) -> str |
     if element.target:
         return None
     return code_of(fetch.call.at(fetch.fetched)).replace(element.call.code, target)
-
-
-def _sparse_converter(style: Style, session: Place) -> str:
-    name, unit = style.fresh("to_numpy"), style.unit
-    lines = [
-        f"def {name}(tensor):",
-        f"{unit}if isinstance(tensor, {TF}.SparseTensor):",
-        f"{unit * 2}parts = tensor.indices, tensor.values, tensor.dense_shape",
-        f"{unit * 2}return {V1}.SparseTensorValue(*(part.numpy() for part in parts))",
-        f"{unit}return tensor.numpy()",
-        "",
-    ]
-    start = layout.comment_start(session.module, session.statement)
-    indent = layout.indent_of(session.module, session.statement)
-    style.editor.replace((start, start), style.block(lines, indent))
-    return name

@@ -6,6 +6,7 @@ from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of, operand
 from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.datasets import building_calls, element_of
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.analysis.trace import outside_loads, parameter_reads
 from codemods.pipelines.context import Context
@@ -31,7 +32,7 @@ def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
         )
     calls = _method_calls(context, provider)
     dataset = provider.at(arguments["dataset"])
-    tf_data = _tf_data_origin(context, dataset)
+    tf_data = bool(building_calls(context, dataset))
     key_item = getattr(arguments.get("record_key"), "value", "record_key")
     needs_all = _decoder_ignores_items(context, provider)
 
@@ -45,7 +46,8 @@ def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
         key, record = style.fresh("record_key", "key"), style.fresh("record", "serialized")
         if tf_data:
             link.variable = _shuffled_and_repeated(context, style, provider, source, lines)
-            is_dict = Kind.DICT in _element_kinds(context, tf_data)
+            element = element_of(context, dataset)
+            is_dict = element is not None and Kind.DICT in context.kinds(element)
             link.layout = Layout(is_tuple=not is_dict)
             lines.append(f"{record} = {link.call(Marker.NEXT, link.variable)}")
         else:
@@ -151,29 +153,6 @@ def _decoder_ignores_items(context: Context, provider: Place) -> bool:
             if any(not parameter_reads(place.at(method), p.arg) for p in method.args.args[2:3]):
                 return True
     return False
-
-
-def _tf_data_origin(context: Context, dataset: Place, depth: int = 12) -> list[Place]:
-    """The chain of calls that built the value, if it is a `tf.data.Dataset` already."""
-    for origin in context.values.origins(dataset):
-        if origin.called_api.startswith(("tf.data.", "tf.contrib.data.")):
-            return [origin]
-        if origin.called_method and depth and isinstance(origin.node, ast.Call):
-            receiver = origin.at(origin.node.func.value)  # type: ignore[attr-defined]
-            if earlier := _tf_data_origin(context, receiver, depth - 1):
-                return [origin, *earlier]
-    return []
-
-
-def _element_kinds(context: Context, chain: list[Place]) -> set[Kind]:
-    for call in chain:
-        assert isinstance(call.node, ast.Call)
-        if call.called_method == "map" and call.node.args:
-            results = context.values.results(call.at(call.node.args[0]))
-            return {kind for result in results for kind in context.kinds(result)}
-        if call.called_api and call.node.args:
-            return context.kinds(call.at(call.node.args[0]))
-    return set()
 
 
 def _shuffled_and_repeated(
