@@ -9,6 +9,7 @@ from functools import cache
 
 from codemods.dataflow.arguments import is_constant
 from codemods.dataflow.flow import self_name
+from codemods.dataflow.kinds import Kind, kinds
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import Values
 from codemods.syntax.scopes import Function
@@ -31,6 +32,7 @@ class Effect(Enum):
     TENSOR_OP = auto()  # Any TensorFlow call but those that make plain constants.
     BIG_ARRAY = auto()
     PRINT = auto()
+    PRINT_VALUE = auto()  # What is printed may be a tensor.
     IDLE_OP = auto()  # A stateful op whose result is dropped: a graph never ran it.
     STORE = auto()  # Assigns an attribute of `self`, or a global.
     STOP_ITERATION = auto()
@@ -68,6 +70,7 @@ _BY_NAME = {
 _SEED_POSITIONS = {"flip": 1, "shuffle": 1, "crop": 2, "brightness": 2, "hue": 2, "multinomial": 2}
 _SEED_POSITIONS |= {"contrast": 3, "saturation": 3, "quality": 3, "dropout": 3, "uniform": 4}
 _SEED_POSITIONS |= {"normal": 4}
+_PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE}
 _ARRAY_METHODS = {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
 _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.stdlib_module_names}
 
@@ -155,6 +158,11 @@ class EffectFinder:
     def _call(self, place: Place, call: ast.Call, functions: list[Place]) -> Iterator[Effect]:
         if place.called_builtin == "print":
             yield Effect.PRINT
+            values = (
+                place.at(a) for a in call.args if not isinstance(a, ast.Constant | ast.JoinedStr)
+            )
+            if any(not kinds(self.values, value) <= _PYTHON_KINDS for value in values):
+                yield Effect.PRINT_VALUE
         if is_fetch(place):
             yield Effect.SESSION
         if self._is_source(place) or place.called_method == "get_next":

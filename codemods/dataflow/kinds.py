@@ -65,7 +65,7 @@ _LIBRARY = [
         (r"tf\.(py_func|numpy_function|py_function|cond|case|while_loop|map_fn)", Kind.UNKNOWN),
         (r"tf\.(app|flags|nest|train\.\w*batch\w*|data|contrib\.training)(\..*)?", Kind.UNKNOWN),
         (r"tf\..*", Kind.TENSOR),
-        (r"numpy\.(array|asarray|arange|concatenate|stack|zeros|ones|load|loadtxt)", Kind.ARRAY),
+        (r"numpy\.(array|asarray|arange|concatenate|stack|zeros|ones|load\w*|from\w+)", Kind.ARRAY),
         (r"os\.path\.join", Kind.TEXT),
     ]
 ]
@@ -90,8 +90,12 @@ def _origin_kinds(values: Values, origin: Place, depth: int) -> set[Kind]:
         sides = kinds(values, origin.at(node.left), depth) | kinds(
             values, origin.at(node.right), depth
         )
+        if isinstance(node.left, ast.Constant) and isinstance(node.left.value, str):
+            return {Kind.TEXT}
         if Kind.TENSOR in sides:
             return {Kind.TENSOR}
+        if Kind.ARRAY in sides and Kind.UNKNOWN not in sides:
+            return {Kind.ARRAY}
         if isinstance(node.op, ast.Div) and sides <= {Kind.INTEGER, Kind.FLOAT}:
             return {Kind.FLOAT}
         return sides & {*SEQUENCES, Kind.TEXT} or sides
@@ -126,6 +130,8 @@ def _call_kind(values: Values, origin: Place, call: ast.Call) -> Kind:
         return Kind.OBJECT
     if origin.called_method == "decode" and len(call.args) == 2:  # A slim decoder.
         return Kind.LIST
+    if origin.called_method in ("astype", "reshape"):  # Tensors have neither.
+        return Kind.ARRAY
     return _METHODS.get(origin.called_method, Kind.UNKNOWN)
 
 

@@ -6,6 +6,7 @@ import re
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.analysis.producers import MATCH_ONCE
+from codemods.pipelines.analysis.region import is_scope_block
 from codemods.pipelines.context import Context
 from codemods.pipelines.legacy_api import READERS, SIGNATURES
 from codemods.project import Project
@@ -71,7 +72,12 @@ def _unused_queue_parts(context: Context, module: Module) -> set[ast.stmt]:
             else:
                 is_unread = _is_unread(context, target)
             dead |= {target.statement} if is_unread else set()
-    return dead
+    blocks = (module.tree.parents[statement] for statement in dead)
+    return dead | {
+        b
+        for b in blocks
+        if type(b) is ast.With and is_scope_block(module, b) and dead.issuperset(b.body)
+    }
 
 
 def _unused_settings(context: Context, module: Module, abandoned: set[Variable]) -> set[ast.stmt]:

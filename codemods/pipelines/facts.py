@@ -135,6 +135,7 @@ class Steps:
     attributes: dict[str, list[ast.AST]] = field(default_factory=dict)  # `self.x` made local.
     bound_late: set[ast.expr] = field(default_factory=set)  # Targets whose name is in use earlier.
     still_used: set[ast.expr] = field(default_factory=set)  # Outputs that other code reads too.
+    unset: list[ast.expr] = field(default_factory=list)  # Outputs that only some branches assign.
     parallel: bool = True
     commutes_with_shuffle: bool = True
     random: bool = False

@@ -2,6 +2,7 @@
 
 import ast
 from functools import cached_property
+from itertools import chain, count
 
 from codemods.syntax import layout
 from codemods.syntax.module import Module
@@ -15,7 +16,7 @@ _V1 = "tensorflow.compat.v1"
 class Imports:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._added: dict[str, str] = {}
+        self._added: dict[str, str] = {}  # By the variable.
         self._first_use: tuple[int, int] | None = None
         self._visible: dict[tuple[str, ast.AST], str | None] = {}
 
@@ -48,20 +49,26 @@ class Imports:
         if name := self.existing(qualified, at):
             return name
         self._first_use = min(self._first_use or position(at), position(at))
-        if qualified not in self._added:
-            name = _USUAL_NAMES.get(qualified, qualified.rpartition(".")[2])
-            if self._is_taken(name):
-                name = qualified.replace(".", "_")
-            while self._is_taken(name):
-                name += "_"
-            self._added[qualified] = name
-        return self._added[qualified]
+        usual = _USUAL_NAMES.get(qualified, qualified.rpartition(".")[2])
+        spelled_out = (qualified.replace(".", "_") + "_" * extra for extra in count())
+        name = next(n for n in chain([usual], spelled_out) if self._is_free(n, qualified, at))
+        self._added[name] = qualified
+        return name
 
-    def _is_taken(self, name: str) -> bool:
+    def _is_free(self, name: str, qualified: str, at: ast.AST) -> bool:
         module = self._module
-        return (
-            module.scopes.is_bound(name) or name in module.borrowed or name in self._added.values()
-        )
+        is_bound = module.scopes.owner(name, at) or module.scopes.owner(name, module.tree.root)
+        if is_bound or name in module.borrowed or self._added.get(name, qualified) != qualified:
+            return False
+        # An unbound name comes from a star import, or is the usual name with its import missing.
+        return name in _USUAL_NAMES.values() or name not in self._unbound
+
+    @cached_property
+    def _unbound(self) -> set[str]:
+        module = self._module
+        if not any(alias.name == "*" for alias in module.tree.nodes(ast.alias)):
+            return set()
+        return {n.id for n in module.tree.nodes(ast.Name) if not module.scopes.owner(n.id, n)}
 
     def tf(self, at: ast.AST) -> str:
         """TensorFlow, for names that TF2 and `compat.v1` share."""
@@ -102,7 +109,7 @@ class Imports:
 
 def _import_lines(added: dict[str, str]) -> list[str]:
     by_package: dict[str, list[str]] = {}
-    for qualified, name in sorted(added.items()):
+    for name, qualified in sorted(added.items(), key=lambda item: item[::-1]):
         package, _, last = qualified.rpartition(".")
         by_package.setdefault(package, []).append(last if name == last else f"{last} as {name}")
     lines = [f"import {item}" for item in by_package.pop("", [])]

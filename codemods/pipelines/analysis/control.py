@@ -33,6 +33,27 @@ def is_unconditional(place: Place) -> bool:
     return False
 
 
+def surely_assigned(statements: list[ast.stmt]) -> set[str] | None:
+    """The names that have a value however control reaches the end; None if it never does."""
+    names: set[str] = set()
+    for statement in statements:
+        if isinstance(statement, JUMPS):
+            return None
+        if isinstance(statement, ast.If | ast.With):
+            blocks = [
+                statement.body,
+                *([statement.orelse] if isinstance(statement, ast.If) else []),
+            ]
+            ends = [end for block in blocks if (end := surely_assigned(block)) is not None]
+            if not ends:
+                return None
+            names |= set.intersection(*ends)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            stored = (n for n in ast.walk(statement) if type(getattr(n, "ctx", 0)) is ast.Store)
+            names.update(filter(None, map(dotted, stored)))
+    return names
+
+
 def are_exclusive(first: Place, second: Place) -> bool:
     """Whether at most one of two places of a function runs."""
     first, second = sorted((first, second), key=lambda place: position(place.node))

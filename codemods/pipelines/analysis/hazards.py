@@ -83,7 +83,7 @@ def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> 
     steps.commutes_with_shuffle = not ordered
     steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
     steps.collects = effects.get(Effect.COLLECTION)
-    steps.prints = Effect.PRINT in effects
+    steps.prints = Effect.PRINT_VALUE in effects
 
 
 def _has_tables(context: Context, at: Place) -> bool:

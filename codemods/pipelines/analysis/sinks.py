@@ -108,7 +108,8 @@ def _outputs(context: Context, at: Place, tensors: ast.expr, given: Layout | Non
         sink = Sink(at.statement, at.node, list(tensors.elts), False, shape)
         # tf.data stacks a list inside a tuple, as the queues did, but no other sequence.
         unstacked = {Kind.TUPLE} if several else SEQUENCES
-        sink.stacked = {item for item in tensors.elts if context.kinds(at.at(item)) & unstacked}
+        if given is None:
+            sink.stacked = {item for item in tensors.elts if context.kinds(at.at(item)) & unstacked}
         return sink
     shape = given or layout_of(context, at.at(tensors))
     sink = Sink(at.statement, at.node, [tensors], True, shape)

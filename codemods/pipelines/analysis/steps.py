@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from codemods.dataflow.effects import Effect, is_idle_op
 from codemods.dataflow.flow import Definition, Read, statements_in
 from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.control import surely_assigned
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.analysis.region import Region
 from codemods.pipelines.analysis.trace import outside_loads
@@ -65,6 +66,10 @@ class StepSelection:
         self._check_source_reads()
         self._check_python_order()
         steps.bound_late = self._targets_in_use()
+        if not self.sink.batch:
+            assigned = {*(surely_assigned(self.ordered) or ()), *steps.rebound}
+            variables = ((self.flow.variable(output), output) for output in self.sink.outputs)
+            steps.unset = [output for name, output in variables if name in local - assigned]
         return steps
 
     def _targets_in_use(self) -> set[ast.expr]:
@@ -145,7 +150,8 @@ class StepSelection:
                 continue
             effects = self.context.effects.of_running([self.at.at(unit)])
             is_filled = any(r.node in self.flow.definition_at for r in outer if r.node)
-            is_wanted = self.region.index[unit] > first or is_filled or self._is_random(unit)
+            is_neighbour = self.region.index[unit] > first and Effect.UNKNOWN not in effects
+            is_wanted = is_neighbour or is_filled or self._is_random(unit)
             if is_wanted and not effects.keys() & _STAYS and self._jump(unit) is None:
                 self.moved.add(unit)
         # An object must be built where it is filled.

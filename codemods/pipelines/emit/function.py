@@ -152,6 +152,7 @@ class MapFunction:
         header = [f"def {name}({', '.join(parameters)}):"]
         if steps.prints:  # AutoGraph would turn `print(tensor)` into a print of every example.
             header.insert(0, f"@{TF}.autograph.experimental.do_not_convert")
+        header += [f"{style.unit}{self._code(output)} = None" for output in steps.unset]
         inner = indent + style.unit
         result = [f"return {self.result}"]
         if len(inner + result[0]) > WIDTH and not self.sink.is_whole:

@@ -20,6 +20,10 @@ def start_chain(style: Style, producer: Producer, lines: list[str], name: str) -
         if first.is_sized
         else f"{TF}.shape({first.code}, out_type={TF}.int64)[0]"
     )
+    is_trimmed = any(column.may_be_longer for column in columns)
+    if is_trimmed and not first.is_sized:
+        lines.append(f"{(count := style.fresh('count', 'row_count'))} = {size}")
+        size = count
     if producer.kind is SourceKind.RANGE:
         rows = f"{TF}.range({first.code})"
         size = first.code if first.is_sized else f"{TF}.cast({first.code}, {TF}.int64)"
@@ -50,15 +54,13 @@ def _named_columns(
     elif first.is_pattern:
         first = Column(f"{TF}.io.matching_files({first.code})", is_files=True)
     reused = reused or any(column.may_be_longer for column in others)
-    if (
-        (reused and not is_name(first.code) and len(first.code) > 24)
-        or len(first.code) > 50
-        or (reused and "(" in first.code)
-    ):
+    # Converting twice would put the rows into the graph twice.
+    converts = reused and first.needs_tensor and not first.is_sized
+    if converts or len(first.code) > 50 or (reused and not is_name(first.code)):
         wish = "filenames" if first.is_files else "rows"
         variable = style.fresh(wish, f"input_{wish}")
-        lines.append(f"{variable} = {first.code}")
-        first = Column(variable, first.is_sized, needs_tensor=first.needs_tensor)
+        lines.append(f"{variable} = {_tensor(first) if converts else first.code}")
+        first = Column(variable, first.is_sized, needs_tensor=first.needs_tensor and not converts)
     return [first, *others]
 
 

@@ -63,7 +63,11 @@ class Style:
     def wrapped(self, line: str, indent: str, ahead: int = 0) -> list[str]:
         """A long line, broken inside the bracket that ends it. `ahead` is what precedes it."""
         opening = _last_bracket(line) if len(indent + line) + ahead > WIDTH else None
-        if opening is None:
+        if (
+            opening is None
+            or not line[:opening].strip()
+            or re.match(r"[\w)\]]\[", line[opening - 1 :])
+        ):
             return [line]
         own = line[: len(line) - len(line.lstrip())]
         inner = self.wrapped(own + self.unit + line[opening + 1 :], indent)

@@ -2,6 +2,7 @@
 
 import ast
 
+from codemods.dataflow.kinds import SEQUENCES
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.control import are_exclusive, repeats
 from codemods.pipelines.analysis.sinks import is_threaded
@@ -9,7 +10,8 @@ from codemods.pipelines.analysis.trace import Trace
 from codemods.pipelines.context import Context, is_sink
 from codemods.pipelines.draft import Move, Round
 from codemods.pipelines.emit.style import Style
-from codemods.pipelines.links import Site
+from codemods.pipelines.legacy_api import BATCHES, arguments_of, tensors_of
+from codemods.pipelines.links import Marker, Site
 from codemods.pipelines.refactorings.handover import examples_of, layout_for, unpacking, was_list
 from codemods.pipelines.refusal import Refusal
 from codemods.syntax import layout
@@ -37,14 +39,20 @@ def share_dataset(
     entries = list(
         dict.fromkeys(_entry(head, end) or layout.following(head.module, fork) for end in ends)
     )
-    shared: dict[str, Place] = {}
+    shared: dict[str, list[Place]] = {}
     for trace in traces:
         for definition in trace.definitions:
             for read in definition.reads if position(definition.node) < position(fork) else ():
                 if position(read.node) > position(fork) and _is_under(head.at(read.node), entries):
-                    shared.setdefault(definition.variable, head.at(read.node))
-    values = sorted(shared.values(), key=lambda value: position(value.node))
-    shape = layout_for(context, values)
+                    shared.setdefault(definition.variable, []).append(head.at(read.node))
+    lists = _same_lists(fork, ends, [use for uses in shared.values() for use in uses])
+    values = [uses[0] for uses in shared.values()]
+    indexed = [
+        uses[0] for uses in shared.values() if len(values) > 1 and _is_only_indexed(context, uses)
+    ]
+    if lists:
+        values, indexed = list(map(head.at, lists[0].elts)), []
+    shape = layout_for(context, values, indexed)
     threaded = any(is_threaded(end) for end in ends if is_sink(end))
 
     def make(current: Round) -> None:
@@ -55,11 +63,32 @@ def share_dataset(
             link.variable = handed.id
         else:
             link.variable = Style(editor, head).fresh("dataset", "examples")
-        editor.insert_above(fork, [f"{link.variable} = {examples_of(link, values)}"])
-        for entry in filter(None, entries):
+        editor.insert_above(fork, [f"{link.variable} = {examples_of(link, values, indexed)}"])
+        link.was_list |= bool(lists)
+        for written in lists:
+            editor.replace(written, link.call(Marker.NEXT, link.variable))
+        for entry in () if lists else filter(None, entries):
             editor.insert_above(entry, [unpacking(link, [v.code for v in values], link.variable)])
 
     return Move(owners, [head], make)
+
+
+def _same_lists(fork: ast.If, ends: list[Place], uses: list[Place]) -> list[ast.List]:
+    """The batch calls' lists, if they are alike, compute something, and are the only users."""
+    lists = [tensors_of(arguments_of(end)) for end in ends if end.called_api in BATCHES]
+    written = [each for each in lists if isinstance(each, ast.List) and len(each.elts) > 1]
+    if len(written) != len(ends) or len(set(map(ast.dump, written))) != 1:
+        return []
+    inside = {node for each in written for node in ast.walk(each)}
+    reaching = (d for node in inside for d in ends[0].flow.reaching(node))
+    is_settled = all(position(definition.node) < position(fork) for definition in reaching)
+    is_computed = not all(ends[0].flow.variable(item) for item in written[0].elts)
+    return written if is_computed and is_settled and all(use.node in inside for use in uses) else []
+
+
+def _is_only_indexed(context: Context, uses: list[Place]) -> bool:
+    keys = (getattr(use.parent, "slice", None) for use in uses)
+    return context.kinds(uses[0]) <= SEQUENCES and all(type(key) is ast.Constant for key in keys)
 
 
 def _entry(head: Place, end: Place) -> ast.stmt | None:

@@ -1,5 +1,7 @@
 """What may travel in a dataset from one function to another."""
 
+from collections.abc import Collection
+
 from codemods.dataflow.kinds import SEQUENCES, Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of
@@ -12,17 +14,22 @@ PYTHON_OBJECT = "a Python object carries the example between functions", "Pass t
 _PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE}
 
 
-def layout_for(context: Context, values: list[Place]) -> Layout:
-    """The element for these values. Refuses those that a dataset would turn into something else."""
+def layout_for(context: Context, values: list[Place], indexed: Collection[Place] = ()) -> Layout:
+    """The element for these values. Refuses those that a dataset would turn into something else.
+
+    A sequence in `indexed` is only ever indexed afterwards, so it can travel as a tuple.
+    """
     for value in values:
         kinds = context.kinds(value)
-        if kinds & _PYTHON_VALUES or (len(values) > 1 and Kind.LIST in kinds):
+        if kinds & _PYTHON_VALUES or (
+            len(values) > 1 and kinds & SEQUENCES and value not in indexed
+        ):
             raise Refusal(value, *PYTHON_OBJECT)
     return Layout(True, len(values)) if len(values) > 1 else layout_of(context, values[0])
 
 
-def examples_of(link: Link, values: list[Place]) -> str:
-    codes = ", ".join(map(code_of, values))
+def examples_of(link: Link, values: list[Place], indexed: Collection[Place] = ()) -> str:
+    codes = ", ".join(f"tuple({v.code})" if v in indexed else code_of(v) for v in values)
     return link.call(Marker.EXAMPLES, f"({codes})" if len(values) > 1 else codes)
 
 
