@@ -50,9 +50,9 @@ def make_plan(
         findings += errors
         fixed |= {error.path for error in errors}
 
-    code = {name: text for name, text in result.code.items() if name not in inputs.read_only}
-    code |= {link: code[target] for link, target in inputs.links.items() if target in code}
-    shim, shim_findings = place(tree, code, result.graph)
+    linked = {link: result.code[to] for link, to in inputs.links.items() if to in result.code}
+    bystanders = inputs.read_only - linked.keys()
+    shim, shim_findings = place(tree, result.code | linked, result.graph, bystanders)
     if in_place:
         _require_places(tree, shim, changes)
     findings = sorted([*findings, *result.findings, *shim_findings])

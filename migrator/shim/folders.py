@@ -1,28 +1,36 @@
 """The folders that can be all that a program has on `sys.path` when it imports the shim."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from codemods.import_graph import ImportGraph
 
+# A top-level statement that does something, other than defining a flag or setting the mode.
+# Outlines describe the code before the last rules; only the final text lets a second run agree.
+_ACTION = re.compile(
+    r"(?m)^(?![\w.]*(?:DEFINE_|disable_v2))(?:(?:if|for|while|with|try)\b|\w[\w.\[\]'\"]* *\()"
+)
 
-def search_folders(users: Collection[str], graph: ImportGraph) -> set[PurePosixPath]:
+
+def search_folders(
+    users: Collection[str], graph: ImportGraph, code: Mapping[str, str]
+) -> set[PurePosixPath]:
     """`users` are the files that import the shim themselves."""
     loading = graph.loading(users)
     occupied = {PurePosixPath(path).parent for path in graph.outlines}
     folders = set()
     for path in loading:
         file = PurePosixPath(path)
-        is_imported = bool(graph.importers[path])
-        is_script = graph.outlines[path].runs_code and file.stem != "__init__"
-        if is_script or not is_imported:
-            outside_package = _outside_package(file, graph)
+        is_module, is_imported = file.suffix == ".py", bool(graph.importers[path])
+        outside_package = _outside_package(file, graph)
+        if not is_module or (file.stem != "__init__" and _ACTION.search(code[path])):
+            folders.add(file.parent)  # `python folder/script.py`, or a notebook
+        if outside_package != file.parent:
             folders.add(outside_package)  # `python -m package.module`
-            if is_script or file.suffix != ".py":
-                folders.add(file.parent)  # `python folder/script.py`, or a notebook
-            if not is_imported and outside_package == file.parent and file.suffix == ".py":
-                # `importlib` can load it by a computed name from a script further up.
-                folders |= occupied.intersection(file.parents)
+        elif is_module and not is_imported:
+            # It is a script, or one further up loads it by a computed name.
+            folders |= occupied.intersection(file.parents)
         for target, root in _import_roots(path, graph):
             if target in loading or root in file.parents:
                 folders.add(root)

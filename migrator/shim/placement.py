@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 from codemods.findings import Finding, Status
@@ -27,12 +27,12 @@ _FORWARDS_TO = re.compile(rf'"((?:\.\./)+{SHIM})"')
 
 
 def place(
-    tree: Tree, texts: Mapping[str, str], graph: ImportGraph
+    tree: Tree, texts: Mapping[str, str], graph: ImportGraph, bystanders: Set[str]
 ) -> tuple[list[Change], list[Finding]]:
-    """What to add or update, so that every one of these texts finds the shim that it imports."""
-    needs = {path: modules.imported_by(texts[path]) for path in texts if path in graph.outlines}
+    """What to add or update, so that each text but the bystanders finds the shim it imports."""
+    needs = {path: modules.imported_by(texts[path]) for path in graph.outlines.keys() - bystanders}
     users = [path for path, files in needs.items() if files]
-    folders = {tree.root / folder for folder in search_folders(users, graph)}
+    folders = {tree.root / folder for folder in search_folders(users, graph, texts)}
     folders |= {tree.project_of(tree.root / path) or tree.root for path in users}
 
     wanted: dict[Path, str] = {}

@@ -43,6 +43,14 @@ def test_a_script_that_imports_a_linked_module_finds_the_shim(tree, small_shim):
     assert python(tree, "run/main.py") == "42"
 
 
+def test_lines_that_the_rewrite_adds_do_not_make_a_second_run_add_forwarders(tree):
+    layer = "import tensorflow as tf\nX = tf.layers.dense(tf.placeholder(tf.float32), 1)\n"
+    uses_shim = "HYPER = tf.contrib.training.HParams()\n"
+    write(tree, {"main.py": "", "nets/__init__.py": "", "nets/a.py": layer + uses_shim})
+    assert any(file["shim"] for file in report(".")["files"])
+    assert report(".")["files"] == []
+
+
 def test_every_way_of_starting_finds_the_one_copy(tree, small_shim):
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": [PRINTS]}
     files = {
