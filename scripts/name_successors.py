@@ -56,6 +56,7 @@ NAMES = {
     "contrib.framework.load_checkpoint": "tf:train.load_checkpoint",
     "contrib.framework.load_variable": "tf:train.load_variable",
     "contrib.framework.reduce_sum_n": "tf:add_n",
+    "contrib.layers.safe_embedding_lookup_sparse": "tf:nn.safe_embedding_lookup_sparse",
     "contrib.lookup.HashTable": f"{_LOOKUP}:HashTable",
     "contrib.metrics.confusion_matrix": "tf:confusion_matrix",
     "contrib.rnn.best_effort_input_batch_size": (

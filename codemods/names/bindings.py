@@ -82,10 +82,10 @@ class Bindings:
         aliases = {} if target.module == TF else self._old_modules
         return spelling.expression(self._editor, target, at, aliases)
 
-    def is_assigned_attribute(self, qualified: str) -> bool:
-        """The file supplies the name itself, as in `tf.mul = tf.multiply`."""
-        stored = (n for n, _ in self._module.references if type(n.ctx) is ast.Store)
-        return any(self._module.resolve(node) == qualified for node in stored)
+    @cached_property
+    def assigned_attributes(self) -> set[str]:
+        """Names that the file supplies itself, as in `tf.mul = tf.multiply`."""
+        return {name for node, name in self._module.references if type(node.ctx) is ast.Store}
 
     def _alias_statement(self, value: ast.expr) -> tuple[ast.Assign, str] | None:
         match parent := self._module.tree.parents[value]:

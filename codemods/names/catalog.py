@@ -56,6 +56,7 @@ def fate(public: str) -> str:
     return str(table("public")["fates"].get(public, ""))
 
 
+@cache
 def signatures(public: str) -> Signatures | None:
     """Parameter names, for a callable that is not the same in TF 1.15, `compat.v1` and TF2."""
     found = table("signatures").get(public)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from codemods.findings import Status
 from codemods.names.datasets import is_dataset
 from codemods.names.programs import FileFacts
+from codemods.names.spelling import quoted
 from codemods.names.successors import Dialect
-from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
 
@@ -16,6 +16,7 @@ RULE_NAME = "changed-results"
 _BATCH_NORM = re.compile(
     r"(tf|slim)\..*(batch_norm|layers\.batch_normalization|BatchNormalization)$"
 )
+_SUSPECT = re.compile(r"(?i)batch_?norm|shuffle_and_repeat|version")
 _SMALLEST_EPSILON = 1e-5
 _VERSIONS = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 _MEANS_ONE = re.compile(r"1(\.\d*)*")
@@ -25,7 +26,8 @@ def check_results(editor: Editor, facts: FileFacts) -> None:
     module = editor.module
     if facts.dialect is not Dialect.TF1:
         return
-    for node, _ in module.references:
+    suspects = set(filter(_SUSPECT.search, {name for _, name in module.references}))
+    for node in (node for node, name in module.references if name in suspects):
         name, call = module.api(node), module.tree.call_of(node)
         if call and _BATCH_NORM.match(name) and _has_tiny_epsilon(call):
             message = (
@@ -87,8 +89,8 @@ def _pin_version(editor: Editor, reference: ast.expr) -> None:
             case _:
                 continue
         if _MEANS_ONE.fullmatch(str(wanted)):
-            quote = layout.quote_of(module)
-            editor.replace(version, lambda _: f"{quote}1.15.5{quote}")  # noqa: B023
+            pinned = quoted(module, "1.15.5", version)
+            editor.replace(version, lambda _: pinned)  # noqa: B023
             message = (
                 "This test for TensorFlow 1 now sees 1.15.5, whose behaviour the program keeps."
             )

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left
 
 from codemods.names.methods import attribute_to_call, method_to_function
 from codemods.names.programs import FileFacts
@@ -55,9 +56,9 @@ def _origin(module: Module, node: ast.expr) -> ast.expr:
     for _ in range(_DEPTH):
         if not isinstance(node, ast.Name):
             break
-        statement = position(module.tree.statement(node))
-        earlier = [b for b in module.scopes.bindings(node.id, node) if position(b) < statement]
-        if not earlier or (value := module.assigned_value(earlier[-1])) is None:
+        bindings = module.scopes.bindings(node.id, node)
+        earlier = bisect_left(bindings, position(module.tree.statement(node)), key=position)
+        if not earlier or (value := module.assigned_value(bindings[earlier - 1])) is None:
             break
         node = value
     return node

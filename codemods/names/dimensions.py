@@ -1,9 +1,11 @@
 """Finds `Dimension.value`, which TF2's plain integers lack."""
 
 import ast
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from codemods.syntax.module import Module
+from codemods.syntax.tree import position
 
 _DEPTH = 5
 
@@ -23,8 +25,15 @@ def _is_dimension(module: Module, node: ast.expr, depth: int = _DEPTH) -> bool:
         return _is_shape(module, node.value, depth)
     if not isinstance(node, ast.Name) or depth == 0:
         return False
-    bindings = module.scopes.bindings(node.id, node)
+    bindings = _nearest_bindings(module, node)
     return any(_binds_dimension(module, binder, depth - 1) for binder in bindings)
+
+
+def _nearest_bindings(module: Module, name: ast.Name) -> list[ast.AST]:
+    """The one before the use, or else the one after it, as in a comprehension."""
+    bindings = module.scopes.bindings(name.id, name)
+    before = bisect_left(bindings, position(module.tree.statement(name)), key=position)
+    return bindings[before - 1 : before] if before else bindings[:1]
 
 
 def _binds_dimension(module: Module, binder: ast.AST, depth: int) -> bool:
@@ -46,7 +55,7 @@ def _is_shape(module: Module, node: ast.expr, depth: int) -> bool:
             return _is_shape(module, whole, depth)
         case ast.Call(ast.Attribute(whole, method)) if method.startswith("with_rank"):
             return _is_shape(module, whole, depth)
-        case ast.Name(name) if depth:
-            values = map(module.assigned_value, module.scopes.bindings(name, node)[-_DEPTH:])
+        case ast.Name() if depth:
+            values = map(module.assigned_value, _nearest_bindings(module, node))
             return any(value and _is_shape(module, value, depth - 1) for value in values)
     return False

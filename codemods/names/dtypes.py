@@ -1,6 +1,7 @@
 """Whether the source shows that a tensor holds floating-point numbers."""
 
 import ast
+from bisect import bisect_left
 
 from codemods.syntax.module import Module
 from codemods.syntax.tree import position
@@ -66,8 +67,9 @@ def _reaching_values(module: Module, use: ast.Name) -> list[ast.expr]:
     blocks = {id(tree.block(node)) for node in around if isinstance(node, ast.stmt)}
     loops = {node for node in around if isinstance(node, ast.For | ast.While)}
     bindings = module.scopes.bindings(use.id, use)
-    found = []
-    for binder in reversed(bindings):
+    found: list[ast.expr] = []
+    end = len(bindings) if loops else bisect_left(bindings, position(statement), key=position)
+    for binder in (bindings[index] for index in reversed(range(end))):
         value, place = module.assigned_value(binder), tree.statement(binder)
         later = position(place) >= position(statement)
         if later and loops.isdisjoint(tree.ancestors(binder)):

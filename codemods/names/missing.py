@@ -7,7 +7,7 @@ from codemods.findings import Status
 from codemods.names.advice import ESTIMATOR_FIX, way_out
 from codemods.names.catalog import TF
 from codemods.names.families import NO_SUCCESSOR
-from codemods.names.spelling import REMOVED
+from codemods.names.spelling import REMOVED, short
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function
@@ -58,13 +58,13 @@ def runs_on_import(module: Module, node: ast.AST) -> bool:
 
 
 def report_missing(editor: Editor, qualified: str, at: ast.AST) -> None:
-    name = "tf" + qualified.removeprefix(TF) if qualified.startswith(TF) else qualified
+    name = short(qualified)
     message = f"{name} has no successor in current TensorFlow; the code that uses it fails."
     editor.report(NO_SUCCESSOR, at, Status.LEFT, message, way_out(name))
 
 
 def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
-    name = "tf" + qualified.removeprefix(TF)
+    name = short(qualified)
     message = (
         f"{name} is passed on as a value, and its successor here has only some of its members."
     )

@@ -7,7 +7,7 @@ written if it then reaches its own successor, and is spelled afresh if not.
 import ast
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from codemods.findings import Status
 from codemods.names import arguments, catalog, spelling, successors
@@ -25,8 +25,8 @@ from codemods.names.missing import (
 )
 from codemods.names.programs import FileFacts
 from codemods.names.successors import Choice, Dialect
-from codemods.syntax import layout
 from codemods.syntax.editor import Editor
+from codemods.syntax.tree import dotted
 
 _MODE_KEYS = {"TRAIN": "train", "EVAL": "eval", "PREDICT": "infer"}
 _READ_DIFFERENTLY = {
@@ -56,7 +56,9 @@ class _Plan:
         self.kept: Counter[str] = Counter()  # Uses by variable that still go through it,
         self.respelled: Counter[str] = Counter()  # and those that no longer do.
         for node, qualified in self.module.references:
-            if catalog.is_tensorflow(qualified):
+            if _is_settled(qualified) and _is_spelled_out(node, qualified):
+                self.kept[TF] += 1
+            elif catalog.is_tensorflow(qualified):
                 self._plan_use(node)
         self.bindings.plan(self.kept, self.respelled)
         self._later(NO_SUCCESSOR, report_placeholders, editor)
@@ -120,7 +122,7 @@ class _Plan:
     def _plan_missing(
         self, qualified: str, entry: Entry, leaf: ast.expr, root: str, variable: str
     ) -> bool:
-        if is_guarded(self.module, leaf) or self.bindings.is_assigned_attribute(qualified):
+        if is_guarded(self.module, leaf) or qualified in self.bindings.assigned_attributes:
             return False
         if entry.is_module and self.bindings.drop_alias_later(leaf, qualified):
             return True
@@ -255,8 +257,7 @@ class _Plan:
         mode = _MODE_KEYS.get(getattr(parent, "attr", "")) if public.endswith(".ModeKeys") else None
         on_import = runs_on_import(module, leaf) and not module.tree.call_of(leaf)
         if mode and (on_import or not self.facts.estimator):
-            quote = layout.quote_of(module)
-            self._later(family, self.editor.replace, parent, f"{quote}{mode}{quote}")
+            self._later(family, self.editor.replace, parent, spelling.quoted(module, mode, leaf))
             return True
         self.estimator_uses.append(leaf)
         is_base = isinstance(parent, ast.ClassDef | ast.arguments)
@@ -278,3 +279,22 @@ def _reaches(held: Target | None, written: list[str], target: Target) -> bool:
     if held is None or not held.module.startswith("tf_slim"):
         return False
     return catalog.in_slim(held, written) == catalog.in_slim(target, [])
+
+
+@cache
+def _is_settled(qualified: str) -> bool:
+    """Most names are the same in both versions, and need no closer look."""
+    public = qualified.removeprefix(f"{TF}.")
+    return (
+        public != qualified
+        and catalog.fate(public) == "same"
+        and not catalog.lookup(qualified).is_module
+        and catalog.signatures(public) is None
+        and successors.for_value(public, False, Dialect.TF1) == Target(TF, public)
+        and not public.startswith("keras")
+    )
+
+
+def _is_spelled_out(node: ast.AST, qualified: str) -> bool:
+    """Written from the root, and not through an alias that may itself change."""
+    return (dotted(node) or "").partition(".")[2] == qualified.partition(".")[2]

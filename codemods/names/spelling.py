@@ -6,6 +6,7 @@ from codemods.names import catalog
 from codemods.names.catalog import TF, V1, Target
 from codemods.syntax import layout
 from codemods.syntax.editor import Editor
+from codemods.syntax.module import Module
 
 REMOVED = "tfmigrate_compat.removed"
 
@@ -22,11 +23,26 @@ def expression(editor: Editor, target: Target, at: ast.AST, aliases: dict[str, s
     return f"{name}.{target.path}" if target.path else name
 
 
+def short(qualified: str) -> str:
+    """As people write it: `tf.contrib.crf`."""
+    return "tf" + qualified.removeprefix(TF) if qualified.startswith(TF) else qualified
+
+
+def quoted(module: Module, text: str, at: ast.AST) -> str:
+    """A string in the file's usual quotes; inside an f-string, in the other kind."""
+    if quoted not in module.analyses:
+        module.analyses[quoted] = layout.quote_of(module)
+    quote = module.analyses[quoted]
+    for outer in module.tree.ancestors(at):
+        if isinstance(outer, ast.JoinedStr):
+            quote = "'" if module.code(outer).endswith('"') else '"'
+    return f"{quote}{text}{quote}"
+
+
 def placeholder(editor: Editor, qualified: str, at: ast.AST) -> str:
     """Stands for a missing name, and fails only when it is used."""
-    quote = layout.quote_of(editor.module)
-    name = "tf" + qualified.removeprefix(TF) if qualified.startswith(TF) else qualified
-    return f"{editor.imports.name_for(REMOVED, at)}.name({quote}{name}{quote})"
+    name = quoted(editor.module, short(qualified), at)
+    return f"{editor.imports.name_for(REMOVED, at)}.name({name})"
 
 
 def import_parts(target: Target, name: str) -> tuple[str, str] | None:

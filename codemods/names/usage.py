@@ -117,4 +117,5 @@ def _defined_members(module: Module) -> frozenset[str]:
         for member in LOST_MEMBERS
         if module.scopes.owner(member, cls.body[0]) is cls
     ]
-    return LOST_MEMBERS.intersection([*stored, *in_classes])
+    functions = [function.name for function in tree.nodes(ast.FunctionDef)]
+    return LOST_MEMBERS.intersection([*stored, *in_classes, *functions])

@@ -9,6 +9,8 @@ from codemods.rule import Phase
 from codemods.rule_kinds import SparseRule
 from codemods.syntax.editor import Editor
 
+_SHIM = "tfmigrate_compat.tf1_models"
+
 
 def _rewrite(editor: Editor, facts: FileFacts) -> None:
     if not facts.uses_keras:
@@ -16,8 +18,10 @@ def _rewrite(editor: Editor, facts: FileFacts) -> None:
     tree = editor.module.tree
     for node in tree.nodes(ast.Attribute):
         if node.attr == "predict_classes" and node.attr not in facts.own_members:
-            shim = editor.imports.name_for("tfmigrate_compat.tf1_models", node)
-            method_to_function(editor, node, f"{shim}.predict_classes")
+            if editor.module.resolve(node.value) != _SHIM:
+                method_to_function(
+                    editor, node, f"{editor.imports.name_for(_SHIM, node)}.{node.attr}"
+                )
         elif node.attr == "compile" and facts.dialect is Dialect.TF1 and not facts.graph_mode:
             _keep_accuracy_key(editor, tree.call_of(node))
 

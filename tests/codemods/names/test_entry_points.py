@@ -97,6 +97,11 @@ def test_tf2_keras_code_keeps_keras_3():
     assert rewrite(code, RULES)[0] == code
 
 
+def test_predict_classes_comes_from_the_shim():
+    text, _ = rewrite(f"{IMPORT}tf.keras.Sequential().predict_classes(x)\n", ["keras-models"])
+    assert text.endswith("tf1_models.predict_classes(tf.keras.Sequential(), x)\n")
+
+
 def test_a_model_with_its_own_predict_classes_keeps_it():
     code = f"{IMPORT}class Net(tf.keras.Model):\n    def predict_classes(self): pass\n"
     code += "Net().predict_classes()\n"
