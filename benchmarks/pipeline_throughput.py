@@ -124,6 +124,7 @@ def write_data(folder: Path, shards: int) -> None:
 def rate(python: str, program: Path, data: Path, seconds: float) -> float:
     command = [python, str(program), str(data), str(seconds)]
     env = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+    env.pop("TF2_BEHAVIOR", None)  # Our own import of TensorFlow set it, and 1.15 obeys it.
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)

@@ -26,7 +26,7 @@ def remove_dead_code(before: Project, draft: Project) -> None:
             continue
         once_read = _read_variables(before.module(path))
         while True:
-            context, editor = Context(draft, []), Editor(draft.module(path))
+            context, editor = Context(draft), Editor(draft.module(path))
             abandoned = once_read - _read_variables(editor.module)
             if parts := _unused_queue_parts(context, editor.module):
                 delete(editor, parts, None)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from codemods.dataflow.effects import EffectFinder
 from codemods.dataflow.kinds import Kind, kinds
@@ -42,10 +43,19 @@ def legacy_calls(module: Module) -> list[Place]:
     return found
 
 
+@dataclass
+class Memory:
+    """What one round of edits to a draft leaves for the next."""
+
+    links: list[Link] = field(default_factory=list)
+    record_takers: set[tuple[str, str]] = field(default_factory=set)  # Helpers, by file and name.
+
+
 class Context:
-    def __init__(self, project: Project, links: list[Link]) -> None:
+    def __init__(self, project: Project, memory: Memory | None = None) -> None:
         self.project = project
-        self.links = links
+        memory = memory or Memory()
+        self.links, self.record_takers = memory.links, memory.record_takers
         self.values = Values(project)
         self.effects = EffectFinder(self.values, lambda place: marker_of(place) in HEAD_MARKERS)
         self.batching: dict[tuple[ast.AST, ...], bool] = {}

@@ -8,10 +8,10 @@ from codemods.dataflow.place import Place
 from codemods.findings import Finding, Outcome, PipelineReport, Status
 from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.cleanup import remove_dead_code
-from codemods.pipelines.context import Context, is_head
+from codemods.pipelines.context import Context, Memory, is_head
 from codemods.pipelines.draft import Round
 from codemods.pipelines.legacy_api import BATCHES, HAND_QUEUES, SLIM_SOURCES
-from codemods.pipelines.links import Link, Site, marker_of, site_of
+from codemods.pipelines.links import Site, marker_of, site_of
 from codemods.pipelines.planning import Planner
 from codemods.pipelines.refusal import Refusal
 from codemods.pipelines.summaries import guard_merged_summaries
@@ -31,7 +31,7 @@ class _Attempt:
 
 def convert(project: Project, rule: str, sources: Collection[str], *, sourceless: bool) -> None:
     """Converts the pipelines that start at these calls. A refusal is recorded as `kept`."""
-    context = Context(project, [])
+    context = Context(project)
     starts = [call for call in context.calls() if call.called_api in sources]
     starts += _unfed_batches(context) if sourceless else []
     kinds = {
@@ -83,9 +83,9 @@ def _unfed_batches(context: Context) -> list[Place]:
 
 def _attempt(project: Project, rule: str, wanted: set[Site]) -> _Attempt:
     attempt = _Attempt(project.draft())
-    links: list[Link] = []
+    memory = Memory()
     while True:
-        current = Round(Context(attempt.draft, links), rule)
+        current = Round(Context(attempt.draft, memory), rule)
         # What is refused now may only be waiting for another move, so the last round decides.
         attempt.refusals = {}
         has_moved = _play(current, wanted, attempt)

@@ -11,6 +11,7 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.links import Layout, Link
 from codemods.syntax.splicing import Edit
 
+ONE_RECORD = "One record."  # How a docstring describes a parameter that was a queue.
 Flag = bool | str  # Known from the source, or the expression that decides at run time.
 
 
@@ -146,11 +147,19 @@ class Steps:
 
 
 @dataclass
+class BatchFirst:
+    """The edits that let whole batches go through the steps."""
+
+    edits: list[Edit] = field(default_factory=list)
+    helper_edits: list[tuple[Place, Edit]] = field(default_factory=list)
+    is_small: bool = True  # Every shape that the steps give an example is known, and small.
+
+
+@dataclass
 class Pipeline:
     at: Place
     inputs: list[Input]
     steps: Steps
     sink: Sink | None  # None: the element is taken where it was read, and the rest stays.
     feeds_prefetch: bool = False
-    # Set where whole batches can go through the steps: the edits that this takes.
-    batch_first: list[Edit] | None = None
+    batch_first: BatchFirst | None = None

@@ -32,7 +32,7 @@ _HAND_FIX = "It still runs; `tf.data.Dataset.from_generator` could replace it."
 class Fallback:
     def __init__(self, project: Project, rule: str) -> None:
         self.project, self.rule = project, rule
-        self.context = Context(project, [])
+        self.context = Context(project)
         self.reports = {Site(report.path, report.line): report for report in project.pipelines}
         self.kept = set(project.beyond_shim)
 

@@ -194,6 +194,7 @@ def _lasts_until(producer: Place, trace: Trace, read: Place) -> bool:
 def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) -> Move:
     sink, steps = pipeline.sink, pipeline.steps
     dequeues = sink.dequeues if sink else []
+    helper_edits = pipeline.batch_first.helper_edits if pipeline.batch_first else []
     moved_functions = [
         pipeline.at.at(node)
         for unit in steps.moved
@@ -211,11 +212,15 @@ def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) ->
             link.default = link.default or steps.default
             link.random |= steps.random or any(i.link and i.link.random for i in pipeline.inputs)
         PipelineWriter(current.editor(pipeline.at), pipeline, onward).write()
+        for helper, edit in helper_edits:
+            current.editor(helper).edits.append(edit)
         for dequeue, result in dequeues:
             write_dequeue(current.editor(dequeue), dequeue, result)
         note_changes(current, pipeline, has_graph_seed(current.context, pipeline.at))
         current.escaping |= owners if escapes else set()
 
     return Move(
-        owners, [pipeline.at, *moved_functions, *(dequeue for dequeue, _ in dequeues)], make
+        owners,
+        [pipeline.at, *moved_functions, *(place for place, _ in [*dequeues, *helper_edits])],
+        make,
     )

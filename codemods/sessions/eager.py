@@ -59,7 +59,7 @@ def _is_graph_name(api: str) -> bool:
 
 def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> None:
     _return_datasets(draft, related, rule)
-    context, module = Context(draft, []), draft.module(path)
+    context, module = Context(draft), draft.module(path)
     calls = (
         module.tree.call_of(r.node) for r in module.references if api_name(r.qualified) in SESSIONS
     )
@@ -124,7 +124,7 @@ def _is_from_callback(context: Context, value: Place) -> bool:
 
 def _return_datasets(draft: Project, related: frozenset[str], rule: str) -> None:
     """A function that ends by returning `get_next()` returns the dataset, and callers take it."""
-    context = Context(draft, [])
+    context = Context(draft)
     editors: dict[str, Editor] = {}
 
     def editor_of(place: Place) -> Editor:

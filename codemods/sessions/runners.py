@@ -67,7 +67,7 @@ def remove_runners(project: Project, rule: str) -> None:
         )
         if starts and path not in project.read_only and _has_no_queue(project, path):
             editor = Editor(project.module(path))
-            _Removal(Context(project, []), editor).run(rule)
+            _Removal(Context(project), editor).run(rule)
             project.commit(editor)
 
 

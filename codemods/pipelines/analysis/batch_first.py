@@ -5,6 +5,7 @@ by row are known here; anything else leaves the map per example.
 """
 
 import ast
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -12,13 +13,16 @@ from codemods.dataflow.arguments import bind
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import TF
+from codemods.pipelines.analysis.trace import functions_run_by
 from codemods.pipelines.context import Context
-from codemods.pipelines.facts import Pipeline
+from codemods.pipelines.facts import ONE_RECORD, BatchFirst, Pipeline
+from codemods.syntax.scopes import Function
 from codemods.syntax.splicing import Edit
 
 _SAME_SHAPE = {"cast", "to_float", "to_double", "to_int32", "to_int64", "convert_image_dtype"}
 _ARITHMETIC = {"add", "subtract", "multiply", "div", "divide", "truediv", "maximum", "minimum"}
 _OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.FloorDiv | ast.Mod
+_SMALL_EXAMPLE = 16_384  # Elements. Blocks of larger ones cost memory and gain nothing.
 _PACKAGES = ("tf.io.", "tf.math.", "tf.image.", "tf.dtypes.", "tf.")
 
 
@@ -42,49 +46,54 @@ class _Columns:
     """The scalars that `decode_csv` gives."""
 
 
-_Value = _Tensor | _Features | _Columns
+@dataclass(frozen=True)
+class _Items:
+    values: tuple["_Value", ...]
 
 
-def batch_first_edits(context: Context, pipeline: Pipeline) -> list[Edit] | None:
+_Value = _Tensor | _Features | _Columns | _Items
+
+
+def batch_first(context: Context, pipeline: Pipeline) -> BatchFirst | None:
     sink, steps, inputs = pipeline.sink, pipeline.steps, pipeline.inputs
-    if (
-        not sink
-        or not (batch := sink.batch)
-        or len(inputs) != 1
-        or not (reader := inputs[0].reader)
+    if not sink or len(inputs) != 1 or not (reader := inputs[0].reader):
+        return None
+    batch, targets = sink.batch, inputs[0].targets
+    if batch and (
+        batch.unbatch or batch.keep or batch.bucket_length or batch.padded or batch.shapes
     ):
         return None
-    changes_count = batch.unbatch or batch.keep or batch.bucket_length or reader.chunk
     is_special = (
-        batch.padded or batch.shapes or steps.still_used or steps.collects or steps.attributes
+        steps.still_used or steps.collects or steps.attributes or reader.keyed or reader.chunk
     )
-    targets = inputs[0].targets
-    if (
-        changes_count
-        or is_special
-        or reader.keyed
-        or not targets
-        or type(targets[0]) is not ast.Name
-    ):
+    if is_special or not (batch or sink.link):
         return None
-    lifting = _Lifting(context, pipeline, batch.size if batch.drop_remainder is True else "-1")
-    is_fixed = reader.kind == "tf.FixedLengthRecordReader"
-    lifting.variables[targets[0].id] = _Tensor(0, is_fixed_record=is_fixed)
+    size = batch.size if batch and batch.drop_remainder is True else "-1"
+    lifting = _Lifting(context, pipeline.at, size, BatchFirst())
+    record = _Tensor(0, is_fixed_record=reader.kind == "tf.FixedLengthRecordReader")
+    lifting.known[inputs[0].expression] = record
+    head = pipeline.at.at(inputs[0].expression).statement
     try:
+        for target in targets or ():
+            lifting.assign(target, record)
         for statement in steps.moved:
-            if statement is not pipeline.at.at(inputs[0].expression).statement:
+            if statement is not head or not targets:
                 lifting.statement(statement)
         for output in sink.outputs:
             lifting.output(output, sink.is_whole)
     except _NotRowWiseError:
         return None
-    return lifting.edits or None
+    if not batch and not lifting.result.is_small:
+        return None
+    lifting.result.edits = lifting.edits
+    return lifting.result if lifting.edits or lifting.result.helper_edits else None
 
 
 class _Lifting:
-    def __init__(self, context: Context, pipeline: Pipeline, size: str) -> None:
-        self.context, self.at, self.size = context, pipeline.at, size
+    def __init__(self, context: Context, at: Place, size: str, result: BatchFirst) -> None:
+        self.context, self.at, self.size, self.result = context, at, size, result
         self.variables: dict[str, _Value] = {}
+        self.known: dict[ast.AST, _Value] = {}
         self.edits: list[Edit] = []
         self._size_names = {
             node.id
@@ -108,9 +117,9 @@ class _Lifting:
         if not self._varies(node):
             _require(stored.isdisjoint(self.variables) and not self._uses_tensorflow(node))
         elif isinstance(node, ast.Assign) and len(node.targets) == 1:
-            self._assign(node.targets[0], self._value(node.value))
+            self.assign(node.targets[0], self._value(node.value))
         elif isinstance(node, ast.AugAssign) and isinstance(node.op, _OPERATORS):
-            self._assign(node.target, self._combine([node.target, node.value]))
+            self.assign(node.target, self._combine([node.target, node.value]))
         else:
             _require(
                 isinstance(node, ast.Expr) and self.at.at(node.value).called_method == "set_shape"
@@ -121,27 +130,41 @@ class _Lifting:
         value = self._value(node)
         if isinstance(value, _Columns) and not is_whole:
             self._surround(node, f"{TF}.stack(", ", axis=1)")
+        elif isinstance(value, _Items):
+            _require(is_whole and all(isinstance(v, _Tensor) and v.even for v in value.values))
         elif isinstance(value, _Features):
             _require(None not in value.ranks.values())
         else:
-            _require(isinstance(value, _Tensor) and value.even and not is_whole)
+            _require(isinstance(value, _Tensor) and value.even)
 
     def _varies(self, node: ast.AST) -> bool:
-        return any(type(name) is ast.Name and name.id in self.variables for name in ast.walk(node))
+        return any(
+            n in self.known or getattr(n, "id", None) in self.variables for n in ast.walk(node)
+        )
 
     def _uses_tensorflow(self, node: ast.AST) -> bool:
         """A random draw, say, would be made once a batch."""
         return bool(self.context.effects.of_running([self.at.at(node)]))
 
-    def _assign(self, target: ast.expr, value: _Value) -> None:
+    def assign(self, target: ast.expr, value: _Value) -> None:
         if isinstance(target, ast.Name):
             self.variables[target.id] = value
             return
-        _require(isinstance(target, ast.Tuple | ast.List) and isinstance(value, _Columns))
-        for item in getattr(target, "elts", []):
-            self._assign(item, _Tensor(0))
+        items = getattr(target, "elts", [])
+        parts = (
+            [_Tensor(0)] * len(items)
+            if isinstance(value, _Columns)
+            else getattr(value, "values", ())
+        )
+        _require(bool(items) and len(items) == len(parts))
+        for item, part in zip(items, parts, strict=True):
+            self.assign(item, part)
 
     def _value(self, node: ast.expr) -> _Value:
+        if node in self.known:
+            return self.known[node]
+        if isinstance(node, ast.Tuple):
+            return _Items(tuple(map(self._value, node.elts)))
         if isinstance(node, ast.Name) and node.id in self.variables:
             return self.variables[node.id]
         if isinstance(node, ast.BinOp) and isinstance(node.op, _OPERATORS):
@@ -151,6 +174,8 @@ class _Lifting:
         _require(isinstance(node, ast.Call) and self._varies(node))
         assert isinstance(node, ast.Call)
         api = self.at.at(node).called_api
+        if not api.startswith("tf."):
+            return self._helper(self.at.at(node))
         name = next((api.removeprefix(p) for p in _PACKAGES if api.startswith(p)), "")
         if name in _ARITHMETIC:
             return self._combine(list(self._arguments(node, "x y").values()))
@@ -161,6 +186,36 @@ class _Lifting:
             return self._tensor(node.args[0], even=False)
         _require(name in self._calls)
         return self._calls[name](node)
+
+    def _helper(self, call: Place) -> _Value:
+        """A helper that has just lost its read, and serves only this call, can take a batch too."""
+        context = self.context
+        functions = functions_run_by(context, call)
+        _require(len(functions) == 1 and context.values.callers(functions[0]).calls == [call])
+        helper = functions[0]
+        assert isinstance(node := helper.node, Function)
+        _require((helper.module.path, node.name) in context.record_takers)
+        given = {
+            n: v for n, v in (context.values.bound(call, helper) or {}).items() if self._varies(v)
+        }
+        *body, last = node.body
+        _require(len(given) == 1 and isinstance(last, ast.Return) and last.value is not None)
+        ((name, record),) = given.items()
+        inner = _Lifting(
+            context, helper, "-1" if self.size == "-1" else f"{name}.shape[0]", self.result
+        )
+        inner.variables[name] = self._tensor(record)
+        for statement in body:
+            inner.statement(statement)
+        assert isinstance(last, ast.Return) and last.value is not None
+        value = inner._value(last.value)
+        if ast.get_docstring(node):
+            span = helper.module.span(body[0])
+            inner.edits.append(
+                Edit(*span, lambda text: text.replace(ONE_RECORD, "A batch of records."))
+            )
+        self.result.helper_edits += [(helper, edit) for edit in inner.edits]
+        return value
 
     def _tensor(self, node: ast.expr, even: bool = True) -> _Tensor:
         value = self._value(node)
@@ -190,6 +245,8 @@ class _Lifting:
             rank = whole.ranks.get(getattr(node.slice, "value", None))
             _require(rank is not None)
             return _Tensor(rank or 0)
+        if isinstance(whole, _Items):
+            raise _NotRowWiseError
         if isinstance(whole, _Columns):
             return whole if is_slice else _Tensor(0)
         _require(
@@ -240,7 +297,7 @@ class _Lifting:
         self._prepend(
             self._arguments(call, "shape")["shape"], "None" if self.size == "-1" else self.size
         )
-        self._assign(target, replace(tensor, even=True))
+        self.assign(target, replace(tensor, even=True))
 
     def _stack(self, call: ast.Call) -> _Value:
         items = self._arguments(call, "values")["values"]
@@ -291,12 +348,21 @@ class _Lifting:
             is_open = any(type(o) is ast.UnaryOp or getattr(o, "value", 0) is None for o in origins)
             _require(not is_open and type(size.node) is not ast.Starred)
             _require(Kind.TENSOR not in self.context.kinds(size))
+        self.result.is_small &= self._is_small(sizes)
         start, end = self.at.module.span(dimensions)
         if sizes:
             self._insert(start + 1, f"{first}, ")
         else:
             self.edits.append(Edit(start, end, f"[{first}]"))
         return len(sizes)
+
+    def _is_small(self, sizes: list[Place]) -> bool:
+        values = [
+            [getattr(o.node, "value", None) for o in self.context.values.origins(s)] for s in sizes
+        ]
+        if not all(known and all(type(value) is int for value in known) for known in values):
+            return False
+        return math.prod(max(filter(None, known), default=1) for known in values) <= _SMALL_EXAMPLE
 
     def _insert(self, offset: int, text: str) -> None:
         self.edits.append(Edit(offset, offset, text))

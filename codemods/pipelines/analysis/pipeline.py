@@ -4,7 +4,7 @@ import ast
 
 from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.batch_first import batch_first_edits
+from codemods.pipelines.analysis.batch_first import batch_first
 from codemods.pipelines.analysis.hazards import check_captured, check_start, check_steps
 from codemods.pipelines.analysis.inputs import read_input
 from codemods.pipelines.analysis.steps import StepSelection
@@ -29,7 +29,7 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipe
         raise Refusal(at, "a prefetch queue follows tables or variables", "Dequeue from the batch.")
     pipeline = Pipeline(at, inputs, steps, sink)
     pipeline.feeds_prefetch = sink.batch is not None and _reaches_prefetch_queue(context, at)
-    pipeline.batch_first = batch_first_edits(context, pipeline)
+    pipeline.batch_first = batch_first(context, pipeline)
     return pipeline
 
 

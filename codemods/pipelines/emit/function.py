@@ -29,7 +29,7 @@ class MapFunction:
             name = style.fresh(variable.partition(".")[2])
             self._renamed |= dict.fromkeys(nodes, name)
         mover.edits += [Edit(*self.module.span(node), name) for node, name in self._renamed.items()]
-        mover.edits += pipeline.batch_first or []
+        mover.edits += pipeline.batch_first.edits if pipeline.batch_first else []
         mover.edits += [
             edit for found in pipeline.inputs for edit in field_edits(self.module, found)
         ]
@@ -43,7 +43,11 @@ class MapFunction:
         is_spread = found.layout.is_tuple and len(self.pipeline.inputs) == 1
         if found.targets is None:
             name = self.style.fresh(found.hint, f"one_{found.hint}")
-            code = f"list({name})" if found.was_list else name
+            code = (
+                f"list({name})"
+                if found.was_list and found.expression not in self.sink.outputs
+                else name
+            )
             self.mover.edits.append(Edit(*self.module.span(found.expression), code))
             return [f"*{name}" if is_spread else name]
         names, lines = [], self.mover.replaced.setdefault(statement, [])

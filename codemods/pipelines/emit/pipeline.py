@@ -20,6 +20,7 @@ from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 
 _FUNCTION_NAMES = {"tf.TextLineReader": "parse_line", "tf.WholeFileReader": "decode_file"}
+_BLOCKS = "# Records are parsed in blocks, which is several times faster than one by one."
 _SUMMARIES = "# Summaries made inside map() are lost, so make them on examples of their own."
 
 
@@ -116,12 +117,16 @@ class PipelineWriter:
         shuffles_first = one_to_one and steps.commutes_with_shuffle and not steps.still_used
         if batch and shuffles_first:
             add_shuffle(chain, batch.buffer)
-        if batch and pipeline.batch_first is not None:
+        if pipeline.batch_first and batch:
             add_batch(chain, batch)
+        elif pipeline.batch_first:
+            self.lines.append(_BLOCKS)
+            chain.then("batch(256)")
         if name:
             chain.then(
                 f"map({name}, num_parallel_calls={AUTOTUNE})" if steps.parallel else f"map({name})"
             )
+        chain.then("unbatch()", bool(pipeline.batch_first and not batch))
         if steps.still_used and not (name and steps.collects):
             self._bind_used(sink, next_element(chain.assign(), steps.stateful))
         if batch and pipeline.batch_first is None:

@@ -15,6 +15,7 @@ from codemods.pipelines.context import Context
 from codemods.pipelines.draft import Move, Round
 from codemods.pipelines.emit.moving import comments_of
 from codemods.pipelines.emit.style import Style
+from codemods.pipelines.facts import ONE_RECORD
 from codemods.pipelines.legacy_api import DEQUEUES, READS, arguments_of
 from codemods.pipelines.links import Site
 from codemods.pipelines.refactorings.signatures import (
@@ -187,7 +188,8 @@ class _Hoisting:
             if self.key and not isinstance(self.key, ast.Name)
             else getattr(self.key, "id", "")
         )
-        what = "A vector of records." if "up_to" in self.read.called_method else "One record."
+        what = "A vector of records." if "up_to" in self.read.called_method else ONE_RECORD
+        current.context.record_takers.add((module.path, self.name))
         replace_parameters(editor, self.function, [self.parameter, *self.unneeded], record, what)
         if self.key:
             self._add_key_parameter(current, key)

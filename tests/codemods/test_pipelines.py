@@ -1,0 +1,228 @@
+"""What the pipeline rules write and report. tests/proof runs such programs before and after."""
+
+from textwrap import dedent
+
+import pytest
+
+from codemods.engine import rewrite_sources
+from codemods.findings import Status
+
+from .rewriting import rewrite, rewrite_tree
+
+RULES = ["queues", "slim-providers", "queue-shim", "queue-runners", "eager-loops"]
+START = """\
+import tensorflow as tf
+files = ["a", "b"]
+queue = tf.train.string_input_producer(files)
+_, record = tf.TFRecordReader().read(queue)
+"""
+DECODE = START + "x = tf.image.decode_png(record)\n"
+BATCH = "batch = tf.train.batch([x], 4)\n"
+DRAIN = """\
+import tensorflow as tf
+dataset = {}
+element = dataset.make_one_shot_iterator().get_next()
+with tf.Session() as sess:
+    print(sess.run({}))
+"""
+
+
+def migrated(text):
+    return rewrite(text, RULES)
+
+
+def messages(result, status):
+    return [finding.message for finding in result.findings if finding.status is status]
+
+
+def test_steps_move_with_their_comments_and_the_owners_layout():
+    text, result = migrated(
+        """
+        import tensorflow as tf
+
+        def inputs(path, size):
+        \t# All of them.
+        \tqueue = tf.train.string_input_producer([path], num_epochs=1)
+        \treader = tf.WholeFileReader()
+        \t_, contents = reader.read(queue)
+
+        \t# Grey.
+        \timage = tf.image.decode_png(contents, 1)  # uint8
+        \tleast = 10
+        \treturn tf.train.shuffle_batch([image], size, 50, least)
+        """
+    )
+    assert text == dedent(
+        """\
+        import tensorflow as tf
+
+        def inputs(path, size):
+        \tdef decode_file(contents):
+        \t\t# Grey.
+        \t\timage = tf.image.decode_png(contents, 1)  # uint8
+        \t\treturn image
+
+        \t# All of them.
+        \tdataset = (
+        \t\ttf.data.Dataset.from_tensor_slices([path])
+        \t\t.map(tf.io.read_file)
+        \t\t.shuffle(50)
+        \t\t.map(decode_file, num_parallel_calls=tf.data.AUTOTUNE)
+        \t\t.batch(size, drop_remainder=True)
+        \t\t.prefetch(tf.data.AUTOTUNE)
+        \t)
+        \treturn tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
+        """
+    )
+    assert [(p.line, p.outcome) for p in result.pipelines] == [(5, "plain")]
+
+
+@pytest.mark.parametrize(
+    ("step", "is_parallel"),
+    [
+        ("tf.image.random_flip_left_right(x)", True),
+        ("tf.image.random_flip_left_right(x, seed=1)", False),
+        ("tf.image.random_flip_left_right(x, 1)", False),
+        ("tf.py_func(abs, [x], tf.uint8)", False),
+        ("other_library.augment(x)", False),
+    ],
+)
+def test_a_map_is_parallel_only_where_order_cannot_show(step, is_parallel):
+    text, _ = migrated(f"import other_library\n{DECODE}x = {step}\n{BATCH}")
+    assert ("num_parallel_calls" in text) is is_parallel
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_batched_first"),
+    [
+        ("x = tf.reshape(tf.decode_raw(record, tf.uint8), [8, 8]) / 2", True),
+        ("x = tf.reshape(tf.decode_raw(record, tf.uint8), [-1, 8])", False),
+        ("x = tf.decode_raw(record, tf.uint8)[:4]", False),
+        ("x = tf.exp(tf.reshape(tf.decode_raw(record, tf.float32), [8]))", False),
+        ("x = tf.reshape(tf.decode_raw(record, tf.float32), [8]) + tf.random_normal([])", False),
+    ],
+)
+def test_whole_batches_are_parsed_only_where_rows_stay_identical(steps, is_batched_first):
+    text, _ = migrated(f"{START}{steps}\n{BATCH}")
+    assert (text.index(".batch(") < text.index(".map(")) is is_batched_first
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "reason"),
+    [
+        (DECODE + BATCH + BATCH, "shim", "batched more than once (main.py:7)"),
+        (DECODE + "x += tf.placeholder(tf.uint8)\n" + BATCH, "shim", "placeholder (main.py:6)"),
+        (DECODE + "x = tf.layers.dense(x, 3)\n" + BATCH, "shim", "creates variables (main.py:6)"),
+        (DECODE + BATCH + "tf.Variable(0, name='batch')\n", "shim", "checkpoints depends"),
+        (DECODE + BATCH + "queue.size()\n", "kept", "used as state (main.py:7)"),
+    ],
+)
+def test_a_refusal_names_the_line_and_a_fix(text, outcome, reason):
+    after, result = migrated(text)
+    (pipeline,) = result.pipelines
+    assert (pipeline.line, pipeline.outcome) == (3, outcome)
+    assert reason in pipeline.reason
+    assert pipeline.fix
+    assert "tf.data" not in after
+
+
+def test_a_value_that_one_branch_lacks_does_not_break_the_others():
+    text, _ = migrated(
+        DECODE
+        + "if stereo:\n    right = tf.image.decode_png(record)\n"
+        + "if training:\n    batch = tf.train.batch([x + 1, right], 4)\n"
+    )
+    assert text.index("right = None") < text.index("if stereo")
+
+
+def test_a_helper_changes_together_with_every_caller():
+    texts, result = rewrite_tree(
+        {
+            "reading.py": """
+                import tensorflow as tf
+                def read(queue):
+                    _, record = tf.TFRecordReader().read(queue)
+                    return tf.image.decode_png(record)
+            """,
+            "train.py": """
+                import tensorflow as tf
+                from reading import read
+                images = tf.train.batch([read(tf.train.string_input_producer(["a"]))], 4)
+            """,
+            "by_hand.py": """
+                import tensorflow as tf
+                import reading
+                image = reading.read(tf.FIFOQueue(9, tf.string))
+            """,
+        },
+        RULES,
+    )
+    assert "def read(record):" in texts["reading.py"]
+    assert "TFRecordReader().read(tf.FIFOQueue(9, tf.string))[1]" in texts["by_hand.py"]
+    assert {(p.path, p.outcome) for p in result.pipelines} == {
+        ("by_hand.py", "kept"),
+        ("train.py", "plain"),
+    }
+    assert messages(result, Status.CHANGED) == ["`read` now takes a record in place of the queue"]
+
+
+def test_a_pipeline_that_cannot_finish_leaves_its_helpers_as_they_were():
+    helper = (
+        "def read(q):\n    _, r = tf.TFRecordReader().read(q)\n    return tf.layers.dense(r, 1)\n"
+    )
+    user = "x = read(tf.train.string_input_producer(['a']))\n" + BATCH
+    text, _ = rewrite(f"import tensorflow as tf\n{helper}{user}", ["queues"])
+    assert text == f"import tensorflow as tf\n{helper}{user}"
+
+
+def test_no_file_outside_the_run_is_needed_to_change():
+    texts = {
+        "lib.py": "import tensorflow as tf\ndef batches(x):\n    return tf.train.batch([x], 4)\n",
+        "main.py": f"import lib\n{DECODE}batch = lib.batches(x)\n",
+    }
+    result = rewrite_sources(texts, ["queues"], read_only=["lib.py"])
+    assert result.changed == {}
+    assert result.pipelines[0].cause == "a file outside this run would change"
+
+
+@pytest.mark.parametrize(
+    ("extra", "stays"),
+    [
+        ("", False),
+        ("pool = tf.FIFOQueue(9, tf.string)\n", True),
+        ("import some_library\n", True),
+        ("tf.train.import_meta_graph('model.meta')\n", True),
+    ],
+)
+def test_runners_stay_while_any_queue_may_remain(extra, stays):
+    text, _ = migrated(DECODE + BATCH + extra + "tf.train.start_queue_runners(sess)\n")
+    assert ("start_queue_runners" in text) is stays
+
+
+def test_a_coordinator_that_the_program_stops_itself_stays():
+    loop = "while not coord.should_stop():\n    if done():\n        coord.request_stop()\n"
+    start = "coord = tf.train.Coordinator()\nthreads = tf.train.start_queue_runners(coord=coord)\n"
+    text, _ = migrated(DECODE + BATCH + start + loop + "coord.join(threads)\n")
+    assert text.endswith("coord = tf.train.Coordinator()\n" + loop + "coord.join()\n")
+
+
+@pytest.mark.parametrize(
+    ("dataset", "fetch", "is_eager"),
+    [
+        ("tf.data.Dataset.range(3)", "element", True),
+        ("tf.data.Dataset.range(3)", "element * tf.Variable(2)", False),
+        ("tf.data.Dataset.range(3).shuffle(3, seed=1)", "element", False),
+        ("tf.data.Dataset.range(3).filter(lambda x: x != 1)", "element", False),
+        ("tf.data.Dataset.range(3).batch(1).map(lambda x: x.shape[0].value)", "element", False),
+    ],
+)
+def test_a_session_goes_only_if_eager_code_gives_the_same(dataset, fetch, is_eager):
+    text, _ = migrated(DRAIN.format(dataset, fetch))
+    assert ("Session" not in text) is is_eager
+
+
+def test_many_pipelines_in_one_file_all_convert():
+    body = "".join(f"    {line}\n" for line in (DECODE + BATCH).splitlines()[1:])
+    functions = "".join(f"def inputs_{number}():\n{body}" for number in range(50))
+    _, result = migrated(f"import tensorflow as tf\n{functions}")
+    assert [p.outcome for p in result.pipelines] == ["plain"] * 50
