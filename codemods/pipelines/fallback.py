@@ -110,6 +110,7 @@ class Fallback:
         effects = self.context.effects
         sources = effects.all_behind(values, Effect.SOURCE)
         sources += effects.all_behind(values, Effect.HAND_QUEUE)
+        sources = [source for source in sources if source.body is values[0].body] or sources
         return not sources or not self.kept.issuperset(map(site_of, sources))
 
     def _settle(self, site: Site, is_shimmed: bool) -> None:

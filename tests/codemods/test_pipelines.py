@@ -226,3 +226,15 @@ def test_many_pipelines_in_one_file_all_convert():
     functions = "".join(f"def inputs_{number}():\n{body}" for number in range(50))
     _, result = migrated(f"import tensorflow as tf\n{functions}")
     assert [p.outcome for p in result.pipelines] == ["plain"] * 50
+
+
+def test_a_helper_that_two_pipelines_share_still_takes_one_record():
+    helper = """
+        import tensorflow as tf
+        def read(queue):
+            _, record = tf.TFRecordReader().read(queue)
+            return tf.reshape(tf.decode_raw(record, tf.uint8), [8])
+    """
+    user = "x = read(tf.train.string_input_producer(['a']))\n" + BATCH
+    assert "[record.shape[0], 8]" in migrated(dedent(helper) + user)[0]
+    assert "tf.uint8), [8])" in migrated(dedent(helper) + user + user)[0]

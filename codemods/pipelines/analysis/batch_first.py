@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from codemods.dataflow.arguments import bind
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
+from codemods.dataflow.values import Callers
 from codemods.pipelines.analysis.code import TF
 from codemods.pipelines.analysis.trace import functions_run_by
 from codemods.pipelines.context import Context
@@ -191,7 +192,7 @@ class _Lifting:
         """A helper that has just lost its read, and serves only this call, can take a batch too."""
         context = self.context
         functions = functions_run_by(context, call)
-        _require(len(functions) == 1 and context.values.callers(functions[0]).calls == [call])
+        _require(len(functions) == 1 and context.values.callers(functions[0]) == Callers([call]))
         helper = functions[0]
         assert isinstance(node := helper.node, Function)
         _require((helper.module.path, node.name) in context.record_takers)

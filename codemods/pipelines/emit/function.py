@@ -95,7 +95,9 @@ class MapFunction:
                 result = f"tuple({whole})"
         else:
             items = [
-                f"{TF}.stack({self._code(item)})" if item in stacked_items else self._code(item)
+                f"{TF}.convert_to_tensor({self._code(item)})"
+                if item in stacked_items
+                else self._code(item)
                 for item in sink.outputs
             ]
             result = ", ".join(items) + ("," if len(items) == 1 and sink.layout.is_tuple else "")

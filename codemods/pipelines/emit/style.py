@@ -11,6 +11,7 @@ from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 
 WIDTH = 100
+_PUNCTUATION = re.compile(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|lambda [^:]*:|[(\[{,)\]}]""")
 
 
 class Style:
@@ -62,29 +63,32 @@ class Style:
 
     def wrapped(self, line: str, indent: str, ahead: int = 0) -> list[str]:
         """A long line, broken inside the bracket that ends it. `ahead` is what precedes it."""
-        opening = _last_bracket(line) if len(indent + line) + ahead > WIDTH else None
-        if (
-            opening is None
-            or not line[:opening].strip()
-            or re.match(r"[\w)\]]\[", line[opening - 1 :])
-        ):
+        opening, commas = _last_bracket(line) if len(indent + line) + ahead > WIDTH else (0, [])
+        if not line[:opening].strip() or re.match(r"[\w)\]]\[", line[opening - 1 :]):
             return [line]
-        own = line[: len(line) - len(line.lstrip())]
-        inner = self.wrapped(own + self.unit + line[opening + 1 :], indent)
-        return [line[: opening + 1], *inner]
+        own = line[: len(line) - len(line.lstrip())] + self.unit
+        rows: list[str] = []
+        for start, end in itertools.pairwise([opening + 1, *commas, len(line)]):
+            if rows and len(indent + rows[-1]) + end - start <= WIDTH:
+                rows[-1] += line[start:end]
+            else:
+                rows.append(own + line[start:end].lstrip())
+        return [line[: opening + 1], *(part for row in rows for part in self.wrapped(row, indent))]
 
 
-def _last_bracket(line: str) -> int | None:
-    """Where the outermost bracket opens that is closed at the end of the line."""
-    opened: list[int] = []
-    found = None
-    for token in re.finditer(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[(\[{)\]}]""", line):
+def _last_bracket(line: str) -> tuple[int, list[int]]:
+    """Where the outermost bracket that ends the line opens, and the ends of its own commas."""
+    opened: list[tuple[int, list[int]]] = []
+    found: tuple[int, list[int]] = 0, []
+    for token in _PUNCTUATION.finditer(line):
         if token[0] in "([{":
-            opened.append(token.start())
+            opened.append((token.start(), []))
+        elif token[0] == "," and opened:
+            opened[-1][1].append(token.end())
         elif token[0] in ")]}" and opened:
-            start = opened.pop()
-            if token.end() > start + 20 and not line[token.end() :].strip(")]}"):
-                found = start
+            bracket = opened.pop()
+            if token.end() > bracket[0] + 20 and not line[token.end() :].strip(")]},"):
+                found = bracket
     return found
 
 
