@@ -1,11 +1,13 @@
 """Converts pipelines in rounds on a draft, and keeps the draft once every one is whole."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from codemods.dataflow.effects import Effect
 from codemods.dataflow.place import Place
 from codemods.findings import Finding, Outcome, PipelineReport, Status
+from codemods.pipelines.analysis.hazards import SAME_DRAWS
 from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.cleanup import remove_dead_code
 from codemods.pipelines.context import Context, Memory, is_head
@@ -27,6 +29,7 @@ class _Attempt:
     moves: dict[Site, int] = field(default_factory=dict)
     together: dict[Site, Site] = field(default_factory=dict)  # Lock-step sources, to their first.
     escaping: set[Site] = field(default_factory=set)
+    seeded_maps: list[tuple[set[Site], Place]] = field(default_factory=list)
 
 
 def convert(project: Project, rule: str, sources: Collection[str], *, sourceless: bool) -> None:
@@ -90,8 +93,10 @@ def _attempt(project: Project, rule: str, wanted: set[Site]) -> _Attempt:
         attempt.refusals = {}
         has_moved = _play(current, wanted, attempt)
         attempt.escaping |= current.escaping
+        attempt.seeded_maps += current.seeded_maps
         if not has_moved:
             _refuse_unfinished(current.context, attempt)
+            _refuse_same_draws(current.context, attempt)
             return attempt
         current.commit()
 
@@ -134,6 +139,13 @@ def _refuse_unfinished(context: Context, attempt: _Attempt) -> None:
     for call in calls:
         if call.called_api in BATCHES:
             attempt.refusals = _hidden_sources(context, call, attempt.escaping) | attempt.refusals
+
+
+def _refuse_same_draws(context: Context, attempt: _Attempt) -> None:
+    files = Counter(min(owners).path for owners, _ in attempt.seeded_maps)
+    for owners, draw in attempt.seeded_maps:
+        if sum(files[path] for path in context.values.symbols.related(min(owners).path)) > 1:
+            attempt.refusals = dict.fromkeys(owners, Refusal(draw, *SAME_DRAWS)) | attempt.refusals
 
 
 def _hidden_sources(context: Context, batch: Place, escaping: set[Site]) -> dict[Site, Refusal]:

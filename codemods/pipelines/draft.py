@@ -29,6 +29,7 @@ class Round:
     rule: str
     editors: dict[str, Editor] = field(default_factory=dict)
     escaping: set[Site] = field(default_factory=set)  # Unbatched here, but handed to other code.
+    seeded_maps: list[tuple[set[Site], Place]] = field(default_factory=list)
     _claimed: set[ast.AST] = field(default_factory=set)
 
     def try_move(self, move: Move) -> bool:

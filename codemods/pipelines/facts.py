@@ -140,6 +140,7 @@ class Steps:
     parallel: bool = True
     commutes_with_shuffle: bool = True
     random: bool = False
+    draws_from_graph_seed: Place | None = None
     collects: Place | None = None  # A summary, which a map function would lose.
     prints: bool = False
     default: Place | None = None  # A `placeholder_with_default` that the steps use.

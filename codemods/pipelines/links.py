@@ -46,7 +46,7 @@ class Link:
     readers: str | None = None  # Each of this many inputs of a join had a reader of its own.
     stateful: bool = False  # Upstream uses tables or variables.
     default: Place | None = None  # Upstream uses this `placeholder_with_default`.
-    random: bool = False  # A map upstream draws random numbers.
+
     batched: bool = False
     was_list: bool = False  # The tuple stands for a list.
     variable: str = ""  # A new variable that holds the dataset, and may be assigned again.

@@ -210,7 +210,7 @@ def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) ->
             link.owners |= owners
             link.stateful |= steps.stateful
             link.default = link.default or steps.default
-            link.random |= steps.random or any(i.link and i.link.random for i in pipeline.inputs)
+
         PipelineWriter(current.editor(pipeline.at), pipeline, onward).write()
         for helper, edit in helper_edits:
             current.editor(helper).edits.append(edit)
@@ -218,6 +218,8 @@ def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) ->
             write_dequeue(current.editor(dequeue), dequeue, result)
         note_changes(current, pipeline, has_graph_seed(current.context, pipeline.at))
         current.escaping |= owners if escapes else set()
+        if steps.draws_from_graph_seed:
+            current.seeded_maps.append((owners, steps.draws_from_graph_seed))
 
     return Move(
         owners,

@@ -70,6 +70,16 @@ def are_exclusive(first: Place, second: Place) -> bool:
     return False
 
 
+def may_run_twice(context: Context, place: Place, depth: int = 4) -> bool:
+    """Whether the source shows a way for one program to reach the place twice."""
+    if repeats(place) or not isinstance(place.body, Function) or not depth:
+        return repeats(place)
+    calls = context.values.callers(place.at(place.body)).calls
+    pairs = ((a, b) for index, a in enumerate(calls) for b in calls[:index] if a.module is b.module)
+    is_called_twice = any(a.body is not b.body or not are_exclusive(a, b) for a, b in pairs)
+    return is_called_twice or any(may_run_twice(context, call, depth - 1) for call in calls)
+
+
 def runs_once_per_object(context: Context, methods: list[Place]) -> bool:
     """Whether no object has these methods called twice. A queue would split its data then."""
     callers = [context.values.callers(method) for method in methods]

@@ -4,14 +4,20 @@ import ast
 
 from codemods.dataflow.effects import Effect, Effects, effects_of_name
 from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.control import may_run_twice
 from codemods.pipelines.analysis.op_names import check_names_no_variable
 from codemods.pipelines.analysis.steps import StepSelection
 from codemods.pipelines.analysis.trace import outside_loads
 from codemods.pipelines.context import Context
-from codemods.pipelines.facts import Input, Steps
+from codemods.pipelines.facts import Steps
 from codemods.pipelines.refusal import Refusal
 from codemods.syntax.scopes import Function
 
+# Each map function counts its ops' seeds from zero.
+SAME_DRAWS = (
+    "two maps would draw the same random numbers from the graph's seed",
+    "Give each random op a seed of its own, and drop the graph's.",
+)
 _FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
 _SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
 _HAND_QUEUE = "the examples come from a queue that the program fills", "Use `from_generator`."
@@ -59,7 +65,7 @@ def check_captured(context: Context, expressions: list[Place]) -> bool:
     return not _NEEDS_START.isdisjoint(effects)
 
 
-def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> None:
+def check_steps(selection: StepSelection, steps: Steps) -> None:
     context, at, sink = selection.context, selection.at, selection.sink
     effects = context.effects.of_running(_running_code(selection, steps))
     _refuse(effects, _WHEN_RUN)
@@ -73,17 +79,25 @@ def check_steps(selection: StepSelection, inputs: list[Input], steps: Steps) -> 
     steps.default = context.effects.behind(captured).get(Effect.DEFAULT)
     steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
     graph_seed = has_graph_seed(context, at)
-    if graph_seed and steps.random and any(found.link and found.link.random for found in inputs):
-        raise Refusal(
-            effects.get(Effect.RANDOM, at),
-            "two maps would draw the same random numbers from the graph's seed",
-            "Do all the augmentation in one function.",
-        )
+    if graph_seed and Effect.RANDOM in effects:
+        steps.draws_from_graph_seed = effects[Effect.RANDOM]
+        if may_run_twice(context, at):
+            raise Refusal(effects[Effect.RANDOM], *SAME_DRAWS)
+    _check_can_run_again(context, at, effects)
     ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC, Effect.UNKNOWN})
     steps.commutes_with_shuffle = not ordered
     steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
     steps.collects = effects.get(Effect.COLLECTION)
     steps.prints = Effect.PRINT_VALUE in effects
+
+
+def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:
+    """Summaries are kept by running the steps' Python a second time."""
+    is_seeded = any(use.endswith("random.seed") for use in context.uses(at))
+    impure = effects.get(Effect.STORE) or (effects.get(Effect.PYTHON_RANDOM) if is_seeded else None)
+    if impure and Effect.COLLECTION in effects:
+        cause = "preprocessing with summaries also changes Python state"
+        raise Refusal(impure, cause, "Make the summaries from the batch.")
 
 
 def _has_tables(context: Context, at: Place) -> bool:

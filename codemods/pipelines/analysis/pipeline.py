@@ -19,7 +19,7 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipe
     _share_files_among_readers(context, at, inputs)
     selection = StepSelection(context, at, inputs, sink)
     steps = selection.steps()
-    check_steps(selection, inputs, steps)
+    check_steps(selection, steps)
     steps.stateful |= _source_is_stateful(context, inputs) | check_captured(context, sink.settings)
     if fed := context.effects.behind(sink.settings).get(Effect.DEFAULT):
         raise Refusal(fed, "the batch size can be fed at each step", "Make it a number.")

@@ -1,6 +1,7 @@
 """Decides which statements move into the map function, and checks that they mean the same there."""
 
 import ast
+import re
 from collections.abc import Iterable
 
 from codemods.dataflow.effects import Effect, is_idle_op
@@ -241,6 +242,10 @@ class StepSelection:
             steps.attributes.setdefault(definition.variable, []).append(definition.node)
             if definition in self.flow.at_exit.get(definition.variable, ()):
                 outer += outside_loads(self.context, at)
+                by_name = re.compile(
+                    rf"""attr\(.*["']{definition.variable.partition(".")[2]}["']"""
+                )
+                outer += [at] if self.context.mentions_text(at, by_name) else []
         elif definition in self.flow.at_exit.get(definition.variable, ()):
             outer += [at] if is_exported(self.context, at, definition.variable) else []
         if outer:

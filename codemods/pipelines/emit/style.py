@@ -64,16 +64,20 @@ class Style:
     def wrapped(self, line: str, indent: str, ahead: int = 0) -> list[str]:
         """A long line, broken inside the bracket that ends it. `ahead` is what precedes it."""
         opening, commas = _last_bracket(line) if len(indent + line) + ahead > WIDTH else (0, [])
-        if not line[:opening].strip() or re.match(r"[\w)\]]\[", line[opening - 1 :]):
+        head = line[: opening + 1]
+        is_bare = len(head.strip()) == 1
+        if (is_bare and not commas) or not opening or re.match(r"[\w)\]]\[", line[opening - 1 :]):
             return [line]
-        own = line[: len(line) - len(line.lstrip())] + self.unit
+        own = line[: len(line) - len(line.lstrip())] + (" " if is_bare else self.unit)
         rows: list[str] = []
         for start, end in itertools.pairwise([opening + 1, *commas, len(line)]):
             if rows and len(indent + rows[-1]) + end - start <= WIDTH:
                 rows[-1] += line[start:end]
             else:
                 rows.append(own + line[start:end].lstrip())
-        return [line[: opening + 1], *(part for row in rows for part in self.wrapped(row, indent))]
+        if is_bare:
+            return [head + rows[0].lstrip(), *rows[1:]]
+        return [head, *(part for row in rows for part in self.wrapped(row, indent))]
 
 
 def _last_bracket(line: str) -> tuple[int, list[int]]:
