@@ -104,7 +104,7 @@ def comments_in(code: str) -> list[str]:
 def reindent(code: str, old: str, new: str) -> str:
     """Move whole statements from one indentation to another. Strings keep their text."""
     inside_strings: set[int] = set()
-    if '"""' in code or "\'\'\'" in code or "\\\n" in code:
+    if '"""' in code or "'''" in code or "\\\n" in code:
         for token in tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline):
             if token.type not in (tokenize.NL, tokenize.NEWLINE):
                 inside_strings.update(range(token.start[0] + 1, token.end[0] + 1))
