@@ -2,8 +2,9 @@
 
     python benchmarks/rewrite_speed.py TREE FILE [--peer PATH] [--tfmigrate PATH] [--repeat N]
 
-Each run gets a fresh copy of the Python files, and both tools rewrite it in place. Notebooks are
-left out, because the peer skips them in a tree. Memory is read from /proc, so this needs Linux.
+Each run gets a fresh copy of the Python files, and both tools rewrite it in place. Both get only
+the files that the peer can read: it stops at the first one that its parser fails on, and skips
+notebooks in a tree. Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
@@ -19,6 +20,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+
+# Prints the files that pasta, the peer's parser, accepts.
+READABLE = """
+import pathlib, sys, warnings, pasta
+warnings.simplefilter("ignore")
+for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
+    try:
+        pasta.dump(pasta.parse(path.read_text()))
+        print(path.relative_to(sys.argv[1]))
+    except Exception:
+        pass
+"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,12 @@ def sources_in(tree: Path) -> dict[str, bytes]:
     return {str(path.relative_to(tree)): path.read_bytes() for path in paths}
 
 
+def readable_by(peer: str, tree: Path) -> dict[str, bytes]:
+    command = [str(Path(peer).with_name("python")), "-c", READABLE, str(tree)]
+    names = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return {name: (tree / name).read_bytes() for name in names.splitlines()}
+
+
 @contextmanager
 def started(tool: Tool, work: Work) -> Iterator[subprocess.Popen[bytes]]:
     """The tool running on a fresh copy. A run that failed or changed nothing is no measurement."""
@@ -60,8 +80,7 @@ def started(tool: Tool, work: Work) -> Iterator[subprocess.Popen[bytes]]:
             yield process
         log.seek(0)
         output = log.read().decode(errors="replace")
-        crashed = process.returncode not in tool.good_exits or "fault in tfmigrate" in output
-        if crashed or sources_in(tree) == work.files:
+        if process.returncode not in tool.good_exits or sources_in(tree) == work.files:
             sys.exit(f"{tool.name} did not rewrite {work.name}:\n{output[-2000:]}")
 
 
@@ -75,12 +94,16 @@ def seconds(tool: Tool, work: Work) -> float:
 def peak_megabytes(tool: Tool, work: Work) -> float:
     """The sum of each process's own peak: an upper bound, as shared pages count in each."""
     peaks: dict[int, int] = {}
+    first_seen: dict[int, float] = {}
     with started(tool, work) as process:
         while process.poll() is None:
             with suppress(OSError, IndexError):  # A process can end while it is being read.
                 for pid in family(process.pid):
                     status = Path(f"/proc/{pid}/status").read_text()
-                    peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
+                    # A child that is about to start another program shows its parent's memory.
+                    age = time.monotonic() - first_seen.setdefault(pid, time.monotonic())
+                    if pid == process.pid or age > 0.1:
+                        peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
             time.sleep(0.002)
     return sum(peaks.values()) * 1024 / 1e6
 
@@ -125,14 +148,14 @@ def main() -> None:
     def peer_command(path: Path) -> list[str]:
         return [args.peer, "--inplace", "--intree" if path.is_dir() else "--infile", str(path)]
 
-    # tfmigrate exits with 2 when a tree holds a file that cannot be parsed; it does the others.
-    ours = Tool("tfmigrate", lambda path: [args.tfmigrate, "rewrite", str(path)], (0, 1, 2))
+    ours = Tool("tfmigrate", lambda path: [args.tfmigrate, "rewrite", str(path)], (0, 1))
     peer = Tool("tf_upgrade_v2", peer_command, (0,))
-    tree = Work(args.tree.resolve().name, sources_in(args.tree))
+    tree = Work(args.tree.resolve().name, readable_by(args.peer, args.tree))
     name, text = args.file.name, args.file.read_bytes()
 
     cores = len(os.sched_getaffinity(0))
-    print(f"{cores} cores, {platform.machine()}, median of {args.repeat} runs\n")
+    print(f"{cores} cores, {platform.machine()}, median of {args.repeat} runs")
+    print(f"tf_upgrade_v2 can read {len(tree.files)} of {len(sources_in(args.tree))} files\n")
     print("| Input | Lines | tfmigrate | tf_upgrade_v2 | Speed-up |\n|---|---|---|---|---|")
     for work in (tree, Work(name, {name: text}, name)):
         print(compare(ours, peer, work, args.repeat), flush=True)
