@@ -38,7 +38,12 @@ OLDER_PATHS = {
 SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 
 # Modules of compat/ whose own name is not that of the family that they stand in for.
-SHIM_FAMILIES = {"attention": "seq2seq", "bucketing": "training", "decoding": "seq2seq"}
+SHIM_FAMILIES = {
+    "attention": "seq2seq",
+    "bucketing": "training",
+    "decoding": "seq2seq",
+    "vocabulary": "learn.python.learn.preprocessing",
+}
 
 NAMES = {
     "contrib.eager.Iterator": "tf:data.make_one_shot_iterator",
@@ -78,6 +83,7 @@ NAMES = {
         f"python.framework.tensor_shape.{name}": f"tfmigrate_compat.tf1_shapes:{name}"
         for name in ("matrix", "scalar", "vector")
     },
+    "python.framework.ops.RegisterShape": "tfmigrate_compat.tf1_shapes:RegisterShape",
     "python.util.nest.is_sequence": "tf:nest.is_nested",
     # These left before 1.15.
     "contrib.data.Dataset": "tf:data.Dataset",

@@ -30,7 +30,7 @@ _PLAIN_SLIM = re.compile(
     r"|\.one_hot_encoding)?$"
 )
 _PLAIN_CONTRIB = re.compile(
-    r"tf\.contrib(\.(data|eager|image|signal|util|keras|training\.HParams|learn\.\w*datasets"
+    r"tf\.contrib(\.(data|eager|image|signal|util|keras|training\.HParams|learn\.(\w*datasets|preprocessing)"
     r"|learn\.python\.learn\.datasets|framework\.nest|layers\.one_hot_encoding)(\..*)?|\.\w+)?$"
 )
 _PRIVATE_GRAPH = re.compile(

@@ -95,6 +95,13 @@ class _Programs:
         self.dialects = find_dialects(self.first, self.graph)
         self.loading = self.graph.loading(self._using(bool))
         self.scripts = set(filter(self._is_script, self.loading))
+        # What nothing imports is run or imported by the owner, even if it only defines things.
+        self.entries = self.scripts | {
+            path
+            for path in self.loading
+            if not self.graph.importers[path]
+            and (self.outlines[path].usage.names or not path.endswith("__init__.py"))
+        }
         # A test starts no program of the owner's, so a library that only tests load has no script.
         real = (path for path in self.scripts if "tf.test.main" not in self.outlines[path].uses)
         self.in_script = self._loaded_by(real)
@@ -130,13 +137,13 @@ class _Programs:
         A script that imports by a name made at run time may load any of them.
         """
         loading = self.graph.loading(users | self.loaders) if users else frozenset()
-        return (self.scripts & loading) | (users - self.in_script)
+        return (self.entries & loading) | (users - self.in_script)
 
     def _eager_programs(self) -> frozenset[str]:
         outlines = self.outlines.items()
         declared = {path for path, outline in outlines if outline.usage.enables_eager}
         drained = {path for path, outline in outlines if self._lost_its_session(path)}
-        modern = {path for path in self.scripts if self.dialects[path] is not Dialect.TF1}
+        modern = {path for path in self.entries if self.dialects[path] is not Dialect.TF1}
         # An imported script's own `enable_eager_execution()` stands under its main guard.
         libraries = {path for path in declared if not self.outlines[path].usage.has_main_guard}
         return self.graph.loading(libraries) | declared | drained | modern

@@ -36,6 +36,14 @@ def test_a_library_without_a_script_switches_for_itself():
     assert switched({"model.py": LIBRARY, "model_test.py": test}) == ["model.py", "model_test.py"]
 
 
+def test_a_module_that_nothing_imports_prepares_for_what_it_loads():
+    model = f"{IMPORT}def build():\n    return tf.contrib.slim.batch_norm(x)\n"
+    files = {"model.py": model, "train.py": f"import model\n{RUN}", "api.py": "import model\n"}
+    texts, _ = rewrite_tree(files, RULES)
+    assert "slim_repairs" in texts["api.py"]
+    assert SWITCH in texts["api.py"]
+
+
 def test_settings_stay_ahead_of_tensorflow():
     code = f"import os\nos.environ['GPU'] = pick()\n{IMPORT}import sys\nx = tf.Session()\n"
     assert f"pick()\n{IMPORT}import sys\n\n{SWITCH}\n" in rewrite(code, RULES)[0]

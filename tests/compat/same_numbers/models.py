@@ -1,5 +1,7 @@
 """Small TF 1.15 models. Each returns tensors and ops to run in order, or plain values."""
 
+import os
+
 import numpy as np
 import tensorflow as tf
 from tensorflow.contrib import legacy_seq2seq, rnn, seq2seq
@@ -250,3 +252,17 @@ def hyperparameters():
         except ValueError:
             seen.append("refused")
     return " | ".join(seen)
+
+
+@model
+def vocabulary():
+    processor = tf.contrib.learn.preprocessing.VocabularyProcessor
+    texts, seen = ["It's a well-known CamelCase, a NASA ASCIIText", "b a b It's", ""], []
+    for least in (0, 1):
+        words = processor(8, least).fit(texts)
+        ids = np.array(list(words.transform([*texts, "new a"])))
+        seen += [ids, len(words.vocabulary_), "|".join(words.reverse(ids))]
+    saved = os.path.join(os.path.dirname(os.path.abspath(__file__)), "vocabulary.pickle")
+    if not os.path.exists(saved):
+        words.save(saved)
+    return seen, np.array(list(processor.restore(saved).transform(texts)))
