@@ -12,7 +12,7 @@ from codemods.names.successors import Dialect
 from codemods.outline import Outline
 from codemods.syntax.module import api_name
 
-SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
+_SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
 _TF1_MEMBERS = {"make_one_shot_iterator", "make_initializable_iterator"}
 _EAGER_MEMBERS = {"numpy", "as_numpy_iterator"}
 _EAGER_NAMES = {"tf.GradientTape", "tf.function"}
@@ -24,7 +24,7 @@ def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[s
     """A file's own text decides; failing that its program, then the tree."""
     old = {path for path, outline in outlines.items() if _fails_on_tf2(outline)}
     new = {path for path, outline in outlines.items() if _looks_like_tf2(outline)} - old
-    switched = {path for path, outline in outlines.items() if outline.uses & SWITCHES}
+    switched = {path for path, outline in outlines.items() if outline.uses & _SWITCHES}
     running = graph.programs_with(new | switched)
     old |= {path for path in outlines.keys() - running if _awaits_graph_mode(outlines[path])}
     with_old = graph.programs_with(old)

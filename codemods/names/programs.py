@@ -7,7 +7,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 from codemods.names import catalog
-from codemods.names.dialects import SWITCHES, find_dialects
+from codemods.names.dialects import find_dialects
 from codemods.names.graph_api import needs_graph
 from codemods.names.successors import Dialect
 from codemods.names.usage import LOST_MEMBERS
@@ -187,15 +187,11 @@ class _Programs:
     def facts(self) -> dict[str, FileFacts]:
         graph, outlines, dialects = self.graph, self.outlines, self.dialects
         eager = self._eager_programs()
-        builders = set(filter(self._builds_graph, outlines)) - self._loaded_by(eager) | (
-            set(filter(self._builds_graph, self.in_script))
-        )
+        # A library that only eager programs load must not switch for itself.
+        only_eager = self._loaded_by(eager) - self.in_script
+        builders = set(filter(self._builds_graph, outlines)) - only_eager
         switch = self._starts(builders) - eager
-        switched = {
-            path
-            for path, o in outlines.items()
-            if o.uses & SWITCHES - {"tf.disable_eager_execution"}
-        }
+        switched = {path for path in outlines if "tf.disable_v2_behavior" in outlines[path].uses}
         graph_mode = self._loaded_by(switch | switched) - self._loaded_by(
             eager - graph.loading(switched)
         )
