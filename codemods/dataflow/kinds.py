@@ -23,6 +23,7 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
+MAKES_SPARSE = re.compile(r"VarLen|[sS]parse(?!\w*to_dense|\.to_dense|_softmax)|string_split")
 SEQUENCES = {Kind.LIST, Kind.TUPLE}
 
 _LITERALS: dict[type, Kind] = {
@@ -146,11 +147,11 @@ def _member_kinds(values: Values, whole: Place, key: ast.expr | None) -> set[Kin
         elif call.called_api.endswith("sequence_example") and call is origin:
             found.add(Kind.DICT)
         else:
-            found.add(Kind.SPARSE if parses_sparse(values, call, key) else Kind.TENSOR)
+            found.add(Kind.SPARSE if _parses_sparse(values, call, key) else Kind.TENSOR)
     return found
 
 
-def parses_sparse(values: Values, call: Place, key: ast.expr | None = None) -> bool:
+def _parses_sparse(values: Values, call: Place, key: ast.expr | None = None) -> bool:
     """Whether a parsing call has a `VarLenFeature`, under this key if one is given."""
     if "parse_" not in call.called_api:
         return False

@@ -86,6 +86,7 @@ class Batch:
     drop_remainder: Flag
     buffer: Shuffle | None = None
     padded: Flag = False
+    may_be_sparse: bool = False
     unbatch: Flag = False
     shapes: str | None = None
     keep: ast.expr | None = None

@@ -27,6 +27,8 @@ from codemods.pipelines.notes import note_changes
 from codemods.pipelines.refactorings.alternatives import join_branches
 from codemods.pipelines.refactorings.attributes import store_dataset
 from codemods.pipelines.refactorings.branches import fork_of, share_dataset
+from codemods.pipelines.refactorings.closures import pass_queue
+from codemods.pipelines.refactorings.conditionals import chooses_between, spell_out
 from codemods.pipelines.refactorings.file_queues import convert_in_place
 from codemods.pipelines.refactorings.joins import needs_unrolling, single_input
 from codemods.pipelines.refactorings.parameters import pass_dataset
@@ -69,8 +71,12 @@ class Planner:
         heads = self._companions(head, ends)
         traces = list(map(self.trace, heads))
         owners = set().union(*map(context.owners, heads))
-        if len(ends) == 1 and ends[0] in trace.sinks and needs_unrolling(ends[0]):
-            return single_input(context, owners, ends[0], traces)
+        if ends and (expression := chooses_between(ends[0])):
+            return spell_out(owners, head.at(expression))
+        if join := next(filter(needs_unrolling, trace.sinks), None):
+            if head.called_api in QUEUE_PRODUCERS and (move := pass_queue(context, owners, head)):
+                return move
+            return single_input(context, owners, join, traces)
         for companion in heads:
             if move := self._prepare(companion, owners):
                 return move
@@ -131,6 +137,8 @@ class Planner:
             return open_provider(context, context.owners(head), head)
         if head.called_api not in QUEUE_PRODUCERS:
             return None
+        if move := pass_queue(context, owners, head):
+            return move
         found = takings(context, head)
         if not found:
             raise Refusal(head, "nothing reads the queue", "Delete the producer.", kept=True)

@@ -4,14 +4,13 @@ import ast
 import re
 from functools import cached_property
 
+from codemods.dataflow.kinds import MAKES_SPARSE
 from codemods.pipelines.analysis.code import TF, V1
 from codemods.pipelines.analysis.datasets import tensor_names
 from codemods.pipelines.context import Context
 from codemods.pipelines.emit.style import Style
 from codemods.sessions.drains import Drain, Fetch
 from codemods.syntax import layout
-
-_SPARSE = re.compile(r"VarLen|[sS]parse(?!_to_dense|\.to_dense|_tensor_to_dense)|string_split")
 
 
 class NumpyConverter:
@@ -40,7 +39,7 @@ class NumpyConverter:
     @cached_property
     def _converter(self) -> str:
         style, session = self.style, self.session
-        if not any(map(_SPARSE.search, self.context.uses(session))):
+        if not any(map(MAKES_SPARSE.search, self.context.uses(session))):
             return "lambda t: t.numpy()"
         name, unit = style.fresh("to_numpy"), style.unit
         lines = [

@@ -47,3 +47,4 @@ def count_of(context: Context, place: Place) -> str:
 
 # Stand for the module's spellings until the emitter knows them. No source text holds a NUL.
 TF, V1, SLIM, INPUTS, RECORDS = "\0tf", "\0v1", "\0slim", "\0inputs", "\0records"
+PADDING = "\0padding"

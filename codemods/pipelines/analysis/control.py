@@ -33,6 +33,12 @@ def is_unconditional(place: Place) -> bool:
     return False
 
 
+def is_settled(value: Place) -> bool:
+    """Whether a variable keeps this value to the end of the function."""
+    final = value.flow.at_exit.get(value.flow.variable(value.node) or "", ())
+    return set(final) <= set(value.flow.reaching(value.node))
+
+
 def surely_assigned(statements: list[ast.stmt]) -> set[str] | None:
     """The names that have a value however control reaches the end; None if it never does."""
     names: set[str] = set()

@@ -7,10 +7,12 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.batch_first import batch_first
 from codemods.pipelines.analysis.hazards import check_captured, check_start, check_steps
 from codemods.pipelines.analysis.inputs import read_input
+from codemods.pipelines.analysis.sinks import readers_of
 from codemods.pipelines.analysis.steps import StepSelection
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Input, Pipeline, Sink, Steps
 from codemods.pipelines.legacy_api import PREFETCH_QUEUE, arguments_of
+from codemods.pipelines.links import marker_of
 from codemods.pipelines.refusal import Refusal
 
 
@@ -48,12 +50,10 @@ def _source_is_stateful(context: Context, inputs: list[Input]) -> bool:
 
 
 def _share_files_among_readers(context: Context, at: Place, inputs: list[Input]) -> None:
-    if at.called_api.endswith("_join"):
-        count = context.link(at.at(arguments_of(at)["tensors_list"])).readers
-        for found in inputs:
-            # Lock-step readers must stay in step, which turns over several files would not.
-            if found.reader and count and len(inputs) == 1:
-                found.reader.count = count
+    count = context.link(at).readers if marker_of(at) else readers_of(context, at)
+    # Lock-step readers must stay in step, which turns over several files would not.
+    if count and len(inputs) == 1 and inputs[0].reader:
+        inputs[0].reader.count = count
 
 
 def _reaches_prefetch_queue(context: Context, batch: Place) -> bool:

@@ -5,6 +5,7 @@ import ast
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
+from codemods.pipelines.analysis.control import is_settled
 from codemods.pipelines.analysis.op_names import check_name_is_unused
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Column, Producer, SourceKind
@@ -65,7 +66,7 @@ def matched_pattern(context: Context, files: Place) -> Place | None:
             return None
         value = files.module.assigned_value(definitions[0].node)
         if value is None or any(
-            len(files.module.scopes.bindings(name.id, name)) > 1 and not _is_settled(files.at(name))
+            len(files.module.scopes.bindings(name.id, name)) > 1 and not is_settled(files.at(name))
             for name in ast.walk(value)
             if isinstance(name, ast.Name)
         ):
@@ -74,12 +75,6 @@ def matched_pattern(context: Context, files: Place) -> Place | None:
     if files.called_api in MATCH_ONCE:
         return files.at(arguments_of(files, "pattern name")["pattern"])
     return None
-
-
-def _is_settled(name: Place) -> bool:
-    """Whether the variable keeps this value to the end of the function."""
-    assert isinstance(name.node, ast.Name)
-    return set(name.flow.reaching(name.node)) >= set(name.flow.at_exit.get(name.node.id, ()))
 
 
 def _column(context: Context, rows: Place) -> Column:

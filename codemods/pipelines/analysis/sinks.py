@@ -4,7 +4,13 @@ import ast
 import re
 
 from codemods.dataflow.arguments import is_constant
-from codemods.dataflow.kinds import SEQUENCES, Kind, has_several, known_length, parses_sparse
+from codemods.dataflow.kinds import (
+    MAKES_SPARSE,
+    SEQUENCES,
+    Kind,
+    has_several,
+    known_length,
+)
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
 from codemods.pipelines.analysis.control import is_unconditional
@@ -86,6 +92,13 @@ def is_threaded(sink: Place) -> bool:
         return False
     threads = arguments_of(sink).get("num_threads")
     return "_join" in sink.called_api or not (threads is None or is_constant(threads, 1))
+
+
+def readers_of(context: Context, sink: Place) -> str | None:
+    """How many readers the inputs of a join had between them, if more than one."""
+    if not sink.called_api.endswith("_join"):
+        return None
+    return context.link(sink.at(arguments_of(sink)["tensors_list"])).readers
 
 
 def layout_of(context: Context, value: Place) -> Layout:
@@ -179,12 +192,12 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
     padded = flag_of(at, arguments.get("dynamic_pad"), False)
     if isinstance(padded, str) and at.called_api in _BUCKETS:
         raise Refusal(at, "`dynamic_pad` is decided at run time", "Write True or False.")
-    if padded and any(_may_be_sparse(context, at.at(output)) for output in sink.outputs):
-        raise Refusal(at, "sparse tensors are batched with `dynamic_pad`", "Make them dense first.")
+
     batch = Batch(
         count_of(context, size),
         drop_remainder=not smaller if isinstance(smaller, bool) else f"not ({smaller})",
         padded=padded,
+        may_be_sparse=bool(padded) and any(_may_be_sparse(context, at.at(o)) for o in sink.outputs),
         unbatch=flag_of(at, arguments.get("enqueue_many"), False),
     )
     if isinstance(smaller, str) and re.fullmatch(r"[\w.]+", smaller):
@@ -199,8 +212,7 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
         batch.shapes = code_of(at.at(arguments["shapes"]))
     if "keep_input" in arguments and not is_constant(arguments["keep_input"], True):
         batch.keep = arguments["keep_input"]
-        if "_join" in at.called_api:
-            raise Refusal(at, "one `keep_input` serves every input of a join", "Use `maybe_batch`.")
+
     if at.called_api in _BUCKETS:
         if context.kinds(size) & SEQUENCES or batch.keep or batch.shapes:
             raise Refusal(at, "the buckets have settings of their own", "Use one batch size.")
@@ -213,7 +225,14 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
 
 
 def _may_be_sparse(context: Context, output: Place) -> bool:
-    origins = context.values.origins(output)
-    items = [o.at(v) for o in origins if isinstance(o.node, ast.Dict) for v in o.node.values]
-    in_parsed_dict = any(parses_sparse(context.values, origin) for origin in origins)
-    return in_parsed_dict or any(Kind.SPARSE in context.kinds(item) for item in [output, *items])
+    if not any(map(MAKES_SPARSE.search, context.uses(output))):
+        return False
+    items = list(map(output.at, getattr(output.node, "values", None) or [output.node]))
+    return any(context.kinds(item) != {Kind.TENSOR} or _is_parsed(context, item) for item in items)
+
+
+def _is_parsed(context: Context, value: Place) -> bool:
+    """A feature as the parser gave it. Its spec may be out of sight."""
+    origins = context.values.origins(value)
+    wholes = (o.at(o.node.value) for o in origins if isinstance(o.node, ast.Subscript))
+    return any(Kind.TENSOR not in context.kinds(whole) for whole in wholes)

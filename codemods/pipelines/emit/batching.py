@@ -1,6 +1,6 @@
 """From a dataset of examples to a dataset of batches."""
 
-from codemods.pipelines.analysis.code import TF, operand
+from codemods.pipelines.analysis.code import PADDING, TF, operand
 from codemods.pipelines.emit.chain import Chain
 from codemods.pipelines.facts import Batch, Shuffle
 from codemods.pipelines.links import Layout
@@ -26,9 +26,11 @@ def add_selection(chain: Chain, batch: Batch, layout: Layout) -> None:
 
 def add_batch(chain: Chain, batch: Batch) -> None:
     drop = f", drop_remainder={batch.drop_remainder}" if batch.drop_remainder else ""
-    method = f"{'padded_batch' if batch.padded else 'batch'}({batch.size}{drop})"
+    method = unpadded = f"batch({batch.size}{drop})"
+    if batch.padded:
+        method = f"apply({PADDING}.padded_{method})" if batch.may_be_sparse else f"padded_{method}"
     if isinstance(batch.padded, str):
-        chain.either(batch.padded, method, method.removeprefix("padded_"))
+        chain.either(batch.padded, method, unpadded)
         return
     if not batch.bucket_length:
         chain.then(method)

@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable
 
 from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.code import INPUTS, RECORDS, SLIM, TF, V1
+from codemods.pipelines.analysis.code import INPUTS, PADDING, RECORDS, SLIM, TF, V1
 from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 
 WIDTH = 100
-_PUNCTUATION = re.compile(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|lambda [^:]*:|[(\[{,)\]}]""")
+_PUNCTUATION = re.compile(
+    r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|lambda [^:]*:|for [\w, ]+ in |[(\[{,)\]}]"""
+)
 
 
 class Style:
@@ -50,6 +52,7 @@ class Style:
                 or imports.name_for("tf_slim", node)
             ),
             INPUTS: lambda: imports.name_for("tfmigrate_compat.inputs", node),
+            PADDING: lambda: imports.name_for("tfmigrate_compat.padding", node),
             RECORDS: lambda: imports.name_for("tfmigrate_compat.records", node),
         }
         for token, spelling in spellings.items():
@@ -81,14 +84,14 @@ class Style:
 
 
 def _last_bracket(line: str) -> tuple[int, list[int]]:
-    """Where the outermost bracket that ends the line opens, and the ends of its own commas."""
+    """Where the outermost bracket that ends the line opens, and where its contents can break."""
     opened: list[tuple[int, list[int]]] = []
     found: tuple[int, list[int]] = 0, []
     for token in _PUNCTUATION.finditer(line):
         if token[0] in "([{":
             opened.append((token.start(), []))
-        elif token[0] == "," and opened:
-            opened[-1][1].append(token.end())
+        elif token[0].startswith((",", "for ")) and opened:
+            opened[-1][1].append(token.end() if token[0] == "," else token.start() - 1)
         elif token[0] in ")]}" and opened:
             bracket = opened.pop()
             if token.end() > bracket[0] + 20 and not line[token.end() :].strip(")]},"):

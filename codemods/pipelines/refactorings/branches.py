@@ -5,7 +5,7 @@ import ast
 from codemods.dataflow.kinds import SEQUENCES
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.control import are_exclusive, repeats
-from codemods.pipelines.analysis.sinks import is_threaded
+from codemods.pipelines.analysis.sinks import is_threaded, readers_of
 from codemods.pipelines.analysis.trace import Trace
 from codemods.pipelines.context import Context, is_sink
 from codemods.pipelines.draft import Move, Round
@@ -65,6 +65,7 @@ def share_dataset(
             link.variable = Style(editor, head).fresh("dataset", "examples")
         editor.insert_above(fork, [f"{link.variable} = {examples_of(link, values, indexed)}"])
         link.was_list |= bool(lists)
+        link.readers = readers_of(context, ends[0])
         for written in lists:
             editor.replace(written, link.call(Marker.NEXT, link.variable))
         for entry in () if lists else filter(None, entries):
@@ -74,15 +75,16 @@ def share_dataset(
 
 
 def _same_lists(fork: ast.If, ends: list[Place], uses: list[Place]) -> list[ast.List]:
-    """The batch calls' lists, if they are alike, compute something, and are the only users."""
+    """The batch calls' lists, if they are alike, pick from a container, and use all there is."""
     lists = [tensors_of(arguments_of(end)) for end in ends if end.called_api in BATCHES]
     written = [each for each in lists if isinstance(each, ast.List) and len(each.elts) > 1]
-    if len(written) != len(ends) or len(set(map(ast.dump, written))) != 1:
+    if len(written) < max(len(ends), 2) or len(set(map(ast.dump, written))) != 1:
         return []
     inside = {node for each in written for node in ast.walk(each)}
     reaching = (d for node in inside for d in ends[0].flow.reaching(node))
     is_settled = all(position(definition.node) < position(fork) for definition in reaching)
-    is_computed = not all(ends[0].flow.variable(item) for item in written[0].elts)
+    kinds = {type(item) for item in written[0].elts if not ends[0].flow.variable(item)}
+    is_computed = bool(kinds) and kinds <= {ast.Subscript, ast.Attribute}
     return written if is_computed and is_settled and all(use.node in inside for use in uses) else []
 
 

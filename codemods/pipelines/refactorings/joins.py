@@ -3,7 +3,8 @@
 import ast
 
 from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.code import TF, code_of
+from codemods.pipelines.analysis.code import TF, code_of, operand
+from codemods.pipelines.analysis.control import is_settled
 from codemods.pipelines.analysis.sinks import layout_of
 from codemods.pipelines.analysis.trace import Trace
 from codemods.pipelines.context import Context
@@ -27,12 +28,26 @@ def needs_unrolling(sink: Place) -> bool:
 
 def single_input(context: Context, owners: set[Site], sink: Place, traces: list[Trace]) -> Move:
     argument = arguments_of(sink)["tensors_list"]
-    built, append = _construction(sink.at(argument))
+    # A flag may pick between joins of the same list.
+    others = (arguments_of(s)["tensors_list"] for s in traces[0].sinks if needs_unrolling(s))
+    arguments = [other for other in others if ast.dump(other) == ast.dump(argument)]
+    built, append = _construction(sink.at(argument), len(arguments))
+    has_own_steps = (
+        append or isinstance(built, ast.ListComp) or len(getattr(built, "elts", "1")) > 1
+    )
+    if "keep_input" in arguments_of(sink) and has_own_steps:
+        raise Refusal(sink, "one `keep_input` serves every input of a join", "Use `maybe_batch`.")
     if isinstance(built, ast.List | ast.Tuple) and len(built.elts) > 1:
         return _merge(context, owners, sink, argument, built)
     heads = [trace.start for trace in traces]
-    if append and all(sink.module.tree.block(append) is _top_block(head) for head in heads):
+    if (
+        append
+        and len(arguments) == 1
+        and all(sink.module.tree.block(append) is _top_block(head) for head in heads)
+    ):
         return _merge_appended(context, owners, sink, argument, append)
+    if move := _fuse_earlier_copies(owners, sink, built, append):
+        return move
     repeated, count, example = _repetition(sink, built, append)
     if any(repeated in sink.module.tree.ancestors(head.node) for head in heads) and count != "1":
         raise Refusal(sink, "each input of a join has a producer of its own", "Share one producer.")
@@ -46,17 +61,57 @@ def single_input(context: Context, owners: set[Site], sink: Place, traces: list[
         each = link.call(Marker.EACH, "{}", count.replace("{", "{{").replace("}", "}}")).format
         if isinstance(repeated, ast.For) and append is not None:
             _run_body_once(editor, sink.at(built).statement, repeated, append)
-            editor.replace(argument, each(code_of(sink.at(example))))
+            for user in arguments:
+                editor.replace(user, each(code_of(sink.at(example))))
         elif built is argument:
             editor.replace(argument, each(code_of(sink.at(example))))
         else:
             editor.replace(built, code_of(sink.at(example)))
-            editor.replace(argument, each)
+            for user in arguments:
+                editor.replace(user, each)
 
     return Move(owners, [sink], make)
 
 
-def _construction(inputs: Place) -> tuple[ast.AST, ast.stmt | None]:
+def _fuse_earlier_copies(
+    owners: set[Site], sink: Place, built: ast.AST, append: ast.stmt | None
+) -> Move | None:
+    """`[f(r) for r in readers]` after `readers = [R() for _ in range(n)]` becomes one loop."""
+    loop = (
+        built.generators[0]
+        if isinstance(built, ast.ListComp)
+        else append and sink.at(append).parent
+    )
+    if not isinstance(loop, ast.For | ast.comprehension) or not isinstance(loop.iter, ast.Name):
+        return None
+    copies, _ = _construction(sink.at(loop.iter), 1)
+    target, statement = loop.target, sink.at(copies).statement
+    uses = [
+        n
+        for n in ast.walk(getattr(built, "elt", loop))
+        if getattr(n, "id", 0) == getattr(target, "id", 1)
+    ]
+    uses = [use for use in uses if use is not target]
+    if not isinstance(copies, ast.ListComp) or len(copies.generators) != 1 or len(uses) != 1:
+        raise Refusal(sink.at(loop.iter), *_UNLIKE)
+    earlier = copies.generators[0]
+    free = (name for name in ast.walk(copies) if isinstance(name, ast.Name))
+    if earlier.ifs or not all(
+        is_settled(sink.at(name)) for name in free if sink.flow.variable(name)
+    ):
+        raise Refusal(sink.at(loop.iter), *_UNLIKE)
+
+    def make(current: Round) -> None:
+        editor = current.editor(sink)
+        editor.remove(statement)
+        editor.replace(uses[0], operand(code_of(sink.at(copies.elt))))
+        editor.replace(target, sink.module.code(earlier.target))
+        editor.replace(loop.iter, code_of(sink.at(earlier.iter)))
+
+    return Move(owners, [sink], make)
+
+
+def _construction(inputs: Place, users: int) -> tuple[ast.AST, ast.stmt | None]:
     """The expression that built the list, and the one statement that appends to it."""
     if not isinstance(inputs.node, ast.Name):
         return inputs.node, None
@@ -64,7 +119,7 @@ def _construction(inputs: Place) -> tuple[ast.AST, ast.stmt | None]:
     values = [inputs.module.assigned_value(d.node) for d in reaching if d.node and not d.mutates]
     appends = [d for d in reaching if d.mutates]
     uses = {read.node for definition in reaching for read in definition.reads}
-    if len(values) != 1 or not values[0] or len(appends) > 1 or len(uses) != 1 + len(appends):
+    if len(values) != 1 or not values[0] or len(appends) > 1 or len(uses) != users + len(appends):
         raise Refusal(inputs, *_UNLIKE)
     return values[0], appends[0].statement if appends else None
 

@@ -5,7 +5,7 @@ import ast
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of, operand
-from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.control import is_settled, is_unconditional
 from codemods.pipelines.analysis.datasets import building_calls, element_of
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.analysis.trace import outside_loads, parameter_reads
@@ -39,7 +39,7 @@ def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
     def make(current: Round) -> None:
         link, editor = current.new_link(owners), current.editor(provider)
         style, source, lines = Style(editor, provider), code_of(dataset), []
-        if not is_name(source) or not _keeps_its_value(dataset):
+        if not is_name(source) or not is_settled(dataset):
             lines.append(
                 f"{(source := style.fresh('source', 'slim_dataset'))} = {code_of(dataset)}"
             )
@@ -114,12 +114,6 @@ def _method_calls(context: Context, provider: Place) -> list[Place]:
             raise Refusal(use, *_HANDED_ON)
         calls.append(use.at(call))
     return calls
-
-
-def _keeps_its_value(dataset: Place) -> bool:
-    variable = dataset.flow.variable(dataset.node)
-    final = dataset.flow.at_exit.get(variable or "", ())
-    return set(final) <= set(dataset.flow.reaching(dataset.node))
 
 
 def _decoding(
