@@ -59,13 +59,14 @@ class Flow:
         self._leaving_loop: list[State] = []
         self._leaving_scope: list[State] = []
         self._loop_depth = 0
+        self._defined: list[str] = []  # Lets a merge skip the variables that no branch touched.
         state: State = {}
         if isinstance(scope, Function):
             for node in ast.walk(scope.args):
                 if isinstance(node, ast.arg):
                     self._define(node.arg, node, None, state)
         self._block(scope.body, state)
-        self.at_exit = self._merge([state, *self._leaving_scope])
+        self.at_exit = self._merge([state, *self._leaving_scope], 0)
         for definition in list(self.definition_at.values()):
             if not definition.reads and isinstance(definition.node, Function | ast.ClassDef):
                 self._read_closure(definition.node, definition.node, self.at_exit, set())
@@ -109,9 +110,9 @@ class Flow:
             self._expressions(node.items, node, state)
             return self._block(node.body, state)
         elif isinstance(node, ast.Try | ast.TryStar):
-            before = dict(state)
+            before, since = dict(state), len(self._defined)
             self._block(node.body, state)
-            state.update(self._merge([before, state]) if node.handlers else {})
+            state.update(self._merge([before, state], since) if node.handlers else {})
             self._branches([node.orelse, *(handler.body for handler in node.handlers)], state)
             self._block(node.finalbody, state)
         elif isinstance(node, Function | ast.ClassDef):
@@ -126,8 +127,9 @@ class Flow:
         return not isinstance(node, JUMPS)
 
     def _branches(self, blocks: list[list[ast.stmt]], state: State) -> bool:
+        since = len(self._defined)
         ends = [end for block in blocks if self._block(block, end := dict(state))]
-        state.update(self._merge(ends))
+        state.update(self._merge(ends, since))
         return bool(ends)
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While, state: State) -> None:
@@ -135,23 +137,21 @@ class Flow:
         self._loop_depth += 1
         # A second pass carries values round the loop. Deep nests lean on the outer loops' passes.
         for _ in range(2 if self._loop_depth < 4 else 1):
-            inside = dict(state)
+            inside, since = dict(state), len(self._defined)
             header = [node.test] if isinstance(node, ast.While) else [node.iter, node.target]
             self._expressions(header, node, inside)
             self._block(node.body, inside)
-            state.update(self._merge([state, inside, *self._leaving_loop]))
+            state.update(self._merge([state, inside, *self._leaving_loop], since))
         self._loop_depth -= 1
         self._leaving_loop = outer
         self._block(node.orelse, state)
 
-    def _merge(self, states: list[State]) -> State:
-        merged = dict(states[0]) if states else {}
-        for state in states[1:]:
-            for variable in merged.keys() | state.keys():
-                ours, theirs = self._lookup(variable, merged), self._lookup(variable, state)
-                if ours is not theirs:
-                    merged[variable] = tuple(dict.fromkeys(ours + theirs))
-        return merged
+    def _merge(self, states: list[State], since: int) -> State:
+        """The variables defined since that point of `_defined`, as any of the states has them."""
+        return {
+            variable: tuple(dict.fromkeys(d for s in states for d in self._lookup(variable, s)))
+            for variable in dict.fromkeys(self._defined[since:] if states else ())
+        }
 
     def _lookup(self, variable: str, state: State) -> tuple[Definition, ...]:
         if variable in state or "." not in variable:
@@ -210,6 +210,7 @@ class Flow:
             self.definition_at[node] = Definition(variable, node, statement, mutates)
             if statement is not None:
                 self.definitions[statement].append(self.definition_at[node])
+        self._defined.append(variable)
         kept = self._lookup(variable, state) if mutates else ()
         state[variable] = tuple(dict.fromkeys((*kept, self.definition_at[node])))
 

@@ -95,10 +95,9 @@ class Values:
             if not bindings:
                 return self.symbols.global_named(module, node.id)
             owner = module.scopes.owner(node.id, node)
-            if len(bindings) > 1 and owner is place.body:
+            if len(bindings) > 1 and owner is place.body and not module.scopes.is_shared(node.id):
                 reaching = [d.node for d in self.definitions(place) if d.node and not d.mutates]
-                shared = any(place.at(binding).body is not owner for binding in bindings[1:])
-                bindings = bindings if shared else reaching or bindings
+                bindings = reaching or bindings
             return list(map(place.at, bindings))
         local = [d for d in self.definitions(place) if not d.mutates]
         if local and all(definition.node for definition in local):

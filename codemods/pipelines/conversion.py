@@ -19,6 +19,7 @@ from codemods.pipelines.refusal import Refusal
 from codemods.pipelines.summaries import guard_merged_summaries
 from codemods.project import Project
 
+_MAX_CALLS = 64  # The pipelines of one function take a round each.
 _MAX_MOVES = 40  # For one pipeline; only recursive code gets there.
 
 
@@ -108,11 +109,13 @@ def _play(current: Round, wanted: set[Site], attempt: _Attempt) -> bool:
         is_own = site_of(call) in wanted and not marker_of(call)
         if not (is_own or (marker_of(call) and is_head(call))):
             continue
-        if not is_head(call) and site_of(call) in attempt.moves:
+        if current.is_taken(call) or (not is_head(call) and site_of(call) in attempt.moves):
             continue
         try:
             if any(attempt.moves.get(site, 0) > _MAX_MOVES for site in context.owners(call)):
                 raise Refusal(call, "the pipeline runs through recursive code", "Use a loop.")
+            if len(context.calls_beside(call)) > _MAX_CALLS:
+                raise Refusal(call, f"one function has over {_MAX_CALLS} queue calls", "Split it.")
             move = planner.plan(call) if is_head(call) else planner.plan_sourceless(call)
             if move and current.try_move(move):
                 has_moved = True

@@ -32,6 +32,9 @@ class Round:
     seeded_maps: list[tuple[set[Site], Place]] = field(default_factory=list)
     _claimed: set[ast.AST] = field(default_factory=set)
 
+    def is_taken(self, place: Place) -> bool:
+        return _outermost_function(place) in self._claimed
+
     def try_move(self, move: Move) -> bool:
         for place in move.touches:
             if place.module.path in self.context.project.read_only:

@@ -56,6 +56,10 @@ class Scopes:
         """Whether any scope of the module binds the name."""
         return name in self._binders
 
+    def is_shared(self, name: str) -> bool:
+        """Whether any function declares the name `global` or `nonlocal`."""
+        return any(name == declared for _, declared in self._globals | self._nonlocals)
+
     def of(self, node: ast.AST) -> ast.AST:
         """The module, class, function, lambda or comprehension in which the node is evaluated."""
         parents = self._tree.parents
