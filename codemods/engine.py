@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from codemods.file_steps import Done, Job, Read, read_file, rewrite_file, tuned_interpreter
-from codemods.findings import Finding, PipelineReport, Status
+from codemods.findings import Finding, Outcome, PipelineReport, Status
 from codemods.import_graph import ImportGraph
 from codemods.outline import Outline
 from codemods.project import Project
@@ -32,6 +32,8 @@ class Rewrite:
     # The Python of each file after the run, changed or not; a notebook's cells are joined.
     code: dict[str, str] = field(default_factory=dict)
     requirements: list[str] = field(default_factory=list)  # Arguments for `pip install`.
+    # Pipelines that only convert together, by path and line of `code`, with their reports.
+    groups: list[dict[tuple[str, int], PipelineReport]] = field(default_factory=list)
 
 
 def accepts(path: str) -> bool:
@@ -46,10 +48,12 @@ def rewrite_sources(
     rules: Collection[str] | None = None,
     mapper: Mapper = map,
     read_only: Collection[str] = (),
+    skipped: Collection[tuple[str, int]] = (),
 ) -> Rewrite:
     """Rewrite the files given by path. `rules` names those to run; None runs all.
 
-    Files in `read_only` are analysed, but never changed or reported.
+    Files in `read_only` are analysed, but never changed or reported. The pipelines in
+    `skipped`, named as `Rewrite.groups` names them, keep their queues.
     """
     chosen = [rule for rule in all_rules() if rules is None or rule.name in rules]
     names = frozenset(rule.name for rule in chosen)
@@ -59,7 +63,7 @@ def rewrite_sources(
     with tuned_interpreter():
         jobs = [(Source(path, texts[path]), names) for path in paths if path not in lists]
         files: list[Read] = list(mapper(read_file, jobs))
-        run = _settled_run(files, chosen, mapper, frozenset(read_only))
+        run = _settled_run(files, chosen, mapper, frozenset(read_only), skipped)
 
     project = run.project
     code = {path: source.text for path, source in project.sources.items()}
@@ -84,16 +88,40 @@ def rewrite_sources(
         project.graph,
         code,
         packages_for(code[path] for path in in_use),
+        _groups(project, pipelines),
     )
 
 
+def _groups(
+    project: Project, placed: list[PipelineReport]
+) -> list[dict[tuple[str, int], PipelineReport]]:
+    sites = ((report.path, report.line) for report in project.pipelines)
+    reports = dict(zip(sites, placed, strict=True))
+    group_of = {site: frozenset([site]) for site in reports}
+    for coupled in project.coupled:
+        merged = frozenset(coupled).union(*(group_of.get(site, ()) for site in coupled))
+        group_of |= dict.fromkeys(merged, merged)
+    groups = sorted(map(sorted, set(group_of.values())))
+    firsts = (next((reports[site] for site in group if site in reports), None) for group in groups)
+    return [
+        {site: reports.get(site, first) for site in group}
+        for group, first in zip(groups, firsts, strict=True)
+        if first and first.outcome is not Outcome.KEPT and first.path not in project.read_only
+    ]
+
+
 def _settled_run(
-    files: list[Read], rules: list[Rule], mapper: Mapper, read_only: frozenset[str]
+    files: list[Read],
+    rules: list[Rule],
+    mapper: Mapper,
+    read_only: frozenset[str],
+    skipped: Collection[tuple[str, int]],
 ) -> "_Run":
     """Edits to other files may rest on a file that fails later: then start again without it."""
     failures: dict[str, Finding] = {}
     while True:
         run = _Run(files, rules, mapper, read_only.union(failures))
+        run.project.skipped = frozenset(skipped)
         run.rewrite()
         failures = run.failures | failures
         if not run.is_unsound:

@@ -25,6 +25,8 @@ class Project:
         self.read_only = read_only  # Analysed, but never changed or reported.
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.beyond_shim: set[tuple[str, int]] = set()  # Pipelines that must stay queues.
+        self.skipped: frozenset[tuple[str, int]] = frozenset()  # Pipelines that the user declined.
+        self.coupled: list[frozenset[tuple[str, int]]] = []  # Pipelines that share an edit.
         self.graph = ImportGraph(self.outlines)
         self.findings: list[Finding] = []
         self.pipelines: list[PipelineReport] = []

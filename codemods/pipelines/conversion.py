@@ -29,6 +29,7 @@ class _Attempt:
     refusals: dict[Site, Refusal] = field(default_factory=dict)
     moves: dict[Site, int] = field(default_factory=dict)
     together: dict[Site, Site] = field(default_factory=dict)  # Lock-step sources, to their first.
+    coupled: list[frozenset[Site]] = field(default_factory=list)
     escaping: set[Site] = field(default_factory=set)
     seeded_maps: list[tuple[set[Site], Place]] = field(default_factory=list)
 
@@ -41,7 +42,7 @@ def convert(project: Project, rule: str, sources: Collection[str], *, sourceless
     kinds = {
         site_of(start): "provider" if start.called_api in SLIM_SOURCES else "queue"
         for start in starts
-        if start.module.path not in project.read_only
+        if start.module.path not in project.read_only and site_of(start) not in project.skipped
     }
     refused: dict[Site, Refusal] = {}
     while kinds.keys() - refused.keys():
@@ -52,6 +53,7 @@ def convert(project: Project, rule: str, sources: Collection[str], *, sourceless
             remove_dead_code(project, attempt.draft)
             guard_merged_summaries(attempt.draft, rule, {site.path for site in attempt.moves})
             project.adopt(attempt.draft)
+            project.coupled += attempt.coupled
             for site in attempt.moves.keys() - refused.keys() - attempt.together.keys():
                 _report(project, rule, site, kinds.get(site, "queue"))
             break
@@ -122,6 +124,7 @@ def _play(current: Round, wanted: set[Site], attempt: _Attempt) -> bool:
                 for site in move.owners:
                     attempt.moves[site] = attempt.moves.get(site, 0) + 1
                 attempt.together |= move.zipped
+                attempt.coupled.append(frozenset(move.owners))
         except Refusal as refusal:
             for site in context.owners(call):
                 attempt.refusals.setdefault(site, refusal)

@@ -34,7 +34,7 @@ class Fallback:
         self.project, self.rule = project, rule
         self.context = Context(project)
         self.reports = {Site(report.path, report.line): report for report in project.pipelines}
-        self.kept = set(project.beyond_shim)
+        self.kept = project.beyond_shim | project.skipped
 
     def run(self) -> None:
         references = self._references()
@@ -76,7 +76,9 @@ class Fallback:
         elif api in SOURCES and site not in self.reports:
             kind, fix = "provider" if api in SLIM_SOURCES else "queue", ""
             cause = "its rule is switched off" if call else "the producer is passed as a value"
-            if call and Trace(self.context, [reference.at(call)]).enqueues:
+            if site in self.project.skipped:
+                cause = "you skipped it"
+            elif call and Trace(self.context, [reference.at(call)]).enqueues:
                 self.kept.add(site)
         else:
             return

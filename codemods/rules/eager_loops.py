@@ -39,7 +39,7 @@ import tensorflow as tf
 
 dataset = tf.data.Dataset.range(10).batch(4)
 for element in dataset:
-    batch = tf.nest.map_structure(lambda t: t.numpy(), element)
+    batch = element.numpy()
     print(batch.sum())
 """,
 )

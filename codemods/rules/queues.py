@@ -44,9 +44,10 @@ def inputs(files, batch_size):
         image.set_shape([8, 8, 1])
         return image
 
+    filenames = tf.convert_to_tensor(files)
     dataset = (
-        tf.data.Dataset.from_tensor_slices(tf.convert_to_tensor(files))
-        .shuffle(tf.shape(files, out_type=tf.int64)[0])
+        tf.data.Dataset.from_tensor_slices(filenames)
+        .shuffle(tf.shape(filenames, out_type=tf.int64)[0])
         .repeat()
         .map(tf.io.read_file)
         .shuffle(1000)

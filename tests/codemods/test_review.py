@@ -1,0 +1,29 @@
+from codemods.engine import rewrite_sources
+from codemods.review import pipeline_changes
+
+HELPER = "import tensorflow as tf\ndef batches(x):\n    return tf.train.batch([x], 4)\n"
+READ = "_, x = tf.WholeFileReader().read(tf.train.string_input_producer(['a']))\n"
+TEXTS = {
+    "lib.py": HELPER,
+    "main.py": "import tensorflow as tf\nimport lib\n"
+    + f"{READ}a = lib.batches(x)\n{READ}b = lib.batches(x)\n{READ}c = tf.train.batch([x], 4)\n"
+    + "tf.train.start_queue_runners()\n",
+}
+
+
+def test_pipelines_that_share_a_helper_are_one_change_across_its_files():
+    shared, alone = pipeline_changes(TEXTS)
+    assert shared.sites == {("main.py", 3), ("main.py", 5)}
+    assert list(shared.after) == ["lib.py", "main.py"]
+    assert alone.sites == {("main.py", 7)}
+    assert list(alone.after) == ["main.py"]
+    assert alone.after["main.py"].count("string_input_producer") == 2
+
+
+def test_a_skipped_pipeline_keeps_its_queue_and_the_runners():
+    result = rewrite_sources(TEXTS, skipped={("main.py", 7)})
+    text = result.changed["main.py"].text
+    assert [p.outcome for p in result.pipelines] == ["plain", "plain", "kept"]
+    assert text.count("tf.compat.v1.train.string_input_producer") == 1
+    assert "start_queue_runners" in text
+    assert "tfmigrate_compat" not in text
