@@ -76,7 +76,8 @@ class _Search:
             if accepts(entry.name):
                 # Hidden files include the binary "._x.py" that macOS leaves in archives.
                 wanted = entry.name != FORWARDER and not entry.name.startswith(".")
-                wanted = wanted and os.path.isfile(entry)
+                # The listing knows a plain file even where it cannot be opened, which is an error.
+                wanted = wanted and (entry.is_file(follow_symlinks=False) or os.path.isfile(entry))
             else:
                 wanted = entry.is_symlink() and os.path.isdir(entry)
                 wanted = wanted and holds_user_code(Path(entry))

@@ -1,10 +1,11 @@
 """The closing summary: what was converted, what differs, what is left, and what to do next."""
 
 import os
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from migrator.reporting.line_numbers import lines_now
 from migrator.reporting.terminal import counted, visible, wrapped
 
 _PLACES_SHOWN = 3
+_PLACE = re.compile(r"(?<![^\s(])([^\s(]+\.py):(\d{1,9})")
 _SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
     (Status.CHANGED, "Now behaves differently", "yellow", 5),
     (Status.LEFT, "Left to do by hand", "red", 8),
@@ -36,6 +38,7 @@ class Summary:
     paths: Sequence[Path]  # As the user gave them.
     dry_run: bool
     out: Path | None
+    _lines_now: dict[str, dict[int, int]] = field(default_factory=dict, init=False)
 
     def text(self, full: bool, rest: str = "") -> str:
         """`rest` says where the entries are that the short form leaves out."""
@@ -99,28 +102,29 @@ class Summary:
 
     def _entry(self, group: list[Finding], full: bool) -> Iterator[str]:
         first = group[0]
-        places = [self._place(f) for f in (group if full else group[:_PLACES_SHOWN])]
+        places = [self._place(f.path, f.line) for f in (group if full else group[:_PLACES_SHOWN])]
         yield f"  {click.style(visible(places[0]), bold=True)} [{first.rule}]"
-        yield from wrapped(first.message, "    ", "    ")
+        yield from wrapped(self._with_places(first.message), "    ", "    ")
         if first.fix:
-            yield from wrapped(f"Fix: {first.fix}", "    ", "    ")
+            yield from wrapped(f"Fix: {self._with_places(first.fix)}", "    ", "    ")
         if len(group) > 1:
             more = f" and {len(group) - len(places):,} more" if len(group) > len(places) else ""
             yield from wrapped(f"Also at {', '.join(places[1:])}{more}", "    ", "      ")
 
-    def _place(self, finding: Finding) -> str:
-        line = self._lines_now.get(finding.path, {}).get(finding.line, finding.line)
-        return f"{self._shown(self.plan.tree.root / finding.path)}:{line}"
+    def _place(self, name: str, line: int) -> str:
+        plan = self.plan
+        if name in plan.sources and not self.dry_run:
+            if name not in self._lines_now:
+                self._lines_now[name] = lines_now(plan.inputs.files[name].text, plan.sources[name])
+            line = self._lines_now[name].get(line, line)
+        return f"{self._shown(plan.tree.root / name)}:{line}"
 
-    @cached_property
-    def _lines_now(self) -> dict[str, dict[int, int]]:
-        if self.dry_run:
-            return {}
-        reported = {f.path for f in self.plan.findings if f.status is not Status.CONVERTED}
-        files, sources = self.plan.inputs.files, self.plan.sources
-        return {
-            name: lines_now(files[name].text, sources[name]) for name in reported & set(sources)
-        }
+    def _with_places(self, message: str) -> str:
+        """Places that a message mentions are shown like the finding's own."""
+        files = self.plan.inputs.files
+        return _PLACE.sub(
+            lambda m: self._place(m[1], int(m[2])) if m[1] in files else m[0], message
+        )
 
     def _shown(self, path: Path) -> str:
         if self.out and not self.dry_run:

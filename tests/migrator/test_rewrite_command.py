@@ -8,8 +8,12 @@ from contextlib import suppress
 
 import pytest
 
+from codemods.findings import Finding, Status
 from migrator import workers
+from migrator.plan import make_plan
+from migrator.reading.tree import locate
 from migrator.reporting import progress
+from migrator.reporting.summary import Summary
 from tests.migrator.trees import (
     COMMAND,
     ENVIRONMENT,
@@ -68,6 +72,15 @@ def test_json_counts_lines_as_they_were_and_the_summary_as_they_are(tree):
         ["forest"],
         ["ffmpeg"],
     ]
+
+
+def test_a_place_inside_a_message_is_moved_too(tree):
+    write(tree, {"sub/a.py": "import tensorflow as tf\ntf.Session()\n"})
+    plan = make_plan(locate([tree / "sub"]))
+    plan.findings.append(Finding("a.py", 1, "x", Status.LEFT, "because of (a.py:2)"))
+    line = plan.sources["a.py"].text.splitlines().index("tf.compat.v1.Session()") + 1
+    assert line > 2
+    assert f"(sub/a.py:{line})" in Summary(plan, tree, [], False, None).text(full=True)
 
 
 def test_the_summary_of_a_large_tree_is_short_and_the_rest_is_kept(tree):
