@@ -1,5 +1,6 @@
 """What a rewrite reports. Every `line` counts in the file as it was before the run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -36,3 +37,8 @@ class PipelineReport:
     kind: str  # "queue", "provider" or "iterator"
     cause: str = ""  # The reason without names and lines, for counting.
     fix: str = ""
+
+
+def exit_code(findings: Iterable[Finding]) -> int:
+    statuses = {finding.status for finding in findings}
+    return 2 if Status.ERROR in statuses else 1 if Status.LEFT in statuses else 0

@@ -20,6 +20,7 @@ class Phase(IntEnum):
     ITERATORS = 20
     RUNNERS = 30
     EAGER = 40
+    CHECKS = 45
     NAMES = 50
 
 

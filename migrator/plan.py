@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from codemods.engine import Mapper, Rewrite, rewrite_sources
-from codemods.findings import Finding, PipelineReport, Status
+from codemods.findings import Finding, PipelineReport, exit_code
 from codemods.syntax.source import Source
 from migrator.change import Change
 from migrator.errors import FileProblem, Refusal
@@ -27,8 +27,7 @@ class Plan:
 
     @property
     def exit_code(self) -> int:
-        statuses = {finding.status for finding in self.findings}
-        return 2 if Status.ERROR in statuses else 1 if Status.LEFT in statuses else 0
+        return exit_code(self.findings)
 
 
 def make_plan(

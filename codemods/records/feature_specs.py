@@ -37,20 +37,25 @@ def expectations_of(texts: Mapping[str, str], script: str) -> Expectations:
         {path: file.outline for path, file in files.items() if file.outline},
         rules,
     )
-    found = _Reader(project, [script]).read()
+    values = Values(project)
+    found = read_expectations(values, [script])
     if found.specs or found.unread:
         return found
-    return _Reader(project, sorted(project.graph.loaded_by(script))).read()
+    return read_expectations(values, sorted(project.graph.loaded_by(script)))
+
+
+def read_expectations(values: Values, paths: list[str]) -> Expectations:
+    return _Reader(values, paths).read()
 
 
 class _Reader:
-    def __init__(self, project: Project, paths: list[str]) -> None:
-        self._values = Values(project)
+    def __init__(self, values: Values, paths: list[str]) -> None:
+        self._values = values
         self._found = Expectations()
         self._known = KnownValues(self._values)
         self._calls = [
             Place(module, call)
-            for module in map(project.module, paths)
+            for module in map(values.project.module, paths)
             for call in module.tree.nodes(ast.Call)
         ]
 

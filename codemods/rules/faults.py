@@ -1,0 +1,32 @@
+"""Mentions the faults that `tfmigrate check` finds, once the pipelines are converted."""
+
+from codemods.project import Project
+from codemods.rule import Phase, ProjectRule
+
+_HINTS = ("tf.data.", "tf.contrib.data.", "tf.train.", "slim.data")
+_EXAMPLE = """\
+import tensorflow as tf
+
+FEATURES = {"label": tf.io.FixedLenFeature([], tf.uint8)}
+"""
+
+
+def _run(project: Project) -> None:
+    uses = (use for outline in project.outlines.values() for use in outline.uses)
+    if any(use.startswith(_HINTS) or use.endswith("Feature") for use in uses):
+        from codemods.checks import faults_in
+
+        project.findings += faults_in(project)
+
+
+RULE = ProjectRule(
+    name="faults",
+    phase=Phase.CHECKS,
+    run=_run,
+    summary="Report the faults in input pipelines that `tfmigrate check` knows.",
+    explanation="""\
+These were faults on TensorFlow 1 as well. Nothing is edited; each finding gives the cause, the
+error that you would see, and the fix.""",
+    before=_EXAMPLE,
+    after=_EXAMPLE,
+)

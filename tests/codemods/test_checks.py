@@ -1,0 +1,111 @@
+import pytest
+
+from codemods.checks import all_checks
+from codemods.checks.run import check_sources
+from codemods.engine import rewrite_sources
+
+HEADER = "import numpy as np\nimport tensorflow as tf\nslim = tf.contrib.slim\n"
+EPOCHS = """\
+dataset = tf.data.Dataset.range(8).batch(2){}
+element = dataset.make_one_shot_iterator().get_next()
+sess = tf.Session()
+for epoch in range(3):
+    for step in range(4):
+        sess.run(element * 2)
+"""
+QUEUE = """\
+_, line = tf.TextLineReader().read(tf.train.string_input_producer(["a"], num_epochs={}))
+sess = tf.Session()
+{}
+sess.run(line)
+"""
+START = "tf.train.start_queue_runners(sess)"
+RECORDS = """\
+def _int64(value):
+    return tf.train.Feature(int64_list=tf.train.Int64List(value=[value]))
+def _bytes(value):
+    return tf.train.Feature(bytes_list=tf.train.BytesList(value=[value]))
+raw = pixels.astype(np.float32).tobytes()
+tf.train.Features(feature={{"n": _int64(1), "raw": _bytes(raw), "name": _bytes(b"a")}})
+spec = {{"n": tf.FixedLenFeature({}), "raw": tf.FixedLenFeature([], tf.string)}}
+image = tf.decode_raw(tf.parse_single_example(record, spec)["raw"], tf.{})
+"""
+SKIP = """\
+def parse(record):
+    if {}:
+        return None
+    return record
+dataset = tf.data.TextLineDataset("a").map(parse)
+"""
+FILTER = "dataset = tf.data.TextLineDataset('a').filter(lambda line: {})\n"
+MASK = """\
+images, labels = dataset.make_one_shot_iterator().get_next()
+kept = tf.boolean_mask(images, labels > 0)
+first = kept[{}]
+"""
+BATCHED = "dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(4)\n"
+MASK_IN_MAP = """\
+dataset = tf.data.Dataset.range(9){}
+for i in range(4):
+    dataset.make_one_shot_iterator().get_next()[i]
+"""
+MASKING = ".map(lambda x: tf.boolean_mask(x, x > 2))"
+PROVIDER = "slim.dataset_data_provider.DatasetDataProvider({})\n"
+SLIM = "slim.dataset.Dataset('a', tf.{}, slim.tfexample_decoder.TFExampleDecoder(a, b), 1, {{}})\n"
+
+# The check, the line that it names, a faulty program, and the same program mended.
+CASES = [
+    ("exhausted-iterator", 5, EPOCHS.format(""), EPOCHS.format(".repeat()")),
+    ("uninitialized-epochs", 4, QUEUE.format(1, START), QUEUE.format(None, START)),
+    ("unstarted-queues", 7, QUEUE.format(None, ""), QUEUE.format(None, START)),
+    ("impossible-feature", 4, "tf.FixedLenFeature([], tf.uint8)", "tf.VarLenFeature(tf.int64)"),
+    *(
+        ("writer-mismatch", line, RECORDS.format(*wrong), RECORDS.format("[], tf.int64", "float32"))
+        for line, wrong in [
+            (10, ("[], tf.float32", "float32")),
+            (10, ("[3], tf.int64", "float32")),
+            (11, ("[1], tf.int64", "uint8")),
+        ]
+    ),
+    ("none-as-skip", 6, SKIP.format("tf.equal(record, '')"), SKIP.format("FLAGS.dry_run")),
+    ("none-as-skip", 4, FILTER.format("line is not None"), FILTER.format("tf.equal(line, '')")),
+    ("mask-after-batch", 7, BATCHED + MASK.format(3), BATCHED + MASK.format(":3")),
+    (
+        "mask-after-batch",
+        6,
+        MASK_IN_MAP.format(".batch(4)" + MASKING),
+        MASK_IN_MAP.format(MASKING + ".batch(4)"),
+    ),
+    (
+        "provider-given-dataset",
+        4,
+        PROVIDER.format("tf.data.TFRecordDataset('a').map(parse)"),
+        PROVIDER.format("flowers.get_split('train')"),
+    ),
+    ("decoder-behind-text", 4, SLIM.format("TextLineReader"), SLIM.format("TFRecordReader")),
+]
+
+
+@pytest.mark.parametrize(("name", "line", "faulty", "sound"), CASES, ids=[c[0] for c in CASES])
+def test_a_fault_is_named_and_its_mended_twin_is_not(name, line, faulty, sound):
+    (finding,) = check_sources({"main.py": HEADER + faulty})
+    assert (finding.rule, finding.line) == (name, line)
+    assert "You would see" in finding.message
+    assert finding.fix
+    assert check_sources({"main.py": HEADER + sound}) == []
+
+
+def test_every_check_has_a_case():
+    assert {check.name for check in all_checks()} == {name for name, *_ in CASES}
+
+
+def test_a_fault_is_mentioned_by_rewrite_and_found_again_afterwards():
+    result = rewrite_sources({"main.py": HEADER + EPOCHS.format("") + "tf.Variable(0)\n"})
+    assert "exhausted-iterator" in [finding.rule for finding in result.findings]
+    after = {"main.py": result.changed["main.py"].text}
+    assert [finding.rule for finding in check_sources(after)] == ["exhausted-iterator"]
+
+
+def test_a_fault_that_the_conversion_removes_is_not_mentioned():
+    result = rewrite_sources({"main.py": HEADER + QUEUE.format(1, "")})
+    assert {finding.status for finding in result.findings} == {"converted"}
