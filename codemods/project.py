@@ -30,7 +30,7 @@ class Project:
         self.graph = ImportGraph(self.outlines)
         self.findings: list[Finding] = []
         self.pipelines: list[PipelineReport] = []
-        self._modules: dict[str, Module] = {}
+        self._modules: dict[str, list[Module]] = {}
         for path, outline in outlines.items():
             if self._uses_borrowed_names(path, outline):
                 self.outlines[path] = outline_of(self.module(path))
@@ -50,9 +50,13 @@ class Project:
 
     def module(self, path: str) -> Module:
         source = self.sources[path]
-        if path not in self._modules or self._modules[path].source is not source:
-            self._modules[path] = Module(source, self.graph.borrowed(path))
-        return self._modules[path]
+        # The first version stays beside the latest: a dropped draft goes back to it.
+        versions = self._modules.setdefault(path, [])
+        for module in versions:
+            if module.source is source:
+                return module
+        versions[1:] = [Module(source, self.graph.borrowed(path))]
+        return versions[-1]
 
     def update(self, source: Source) -> None:
         """Take a file's new text. Nodes of its earlier `Module` are no longer current."""

@@ -18,15 +18,16 @@ from codemods.pipelines.analysis.datasets import building_calls
 from codemods.pipelines.legacy_api import BATCHES
 
 _ITERATOR = r"make_\w+_iterator"
-_BATCHING = re.compile(r"batch(_join)?\(|get_next\(")
+_BATCHING = re.compile(r"\.\w*batch(_join)?\(|\.get_next\(")
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
     for path in inspection.files_with(r"boolean_mask"):
         if not inspection.text_matches(path, _BATCHING):
             continue
+        masks = (call for call in inspection.calls_in([path]) if _masks_a_batch(inspection, call))
         module = inspection.project.module(path)
-        for node in module.tree.nodes(ast.Subscript):
+        for node in module.tree.nodes(ast.Subscript) if any(masks) else ():
             item = Place(module, node)
             mask = _is_fixed(inspection, item.at(node.slice)) and _mask_behind(
                 inspection, item.at(node.value)
@@ -60,13 +61,17 @@ def _mask_behind(inspection: Inspection, value: Place) -> Place | None:
         fetched = argument(origin, "fetches") if is_fetch(origin) else None
         if fetched and (mask := _mask_behind(inspection, fetched)):
             return mask
-        if origin.called_api.endswith(".boolean_mask"):
-            tensor = argument(origin, "tensor")
-            if tensor and any(_is_batch(inspection, o) for o in inspection.values.origins(tensor)):
-                return origin
-        elif mask := _masked_in_map(inspection, origin):
+        if _masks_a_batch(inspection, origin):
+            return origin
+        if mask := _masked_in_map(inspection, origin):
             return mask
     return None
+
+
+def _masks_a_batch(inspection: Inspection, call: Place) -> bool:
+    tensor = argument(call, "tensor") if call.called_api.endswith(".boolean_mask") else None
+    origins = inspection.values.origins(tensor) if tensor else []
+    return any(_is_batch(inspection, origin) for origin in origins)
 
 
 def _whole(origin: Place) -> tuple[Place, int | None]:

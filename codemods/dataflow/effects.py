@@ -71,7 +71,9 @@ _SEED_POSITIONS = {"flip": 1, "shuffle": 1, "crop": 2, "brightness": 2, "hue": 2
 _SEED_POSITIONS |= {"contrast": 3, "saturation": 3, "quality": 3, "dropout": 3, "uniform": 4}
 _SEED_POSITIONS |= {"normal": 4}
 _PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE}
-_ARRAY_METHODS = {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
+# What these give can be followed through their objects.
+_PLAIN_METHODS = {"read", "read_up_to", "dequeue", "dequeue_many", "dequeue_up_to", "get", "items"}
+_PLAIN_METHODS |= {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
 _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.stdlib_module_names}
 
 
@@ -282,7 +284,7 @@ def _is_opaque_call(place: Place) -> bool:
     if not isinstance(place.node, ast.Call) or place.called_builtin:
         return False
     library = place.called_api.partition(".")[0]
-    return library not in _HARMLESS_LIBRARIES and place.called_method not in _ARRAY_METHODS
+    return library not in _HARMLESS_LIBRARIES and place.called_method not in _PLAIN_METHODS
 
 
 def _is_unknown_field(place: Place) -> bool:

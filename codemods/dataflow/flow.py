@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function, bound_name
+from codemods.syntax.tree import children
 
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "set_shape"}
 MUTATORS |= {"reverse", "sort", "remove", "clear"}
@@ -160,7 +161,7 @@ class Flow:
 
     def _expressions(self, roots: Iterable[ast.AST], statement: ast.stmt, state: State) -> None:
         stores: list[tuple[str, ast.AST, bool]] = []
-        for node in (inner for root in roots for inner in ast.walk(root)):
+        for node in _names_in(roots):
             if isinstance(node, ast.alias):
                 stores.append((bound_name(node), node, False))
             elif isinstance(node, ast.Name | ast.Attribute) and (variable := self.variable(node)):
@@ -239,8 +240,7 @@ class Flow:
         if closure not in self._free:
             self._free[closure] = [
                 (variable, node)
-                for statement in closure.body
-                for node in ast.walk(statement)
+                for node in _names_in(closure.body)
                 if isinstance(node, ast.Name | ast.Attribute)
                 and (variable := self.variable(node))
                 and not self.module.resolve(node)
@@ -248,6 +248,13 @@ class Flow:
         for variable, node in self._free[closure]:
             for statement in (closure, user):
                 self._read(variable, node, statement, state, seen)
+
+
+def _names_in(roots: Iterable[ast.AST]) -> list[ast.AST]:
+    nodes = list(roots)
+    for node in nodes:
+        nodes += children(node)
+    return [node for node in nodes if type(node) in (ast.Name, ast.Attribute, ast.alias)]
 
 
 def statements_in(outer: ast.stmt) -> list[ast.stmt]:

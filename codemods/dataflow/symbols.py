@@ -1,6 +1,7 @@
 """Finds definitions and mentions by name, in the files that can share a process."""
 
 import ast
+import re
 from collections import defaultdict
 
 from codemods.dataflow.place import Place
@@ -15,7 +16,8 @@ class Symbols:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._related: dict[str, list[str]] = {}
-        self._named: dict[tuple[str, str], list[Place]] = {}
+        self._named: dict[tuple[str, str, str], list[Place]] = {}
+        self._uses: dict[str, set[str]] = {}
 
     def related(self, path: str) -> list[str]:
         if path not in self._related:
@@ -24,20 +26,26 @@ class Symbols:
 
     def uses(self, path: str) -> set[str]:
         """Every library name used in a program with this file."""
-        outlines = self.project.outlines
-        return {use for related in self.related(path) for use in outlines[related].uses}
+        if path not in self._uses:
+            outlines = self.project.outlines
+            self._uses[path] = set().union(*(outlines[file].uses for file in self.related(path)))
+        return self._uses[path]
 
-    def named(self, path: str, name: str) -> list[Place]:
-        """Every name, attribute, import and definition so spelled, in programs with this file."""
-        if (path, name) not in self._named:
-            sources = self.project.sources
-            modules = (
-                self.project.module(p) for p in self.related(path) if name in sources[p].text
-            )
-            self._named[path, name] = [
-                Place(module, node) for module in modules for node in _by_name(module).get(name, ())
+    def named(self, path: str, name: str, before: str = "") -> list[Place]:
+        """Every name, attribute, import and definition so spelled, in programs with this file.
+
+        Only files are parsed in which the pattern `before` precedes the name somewhere.
+        """
+        if (path, name, before) not in self._named:
+            word = re.compile(rf"{before}\b{re.escape(name)}\b")
+            texts = {file: self.project.sources[file].text for file in self.related(path)}
+            files = (file for file, text in texts.items() if name in text and word.search(text))
+            self._named[path, name, before] = [
+                Place(module, node)
+                for module in map(self.project.module, files)
+                for node in _by_name(module).get(name, ())
             ]
-        return self._named[path, name]
+        return self._named[path, name, before]
 
     def imported(self, module: Module, qualified: str) -> list[Place]:
         """What a resolved name means in the tree: bindings of a global, or a whole module."""

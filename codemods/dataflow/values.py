@@ -114,7 +114,7 @@ class Values:
             elif fields := self._record_field(owner, node.attr):
                 found += fields
             elif self._is_opaque(owner) and place.module.tree.call_of(node):
-                named = self.symbols.named(place.module.path, node.attr)
+                named = self.symbols.named(place.module.path, node.attr, r"def\s+")
                 found += [place, *(p for p in named if isinstance(p.node, Function))]
             else:
                 found.append(place)

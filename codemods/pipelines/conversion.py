@@ -1,5 +1,6 @@
 """Converts pipelines in rounds on a draft, and keeps the draft once every one is whole."""
 
+import ast
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.cleanup import remove_dead_code
 from codemods.pipelines.context import Context, Memory, is_head
 from codemods.pipelines.draft import Round
-from codemods.pipelines.legacy_api import BATCHES, HAND_QUEUES, SLIM_SOURCES
+from codemods.pipelines.legacy_api import BATCHES, DEQUEUES, HAND_QUEUES, SLIM_SOURCES
 from codemods.pipelines.links import Site, marker_of, site_of
 from codemods.pipelines.planning import Planner
 from codemods.pipelines.refusal import Refusal
@@ -73,8 +74,8 @@ def _report(project: Project, rule: str, site: Site, kind: str) -> None:
 
 
 def _unfed_batches(context: Context) -> list[Place]:
-    """Batch calls behind which the source shows no producer and no queue."""
-    fed = {Effect.SOURCE, Effect.HAND_QUEUE, Effect.BATCH}
+    """Batch calls behind which the source shows no producer, no queue and no unknown."""
+    fed = {Effect.SOURCE, Effect.HAND_QUEUE, Effect.BATCH, Effect.OPAQUE}
     planner = Planner(context)
     traces = [planner.trace(call) for call in context.calls() if is_head(call)]
     reached = {sink for trace in traces for sink in trace.sinks + trace.closure_sinks}
@@ -83,8 +84,18 @@ def _unfed_batches(context: Context) -> list[Place]:
         for call in context.calls()
         if call.called_api in BATCHES
         and call not in reached
+        and not _takes_from_a_queue(call)
         and not context.effects.first_behind(batched_arguments(call), fed)
     ]
+
+
+def _takes_from_a_queue(batch: Place) -> bool:
+    """Whether the batch's own function dequeues, which spares a long search for its source."""
+    return any(
+        batch.at(node).called_method in DEQUEUES
+        for node in ast.walk(batch.body)
+        if type(node) is ast.Call
+    )
 
 
 def _attempt(project: Project, rule: str, wanted: set[Site]) -> _Attempt:
@@ -158,11 +169,10 @@ def _hidden_sources(context: Context, batch: Place, escaping: set[Site]) -> dict
     """Examples that seemed unbatched may reach this call in a way that the source hides."""
     related = context.values.symbols.related(batch.module.path) if escaping else []
     suspects = [site for site in escaping if site.path in related]
-    if not suspects or any(map(is_head, context.calls_beside(batch))):
+    if not suspects or _takes_from_a_queue(batch) or any(map(is_head, context.calls_beside(batch))):
         return {}
-    source = context.effects.first_behind(
-        batched_arguments(batch), {Effect.SOURCE, Effect.HAND_QUEUE}
-    )
+    ends = {Effect.SOURCE, Effect.HAND_QUEUE, Effect.OPAQUE}
+    source = context.effects.first_behind(batched_arguments(batch), ends)
     if source and (is_head(source) or source.called_api in HAND_QUEUES):
         return {}
     cause = "the way from the read to the batch cannot be followed"

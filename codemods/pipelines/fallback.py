@@ -9,7 +9,7 @@ from codemods.findings import Finding, Outcome, PipelineReport, Status
 from codemods.pipelines.analysis.readers import uses_of_reader
 from codemods.pipelines.analysis.sinks import batched_arguments
 from codemods.pipelines.analysis.trace import Trace
-from codemods.pipelines.context import Context
+from codemods.pipelines.context import Context, is_head
 from codemods.pipelines.legacy_api import (
     BATCHES,
     BUCKET,
@@ -38,7 +38,7 @@ class Fallback:
 
     def run(self) -> None:
         references = self._references()
-        for place, api in references.items():
+        for place, api in sorted(references.items(), key=lambda item: item[1] in BATCHES):
             self._add_report(place, api)
         unconverted = {site for site, r in self.reports.items() if r.outcome is Outcome.KEPT}
         shimmed = unconverted - self.kept
@@ -80,10 +80,18 @@ class Fallback:
                 cause = "you skipped it"
             elif call and Trace(self.context, [reference.at(call)]).enqueues:
                 self.kept.add(site)
+        elif api in BATCHES and not self._has_unconverted_source(reference):
+            kind, fix = "queue", "Batch where you read."
+            cause = "the batched tensors cannot be followed to their source"
         else:
             return
         reason = f"{cause} ({reference})"
         self.reports[site] = PipelineReport(*site, Outcome.KEPT, reason, kind, cause, fix)
+
+    def _has_unconverted_source(self, batch: Place) -> bool:
+        related = set(self.context.values.symbols.related(batch.module.path))
+        reports = (report for report in self.reports.values() if report.path in related)
+        return any(report.outcome is Outcome.KEPT for report in reports)
 
     def _belongs_to(self, reference: Place, api: str, shimmed: set[Site]) -> bool:
         """Whether the call may be part of a pipeline that goes to the shim."""
@@ -96,7 +104,12 @@ class Fallback:
             uses = self.project.outlines[reference.module.path].uses
             return not any(use.startswith("slim.") for use in uses)
         if api in BATCHES and call:
-            return self._is_not_kept(batched_arguments(reference.at(call)))
+            heads = {
+                site_of(head) for head in self.context.calls_beside(reference) if is_head(head)
+            }
+            return not (heads and heads <= self.kept) and self._is_not_kept(
+                batched_arguments(reference.at(call))
+            )
         return True
 
     def _reads_no_kept_queue(self, reader: Place) -> bool:
@@ -110,10 +123,8 @@ class Fallback:
 
     def _is_not_kept(self, values: list[Place]) -> bool:
         effects = self.context.effects
-        sources = effects.all_behind(values, Effect.SOURCE)
-        sources += effects.all_behind(values, Effect.HAND_QUEUE)
-        sources = [source for source in sources if source.body is values[0].body] or sources
-        return not sources or not self.kept.issuperset(map(site_of, sources))
+        nearest = effects.first_behind(values, {Effect.SOURCE, Effect.HAND_QUEUE, Effect.OPAQUE})
+        return nearest is None or site_of(nearest) not in self.kept
 
     def _settle(self, site: Site, is_shimmed: bool) -> None:
         report = self.reports[site]

@@ -18,6 +18,19 @@ def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
     return tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes`, but quicker: it leaves out operators and contexts."""
+    kind: type = type(node)
+    found: list[ast.AST] = []
+    for field in _child_fields(kind):
+        value = getattr(node, field)
+        if type(value) is list:
+            found += [child for child in value if isinstance(child, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
 def position(node: Any) -> tuple[int, int]:
     return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
 
