@@ -21,7 +21,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-
 # Prints the files that pasta, the peer's parser, accepts.
 READABLE = """
 import pathlib, sys, warnings, pasta
