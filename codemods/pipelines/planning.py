@@ -19,7 +19,8 @@ from codemods.pipelines.analysis.trace import (
 from codemods.pipelines.analysis.unbatched import unbatched_sink
 from codemods.pipelines.context import Context, is_head
 from codemods.pipelines.draft import Move, Round
-from codemods.pipelines.emit.pipeline import PipelineWriter, write_dequeue
+from codemods.pipelines.emit.pipeline import PipelineWriter
+from codemods.pipelines.emit.results import write_dequeue
 from codemods.pipelines.facts import Pipeline
 from codemods.pipelines.legacy_api import PROVIDER, QUEUE_PRODUCERS
 from codemods.pipelines.links import Marker, Site, marker_of, site_of

@@ -238,3 +238,11 @@ def test_a_helper_that_two_pipelines_share_still_takes_one_record():
     user = "x = read(tf.train.string_input_producer(['a']))\n" + BATCH
     assert "[record.shape[0], 8]" in migrated(dedent(helper) + user)[0]
     assert "tf.uint8), [8])" in migrated(dedent(helper) + user + user)[0]
+
+
+def test_the_shuffle_survives_steps_that_call_unknown_code():
+    steps = "x = tf.reshape(tf.decode_raw(record, tf.uint8), [settings.width()])\n"
+    text, _ = migrated(
+        f"import settings\n{START}{steps}b = tf.train.shuffle_batch([x], 4, 99, 9)\n"
+    )
+    assert ".shuffle(99)" in text

@@ -67,7 +67,7 @@ def batch_first(context: Context, pipeline: Pipeline) -> BatchFirst | None:
     is_special = (
         steps.still_used or steps.collects or steps.attributes or reader.keyed or reader.chunk
     )
-    if is_special or not (batch or sink.link):
+    if is_special or steps.random or not steps.commutes_with_shuffle or not (batch or sink.link):
         return None
     size = batch.size if batch and batch.drop_remainder is True else "-1"
     lifting = _Lifting(context, pipeline.at, size, BatchFirst())

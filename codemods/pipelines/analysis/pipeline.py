@@ -9,6 +9,7 @@ from codemods.pipelines.analysis.hazards import check_captured, check_start, che
 from codemods.pipelines.analysis.inputs import read_input
 from codemods.pipelines.analysis.sinks import readers_of
 from codemods.pipelines.analysis.steps import StepSelection
+from codemods.pipelines.analysis.variables import VariableCheck
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import Input, Pipeline, Sink, Steps
 from codemods.pipelines.legacy_api import PREFETCH_QUEUE, arguments_of
@@ -20,7 +21,7 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipe
     inputs = [read_input(context, head) for head in heads]
     _share_files_among_readers(context, at, inputs)
     selection = StepSelection(context, at, inputs, sink)
-    steps = selection.steps()
+    steps = VariableCheck(selection).steps()
     check_steps(selection, steps)
     steps.stateful |= _source_is_stateful(context, inputs) | check_captured(context, sink.settings)
     if fed := context.effects.behind(sink.settings).get(Effect.DEFAULT):
@@ -40,7 +41,8 @@ def analyse_read(context: Context, head: Place) -> Pipeline:
     found = read_input(context, head)
     steps = Steps(stateful=_source_is_stateful(context, [found]))
     at = head.at(found.expression)
-    StepSelection(context, at, [found], Sink(at.statement, None, [], False, found.layout)).steps()
+    no_steps = Sink(at.statement, None, [], False, found.layout)
+    VariableCheck(StepSelection(context, at, [found], no_steps)).steps()
     return Pipeline(at, [found], steps, None)
 
 

@@ -3,31 +3,24 @@
 import ast
 import re
 
-from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.code import INPUTS, TF, V1
+from codemods.pipelines.analysis.code import V1
 from codemods.pipelines.analysis.region import Region
 from codemods.pipelines.context import is_head
 from codemods.pipelines.emit.batching import add_batch, add_selection, add_shuffle
 from codemods.pipelines.emit.chain import AUTOTUNE, Chain
 from codemods.pipelines.emit.function import MapFunction, field_edits
 from codemods.pipelines.emit.moving import Mover, comments_of
-from codemods.pipelines.emit.producers import start_chain
-from codemods.pipelines.emit.readers import add_reader
+from codemods.pipelines.emit.naming import Names
+from codemods.pipelines.emit.results import as_before, next_element
+from codemods.pipelines.emit.sources import source_of, zipped
 from codemods.pipelines.emit.style import WIDTH, Style
-from codemods.pipelines.facts import Input, Pipeline, Result, Sink, SourceKind
+from codemods.pipelines.facts import Pipeline, Result, Sink
 from codemods.pipelines.links import Link, Marker
 from codemods.syntax import layout
 from codemods.syntax.editor import Editor
 
-_FUNCTION_NAMES = {"tf.TextLineReader": "parse_line", "tf.WholeFileReader": "decode_file"}
 _BLOCKS = "# Records are parsed in blocks, which is several times faster than one by one."
 _SUMMARIES = "# Summaries made inside map() are lost, so make them on examples of their own."
-
-
-def next_element(dataset: str, stateful: bool) -> str:
-    if stateful:
-        return f"{INPUTS}.get_next({dataset})"
-    return f"{V1}.data.make_one_shot_iterator({dataset}).get_next()"
 
 
 class PipelineWriter:
@@ -37,6 +30,7 @@ class PipelineWriter:
         self.module, self.steps = editor.module, pipeline.steps
         self.style = Style(editor, pipeline.at)
         self.statement = pipeline.sink.statement if pipeline.sink else pipeline.at.statement
+        self.names = Names(self.style, pipeline, self.statement)
         self.indent = layout.indent_of(self.module, self.statement)
         self.lines: list[str] = []
         self.comments: list[str] = []  # Those of statements that the dataset replaces.
@@ -57,10 +51,8 @@ class PipelineWriter:
         )
         module = self.module
         self.mover.remove(self.mover.outermost())
-        lead, comments = (
-            layout.lead_start(module, self.statement),
-            layout.comment_start(module, self.statement),
-        )
+        lead = layout.lead_start(module, self.statement)
+        comments = layout.comment_start(module, self.statement)
         start = layout.line_span(module, self.statement)[0]
         if definition:
             gap = "\n" if self.indent else "\n\n"
@@ -79,7 +71,7 @@ class PipelineWriter:
     def _write_read(self) -> str:
         """No map: the element is taken where it was read."""
         (found,) = self.pipeline.inputs
-        chain = self._source(found, self._dataset_name())
+        chain = source_of(self.style, found, self.lines, self.names.dataset())
         add_shuffle(chain, found.buffer)
         chain.then(f"prefetch({AUTOTUNE})", bool(found.link and found.link.batched))
         element = self._next(chain.value(), found.expression)
@@ -98,16 +90,14 @@ class PipelineWriter:
             if found.targets is not None:
                 self._keep_comments(pipeline.at.at(found.expression).statement)
         function = MapFunction(self.style, pipeline, sink, self.mover)
-        chain = self._zipped_sources(self._dataset_name())
+        chain = zipped(self.style, pipeline.inputs, self.lines, self.names.dataset())
         name, definition = None, ""
         if function.is_identity():
             self.comments += [
                 line.strip() for line in function.body("").split("\n") if line.strip()
             ]
         elif not (name := function.forwarded_to()):
-            name = self.style.fresh(
-                self._function_name(), f"{self._function_name()}_{self._subject()}"
-            )
+            name = self.names.function()
             definition = function.definition(name, self.indent)
         if name and steps.collects:
             self._repeat_outside(chain, function, name, sink)
@@ -170,13 +160,15 @@ class PipelineWriter:
             chain.then(f"prefetch({AUTOTUNE})", self.onward is None)
             dataset = chain.assign()
             if self.onward is None:
-                element = self._as_before(self._next(dataset, sink.call), sink)
+                element = as_before(self.style, self.lines, self._next(dataset, sink.call), sink)
             elif sink.result in (Result.SAME, Result.LIST):
                 self.onward.was_list = sink.result is Result.LIST
                 element = self.onward.call(Marker.NEXT, dataset)
             else:
                 self.onward.was_list = True
-                element = self._as_before(self.onward.call(Marker.NEXT, dataset), sink)
+                element = as_before(
+                    self.style, self.lines, self.onward.call(Marker.NEXT, dataset), sink
+                )
             if self.onward:
                 self.onward.variable = dataset
             self._replace(sink.call, element)
@@ -188,7 +180,7 @@ class PipelineWriter:
         ahead = len(self.indent) + len(" ".join(self.module.text[first:start].split()))
         if self.steps.stateful or ahead + len(self.style.spell(element)) < WIDTH:
             return element
-        iterator = self.style.fresh("iterator", f"{self._subject()}_iterator")
+        iterator = self.names.iterator()
         self.lines.append(f"{iterator} = {element.removesuffix('.get_next()')}")
         return f"{iterator}.get_next()"
 
@@ -200,29 +192,6 @@ class PipelineWriter:
                 self.editor.replace(layout.line_span(self.module, statement), "")
                 return
         self._replace(call, chain.value())
-
-    def _as_before(self, element: str, sink: Sink) -> str:
-        if (
-            sink.batch
-            and sink.batch.bucket_length
-            and (sink.result is Result.LIST or sink.batch.bucket_count)
-        ):
-            lengths, batch = (
-                self.style.fresh("buckets" if sink.batch.bucket_count else "lengths"),
-                self.style.fresh("batch", "batched"),
-            )
-            self.lines.append(f"{lengths}, {batch} = {element}")
-            first = f"{lengths}[0]" if sink.batch.bucket_count else lengths
-            return f"({first}, {as_result(batch, sink.result)})"
-        if sink.result is Result.LIST_OR_ONLY_ITEM:
-            batch = self.style.fresh("batch", "batched")
-            self.lines.append(f"{batch} = {element}")
-            code = f"list({batch}) if len({batch}) > 1 else {batch}[0]"
-            assert sink.call is not None
-            return (
-                code if isinstance(self.module.tree.parents[sink.call], ast.stmt) else f"({code})"
-            )
-        return as_result(element, sink.result)
 
     def _repeat_outside(self, chain: Chain, function: MapFunction, name: str, sink: Sink) -> None:
         element = next_element(chain.assign(), self.steps.stateful)
@@ -257,68 +226,3 @@ class PipelineWriter:
         if broken and start - self.module.span(self.statement)[0] + len(code) < WIDTH:
             start, code = start - len(broken[0]), f" {code}"
         self.editor.replace((start, end), self.style.spell(code))
-
-    def _zipped_sources(self, name: str) -> Chain:
-        inputs = self.pipeline.inputs
-        if len(inputs) == 1:
-            return self._source(inputs[0], name)
-        if not inputs:
-            return Chain(
-                self.style, f"{TF}.data.Dataset.from_tensors(0).repeat()", self.lines, name
-            )
-        parts = []
-        for found in inputs:
-            subject = self.module.code(found.targets[-1]) if found.targets else found.hint
-            part = self.style.fresh(f"{subject.rpartition('.')[2].strip('_') or 'input'}_dataset")
-            chain = self._source(found, part)
-            add_shuffle(chain, found.buffer)
-            parts.append(chain.value())
-        return Chain(self.style, f"{TF}.data.Dataset.zip(({', '.join(parts)}))", self.lines, name)
-
-    def _source(self, found: Input, name: str) -> Chain:
-        chain = start_chain(self.style, found.producer, self.lines, name)
-        if found.reader:
-            add_reader(self.style, chain, found.reader)
-        if found.take:
-            size, is_exact = found.take
-            chain.then(f"batch({size}, drop_remainder=True)" if is_exact else f"batch({size})")
-        return chain
-
-    def _dataset_name(self) -> str:
-        sink, statement, inputs = self.pipeline.sink, self.statement, self.pipeline.inputs
-        target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-        is_assigned = isinstance(target, ast.Name) and self.pipeline.at.parent is statement
-        if sink and sink.link and target and is_assigned:
-            return self.module.code(target)
-        link = inputs[0].link if len(inputs) == 1 else None
-        if link and link.variable == inputs[0].producer.columns[0].code:
-            return link.variable
-        return self.style.fresh("dataset", "examples", f"{self._subject()}_dataset")
-
-    def _subject(self) -> str:
-        targets = getattr(self.statement, "targets", [])
-        names = [node.id for t in targets for node in ast.walk(t) if isinstance(node, ast.Name)]
-        return next((name for name in names if name.strip("_") and name != "self"), "input")
-
-    def _function_name(self) -> str:
-        first = self.pipeline.inputs[0] if self.pipeline.inputs else None
-        if self.pipeline.batch_first is not None:
-            return "parse_batch"
-        if first and first.reader:
-            return _FUNCTION_NAMES.get(first.reader.kind, "parse_example")
-        if first and first.producer.kind is SourceKind.DATASET and first.link:
-            return "prepare_batch" if first.link.batched else "preprocess_example"
-        return "load_example"
-
-
-def as_result(element: str, result: Result) -> str:
-    if result is Result.ONLY_ITEM:
-        return f"{element}[0]"
-    return element if result is Result.SAME else f"list({element})"
-
-
-def write_dequeue(editor: Editor, dequeue: Place, result: Result) -> None:
-    """`queue.dequeue()` on what is now an iterator."""
-    assert isinstance(dequeue.node, ast.Call) and isinstance(dequeue.node.func, ast.Attribute)
-    queue = editor.module.code(dequeue.node.func.value)
-    editor.replace(dequeue.node, as_result(f"{queue}.get_next()", result))
