@@ -122,10 +122,16 @@ class Values:
 
     def _record_field(self, owner: Place, name: str) -> list[Place]:
         """The keyword argument of that name, if the owner is a new namedtuple."""
-        if not isinstance(owner.node, ast.Call):
-            return []
-        is_record = any(c.called_api == "collections.namedtuple" for c in self.callees(owner))
-        return [owner.at(k.value) for k in owner.node.keywords if is_record and k.arg == name]
+        keywords = getattr(owner.node, "keywords", [])
+        return [owner.at(k.value) for k in keywords if k.arg == name and self.is_record(owner)]
+
+    def is_record(self, place: Place) -> bool:
+        """Whether the value is a namedtuple."""
+        return all(
+            isinstance(origin.node, ast.Call)
+            and any(maker.called_api == "collections.namedtuple" for maker in self.callees(origin))
+            for origin in self.origins(place)
+        )
 
     def _is_opaque(self, origin: Place) -> bool:
         """Whether the origin could be any object of the tree."""

@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from codemods.dataflow.arguments import bind
+from codemods.dataflow.effects import is_fetch
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.control import is_unconditional, repeats
 from codemods.syntax import layout
@@ -106,16 +107,32 @@ def read_drain(session: Place) -> Drain:
             arguments = bind(call.node, ["fetches", "feed_dict"]) or {}  # type: ignore[arg-type]
             require(arguments.keys() == {"fetches"})
             _add_run(drain, call, arguments["fetches"])
-    for attribute in module.tree.nodes(ast.Attribute):
-        call = session.at(module.tree.call_of(attribute) or attribute)
+    for call in (session.at(node) for node in ast.walk(_reach(session)) if type(node) is ast.Call):
         is_known = any(call == f.call for f in drain.fetches) or call.statement in drain.needless
-        if call.called_method in ("eval", "run") and not is_known:
-            require(isinstance(call.node, ast.Call) and not call.node.args)
-            _add_run(drain, call, attribute.value)
+        if is_fetch(call) and not is_known and not getattr(call.node, "args", None):
+            _add_run(drain, call, call.node.func.value)  # type: ignore[attr-defined]
+    fetched = {node for fetch in drain.fetches for node in ast.walk(fetch.fetched)}
     for maker in iterator_makers(module):
-        _add_elements(drain, maker)
+        if maker.body is session.body and not fetched.isdisjoint(_forward(maker)):
+            _add_elements(drain, maker)
     require(drain.fetches and all(fetch.elements for fetch in drain.fetches))
     return drain
+
+
+def _reach(session: Place) -> ast.AST:
+    """The code in which `tensor.eval()` means this Session."""
+    return session.statement if isinstance(session.statement, ast.With) else session.body
+
+
+def _forward(maker: Place) -> list[ast.AST]:
+    """The mentions of an iterator, and of whatever is assigned from them."""
+    nodes = [maker.node]
+    for node in nodes:
+        statement = maker.at(node).statement
+        if not any(is_fetch(maker.at(outer)) for outer in maker.module.tree.ancestors(node)):
+            reads = (read for d in maker.flow.definitions[statement] for read in d.reads)
+            nodes += [read.node for read in reads if read.node not in nodes]
+    return nodes
 
 
 def _add_run(drain: Drain, call: Place, fetched: ast.expr) -> None:
@@ -147,7 +164,7 @@ def _initializer_statements(value: Place) -> list[ast.stmt] | None:
 
 
 def _add_elements(drain: Drain, maker: Place) -> None:
-    require(maker.body is drain.session.body and not repeats(maker))
+    require(not repeats(maker))
     is_chained = isinstance(maker.parent, ast.Attribute)
     for use in [maker] if is_chained else uses_of(maker):
         call = _method_call(use)

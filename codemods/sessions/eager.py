@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
@@ -19,13 +20,16 @@ from codemods.sessions.drains import (
     require,
 )
 from codemods.sessions.eager_loop import write_eager
+from codemods.syntax import layout
 from codemods.syntax.editor import Editor
-from codemods.syntax.module import api_name
+from codemods.syntax.module import Module, api_name
 from codemods.syntax.scopes import Function
 
+_MAX_SESSIONS = 16  # Each takes a parse of the file.
+_GRAPH_MAKERS = ("tf.Graph", "tf.reset_default_graph")
 SESSIONS = ("tf.Session", "tf.InteractiveSession")
 _PART_OF_A_DRAIN = re.compile(
-    r"tf\.(\w*Session|\w*_initializer|initialize_\w+|group|data\.make_one.*)"
+    r"tf\.(\w*Session|\w*_initializer|initialize_\w+|group|Graph|reset_default_graph|data\.make_one.*)"
 )
 _ALSO_GRAPH = re.compile(
     r"tf\.(Graph|Variable|\w*(\.\w+)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
@@ -59,27 +63,59 @@ def _is_graph_name(api: str) -> bool:
 
 def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> None:
     _return_datasets(draft, related, rule)
-    context, module = Context(draft), draft.module(path)
-    calls = (
-        module.tree.call_of(r.node) for r in module.references if api_name(r.qualified) in SESSIONS
-    )
-    sessions = [Place(module, call) for call in calls if call]
-    require(len(sessions) == 1)
-    session = sessions[0]
+    context = Context(draft)
+    start = Place(module := draft.module(path), module.tree.root)
     # Shapes have no `.value` eagerly, and a seeded shuffle gives another order.
-    require(not context.mentions_text(session, _SHAPE_VALUE))
+    require(not context.mentions_text(start, _SHAPE_VALUE))
     require(not _has_seeded_shuffle(draft, related))
     require(not any(_compares_tensors(context, file) for file in related))
-    editor = Editor(module)
-    write_eager(context, editor, read_drain(session))
-    editor.report(
-        rule, session.node, Status.CONVERTED, "the Session only read data: now an eager loop"
-    )
-    draft.commit(editor)
+    _drop_graphs(draft, path)
+    require(len(_calls_of(draft.module(path), SESSIONS)) <= _MAX_SESSIONS)
+    while sessions := _calls_of(draft.module(path), SESSIONS):
+        editor = Editor(draft.module(path))
+        write_eager(Context(draft), editor, read_drain(sessions[0]))
+        message = "the Session only read data: now an eager loop"
+        editor.report(rule, sessions[0].node, Status.CONVERTED, message)
+        draft.commit(editor)
     for file in related:
         outline = draft.outlines[file]
         require(not any(map(_is_graph_name, outline.uses)))
+        require(not _fetches_remain(draft, file))
         require(not any(re.fullmatch(r"make_\w+_iterator", name) for name in outline.attributes))
+
+
+def _fetches_remain(draft: Project, path: str) -> bool:
+    """An `eval()` that no Session accounted for would fail eagerly."""
+    if "eval" not in draft.outlines[path].attributes:
+        return False
+    module = draft.module(path)
+    return any(Place(module, call).called_method == "eval" for call in module.tree.nodes(ast.Call))
+
+
+def _calls_of(module: Module, names: Collection[str]) -> list[Place]:
+    references = (node for node, qualified in module.references if api_name(qualified) in names)
+    return [Place(module, call) for call in map(module.tree.call_of, references) if call]
+
+
+def _drop_graphs(draft: Project, path: str) -> None:
+    """`with tf.Graph().as_default():` and `tf.reset_default_graph()` only kept graphs apart."""
+    editor = Editor(module := draft.module(path))
+    for call in _calls_of(module, _GRAPH_MAKERS):
+        block = call.statement
+        if (
+            isinstance(block, ast.With)
+            and len(block.items) == 1
+            and not block.items[0].optional_vars
+        ):
+            require(
+                call.node in ast.walk(block.items[0])
+                and layout.owns_its_lines(module, block.body[0])
+            )
+            editor.edits += layout.unwrap(module, block)
+        else:
+            require(isinstance(call.parent, ast.Expr))
+            editor.remove(block)
+    draft.commit(editor)
 
 
 def _has_seeded_shuffle(draft: Project, related: frozenset[str]) -> bool:

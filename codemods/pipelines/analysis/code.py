@@ -40,9 +40,20 @@ def count_of(context: Context, place: Place) -> str:
     code, kinds = code_of(place), context.kinds(place)
     if Kind.TENSOR in kinds:
         return f"{TF}.cast({code}, {TF}.int64)"
+    if _is_float_option(context, place):
+        kinds |= {Kind.FLOAT, Kind.NONE}
     if Kind.FLOAT in kinds:
         return f"{operand(code)} and int({code})" if Kind.NONE in kinds else f"int({code})"
     return code
+
+
+def _is_float_option(context: Context, place: Place) -> bool:
+    """`FLAGS.epochs` or `args.epochs`, declared as a float."""
+    origins = context.values.origins(place)
+    names = (origin.node.attr for origin in origins if isinstance(origin.node, ast.Attribute))
+    spellings = (name.replace("_", "[-_]") for name in names)
+    declared = r"""DEFINE_float\(\s*["']{0}["']|["']--{0}["'][^()]*type\s*=\s*float"""
+    return any(context.mentions_text(place, re.compile(declared.format(s))) for s in spellings)
 
 
 # Stand for the module's spellings until the emitter knows them. No source text holds a NUL.

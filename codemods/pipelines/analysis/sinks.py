@@ -136,7 +136,7 @@ def _outputs(context: Context, at: Place, tensors: ast.expr, given: Layout | Non
         if given is None and _holds_tuples(context, at.at(tensors)):
             sink.stacked = {tensors}
     elif given is None and not is_written and not _is_handed_on(context, at.at(tensors)):
-        if not _is_unpacked(context, at):
+        if not _is_unpacked(context, at) and not context.values.is_record(at.at(tensors)):
             raise Refusal(at, "the batched tensors may be a list or a dict", "Write the list out.")
         sink.layout = Layout(is_tuple=True)
     return sink
