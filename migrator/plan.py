@@ -1,7 +1,7 @@
 """Everything that a rewrite will do, worked out before anything is shown or written."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from codemods.engine import Mapper, Rewrite, rewrite_sources
@@ -10,7 +10,7 @@ from codemods.syntax.source import Source
 from migrator.change import Change
 from migrator.errors import FileProblem, Refusal
 from migrator.layout import STORE
-from migrator.reading.discovery import Inputs, file_error, gather
+from migrator.reading.discovery import Inputs, file_error
 from migrator.reading.tree import Tree
 from migrator.shim.placement import place
 
@@ -32,16 +32,15 @@ class Plan:
 
 def make_plan(
     tree: Tree,
+    inputs: Inputs,
     rules: Collection[str] | None = None,
-    excludes: Sequence[str] = (),
     mapper: Mapper = map,
     in_place: bool = True,
+    skipped: Collection[tuple[str, int]] = (),
 ) -> Plan:
-    inputs = gather(tree, excludes)
-    texts = {name: file.text for name, file in inputs.files.items()}
     findings, fixed = list(inputs.findings), set(inputs.read_only)
     while True:
-        result = rewrite_sources(texts, rules, mapper, read_only=fixed)
+        result = rewrite_sources(inputs.texts, rules, mapper, fixed, skipped)
         changes, errors = _encode(tree, inputs, result, in_place)
         if not errors:
             break

@@ -17,7 +17,8 @@ DISK_AND_TERMINAL = {"shutil", "subprocess", "tempfile", "glob", "socket", "argp
 
 def imports(package):
     """Each absolute import's file and top-level name."""
-    files = sorted((CHECKOUT / package).rglob("*.py"))
+    # The probe is copied out, and runs in the user's interpreter.
+    files = sorted(p for p in (CHECKOUT / package).rglob("*.py") if p.parent.name != "probe")
     assert files
     for path in files:
         for node in ast.walk(ast.parse(path.read_bytes())):

@@ -63,9 +63,8 @@ def _expectations(script: Path) -> Expectations:
     inputs = gather(tree, [])
     for problem in inputs.findings:
         raise Refusal(f"{script}:{problem.line}: {problem.message}. {problem.fix}")
-    texts = {name: file.text for name, file in inputs.files.items()}
     try:
-        found = expectations_of(texts, tree.name(tree.targets[0]))
+        found = expectations_of(inputs.texts, tree.name(tree.targets[0]))
     except SyntaxError as error:
         raise Refusal(f"{script}:{error.lineno}: {error.msg}") from error
     if not found.specs:

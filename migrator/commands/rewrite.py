@@ -13,10 +13,11 @@ from migrator.commands.options import rule_names
 from migrator.errors import Refusal
 from migrator.layout import REPORT, STORE, common_folder, real
 from migrator.plan import Plan, make_plan
+from migrator.reading.discovery import gather
 from migrator.reading.tree import locate
 from migrator.reporting import diff
 from migrator.reporting.summary import Summary
-from migrator.reporting.terminal import show
+from migrator.reporting.terminal import show, visible
 from migrator.workers import Workers, default_jobs
 from migrator.writing.atomic import replace_all
 
@@ -35,6 +36,13 @@ from migrator.writing.atomic import replace_all
     type=click.Path(path_type=Path),
     metavar="DIR",
     help="Write a migrated copy to this new folder, and leave PATH as it is.",
+)
+@click.option("-i", "--interactive", is_flag=True, help="Accept or skip each pipeline.")
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page with the summary and side-by-side diffs.",
 )
 @click.option(
     "--select", multiple=True, metavar="RULES", callback=rule_names, help="Run only these rules."
@@ -67,6 +75,8 @@ def command(
     paths: tuple[Path, ...],
     dry_run: bool,
     out: Path | None,
+    interactive: bool,
+    report: Path | None,
     select: list[str],
     ignore: list[str],
     exclude: tuple[str, ...],
@@ -85,12 +95,29 @@ def command(
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
         raise Refusal(f"--out needs a new or empty folder, and {out} is not one")
     rules = set(select or (rule.name for rule in all_rules())).difference(ignore)
+    if report:
+        _require_report_place(real(report))
+    inputs = gather(tree, exclude)
+    pipelines = []
+    skipped: set[tuple[str, int]] = set()
     with Workers(jobs) as workers:
-        plan = make_plan(tree, rules, exclude, workers, in_place=out is None)
+        if interactive or report:
+            from codemods.review import pipeline_changes
+            from migrator.reporting.interactive import ask_which_to_skip
+
+            pipelines = pipeline_changes(inputs.texts, rules, inputs.read_only, workers)
+            skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
+        plan = make_plan(tree, inputs, rules, workers, out is None, skipped)
 
     if not dry_run:
         _write(plan, out)
     base = _base(plan, paths)
+    summary = Summary(plan, base, paths, dry_run, out)
+    if report:
+        from migrator.reporting.html_report import html_report
+
+        accepted = [pipeline for pipeline in pipelines if skipped.isdisjoint(pipeline.sites)]
+        replace_all({real(report): html_report(summary, accepted).encode()})
     if form == "json":
         from migrator.reporting.json_report import json_report
 
@@ -98,9 +125,18 @@ def command(
     else:
         if dry_run:
             _print_diff(plan, base)
-        summary = Summary(plan, base, paths, dry_run, out)
         show(summary.text(verbose, _where_the_rest_is(summary)), err=True)
+        if report:
+            show(visible(f"Report: {report}"), err=True)
     ctx.exit(plan.exit_code)
+
+
+def _require_report_place(report: Path) -> None:
+    """Before any work. The suffix keeps a forgotten argument from overwriting a source file."""
+    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
+        raise Refusal(f"--report takes the name of an .html file, and {report} is not one")
+    if not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
+        raise Refusal(f"the report cannot be written to the folder {report.parent}")
 
 
 def _write(plan: Plan, out: Path | None) -> None:

@@ -25,6 +25,10 @@ class Inputs:
     links: dict[str, str] = field(default_factory=dict)  # To the file that each stands for.
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return {name: file.text for name, file in self.files.items()}
+
 
 def file_error(name: str, problem: FileProblem) -> Finding:
     return Finding(name, problem.line, FILE_RULE, Status.ERROR, problem.message, problem.fix)

@@ -9,10 +9,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from migrator.alignment import matching_lines
+from migrator.alignment import Lines, matching_lines
 from migrator.change import Change
 from migrator.reporting.terminal import visible
 
@@ -23,16 +24,22 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 Gap = tuple[range, range]  # Old lines, and the new lines that replace them.
 
 
+class Hunk(NamedTuple):
+    old: range  # With the context.
+    new: range
+    gaps: list[Gap]
+
+
 def patch(changes: Iterable[Change], base: Path) -> Iterator[bytes]:
     for change in _by_path(changes):
-        yield b"".join([*_header(change, base), *_hunks(change)])
+        yield b"".join([*_header(change, base), *_body(change)])
 
 
 def coloured(changes: Iterable[Change], base: Path) -> Iterator[str]:
     for change in _by_path(changes):
         names = (os.fsdecode(line).rstrip("\t\n") for line in _header(change, base))
         lines = [click.style(visible(name), bold=True) for name in names]
-        for line in _hunks(change):
+        for line in _body(change):
             text = line.decode(change.encoding, "replace").removesuffix("\n").removesuffix("\r")
             lines.append(click.style(visible(text), fg=_COLOURS.get(text[:1])))
         yield "\n".join(lines)
@@ -56,24 +63,28 @@ def _quoted(name: bytes) -> bytes:
     return name + b"\t" if b" " in name else name
 
 
-def _hunks(change: Change) -> Iterator[bytes]:
-    old, new = (io.BytesIO(data).readlines() for data in (change.before or b"", change.after))
+def hunks(old: Lines, new: Lines) -> Iterator[Hunk]:
     for gaps in _nearby(_gaps(old, new)):
         (first_old, first_new), (last_old, last_new) = gaps[0], gaps[-1]
         lead, trail = min(_CONTEXT, first_old.start), min(_CONTEXT, len(old) - last_old.stop)
         old_span = range(first_old.start - lead, last_old.stop + trail)
-        new_span = range(first_new.start - lead, last_new.stop + trail)
-        yield b"@@ -%s +%s @@\n" % (_numbers(old_span), _numbers(new_span))
-        position = old_span.start
-        for removed, added in gaps:
+        yield Hunk(old_span, range(first_new.start - lead, last_new.stop + trail), gaps)
+
+
+def _body(change: Change) -> Iterator[bytes]:
+    old, new = (io.BytesIO(data).readlines() for data in (change.before or b"", change.after))
+    for hunk in hunks(old, new):
+        yield b"@@ -%s +%s @@\n" % (_numbers(hunk.old), _numbers(hunk.new))
+        position = hunk.old.start
+        for removed, added in hunk.gaps:
             yield from _marked(b" ", old[position : removed.start])
             yield from _marked(b"-", old[removed.start : removed.stop])
             yield from _marked(b"+", new[added.start : added.stop])
             position = removed.stop
-        yield from _marked(b" ", old[position : old_span.stop])
+        yield from _marked(b" ", old[position : hunk.old.stop])
 
 
-def _gaps(old: list[bytes], new: list[bytes]) -> Iterator[Gap]:
+def _gaps(old: Lines, new: Lines) -> Iterator[Gap]:
     next_old = next_new = 0
     for i, j in [*matching_lines(old, new), (len(old), len(new))]:
         if (i, j) != (next_old, next_new):

@@ -19,13 +19,13 @@ from migrator.reporting.terminal import counted, visible, wrapped
 
 _PLACES_SHOWN = 3
 _PLACE = re.compile(r"(?<![^\s(])([^\s(]+\.py):(\d{1,9})")
-_SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
+SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
     (Status.CHANGED, "Now behaves differently", "yellow", 5),
     (Status.LEFT, "Left to do by hand", "red", 8),
     (Status.ERROR, "Not processed, and untouched", "red", 25),
 )
-_OUTCOMES = {
-    Outcome.PLAIN: "now plain tf.data",
+OUTCOMES = {
+    Outcome.PLAIN: "plain tf.data",
     Outcome.SHIM: "on tf.data through the shim",
     Outcome.KEPT: "kept on compat.v1",
 }
@@ -42,9 +42,11 @@ class Summary:
 
     def text(self, full: bool, rest: str = "") -> str:
         """`rest` says where the entries are that the short form leaves out."""
-        blocks = [list(self._converted())]
-        for status, title, colour, limit in _SECTIONS:
-            if groups := self._groups[status]:
+        headline, *details = self.converted()
+        lines = [line for detail in details for line in wrapped(detail, "  ", "    ")]
+        blocks = [[click.style(headline, bold=True), *lines]]
+        for status, title, colour, limit in SECTIONS:
+            if groups := self.groups[status]:
                 total = sum(map(len, groups))
                 shown = groups if full else _varied(groups, limit)
                 block = [click.style(f"{title} ({total:,})", fg=colour, bold=True)]
@@ -53,7 +55,7 @@ class Summary:
                     more = f"... and {hidden.total():,} more: {_tally(hidden)}"
                     block += wrapped(more, "  ", "    ")
                 blocks.append(block)
-        steps = [*([rest] if self.is_long and not full else []), *self._next_steps()]
+        steps = [*([rest] if self.is_long and not full else []), *self.next_steps()]
         if steps:
             blocks.append([click.style("Next", bold=True), *(f"  {visible(s)}" for s in steps)])
         return "\n\n".join("\n".join(block) for block in blocks)
@@ -61,13 +63,13 @@ class Summary:
     @cached_property
     def is_long(self) -> bool:
         return any(
-            len(self._groups[status]) > limit
-            or any(len(group) > _PLACES_SHOWN for group in self._groups[status])
-            for status, _, _, limit in _SECTIONS
+            len(self.groups[status]) > limit
+            or any(len(group) > _PLACES_SHOWN for group in self.groups[status])
+            for status, _, _, limit in SECTIONS
         )
 
     @cached_property
-    def _groups(self) -> dict[Status, list[list[Finding]]]:
+    def groups(self) -> dict[Status, list[list[Finding]]]:
         """Findings that say the same are one entry. A file that failed always has its own."""
         alike = defaultdict(list)
         for f in self.plan.findings:
@@ -77,41 +79,39 @@ class Summary:
             groups[group[0].status].append(group)
         return groups
 
-    def _converted(self) -> Iterator[str]:
+    def converted(self) -> Iterator[str]:
         plan = self.plan
         examined = counted(len(plan.inputs.files) - len(plan.inputs.read_only), "file")
         if plan.sources:
             verb = "Would rewrite" if self.dry_run else "Rewrote"
-            yield click.style(f"{verb} {len(plan.sources):,} of {examined}", bold=True)
+            yield f"{verb} {len(plan.sources):,} of {examined}"
         else:
-            yield click.style(f"Nothing to rewrite in {examined}", bold=True)
+            yield f"Nothing to rewrite in {examined}"
         if outcomes := Counter(pipeline.outcome for pipeline in plan.pipelines):
-            parts = [
-                f"{outcomes[key]:,} {text}" for key, text in _OUTCOMES.items() if outcomes[key]
-            ]
-            yield f"  Pipelines: {', '.join(parts)}"
+            parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
+            yield f"Pipelines: {', '.join(parts)}"
         done = (Status.CONVERTED, Status.CHANGED)
         if rules := Counter(f.rule for f in plan.findings if f.status in done):
-            yield from wrapped(f"Rules: {_tally(rules)}", "  ", "    ")
+            yield f"Rules: {_tally(rules)}"
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}
             parts = [f"{self._shown(package)}/" for package in sorted(packages)]
             if forwarders := sum(path.name == FORWARDER for path in shim):
                 parts.append(f"a forwarding {FORWARDER} in {counted(forwarders, 'folder')}")
-            yield from wrapped(f"Shim, to keep with your code: {', '.join(parts)}", "  ", "    ")
+            yield f"Shim, to keep with your code: {', '.join(parts)}"
 
     def _entry(self, group: list[Finding], full: bool) -> Iterator[str]:
         first = group[0]
-        places = [self._place(f.path, f.line) for f in (group if full else group[:_PLACES_SHOWN])]
+        places = [self.place(f.path, f.line) for f in (group if full else group[:_PLACES_SHOWN])]
         yield f"  {click.style(visible(places[0]), bold=True)} [{first.rule}]"
-        yield from wrapped(self._with_places(first.message), "    ", "    ")
+        yield from wrapped(self.with_places(first.message), "    ", "    ")
         if first.fix:
-            yield from wrapped(f"Fix: {self._with_places(first.fix)}", "    ", "    ")
+            yield from wrapped(f"Fix: {self.with_places(first.fix)}", "    ", "    ")
         if len(group) > 1:
             more = f" and {len(group) - len(places):,} more" if len(group) > len(places) else ""
             yield from wrapped(f"Also at {', '.join(places[1:])}{more}", "    ", "      ")
 
-    def _place(self, name: str, line: int) -> str:
+    def place(self, name: str, line: int) -> str:
         plan = self.plan
         if name in plan.sources and not self.dry_run:
             if name not in self._lines_now:
@@ -119,19 +119,17 @@ class Summary:
             line = self._lines_now[name].get(line, line)
         return f"{self._shown(plan.tree.root / name)}:{line}"
 
-    def _with_places(self, message: str) -> str:
+    def with_places(self, message: str) -> str:
         """Places that a message mentions are shown like the finding's own."""
         files = self.plan.inputs.files
-        return _PLACE.sub(
-            lambda m: self._place(m[1], int(m[2])) if m[1] in files else m[0], message
-        )
+        return _PLACE.sub(lambda m: self.place(m[1], int(m[2])) if m[1] in files else m[0], message)
 
     def _shown(self, path: Path) -> str:
         if self.out and not self.dry_run:
             return str(self.out / path.relative_to(self.plan.tree.root))
         return os.path.relpath(path, self.base)
 
-    def _next_steps(self) -> Iterator[str]:
+    def next_steps(self) -> Iterator[str]:
         plan = self.plan
         if not plan.changes:
             if plan.exit_code:

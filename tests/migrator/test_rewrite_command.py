@@ -11,6 +11,7 @@ import pytest
 from codemods.findings import Finding, Status
 from migrator import workers
 from migrator.plan import make_plan
+from migrator.reading.discovery import gather
 from migrator.reading.tree import locate
 from migrator.reporting import progress
 from migrator.reporting.summary import Summary
@@ -76,7 +77,8 @@ def test_json_counts_lines_as_they_were_and_the_summary_as_they_are(tree):
 
 def test_a_place_inside_a_message_is_moved_too(tree):
     write(tree, {"sub/a.py": "import tensorflow as tf\ntf.Session()\n"})
-    plan = make_plan(locate([tree / "sub"]))
+    located = locate([tree / "sub"])
+    plan = make_plan(located, gather(located, []))
     plan.findings.append(Finding("a.py", 1, "x", Status.LEFT, "because of (a.py:2)"))
     line = plan.sources["a.py"].text.splitlines().index("tf.compat.v1.Session()") + 1
     assert line > 2
