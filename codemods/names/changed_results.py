@@ -13,11 +13,7 @@ from codemods.syntax.editor import Editor
 from codemods.syntax.module import Module
 
 RULE_NAME = "changed-results"
-_BATCH_NORM = re.compile(
-    r"(tf|slim)\..*(batch_norm|layers\.batch_normalization|BatchNormalization)$"
-)
-_SUSPECT = re.compile(r"(?i)batch_?norm|shuffle_and_repeat|version")
-_SMALLEST_EPSILON = 1e-5
+_SUSPECT = re.compile(r"(?i)shuffle_and_repeat|version")
 _VERSIONS = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 _MEANS_ONE = re.compile(r"1(\.\d*)*")
 
@@ -29,26 +25,13 @@ def check_results(editor: Editor, facts: FileFacts) -> None:
     suspects = set(filter(_SUSPECT.search, {name for _, name in module.references}))
     for node in (node for node, name in module.references if name in suspects):
         name, call = module.api(node), module.tree.call_of(node)
-        if call and _BATCH_NORM.match(name) and _has_tiny_epsilon(call):
-            message = (
-                "TF 1.15 raised this epsilon to 1.001e-5 on 4-D input; TensorFlow no longer does."
-            )
-            fix = "For images, write epsilon=1.001e-5 to get the old numbers."
-            editor.report(RULE_NAME, call, Status.CHANGED, message, fix)
-        elif call and name.endswith(".shuffle_and_repeat") and _is_seeded(call, 2):
+        if call and name.endswith(".shuffle_and_repeat") and _is_seeded(call, 2):
             _report_order(editor, call)
         elif name.startswith(_VERSIONS) and ".compat.v" not in module.text:
             _pin_version(editor, node)
     if any(use.startswith(("tf.data.", "tf.contrib.data.")) for use in facts.first_uses):
         for call in _seeded_shuffles(module):
             _report_order(editor, call)
-
-
-def _has_tiny_epsilon(call: ast.Call) -> bool:
-    given = {k.arg: k.value.value for k in call.keywords if isinstance(k.value, ast.Constant)}
-    epsilon = given.get("epsilon")
-    is_tiny = isinstance(epsilon, int | float) and epsilon < _SMALLEST_EPSILON
-    return is_tiny and given.get("fused") is not False
 
 
 def _is_seeded(call: ast.Call, place: int) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 from codemods.names import catalog
+from codemods.names.changed_ops import sees_changed_ops
 from codemods.names.dialects import find_dialects
 from codemods.names.graph_api import needs_graph
 from codemods.names.successors import Dialect
@@ -35,6 +36,7 @@ class FileFacts:
     switch: bool  # It must switch TF1 behaviour on.
     legacy_keras: bool  # It must select tf-keras.
     slim_repairs: bool  # It must repair tf-slim.
+    tf1_ops: bool  # It must restore the operations that have changed.
     graph_mode: bool  # Every program that loads it switches TF1 behaviour on.
     loading_imports: frozenset[str]  # Its import targets that load TensorFlow,
     working_imports: frozenset[str]  # those that also call it,
@@ -91,6 +93,7 @@ def _is_estimator(qualified: str) -> bool:
 class _Programs:
     def __init__(self, project: Project) -> None:
         self.graph, self.outlines = project.graph, project.outlines
+        self.sources = project.sources
         self.first = project.first_outlines
         self.dialects = find_dialects(self.first, self.graph)
         self.loading = self.graph.loading(self._using(bool))
@@ -162,6 +165,10 @@ class _Programs:
             or any(needs_graph(api_name(name)) for name in outline.usage.names)
         )
 
+    def _sees_changed_ops(self, path: str) -> bool:
+        is_tf1 = self.dialects[path] is Dialect.TF1
+        return is_tf1 and sees_changed_ops(self.outlines[path], self.sources[path].text)
+
     def _works_on_import(self, path: str) -> bool:
         return any(
             not callee or calls_tensorflow(callee) or self._lies_in(self.loading, path, callee)
@@ -201,11 +208,12 @@ class _Programs:
         keras = {path for path in keras if dialects[path] is not Dialect.TF2}
         legacy_keras = self._starts(keras | self._using(_needs_keras_2))
         slim_repairs = self._starts(slim)
+        tf1_ops = self._starts(set(filter(self._sees_changed_ops, self.loading)))
         working = graph.loading(filter(self._works_on_import, self.loading))
         estimator = graph.programs_with(self._using(_is_estimator))
         has_saver = graph.programs_with(self._using(lambda name: bool(_SAVES.search(name))))
         own_members = frozenset().union(*(outline.usage.defines for outline in outlines.values()))
-        starts = switch | legacy_keras | slim_repairs
+        starts = switch | legacy_keras | slim_repairs | tf1_ops
 
         def reaching(files: frozenset[str], path: str, names: frozenset[str]) -> frozenset[str]:
             wanted = names if path in starts else ()
@@ -217,6 +225,7 @@ class _Programs:
                 switch=path in switch,
                 legacy_keras=path in legacy_keras,
                 slim_repairs=path in slim_repairs,
+                tf1_ops=path in tf1_ops,
                 graph_mode=path in graph_mode,
                 loading_imports=reaching(self.loading, path, outlines[path].imports),
                 working_imports=reaching(working, path, outlines[path].imports),

@@ -1,6 +1,7 @@
 """Where an entry point prepares TensorFlow: before it is loaded, and before it is used."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from codemods.syntax.scopes import Function, bound_name
 from codemods.syntax.tree import position
 
 Import = ast.Import | ast.ImportFrom
+_LOADING_SHIM = re.compile(r"tfmigrate_compat\.(?!mnist|numpy1|old_|python2|removed|scipy_misc)")
 
 
 class Start(NamedTuple):
@@ -75,7 +77,10 @@ def _targets(module: Module, statement: ast.AST) -> list[str]:
 
 def _loads(module: Module, facts: FileFacts, statement: ast.stmt) -> bool:
     targets = _targets(module, statement)
-    return any(is_tensorflow(target) or target in facts.loading_imports for target in targets)
+    return any(
+        is_tensorflow(target) or target in facts.loading_imports or _LOADING_SHIM.match(target)
+        for target in targets
+    )
 
 
 def _may_use_tensorflow(module: Module, facts: FileFacts, statement: ast.stmt) -> bool:
@@ -117,6 +122,15 @@ def v1_at(editor: Editor, start: Start) -> tuple[list[str], str]:
     if meanings | {module.borrowed.get("tf", TF)} == {TF}:
         return ["import tensorflow as tf"], "tf.compat.v1"
     return ["import tensorflow"], "tensorflow.compat.v1"
+
+
+def import_for_effect(editor: Editor, facts: FileFacts, shim_module: str) -> None:
+    """Load a module of the shim that repairs TensorFlow, before anything uses it."""
+    module = editor.module
+    imported = map(module.import_target, module.tree.nodes(ast.alias))
+    if f"tfmigrate_compat.{shim_module}" not in imported:
+        for start in starts(module, facts):
+            start.add(editor, [f"from tfmigrate_compat import {shim_module}  # noqa: F401"])
 
 
 def is_switched(module: Module, facts: FileFacts) -> bool:

@@ -10,9 +10,8 @@ RULE = SparseRule(
     phase=Phase.NAMES,
     summary="Report results that differ from TF 1.15, and keep tests for version 1 passing.",
     explanation=(
-        "A batch normalization with an epsilon below 1e-5, and a seeded dataset shuffle that is "
-        "repeated, give other numbers than they did. A test that TensorFlow's version is 1 sees "
-        "1.15.5, so that the migrated branch still runs."
+        "A seeded dataset shuffle that is repeated gives another order than it did. A test that "
+        "TensorFlow's version is 1 sees 1.15.5, so that the migrated branch still runs."
     ),
     before="""\
 import tensorflow as tf

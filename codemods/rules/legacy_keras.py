@@ -18,10 +18,13 @@ def _select(editor: Editor, facts: FileFacts) -> None:
     if not facts.legacy_keras or any(c.value == _VARIABLE for c in module.tree.nodes(ast.Constant)):
         return
     quote = layout.quote_of(module)
+    setting = f"environ[{quote}{_VARIABLE}{quote}] = {quote}1{quote}"
+    with_import = ["import os", f"os.{setting}"]
+    in_place = Editor(module)
     for start in startup.starts(module, facts):
         os = startup.imported_name(module, "os", start, position(start.first))
-        setting = f"{os or 'os'}.environ[{quote}{_VARIABLE}{quote}] = {quote}1{quote}"
-        editor.insert_before(start.first, [setting] if os else ["import os", setting])
+        in_place.insert_before(start.first, [f"{os}.{setting}"] if os else with_import)
+    editor.imports.set_first(with_import, in_place.edits)
 
 
 RULE = SparseRule(

@@ -1,23 +1,15 @@
 """Repairs tf-slim in each program that uses it."""
 
-import ast
-
 from codemods.names import startup
 from codemods.names.programs import FileFacts, survey
 from codemods.rule import Phase
 from codemods.rule_kinds import SparseRule
 from codemods.syntax.editor import Editor
 
-_REPAIRS = "tfmigrate_compat.slim_repairs"
-
 
 def _repair(editor: Editor, facts: FileFacts) -> None:
-    module = editor.module
-    if facts.slim_repairs and _REPAIRS not in map(
-        module.import_target, module.tree.nodes(ast.alias)
-    ):
-        for start in startup.starts(module, facts):
-            start.add(editor, ["from tfmigrate_compat import slim_repairs  # noqa: F401"])
+    if facts.slim_repairs:
+        startup.import_for_effect(editor, facts, "slim_repairs")
 
 
 RULE = SparseRule(

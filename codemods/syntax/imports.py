@@ -19,6 +19,12 @@ class Imports:
         self._added: dict[str, str] = {}  # By the variable.
         self._first_use: tuple[int, int] | None = None
         self._visible: dict[tuple[str, ast.AST], str | None] = {}
+        self._setting: list[str] = []
+        self._setting_edits: list[Edit] = []
+
+    def set_first(self, lines: list[str], edits: list[Edit]) -> None:
+        """Make these edits; or, if new imports would run before them, put the lines above those."""
+        self._setting, self._setting_edits = lines, edits
 
     def existing(self, qualified: str, at: ast.AST) -> str | None:
         """The variable that already means `qualified` at this node."""
@@ -81,22 +87,40 @@ class Imports:
     def edits(self) -> list[Edit]:
         """New imports go after the first run of imports, and before their first use."""
         if self._first_use is None:
-            return []
-        module = self._module
+            return self._setting_edits
         lines = _import_lines(self._added)
+        edit = self._insertion(lines, self._first_use)
+        if self._setting_edits and edit.start <= self._setting_edits[0].start:
+            return [self._insertion([*self._setting, *lines], self._first_use)]
+        return [*self._setting_edits, edit]
+
+    def _insertion(self, lines: list[str], first_use: tuple[int, int]) -> Edit:
+        module = self._module
         body = module.tree.root.body
         anchor = body[0] if ast.get_docstring(module.tree.root, clean=False) is not None else None
         for statement in body:
-            if (statement.end_lineno or 0, statement.end_col_offset or 0) > self._first_use:
+            if (statement.end_lineno or 0, statement.end_col_offset or 0) > first_use:
                 break
-            if isinstance(statement, ast.Import | ast.ImportFrom):
+            if isinstance(statement, ast.Import | ast.ImportFrom) or self._tries_tf(statement):
                 anchor = statement
-            elif isinstance(anchor, ast.Import | ast.ImportFrom) and self._loaded_tf(statement):
+            elif anchor and not isinstance(anchor, ast.Expr) and self._loaded_tf(statement):
                 break
         if anchor is not None:
-            return [layout.insertion_after(module, anchor, lines)]
+            return layout.insertion_after(module, anchor, lines)
         start = layout.line_span(module, body[0])[0]
-        return [Edit(start, start, "".join(f"{line}\n" for line in lines))]
+        return Edit(start, start, "".join(f"{line}\n" for line in lines))
+
+    def _tries_tf(self, statement: ast.stmt) -> bool:
+        """Whether this is the `try` that first imports TensorFlow."""
+        return (
+            isinstance(statement, ast.Try)
+            and not self._loaded_tf(statement)
+            and any(
+                self._module.import_target(node).startswith("tensorflow")
+                for node in ast.walk(statement)
+                if isinstance(node, ast.alias)
+            )
+        )
 
     def _loaded_tf(self, before: ast.stmt) -> bool:
         """Settings such as `os.environ[...]` stay ahead of whatever imports TensorFlow."""

@@ -136,3 +136,40 @@ def test_dimension_values_change_only_without_the_switch():
         f"[{value}(d) for d in shape], {value}(shape[0]), row[0].value"
         in rewrite(IMPORT + code, RULES)[0]
     )
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        f"import os\ntry:\n    {IMPORT}except ImportError:\n    raise\n",
+        f"import os\nif os.name:\n    {IMPORT}",
+        f"try:\n    {IMPORT}    x = tf.contrib.rnn.LayerNormBasicLSTMCell(1)\nfinally:\n    pass\n",
+        f"import os\nfrom tensorflow.contrib.rnn import NASCell\n{IMPORT}",
+        f"from tfmigrate_compat import queues\n{IMPORT}",
+    ],
+)
+def test_no_added_import_precedes_the_choice_of_keras(start):
+    code = f"{start}tf.contrib.rnn.LayerNormBasicLSTMCell(tf.layers.dense(x, 1))\n"
+    text, _ = rewrite(code, [*RULES, "no-successor"])
+    assert text.count("TF_USE_LEGACY_KERAS") == 1
+    assert text.index("import os") < text.index("TF_USE_LEGACY_KERAS")
+    assert text.index("TF_USE_LEGACY_KERAS") < text.index("tfmigrate_compat")
+
+
+@pytest.mark.parametrize(
+    ("call", "is_restored"),
+    [
+        ("tf.nn.conv2d_transpose(x, w, shape, strides)", True),
+        ("tf.layers.batch_normalization(x, epsilon=1e-5)", True),
+        ("tf.contrib.slim.arg_scope([tf.contrib.slim.batch_norm], **{'epsilon': 0.00001})", True),
+        ("tf.layers.batch_normalization(x, epsilon=config.epsilon)", True),
+        ("tf.layers.batch_normalization(x, epsilon=1e-3)", False),
+        ("tf.layers.batch_normalization(tf.layers.conv2d_transpose(x, 1, 1))", False),
+        ("tf.train.AdamOptimizer(epsilon=1e-8)", False),
+    ],
+)
+def test_changed_operations_are_restored_where_they_matter(call, is_restored):
+    files = {"model.py": f"{LIBRARY}    {call}\n", "train.py": f"import model\n{RUN}"}
+    texts, _ = rewrite_tree(files, [*RULES, "tf1-ops"])
+    assert ("import tf1_ops" in texts["train.py"]) == is_restored
+    assert "tf1_ops" not in texts["model.py"]

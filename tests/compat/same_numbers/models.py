@@ -62,6 +62,30 @@ def slim_training():
 
 
 @model
+def small_epsilon():
+    faint = data(2, 3, 3, 2) * 1e-3
+    return [
+        tf.layers.batch_normalization(faint, epsilon=1e-5, training=True),
+        tf.layers.batch_normalization(faint, epsilon=1e-9, training=True, fused=False),
+        tf.layers.batch_normalization(faint[:, None], epsilon=1e-7, training=True),
+        slim.batch_norm(faint, epsilon=1e-9),
+        tf.nn.fused_batch_norm(faint, [1.0, 1.0], [0.0, 0.0], epsilon=0.0)[0],
+    ]
+
+
+@model
+def transposed_convolutions():
+    images = tf.placeholder_with_default(data(2, 3, 3, 2), [None, 3, 3, 2])
+    kernel = data(3, 3, 4, 2)
+    outputs = [
+        tf.nn.conv2d_transpose(images, kernel, [2, 6, 6, 4], [1, 2, 2, 1]),
+        tf.nn.atrous_conv2d_transpose(images, kernel, [2, 3, 3, 4], 2, "SAME"),
+        tf.nn.conv1d_transpose(images[:, 0], kernel[0], [2, 6, 4], 2),
+    ]
+    return [tf.reshape(output, output.get_shape()) for output in outputs]
+
+
+@model
 def contrib_layers():
     layers = tf.contrib.layers
     embedded = layers.embed_sequence(TOKENS, 5, 3, unique=True)

@@ -1,0 +1,32 @@
+"""Importing this makes two operations behave as in TF 1.15, whatever layer calls them."""
+
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.framework import tensor_util
+from tensorflow.python.ops import gen_nn_ops
+
+_SMALLEST_EPSILON = 1.001e-5
+_fused_batch_norm = gen_nn_ops.fused_batch_norm_v3
+_transposed_convolution = gen_nn_ops.conv2d_backprop_input
+
+
+def _with_smallest_epsilon(x: Any, *args: Any, **kwargs: Any) -> Any:
+    """TF 1.15 raised a smaller epsilon to cuDNN's limit. It never fused 5-D input."""
+    if "epsilon" in kwargs and x.shape.rank != 5:
+        kwargs["epsilon"] = max(kwargs["epsilon"], _SMALLEST_EPSILON)
+    return _fused_batch_norm(x, *args, **kwargs)
+
+
+def _with_given_shape(input_sizes: Any, *args: Any, **kwargs: Any) -> Any:
+    """TensorFlow now takes the static batch size from the input, even where that has none."""
+    result = _transposed_convolution(input_sizes, *args, **kwargs)
+    if not tf.executing_eagerly():
+        given = tensor_util.constant_value_as_shape(result.op.inputs[0])
+        if result.shape.is_compatible_with(given):
+            result.set_shape(given)
+    return result
+
+
+gen_nn_ops.fused_batch_norm_v3 = _with_smallest_epsilon
+gen_nn_ops.conv2d_backprop_input = _with_given_shape
