@@ -82,6 +82,8 @@ def _repaired(
     source: Source, error: SyntaxError, rules: list[ReadingRule], findings: list[Finding]
 ) -> Source:
     for rule in () if error.msg == TOO_DEEP else rules:
+        if rule.repair is None:
+            continue
         try:
             repaired = rule.repair(source)
         except SyntaxError as other:

@@ -13,6 +13,7 @@ class Phase(IntEnum):
     """Each phase sees the text that the one before it wrote."""
 
     PYTHON2 = 2
+    ARRAYS = 4
     OLD_NAMES = 5
     PROVIDERS = 9
     PIPELINES = 10

@@ -20,7 +20,7 @@ class ReadingRule(SparseRule):
     """Also takes part while the files are read, before any phase."""
 
     # Makes Python 3 of a source that does not parse, or raises SyntaxError.
-    repair: Callable[[Source], Source]
+    repair: Callable[[Source], Source] | None = None
     # Plain facts about a file, given the first line that needed repair, if any.
     scan: Callable[[Module, int | None], Any]
     # Stands in for `survey`, and also gets each file's scan.

@@ -30,3 +30,27 @@ class _Casts:
 
 
 cast = _Casts()
+
+
+def array(data: Any) -> Any:
+    """Items of different shapes make an array of objects, as they did until NumPy 1.24."""
+    return _converted(np.array, data)
+
+
+def asarray(data: Any) -> Any:
+    return _converted(np.asarray, data)
+
+
+def _converted(convert: Any, data: Any) -> Any:
+    try:
+        return convert(data)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+    return np.array(data, dtype=object)
+
+
+def weak(value: Any) -> Any:
+    """A NumPy scalar as a Python number, which leaves a float32 array its type."""
+    is_scalar = isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0
+    return value.item() if is_scalar else value

@@ -136,6 +136,8 @@ def _convert_call(editor: Editor, call: ast.Call, plan: Plan) -> bool:
         return _sort_by_key(editor, call, int(builtin == "sorted"), api)
     elif api in ("pickle.load", "pickle.dump", "cPickle.load", "cPickle.dump"):
         return _pickle(editor, call, api.endswith("load"))
+    elif api == "numpy.load" and _reads_objects(module, call):
+        editor.replace(call, lambda text: f"{text[:-1].rstrip(', ')}, encoding='latin1')")
     elif re.fullmatch(r"csv\.(?:reader|writer|DictReader|DictWriter)|json\.dump", api):
         return _as_text(editor, call, is_csv=api.startswith("csv"))
     elif api == "tf.train.BytesList":
@@ -186,6 +188,13 @@ def _sort_by_key(editor: Editor, call: ast.Call, place: int, api: str) -> bool:
         positional or named["cmp"], lambda text: f"key={wrap}({re.sub(r'^cmp *= *', '', text)})"
     )
     return True
+
+
+def _reads_objects(module: Module, call: ast.Call) -> bool:
+    """Such an array holds a pickle, which Python 2 may have written."""
+    has_encoding = any(keyword.arg in ("encoding", None) for keyword in call.keywords)
+    is_unwrapped = getattr(module.tree.parents[call], "attr", "") == "item"
+    return is_unwrapped and len(call.args) == 1 and not has_encoding
 
 
 def _pickle(editor: Editor, call: ast.Call, is_load: bool) -> bool:

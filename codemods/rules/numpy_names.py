@@ -4,7 +4,8 @@ import ast
 import re
 
 from codemods.findings import Status
-from codemods.moved_names import files_naming, is_builtin, move_names, spell, star_imported
+from codemods.libraries.places import Places
+from codemods.moved_names import files_naming, is_builtin, spell, star_imported
 from codemods.project import Project
 from codemods.rule import Phase
 from codemods.rule_kinds import SparseRule
@@ -36,6 +37,7 @@ MOVES = {
         for name in ("NINF", "asfarray", "asscalar", "cast", "in1d", "msort", "trapz")
     },
     "numpy.loads": "pickle:loads",
+    "numpy.row_stack": "numpy:vstack",
 }
 _GONE = {
     **dict.fromkeys(("fv", "pv", "pmt", "ppmt", "ipmt", "irr", "npv"), "Use numpy-financial."),
@@ -45,19 +47,18 @@ _GONE = {
     "sctypes": "List the types that are meant.",
     "RankWarning": "Use `np.exceptions.RankWarning`.",
 }
-_CHANGED_CALLS = re.compile(r"copy ?= ?False|threshold ?= ?\S*nan|\.load\(")
+PLACES = Places(frozenset({"numpy"}), MOVES, {f"numpy.{name}": fix for name, fix in _GONE.items()})
+_CHANGED_CALLS = re.compile(r"copy ?= ?False|threshold ?= ?\S*nan")
 
 
 def _is_wanted(name: str) -> bool:
-    short = ".".join(name.split(".", 2)[:2])
-    is_numpy = short.startswith("numpy.")
-    return is_numpy and (short in MOVES or short[6:] in (*_GONE, "fromstring", "*"))
+    return name in ("numpy.fromstring", "numpy.*") or PLACES.concerns(name)
 
 
 def _survey(project: Project) -> dict[str, bool]:
     files = files_naming(project, _is_wanted)
     for path, outline in project.outlines.items():
-        signs = ("numpy.load", "numpy.array", "numpy.set_printoptions")
+        signs = ("numpy.array", "numpy.set_printoptions")
         if "tostring" in outline.attributes or (
             not outline.uses.isdisjoint(signs) and _CHANGED_CALLS.search(project.sources[path].text)
         ):
@@ -67,11 +68,7 @@ def _survey(project: Project) -> dict[str, bool]:
 
 def _run(editor: Editor, is_star_imported: bool) -> None:
     module = editor.module
-    for node, old in move_names(editor, MOVES.get, is_star_imported):
-        editor.report(NAME, node, Status.CONVERTED, f"Replaced `{old}`.")
-    for node, qualified in module.references:
-        if qualified.startswith("numpy.") and (fix := _GONE.get(qualified.split(".")[1])):
-            editor.report(NAME, node, Status.LEFT, f"NumPy 2 has no `{qualified}`.", fix)
+    PLACES.convert(editor, NAME, is_star_imported)
     stars = [module.import_target(a) for a in module.tree.nodes(ast.alias) if a.name == "*"]
     for name in module.tree.nodes(ast.Name) if "numpy.*" in stars else ():
         # Another star import may give a name that is also an everyday word.
@@ -113,16 +110,6 @@ def _convert_call(editor: Editor, call: ast.Call) -> str | None:
         if module.code(threshold).strip("'\"").endswith("nan"):
             editor.replace(threshold, spell(editor, "sys:maxsize", call))
             return "A threshold of NaN became `sys.maxsize`."
-    if function == "numpy.load" and "allow_pickle" not in keywords and len(call.args) == 1:
-        use = module.tree.parents[call]
-        is_unwrapped = getattr(use, "attr", "") == "item" or (
-            isinstance(use, ast.Subscript) and module.code(use.slice) == "()"
-        )
-        if (is_unwrapped or "encoding" in keywords) and None not in keywords:
-            editor.replace(
-                call, lambda text: f"{text[:-1].rstrip().rstrip(',')}, allow_pickle=True)"
-            )
-            return "`load` still reads pickled objects, as it did before NumPy 1.16.3."
     return None
 
 

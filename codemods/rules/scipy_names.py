@@ -1,10 +1,9 @@
 """Replaces what SciPy has removed."""
 
-from codemods.findings import Status
-from codemods.moved_names import files_naming, move_names
+from codemods.libraries.places import Places
+from codemods.moved_names import files_naming
 from codemods.rule import Phase
 from codemods.rule_kinds import SparseRule
-from codemods.syntax.editor import Editor
 
 NAME = "scipy"
 
@@ -14,12 +13,6 @@ _WINDOWS = (
     "barthann bartlett blackman blackmanharris bohman boxcar chebwin cosine exponential flattop "
     "gaussian general_gaussian hamming hann kaiser nuttall parzen triang tukey"
 )
-_FROM_NUMPY = (
-    "absolute amax amin arange argmax argmin argsort around array asarray ceil clip concatenate "
-    "cos cumsum diag dot e empty exp eye float32 float64 floor hamming hanning hstack inf int16 "
-    "int32 int64 isnan linspace maximum mean median minimum nan ndarray newaxis ones pi real "
-    "reshape shape sin sort std sum tanh transpose uint8 unique vstack where zeros zeros_like"
-)
 MOVES = {
     "scipy.misc": f"{_SHIM}:",
     "scipy.misc.pilutil": f"{_SHIM}:",
@@ -27,7 +20,7 @@ MOVES = {
     "scipy.misc.pade": "scipy.interpolate:pade",
     **{
         f"scipy.misc.{name}": f"scipy.special:{name}"
-        for name in ("comb", "factorial", "factorial2", "logsumexp")
+        for name in ("comb", "factorial", "factorial2", "factorialk", "logsumexp")
     },
     **{f"scipy.signal.{name}": f"scipy.signal.windows:{name}" for name in _WINDOWS.split()},
     "scipy.signal.hanning": "scipy.signal.windows:hann",
@@ -35,7 +28,6 @@ MOVES = {
     "scipy.integrate.cumtrapz": "scipy.integrate:cumulative_trapezoid",
     "scipy.linalg.pinv2": "scipy.linalg:pinv",
     **{f"scipy.linalg.{name}": f"numpy:{name}" for name in ("kron", "tri", "tril", "triu")},
-    **{f"scipy.{name}": f"numpy:{name}" for name in _FROM_NUMPY.split()},
     # SciPy's own versions gave complex results for negative input.
     **{f"scipy.{name}": f"numpy:emath.{name}" for name in ("sqrt", "log", "log2", "log10")},
     **{f"scipy.{name}": f"numpy:random.{name}" for name in ("rand", "randn")},
@@ -50,25 +42,13 @@ _GONE = {
     "scipy.misc.derivative": "Use `scipy.differentiate.derivative`.",
     "scipy.misc.ascent": "Use `scipy.datasets.ascent`.",
     "scipy.misc.face": "Use `scipy.datasets.face`.",
+    "scipy.misc.central_diff_weights": "Use the `findiff` package.",
+    "scipy.misc.electrocardiogram": "Use `scipy.datasets.electrocardiogram`.",
     "scipy.misc.lena": "Load an image of your own.",
 }
-_KNOWN = {*MOVES, *_GONE}
-
-
-def _is_wanted(name: str) -> bool:
-    if not name.startswith("scipy."):
-        return False
-    parts = name.split(".")
-    return any(".".join(parts[:count]) in _KNOWN for count in (2, 3))
-
-
-def _run(editor: Editor, is_star_imported: bool) -> None:
-    for node, old in move_names(editor, MOVES.get, is_star_imported):
-        editor.report(NAME, node, Status.CONVERTED, f"Replaced `{old}`.")
-    for node, qualified in editor.module.references:
-        if fix := _GONE.get(qualified):
-            editor.report(NAME, node, Status.LEFT, f"SciPy no longer has `{qualified}`.", fix)
-
+# A later run finds them behind the shim's name.
+_GONE |= {name.replace("scipy.misc", _SHIM): fix for name, fix in _GONE.items()}
+PLACES = Places(frozenset({"scipy", "tfmigrate_compat"}), MOVES, _GONE)
 
 RULE = SparseRule(
     name=NAME,
@@ -77,10 +57,10 @@ RULE = SparseRule(
     explanation=(
         f"The image functions of `scipy.misc` ({', '.join(_IMAGE_FUNCTIONS.split())}) come from "
         "the shim, on Pillow. They still stretch anything but `uint8` to the range 0 to 255. "
-        "Other names go to the module that has them now."
+        "Other names, and modules that have become private, go to their public places."
     ),
     before="from scipy.misc import imread\n\nimage = imread('a.png')\n",
     after="from tfmigrate_compat.scipy_misc import imread\n\nimage = imread('a.png')\n",
-    run=_run,
-    survey=lambda project: files_naming(project, _is_wanted),
+    run=lambda editor, is_star_imported: PLACES.convert(editor, NAME, is_star_imported),
+    survey=lambda project: files_naming(project, PLACES.concerns),
 )

@@ -13,7 +13,7 @@ NP = "import numpy as np\n"
         ("np.fromstring(s, np.int)[0]", "np.frombuffer(s, int).copy()[0]"),
         ("np.array(x, dtype=np.bool, copy=False)", "np.asarray(x, dtype=bool)"),
         ("np.array((x), copy=False, dtype=t)", "np.asarray((x), dtype=t)"),
-        ("np.load(p).item()", "np.load(p, allow_pickle=True).item()"),
+        ("from numpy.lib.function_base import flip", "from numpy import flip"),
         ("np.math.ceil(x)", "import math\nmath.ceil(x)"),
         ("def f(int): return np.int", "import builtins\ndef f(int): return builtins.int"),
         ("from numpy import (pi, NaN)", "from numpy import (pi)\nfrom numpy import nan as NaN"),
@@ -29,7 +29,7 @@ def test_conversions(before, after):
     "code",
     [
         "np.fromstring(s, sep=' ')",
-        "np.load(p)",
+        "np.core.multiarray._reconstruct",
         "etree.tostring(root)",
         "def f(np): np.int",
         "'np.int'",

@@ -1,0 +1,1 @@
+"""What the source shows of NumPy arrays, where later NumPy treats them differently."""

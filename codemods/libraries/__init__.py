@@ -1,0 +1,1 @@
+"""Names that libraries other than TensorFlow have moved or removed."""
