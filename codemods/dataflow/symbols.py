@@ -37,7 +37,8 @@ class Symbols:
         Only files are parsed in which the pattern `before` precedes the name somewhere.
         """
         if (path, name, before) not in self._named:
-            word = re.compile(rf"{before}\b{re.escape(name)}\b")
+            # A pattern that starts with plain text is searched for many times faster.
+            word = re.compile(rf"{before}{re.escape(name)}\b(?<!\w{re.escape(name)})")
             texts = {file: self.project.sources[file].text for file in self.related(path)}
             files = (file for file, text in texts.items() if name in text and word.search(text))
             self._named[path, name, before] = [

@@ -97,7 +97,7 @@ def _datasets(context: Context, dataset: Place) -> list[Place]:
     origins = context.values.origins(dataset)
     if all(origin.called_api == _SLIM_DATASET for origin in origins):
         return origins
-    named = context.values.symbols.named(dataset.module.path, "Dataset", r"(?=Dataset\s*\()")
+    named = context.values.symbols.named(dataset.module.path, "Dataset")
     calls = (place.at(call) for place in named if (call := place.module.tree.call_of(place.node)))
     return [call for call in calls if call.called_api == _SLIM_DATASET]
 
