@@ -109,16 +109,18 @@ def _differences(expected: Description, actual: Description, where: str) -> Iter
     for index, key in enumerate(expected.get("keys", range(len(items)))):
         yield from _differences(items[index], others[index], f"{where}[{key!r}]")
     for index, value in enumerate(expected.get("values", [])):
-        if not _is_same(value, actual["values"][index]):
+        if not is_same(value, actual["values"][index]):
             position = f" at flat index {index}" if expected.get("shape") else ""
             yield Difference("value", where + position, value, actual["values"][index])
 
 
-def _is_same(expected: Any, actual: Any) -> bool:
+def is_same(expected: Any, actual: Any, magnitude: float = 0.0) -> bool:
+    """A sum is only as exact as the `magnitude` of its terms."""
     if not (isinstance(expected, float) and isinstance(actual, float)):
         return bool(expected == actual)
     both_nan = math.isnan(expected) and math.isnan(actual)
-    return both_nan or math.isclose(expected, actual, rel_tol=TOLERANCE, abs_tol=TOLERANCE / 10)
+    margin = TOLERANCE * (magnitude or 0.1)
+    return both_nan or math.isclose(expected, actual, rel_tol=TOLERANCE, abs_tol=margin)
 
 
 def _leaves(description: Description) -> Iterator[Description]:

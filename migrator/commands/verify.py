@@ -1,0 +1,125 @@
+"""`tfmigrate verify`."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from migrator.errors import Refusal
+from migrator.layout import real
+from migrator.reporting.terminal import show, visible
+from migrator.verify.capture import Capture
+from migrator.verify.report import Report
+from migrator.verify.running import Runner
+from migrator.verify.status import Status
+from migrator.verify.verdict import decide, obstacle, wanted
+
+
+@click.command("verify")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("program", nargs=-1, required=True, metavar="-- SCRIPT [ARGS]...")
+@click.option("--tf1-python", metavar="PY", help="Run the original here, on real TensorFlow 1.15.")
+@click.option(
+    "--python",
+    metavar="PY",
+    default=sys.executable,
+    help="A Python with current TensorFlow.  [default: the one that runs tfmigrate]",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=5000,
+    show_default=True,
+    metavar="N",
+    help="Most examples to take from a pipeline in one pass.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=600,
+    show_default=True,
+    metavar="SECONDS",
+    help="Time limit for each of the two programs.",
+)
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+@click.pass_context
+def command(
+    ctx: click.Context,
+    path: Path,
+    program: tuple[str, ...],
+    tf1_python: str | None,
+    python: str,
+    limit: int,
+    timeout: float,
+    form: str,
+) -> None:
+    """Run the original and the migrated program, and compare their data.
+
+    PATH is what you rewrote. After -- comes your usual command, without `python`. Both programs
+    stop before they train, and what they write or delete goes to a scratch folder.
+
+    Exits with 0 when the data is the same, 1 on a difference, and 2 on an error.
+    """
+    from migrator.verify.original import restore
+
+    if os.name != "posix":
+        raise Refusal("verify needs Linux or macOS; on Windows, run it in WSL")
+    words = _program(path, program)
+    python = _interpreter(python, "--python")
+    tf1_python = tf1_python and _interpreter(tf1_python, "--tf1-python")
+    with tempfile.TemporaryDirectory(prefix="tfmigrate-") as name, Status() as status:
+        folder = real(Path(name))
+        source = restore(path, folder / "original", bool(tf1_python))
+        runner = Runner(folder, words, limit, timeout, status.update)
+        runner.prepare()
+        original = runner.run(tf1_python or python, source.sources, None)
+        _require_measure(original, tf1_python)
+        migrated = runner.run(python, {}, wanted(original))
+    if not migrated.tensorflow and "No module named 'tensorflow'" in (migrated.error or ""):
+        raise Refusal(f"{python} has no TensorFlow. Name a Python that has it with --python")
+    verdict = decide(original, migrated)
+    report = Report(verdict, original, migrated, bool(tf1_python), source.is_mapped)
+    show(report.as_json() if form == "json" else report.as_text())
+    ctx.exit(0 if verdict.is_same else 1)
+
+
+def _program(path: Path, words: tuple[str, ...]) -> list[str]:
+    """The script is found from the current folder, as Python would find it, or else from PATH."""
+    name = words[0]
+    if name == "-m" and words[1:]:
+        return list(words)
+    if name.startswith("-") or name.endswith(".ipynb") or re.fullmatch(r"(.*/)?python[\d.]*", name):
+        raise Refusal(f"after -- comes a Python script, or -m and a module, and not {name}")
+    for script in (Path(name), path / name):
+        if script.is_file():
+            return [str(real(script)), *words[1:]]
+    raise Refusal(f"there is no script {name}, here or in {path}")
+
+
+def _interpreter(name: str, option: str) -> str:
+    if found := shutil.which(name):
+        return os.path.abspath(found)
+    raise Refusal(f"{option} takes a Python interpreter, and {name} cannot be run")
+
+
+def _require_measure(original: Capture, tf1_python: str | None) -> None:
+    """Without data from the original, there is nothing to hold the migration against."""
+    option = "--tf1-python" if tf1_python else "--python"
+    if "No module named 'tensorflow'" in (original.error or ""):
+        raise Refusal(f"that Python has no TensorFlow. Name one that has it with {option}")
+    if tf1_python and not (original.tensorflow or "1.").startswith("1."):
+        raise Refusal(f"{option} needs TensorFlow 1.15, and {tf1_python} has {original.tensorflow}")
+    obstacles = [(pipeline, obstacle(pipeline)) for pipeline in original.pipelines]
+    causes = [f"{p.name}: {why}" for p, why in obstacles if why and p.is_read and not p.skipped]
+    if causes or original.error:
+        for line in original.output.splitlines():
+            show(f"  | {visible(line)}", err=True)
+        raise Refusal(f"the original program failed: {causes[0] if causes else original.error}")
+    if all(why for _, why in obstacles):
+        reasons = "; ".join(f"{pipeline.name}: {why}" for pipeline, why in obstacles)
+        reasons = reasons or "it read from no queue or dataset before it trained or ended"
+        raise Refusal(f"nothing was captured from the original program: {reasons}")

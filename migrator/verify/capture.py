@@ -1,0 +1,47 @@
+"""What the probe saw of one program."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from migrator.comparison import Description
+
+# A fingerprint for each part of one example: "shape", "exact", "numbers" and "is_summary".
+Row = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: list[Row]  # Each distinct example once.
+    order: list[int]  # Into `rows`, as they were delivered.
+    shapes: list[list[list[int]]]  # Of each part of each element.
+    end: str  # "end" of the data, it only "repeats" itself, the "limit", or an "error".
+    error: str | None
+
+    @property
+    def delivered(self) -> list[Row]:
+        return [self.rows[index] for index in self.order]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.end in ("end", "repeats")
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    static: Description
+    is_loose: bool  # It has no batch.
+    is_bucketed: bool
+    is_read: bool  # The program itself had come to read from it.
+    skipped: str | None
+    traits: dict[str, Any]
+    samples: dict[str, Sample]
+
+
+@dataclass
+class Capture:
+    pipelines: list[Pipeline] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tensorflow: str | None = None
+    error: str | None = None
+    output: str = ""  # The last lines that it printed.

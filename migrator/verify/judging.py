@@ -1,0 +1,177 @@
+"""Choose the strongest comparisons that a pair of pipelines allows, and make them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrator.comparison import Difference, first_difference
+from migrator.verify import examples
+from migrator.verify.capture import Pipeline, Row, Sample
+from migrator.verify.examples import Index
+
+
+@dataclass(frozen=True)
+class Check:
+    comparison: str  # "structure", "count", "sequence", "multiset", "statistics" or "sources"
+    scope: str
+    difference: Difference | None
+
+
+def checks(old: Pipeline, new: Pipeline) -> list[Check]:
+    """Up to the first that finds a difference."""
+    made = []
+    for check in _checks(old, new):
+        made.append(check)
+        if check.difference:
+            break
+    return made
+
+
+def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+    static = first_difference([old.static], [new.static])
+    if static:
+        where = static.where.replace("element 0[", "part ").replace("]", "", 1)
+        where = where.replace("element 0", "an element")
+        static = Difference(static.aspect, where, static.expected, static.actual)
+    yield Check("structure", "parts, dtypes and static shapes", static)
+    a, b = old.samples["plain"], new.samples["plain"]
+    if b.error:
+        yield Check("count", "reading", Difference("error", "reading", "data", b.error))
+    if "end" in (a.end, b.end):
+        yield _count(a, b)
+    # Seeds that derive from a graph seed change with the graph, and with TensorFlow's version.
+    if old.traits["ordered"] and old.traits["seeds"] in ([], new.traits["seeds"]):
+        yield _sequence(a, b)
+    else:
+        yield from _unordered(old, new)
+    if not a.end == b.end == "end":
+        yield from _sources(old, new)
+
+
+def _count(a: Sample, b: Sample) -> Check:
+    def said(sample: Sample) -> int | str:
+        count = len(sample.order)
+        if sample.end == "end":
+            return count
+        return "no end" if sample.end == "repeats" else f"at least {count}"
+
+    difference = None
+    shorter, longer = sorted((a, b), key=lambda sample: len(sample.order))
+    if shorter.end == "end" and len(shorter.order) < len(longer.order):
+        difference = Difference("count", "examples", said(a), said(b))
+    elif a.end == b.end and len(a.shapes) != len(b.shapes):
+        difference = Difference("count", "batches", len(a.shapes), len(b.shapes))
+    return Check("count", "to the end of the data", difference)
+
+
+def _sequence(a: Sample, b: Sample) -> Check:
+    count = min(len(a.order), len(b.order))
+    scope = f"{'all' if a.end == b.end == 'end' else 'the first'} {count:,} examples"
+    for index, (old, new) in enumerate(zip(a.delivered, b.delivered, strict=False)):
+        if found := examples.difference(old, new, f"example {index}"):
+            return Check("sequence", scope, found)
+    for index, (shape, other) in enumerate(zip(a.shapes, b.shapes, strict=False)):
+        if shape != other:
+            return Check("sequence", scope, Difference("shape", f"batch {index}", shape, other))
+    return Check("sequence", scope, None)
+
+
+def _sample(pipeline: Pipeline, pinned: bool, unshuffled: bool) -> Sample | None:
+    """A pipeline has no sample without a kind of chance that it never had."""
+    unshuffled &= pipeline.traits["shuffled"]
+    is_random = pipeline.traits["random"]
+    if unshuffled:
+        name = "unshuffled" if is_random and not pinned else "still"
+    else:
+        name = "pinned" if is_random and pinned else "plain"
+    found = pipeline.samples.get(name)
+    return found if found and found.order and not found.error else None
+
+
+def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+    is_random = old.traits["random"] or new.traits["random"]
+    mixed = old.traits["mixed"] or new.traits["mixed"]
+    fixed = ", with the random draws fixed" if is_random else ""
+    a, b = (_sample(side, pinned=True, unshuffled=False) for side in (old, new))
+    is_exact = bool(a and b and old.traits["pinnable"] and new.traits["pinnable"])
+    is_whole = bool(a and b and a.is_whole and b.is_whole)
+    if a and b and is_exact:
+        yield _multiset(a, b, _dropped(old), fixed, aligned=False)
+        c, d = (_sample(side, pinned=True, unshuffled=True) for side in (old, new))
+        if c and d and (not is_whole or a.end == "end"):
+            how = f"{fixed}{' and' if fixed else ', with'} shuffling off"
+            yield _multiset(c, d, _dropped(old) if mixed else 0, how, aligned=True)
+    if is_exact and (mixed or not is_random):
+        return  # The share of each input of a join follows the speed of its thread.
+    # Two draws from different parts of a large data set would differ by themselves.
+    a, b = (_sample(side, pinned=False, unshuffled=not is_whole) for side in (old, new))
+    count = None if is_whole or not (a and b) else min(len(a.order), len(b.order))
+    rows, others = (
+        (side or pipeline.samples["plain"]).delivered[:count]
+        for side, pipeline in ((a, old), (b, new))
+    )
+    scope = f"{len(rows):,} and {len(others):,} examples"
+    yield Check("statistics", scope, examples.statistical_difference(rows, others))
+
+
+def _dropped(pipeline: Pipeline) -> int:
+    """How many examples chance can put into last batches that are dropped."""
+    shapes = [item.get("shape") for item in pipeline.static["items"]]
+    sizes = [shape[0] for shape in shapes if shape and shape[0]]
+    if not (pipeline.traits["batched"] and sizes):
+        return 0
+    # Each bucket has a last batch.
+    batches: int = max(pipeline.traits["queues"] - 2, 1) if pipeline.traits["mixed"] else 1
+    return int(sizes[0] - 1) * batches
+
+
+def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> Check:
+    """`aligned` says that both began at the same place in the data."""
+    old, new = Index(a.rows), Index(b.rows)
+    if a.end == b.end == "end":
+        scope = f"all {len(a.order):,} examples"
+        counts, left = ([n for _, n in sorted(Counter(s.order).items())] for s in (a, b))
+        missing = examples.without_partner(a.rows, counts, new, left)
+        extra = [row for row, count in zip(b.rows, left, strict=True) if count]
+        if len(missing) <= dropped and len(missing) < len(a.order):
+            missing = extra = []
+    else:
+        # Only a side that has shown all its examples can be said to lack one.
+        missing = [row for row in a.rows if row not in new]
+        extra = [row for row in b.rows if row not in old]
+        shared, fewest = len(a.rows) - len(missing), min(len(a.rows), len(b.rows))
+        scope = f"all {len(a.rows):,} distinct examples of endless data"
+        if not (a.is_whole and b.is_whole):
+            scope = f"the {shared:,} examples that both gave before the limit"
+            if not (aligned and shared < fewest / 2):
+                missing = missing if b.end == "repeats" else []
+                extra = extra if a.end == "repeats" else []
+    difference = examples.mispaired(a.rows, b.rows) or _unmatched(missing, extra, a, b)
+    return Check("multiset", scope + how, difference)
+
+
+def _unmatched(missing: list[Row], extra: list[Row], a: Sample, b: Sample) -> Difference | None:
+    if missing and extra:
+        where = f"one of {len(missing):,} unmatched examples"
+        return examples.nearest_difference(missing[0], extra, where)
+    if not (missing or extra):
+        return None
+    if len(a.rows) != len(b.rows):
+        return Difference("count", "distinct examples", len(a.rows), len(b.rows))
+    return Difference("count", "examples with no equal", 0, len(missing or extra))
+
+
+def _sources(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+    """What lies beyond the limit shows only in the graph."""
+    epochs = [side.traits["epochs"] for side in (old, new)]
+    if None not in epochs:
+        said = [", ".join(map(str, counts)) or "one, or endless" for counts in epochs]
+        difference = Difference("count", "epochs", *said) if epochs[0] != epochs[1] else None
+        yield Check("sources", "the epochs that the graph states", difference)
+    files, others = (set(side.traits["files"]) for side in (old, new))
+    if files and others:
+        difference = None
+        for name in sorted(files ^ others)[:1]:
+            states = ("read", "not read") if name in files else ("not read", "read")
+            difference = Difference("source", name, *states)
+        yield Check("sources", "the files that the graph names", difference)

@@ -1,0 +1,164 @@
+"""What chance decides in a pipeline, and copies of the pipeline with chance taken out."""
+
+from __future__ import annotations
+
+import copy
+import os
+import random
+import threading
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.ops import script_ops
+
+from .extract import Extract
+
+_STATELESS = {
+    "RandomUniform": "StatelessRandomUniform",
+    "RandomUniformInt": "StatelessRandomUniformInt",
+    "RandomStandardNormal": "StatelessRandomNormal",
+    "TruncatedNormal": "StatelessTruncatedNormal",
+}
+_SHUFFLE_BUFFERS = ("ShuffleDataset", "ShuffleAndRepeatDataset")
+_BATCHES = ("DequeueMany", "DequeueUpTo", "BatchDataset")
+_MIXERS = ("Interleave", "GroupByWindow")
+
+
+def traits(extract: Extract) -> dict[str, Any]:
+    nodes = [node for body in _bodies(extract.graph_def) for node in body]
+    kinds = {node.op for node in nodes}
+
+    def has(*words: str) -> bool:
+        return any(word in kind for kind in kinds for word in words)
+
+    drawing = [n for n in nodes if "seed2" in n.attr and not n.op.startswith("RandomShuffleQ")]
+    draws = [node for node in drawing if node.op != "RandomShuffle"]
+    seeds = {(node.attr["seed"].i, node.attr["seed2"].i) for node in drawing}
+    fillers = {op.name for runner in extract.runners for op in runner.enqueue_ops}
+    threads = sum(len(runner.enqueue_ops) for runner in extract.runners)
+    mixed = len(fillers) > len(extract.runners) or has(*_MIXERS)
+    epochs = _epochs(extract.graph_def)
+    racy = mixed or threads > len(fillers) or bool(draws and has("ParallelMap", "MapAndBatch"))
+    return {
+        "batched": has(*_BATCHES),
+        "random": bool(draws) or has("RandomDataset"),
+        "pinnable": all(node.op in _STATELESS for node in draws) and not has("RandomDataset"),
+        "shuffled": has("Shuffle"),
+        "mixed": mixed,
+        "ordered": not (racy or (0, 0) in seeds or has("ShuffleQueue", *_SHUFFLE_BUFFERS)),
+        "queues": sum(node.op.endswith("QueueV2") for node in nodes),
+        "seeds": sorted(seeds),
+        "epochs": None if epochs is None else sorted(count for count in epochs if count > 1),
+        "endless": epochs is not None and (-1 in epochs or bool(extract.runners and not epochs)),
+        "files": _files(nodes),
+    }
+
+
+def _bodies(graph_def: Any) -> list[Any]:
+    return [graph_def.node, *(function.node_def for function in graph_def.library.function)]
+
+
+def _epochs(graph_def: Any) -> set[int] | None:
+    """The numbers that the graph states, with -1 for endless. None if it computes one."""
+    found = set()
+    for body in _bodies(graph_def):
+        constants = {node.name: node for node in body if node.op == "Const"}
+        for node in body:
+            if node.op.endswith("CountUpTo"):
+                found.add(node.attr["limit"].i)
+            elif node.op.endswith("RepeatDataset"):
+                count = constants.get(node.input[1 if node.op[0] == "R" else 4].split(":")[0])
+                if count is None:
+                    return None
+                found.add(int(tf.make_ndarray(count.attr["value"].tensor)))
+    return found
+
+
+def _files(nodes: list[Any]) -> list[str]:
+    texts = {text for n in nodes if n.op == "Const" for text in n.attr["value"].tensor.string_val}
+    return sorted(os.fsdecode(text) for text in texts if b"\0" not in text and os.path.isfile(text))
+
+
+def without_chance(graph_def: Any, draws: bool, shuffles: bool) -> Any:
+    """A copy in which each random op always draws the same, or nothing is shuffled, or both."""
+    graph_def = copy.deepcopy(graph_def)
+    for index, body in enumerate(_bodies(graph_def)):
+        output = ":output:0" if index else ""
+        for node in list(body):
+            if draws and node.op in _STATELESS:
+                node.op = _STATELESS[node.op]
+                node.input.insert(1, _constant(body, node, [7, 11]) + output)
+                node.attr["Tseed"].type = tf.int64.as_datatype_enum
+                if "Tout" in node.attr:
+                    node.attr["dtype"].type = node.attr["Tout"].type
+                _drop(node, "Tout", "seed", "seed2")
+            elif shuffles and node.op == "RandomShuffle":
+                node.op = "Identity"
+                _drop(node, "seed", "seed2")
+            elif shuffles and node.op == "RandomShuffleQueueV2":
+                node.op = "FIFOQueueV2"
+                _drop(node, "seed", "seed2", "min_after_dequeue")
+            elif shuffles and node.op.startswith(_SHUFFLE_BUFFERS):
+                node.input[1] = _constant(body, node, 1) + output
+    return graph_def
+
+
+def _drop(node: Any, *names: str) -> None:
+    for name in names:
+        node.attr.pop(name, None)
+
+
+def _constant(body: Any, user: Any, value: Any) -> str:
+    node = body.add(name=f"{user.name}/fixed", op="Const")
+    node.attr["dtype"].type = tf.int64.as_datatype_enum
+    node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value, tf.int64))
+    # The control edge puts it in its user's loop or branch.
+    node.input.append("^" + user.input[0].split(":")[0])
+    return str(node.name)
+
+
+class PythonChance:
+    """Watches the pipeline's `py_func`s, whose randomness the graph does not show."""
+
+    def __init__(self) -> None:
+        self.draws = self.is_unsteady = False
+        self._tried: set[str] = set()
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def watching(self, pinned: bool) -> Iterator[None]:
+        registry = script_ops.FuncRegistry
+        real, before = registry.__call__, (random.getstate(), np.random.get_state())
+
+        def call(functions: Any, token: str, *args: Any) -> Any:
+            with self._lock:
+                _seed()
+                start = _position()
+                result = real(functions, token, *args)
+                self.draws |= _position() != start
+                name = getattr(functions._funcs.get(token), "__module__", None) or ""
+                if token not in self._tried and not name.startswith("tensorflow"):
+                    self._tried.add(token)
+                    _seed()
+                    self.is_unsteady |= repr(real(functions, token, *args)) != repr(result)
+                return result
+
+        if pinned:
+            registry.__call__ = call
+        try:
+            yield
+        finally:
+            registry.__call__ = real
+            random.setstate(before[0])
+            np.random.set_state(before[1])
+
+
+def _seed() -> None:
+    random.seed(0)
+    np.random.seed(0)
+
+
+def _position() -> Any:
+    return random.getstate(), np.random.get_state()[2]

@@ -1,0 +1,163 @@
+"""Drain a pipeline in a Session of its own, as it is and with chance taken out."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+from typing import Any, Callable, Iterator
+
+import tensorflow as tf
+
+from . import rows
+from .chance import PythonChance, traits, without_chance
+from .extract import Extract
+from .graphs import Pipeline
+
+v1 = tf.compat.v1
+# An endless pipeline has shown all that it has once each example has come this often. Where it is
+# shuffled, another that is as common stays unseen with a chance of about e ** -25.
+_SHUFFLED_ROUNDS, _ORDERED_ROUNDS = 25, 3
+_FEWEST_ROWS = 300
+_ROWS_FOR_STATISTICS = 600
+_PATIENCE_MS = 60_000  # A filter on a fixed draw may let nothing through.
+
+
+class Drainer:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        extract: Extract,
+        batched: bool | None,
+        job: dict[str, Any],
+        progress: Callable[[], None],
+    ) -> None:
+        self._pipeline, self._extract, self._progress = pipeline, extract, progress
+        self._limit, self._seconds = job["limit"], job["timeout"] / 20
+        self._python = PythonChance()
+        self.traits = traits(extract)
+        if batched is not None:
+            self.traits["batched"] = batched
+
+    def samples(self) -> dict[str, Any]:
+        """By name: `plain` as it is, `pinned` with fixed draws, `unshuffled`, and `still`: both."""
+        known, found = self.traits, {}
+        few = min(self._limit, _ROWS_FOR_STATISTICS)
+        if known["random"] or b"PyFunc" in self._extract.graph_def.SerializeToString():
+            found["pinned"] = self._sample(self._limit, pinned=True)
+            known["random"] |= self._python.draws or self._python.is_unsteady
+            known["pinnable"] &= not self._python.is_unsteady
+            known["ordered"] &= not (self._python.draws or self._python.is_unsteady)
+        is_endless = known["random"] and found["pinned"]["end"] in ("repeats", "limit")
+        found["plain"] = self._sample(few if is_endless else self._limit)
+        if found["plain"]["error"]:
+            return found
+        whole = found.get("pinned", found["plain"])["end"]
+        if known["shuffled"] and whole != "repeats":
+            found["still"] = self._sample(self._limit, pinned=True, unshuffled=True)
+        if known["shuffled"] and known["random"] and whole not in ("end", "repeats"):
+            found["unshuffled"] = self._sample(few, unshuffled=True)
+        return found
+
+    def _sample(self, limit: int, pinned: bool = False, unshuffled: bool = False) -> dict[str, Any]:
+        graph_def = without_chance(self._extract.graph_def, pinned, unshuffled)
+        sample: dict[str, Any] = {"rows": [], "order": [], "shapes": [], "end": "limit"}
+        errors: list[Exception] = []
+        rounds = _SHUFFLED_ROUNDS if self.traits["shuffled"] and not unshuffled else _ORDERED_ROUNDS
+        patience = _PATIENCE_MS if pinned or unshuffled else 0
+        try:
+            with self._python.watching(pinned), self._started(graph_def, patience, errors) as take:
+                self._fill(sample, take, limit, rounds)
+        except tf.errors.OutOfRangeError:
+            sample["end"] = "end"
+        except (tf.errors.OpError, ValueError) as error:
+            errors.append(error)
+        sample["error"] = None
+        if errors and sample["end"] != "repeats":
+            message = str(getattr(errors[0], "message", errors[0])).strip().splitlines()
+            lines = [line for line in message if line.strip() and not line.startswith((" ", "\t"))]
+            lines = [line for line in lines if not line.startswith(("Graph exec", "Detected at"))]
+            sample["error"] = f"{type(errors[0]).__name__}: {' '.join(lines[:2])}"
+            sample["end"] = "error"
+        return sample
+
+    def _fill(self, sample: dict[str, Any], take: Any, limit: int, rounds: int) -> None:
+        static = [_static_shape(part) for part in self._pipeline.parts]
+        indices: dict[bytes, int] = {}
+        counts: Counter[int] = Counter()
+        # Epochs that the graph limits are counted to their end.
+        may_repeat = self.traits["endless"] and not self.traits["epochs"]
+        common, deadline = 0, None
+        while len(sample["order"]) < limit and len(sample["shapes"]) < limit:
+            values = take()
+            deadline = deadline or time.monotonic() + self._seconds
+            sample["shapes"].append([_shape(value) for value in values])
+            for row in rows.split(values, static, self.traits["batched"]):
+                index = indices.setdefault(rows.digest(row), len(indices))
+                if index == len(sample["rows"]):
+                    sample["rows"].append([rows.fingerprint(array) for array in row])
+                sample["order"].append(index)
+                counts[index] += 1
+                common += counts[index] == rounds
+            self._progress()
+            if may_repeat and common == len(counts) and len(sample["order"]) >= _FEWEST_ROWS:
+                sample["end"] = "repeats"
+                return
+            if time.monotonic() > deadline:
+                return
+
+    @contextmanager
+    def _started(self, graph_def: Any, patience: int, errors: list[Exception]) -> Iterator[Any]:
+        extract, pipeline = self._extract, self._pipeline
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(graph_def, name="")
+        config = v1.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True)
+        session = v1.Session(graph=graph, config=config)
+        closing = threading.Event()
+        options = v1.RunOptions(timeout_in_ms=patience)
+        names = tf.nest.map_structure(lambda tensor: tensor.name, pipeline.parts)
+        try:
+            for targets, feeds in extract.setup:
+                session.run(targets, feeds)
+            feeds = dict(extract.feeds)
+            if pipeline.handle is not None:
+                feeds[pipeline.tap.inputs[0].op.inputs[0].name] = session.run(pipeline.handle.name)
+            for runner in extract.runners:
+                _start(session, runner, errors, closing)
+            yield lambda: session.run(names, feeds, options)
+        finally:
+            closing.set()
+            session.close()
+
+
+def _start(session: Any, runner: Any, errors: list[Exception], closing: threading.Event) -> None:
+    """One thread for each distinct op: copies would only add races, such as between two seeds."""
+    running = {op.name for op in runner.enqueue_ops}
+    lock = threading.Lock()
+
+    def fill(name: str) -> None:
+        try:
+            step = session.make_callable(name)
+            while not closing.is_set():
+                step()
+        except (tf.errors.OutOfRangeError, tf.errors.CancelledError):
+            pass
+        except Exception as error:
+            if not closing.is_set():
+                errors.append(error)
+        with lock, suppress(tf.errors.OpError, RuntimeError):
+            running.remove(name)
+            if (errors or not running) and not closing.is_set():
+                session.run(runner.close_op.name)
+
+    for name in sorted(running):
+        threading.Thread(target=fill, args=[name], daemon=True).start()
+
+
+def _static_shape(part: Any) -> Any:
+    return None if isinstance(part, list) or part.shape.ndims is None else part.shape.as_list()
+
+
+def _shape(value: Any) -> list[int]:
+    return list(value[2].tolist() if isinstance(value, list) else getattr(value, "shape", ()))

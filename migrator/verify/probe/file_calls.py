@@ -1,0 +1,187 @@
+"""Send the file calls of Python, TensorFlow and common libraries to the overlay."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from importlib import import_module
+from typing import Any, Callable
+
+from .channel import Channel
+from .overlay import Overlay
+from .patching import after_import, replace
+
+_LIBRARIES = (os.path.dirname(os.__file__), os.path.dirname(__file__), "<")
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_PATH_KEYWORDS = ("path", "file", "name", "filename", "src", "logdir", "database", "prefix")
+_busy = threading.local()
+
+
+def is_users(filename: str) -> bool:
+    return not (filename.startswith(_LIBRARIES) or "-packages" in filename)
+
+
+def divert(overlay: Overlay, channel: Channel) -> None:
+    _divert_python(overlay)
+    _skip_commands(channel)
+    after_import("tensorflow", lambda _: _divert_tensorflow(overlay))
+    after_import("cv2", lambda cv2: _paths(cv2, "imwrite", overlay.to_replace))
+    after_import("h5py", lambda h5py: _opener(h5py.File, "__init__", overlay, position=1))
+    after_import("sqlite3", lambda sqlite: _paths(sqlite, "connect", _database(overlay)))
+
+
+def _database(overlay: Overlay) -> Callable[[str], str]:
+    return lambda path: path if path in ("", ":memory:") else overlay.to_edit(path)
+
+
+def _unobserved(function: Any, *args: Any, **keywords: Any) -> Any:
+    before, _busy.on = getattr(_busy, "on", False), True
+    try:
+        return function(*args, **keywords)
+    finally:
+        _busy.on = before
+
+
+def _moved(path: Any, where: Callable[[str], str] | None) -> Any:
+    if not (where and isinstance(path, (str, bytes, os.PathLike)) and os.fspath(path)):
+        return path
+    moved = _unobserved(where, os.fsdecode(path))
+    if moved == os.fsdecode(path):
+        return path
+    return os.fsencode(moved) if isinstance(path, bytes) else moved
+
+
+def _call(real: Any, args: Any, keywords: Any, places: Any) -> Any:
+    """`places` says, for each leading argument, where its path leads."""
+    if getattr(_busy, "on", False):
+        return real(*args, **keywords)
+    args = list(args)
+    for index, where in enumerate(places):
+        if index < len(args):
+            args[index] = _moved(args[index], where)
+        elif where:
+            for name in ("dst",) if index and places[0] else _PATH_KEYWORDS:
+                if name in keywords:
+                    keywords[name] = _moved(keywords[name], where)
+                    break
+    return real(*args, **keywords)
+
+
+def _paths(owner: Any, names: str, *places: Callable[[str], str] | None) -> None:
+    def call(real: Any, *args: Any, **keywords: Any) -> Any:
+        if any(value is not None for key, value in keywords.items() if key.endswith("dir_fd")):
+            if getattr(_busy, "on", False) or real.__name__ in ("stat", "lstat", "access"):
+                return real(*args, **keywords)
+            raise PermissionError("tfmigrate verify cannot divert a call with dir_fd")
+        return _call(real, args, keywords, places)
+
+    for name in names.split():
+        replace(owner, name, call)
+
+
+def _opener(owner: Any, name: str, overlay: Overlay, position: int = 0) -> None:
+    def call(real: Any, *args: Any, **keywords: Any) -> Any:
+        given = keywords.get("mode", keywords.get("flags"))
+        mode = args[position + 1] if len(args) > position + 1 else given
+        if isinstance(mode, int):
+            mode = "a" if mode & _WRITING else "r"
+        mode = os.fsdecode(mode or "r")
+        where = overlay.to_edit if set(mode) & set("ax+") else overlay.to_read
+        where = overlay.to_replace if "w" in mode else where
+        return _call(real, args, keywords, [*[None] * position, where])
+
+    replace(owner, name, call)
+
+
+def _tree_remover(overlay: Overlay) -> Any:
+    remove_tree = shutil.rmtree
+
+    def remove(_: Any, path: Any, *args: Any, **keywords: Any) -> None:
+        inside = _moved(path, overlay.to_move)
+        if _unobserved(os.path.islink, inside):
+            _unobserved(os.unlink, inside)
+        else:
+            _unobserved(remove_tree, inside, *args, **keywords)
+
+    return remove
+
+
+def _divert_python(overlay: Overlay) -> None:
+    for owner in (builtins, io, os):
+        _opener(owner, "open", overlay)
+    _paths(os, "stat lstat access listdir scandir", overlay.to_read)
+    _paths(os, "mkdir mkfifo remove unlink", overlay.to_move)
+    _paths(os, "rmdir truncate chmod chown utime setxattr", overlay.to_edit)
+    _paths(os, "rename replace", overlay.to_move, overlay.to_move)
+    _paths(os, "link", overlay.to_edit, overlay.to_move)
+    _paths(os, "symlink", None, overlay.to_move)
+    _paths(os, "chdir", overlay.folder)
+    replace(shutil, "rmtree", _tree_remover(overlay))
+
+    def is_link(real: Any, path: Any) -> bool:
+        """`os.walk` must enter the folders that the view only links to."""
+        ours = not getattr(_busy, "on", False) and sys._getframe(2).f_globals is vars(os)
+        return bool(real(path)) and not (ours and _moved(path, overlay.inside) in overlay.links)
+
+    replace(os.path, "islink", is_link)
+    # Up to Python 3.10, pathlib keeps the functions that it found when it was imported.
+    accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
+    for name, function in list(vars(accessor).items()) if accessor else ():
+        if type(function) is type(len) and hasattr(os, name):
+            setattr(accessor, name, getattr(io if function.__module__ == "io" else os, name))
+
+
+def _divert_tensorflow(overlay: Overlay) -> None:
+    def module(name: str) -> Any:
+        return import_module(f"tensorflow.python.{name}")
+
+    file_io = module("lib.io.file_io")
+    native = getattr(file_io, "_pywrap_file_io", None) or file_io.pywrap_tensorflow
+    _paths(native, "FileExists IsDirectory GetChildren GetMatchingFiles Stat", overlay.to_read)
+    _paths(native, "BufferedInputStream CreateBufferedInputStream", overlay.to_read)
+    _paths(native, "DeleteFile", overlay.to_move)
+    _paths(native, "CreateDir RecursivelyCreateDir", overlay.to_create)
+    _paths(native, "RenameFile", overlay.to_move, overlay.to_move)
+    _paths(native, "CopyFile", overlay.to_read, overlay.to_edit)
+    for name in ("WritableFile", "CreateWritableFile"):
+        _opener(native, name, overlay)
+    # TensorFlow's own would follow the view's links to the real files.
+    replace(native, "DeleteRecursively", _tree_remover(overlay))
+    _paths(module("lib.io.tf_record").TFRecordWriter, "__init__", None, overlay.to_replace)
+    events = module("summary.writer.event_file_writer").EventFileWriter
+    _paths(events, "__init__", None, lambda path: overlay.folder(overlay.to_create(path)))
+    _paths(module("ops.gen_io_ops"), "write_file", overlay.to_replace)
+    replace(module("training.saver").Saver, "save", _unsaved)
+    # A cache in memory gives the same elements.
+    replace(
+        module("data.ops.dataset_ops").DatasetV2, "cache", lambda real, data, *_, **__: real(data)
+    )
+
+
+def _unsaved(real: Any, saver: Any, sess: Any, save_path: Any, *args: Any, **keywords: Any) -> Any:
+    return save_path
+
+
+def _skip_commands(channel: Channel) -> None:
+    """Another process would work on the real files."""
+
+    def skips(command: Any) -> bool:
+        frame: Any = sys._getframe()
+        passing = (__package__, "subprocess", "os")
+        while frame and str(frame.f_globals.get("__name__")).startswith(passing):
+            frame = frame.f_back
+        if frame and is_users(frame.f_code.co_filename):
+            channel.note(f"a command was not run: {command}")
+            return True
+        return False
+
+    def start(real: Any, process: Any, args: Any, *others: Any, **keywords: Any) -> None:
+        real(process, ["true"] if skips(args) else args, *others, **keywords)
+
+    replace(os, "system", lambda real, command: 0 if skips(command) else real(command))
+    replace(subprocess.Popen, "__init__", start)

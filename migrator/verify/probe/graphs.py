@@ -1,0 +1,179 @@
+"""Find the pipelines in a graph, and the tensors that each delivers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Callable, Container, Iterable
+
+_TAPS = ("QueueDequeue", "ReaderRead", "IteratorGetNext")
+_VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
+_SPARSE = ("TakeManySparseFromTensorsMap", "DeserializeSparse", "DeserializeManySparse")
+_FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
+
+
+@dataclass
+class Pipeline:
+    tap: Any  # The op that takes the next element.
+    parts: list[Any]  # Each a tensor, or the three of a sparse tensor.
+    start: Any = None  # The initializer, where the program runs one.
+    handle: Any = None  # The string handle to feed, where the program picks an iterator by one.
+    is_loose: bool = False  # It has no batch, so its parts are those that the program goes on with.
+
+    @property
+    def tensors(self) -> list[Any]:
+        return [t for part in self.parts for t in (part if isinstance(part, list) else [part])]
+
+
+def is_tap(op: Any) -> bool:
+    return bool(op.type.startswith(_TAPS))
+
+
+def is_variable(op: Any) -> bool:
+    return op.type in _VARIABLES
+
+
+def reach(start: Iterable[Any], neighbours: Callable[[Any], Iterable[Any]]) -> set[Any]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        for op in neighbours(pending.pop()):
+            if op not in found:
+                found.add(op)
+                pending.append(op)
+    return found
+
+
+def inputs_of(op: Any, fed: Container[str] = ()) -> list[Any]:
+    return [*(tensor.op for tensor in op.inputs if tensor.name not in fed), *op.control_inputs]
+
+
+def users_of(op: Any) -> list[Any]:
+    return [user for tensor in op.outputs for user in tensor.consumers()]
+
+
+def in_order(ops: Iterable[Any]) -> list[Any]:
+    return sorted(ops, key=lambda op: op._id)
+
+
+def final_taps(graph: Any, fetched: set[Any]) -> list[Any]:
+    """One tap for each queue, reader or iterator that serves more than a queue or summaries."""
+    ops = graph.get_operations()
+    enqueues = [op for op in ops if op.type.startswith("QueueEnqueue")]
+    inner = reach(enqueues, inputs_of)
+    taps: dict[Any, Any] = {}
+    for op in ops:
+        if is_tap(op) and op not in inner and not _serves_only_summaries(op, fetched):
+            taps.setdefault(op.inputs[0].op, op)
+    return list(taps.values())
+
+
+def _serves_only_summaries(tap: Any, fetched: set[Any]) -> bool:
+    def is_summary(op: Any) -> bool:
+        return "Summary" in op.type
+
+    after = reach([tap], lambda op: [] if is_summary(op) else users_of(op))
+    work = {op for op in after if not is_summary(op)}
+    if work == after or work & fetched:
+        return False
+    return not any(map(is_variable, reach(work, lambda op: [] if is_tap(op) else inputs_of(op))))
+
+
+def is_batch_or_iterator(tap: Any) -> bool:
+    if tap.type.startswith("ReaderRead"):
+        return False
+    if tap.type.startswith(("IteratorGetNext", "QueueDequeueMany", "QueueDequeueUpTo")):
+        return True
+    # A queue of whole batches, such as slim's prefetch_queue.
+    enqueues = [op for op in users_of(tap.inputs[0].op) if op.type.startswith("QueueEnqueue")]
+    return any(
+        op.type.startswith(("QueueDequeueMany", "QueueDequeueUpTo"))
+        for op in reach(enqueues, inputs_of)
+    )
+
+
+def is_bucketed(tap: Any) -> bool:
+    return bool(tap.inputs[0].op.name.endswith("/top_queue"))
+
+
+def parts_of(tap: Any, arithmetic: Container[Any]) -> list[Any]:
+    """The tap's outputs, after any scaling that the program's own code does straight away."""
+    outputs = list(tap.outputs)
+    for user in users_of(tap):
+        if user.type == "IdentityN" and len(user.inputs) == len(outputs):
+            outputs = list(user.outputs)
+    return [_as_sparse(tensor) or _scaled(tensor, arithmetic) for tensor in outputs]
+
+
+def _as_sparse(tensor: Any) -> list[Any] | None:
+    for user in tensor.consumers():
+        if user.type in _SPARSE:
+            return list(user.outputs)
+        if user.type in ("Squeeze", "Identity") and _as_sparse(user.outputs[0]):
+            return _as_sparse(user.outputs[0])
+    return None
+
+
+def _scaled(tensor: Any, arithmetic: Container[Any]) -> Any:
+    found = tensor
+    while True:
+        users = [op for op in tensor.consumers() if "Summary" not in op.type]
+        users = [op for op in users if not _is_gradient(op)]
+        if len(users) != 1 or not (users[0] in arithmetic or users[0].type == "Cast"):
+            return found
+        tensor = users[0].outputs[0]
+        found = tensor if users[0] in arithmetic else found
+
+
+def _is_gradient(op: Any) -> bool:
+    return "_grad/" in op.name or op.name.startswith("gradients")
+
+
+def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
+    """What one run makes of the tap's outputs before they meet the model, or are fetched."""
+
+    def is_foreign(op: Any) -> bool:
+        return is_variable(op) or op.type == "Placeholder" or _is_gradient(op)
+
+    def users(op: Any) -> list[Any]:
+        return [user for user in users_of(op) if user in needed and not is_tap(user)]
+
+    # A training step may need only the gradient of the op where the data meets the model.
+    model = reach(
+        filter(is_foreign, tap.graph.get_operations()),
+        lambda op: [user for user in users_of(op) if not is_tap(user)],
+    )
+    data = reach([tap], users) - model
+    data -= reach([op for op in data if "Summary" in op.type], users)
+    sizes = [op for op in data if op.type in ("Shape", "Size", "Rank")]
+    values = reach([tap], lambda op: [user for user in users(op) if user not in sizes]) & data
+    found = [tensor for tensor in fetches if getattr(tensor, "op", None) in data]
+    for op in in_order(values):
+        for tensor in op.outputs:
+            meets_model = any(u in model and not _is_gradient(u) for u in tensor.consumers())
+            if meets_model and op.type not in _FLOW and not any(tensor is t for t in found):
+                found.append(tensor)
+    return found
+
+
+def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:
+    """One pipeline for each dataset that the program can put behind this tap."""
+    source = tap.inputs[0].op
+    choices = [(source, None)]
+    if source.type.startswith("IteratorFromStringHandle"):
+        handles = [op for op in tap.graph.get_operations() if op.type == "IteratorToStringHandle"]
+        by_iterator = {op.inputs[0].op: op.outputs[0] for op in handles}
+        by_iterator = {op: h for op, h in by_iterator.items() if op.type != source.type}
+        choices = [pair for pair in by_iterator.items() if _is_like(pair[0], source)]
+    automatic = reach([tap], inputs_of)
+    found = []
+    for iterator, handle in choices:
+        starts = [op for op in users_of(iterator) if op.type == "MakeIterator"]
+        if any(op.name.startswith("input_start") or "/input_start" in op.name for op in starts):
+            starts = []  # The shim's iterators start themselves.
+        for start in in_order(set(starts) - automatic) or [None]:
+            found.append(Pipeline(tap, parts, start, handle, is_loose))
+    return found
+
+
+def _is_like(iterator: Any, other: Any) -> bool:
+    return bool(iterator.get_attr("output_types") == other.get_attr("output_types"))

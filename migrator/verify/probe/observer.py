@@ -1,0 +1,261 @@
+"""Notice when the program first wants data, capture its pipelines, and stop it before it trains."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+import traceback
+import weakref
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+import tensorflow as tf
+from tensorflow.python.client import session as sessions
+from tensorflow.python.data.ops import dataset_ops, iterator_ops
+from tensorflow.python.eager import backprop
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import gen_io_ops
+from tensorflow.python.training import queue_runner_impl
+
+from ...comparison import describe
+from . import graphs
+from .channel import Channel
+from .draining import Drainer
+from .extract import NotDrainable, Run, extract
+from .file_calls import is_users
+from .patching import replace
+
+_MOST_READS = 1000  # A program that only reads may go on to build other pipelines.
+_TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
+_WRITING = ("Save", "MergeV2Checkpoints", "WriteFile")
+_OPERATORS = ("add", "sub", "mul", "truediv")
+
+
+class Observer:
+    def __init__(self, job: dict[str, Any], channel: Channel) -> None:
+        self._job, self._channel = job, channel
+        self._lock = threading.RLock()
+        self._runner_threads: Any = weakref.WeakSet()
+        self._history: Any = weakref.WeakKeyDictionary()
+        self._arithmetic: set[Any] = set()
+        self._captured: set[Any] = set()
+        self._datasets: list[Any] = []
+        self._closures: dict[Any, set[Any]] = {}
+        self._released: Any = weakref.WeakSet()
+        self._reads = 0
+        self._busy = False
+        self._reported = 0.0
+
+    def install(self) -> None:
+        self._channel.send("tensorflow", version=tf.__version__)
+        replace(sessions.BaseSession, "run", self._run)
+        replace(sessions.BaseSession, "make_callable", self._make_callable)
+        replace(sessions.BaseSession, "_make_callable_from_options", self._keras_callable)
+        replace(queue_runner_impl.QueueRunner, "_run", self._run_queue)
+        eager = getattr(iterator_ops, "OwnedIterator", None) or iterator_ops.IteratorV2
+        replace(eager, "__init__", self._iterate)
+        replace(eager, "_next_internal", self._next)
+        replace(backprop.GradientTape, "gradient", self._stop_if_eager)
+        replace(gen_io_ops, "save_v2", self._stop_if_eager)
+        for name in _OPERATORS:
+            replace(tf.Tensor, f"__{name}__", self._operator)
+            replace(tf.Tensor, f"__r{name}__", self._operator)
+
+    def _operator(self, real: Any, tensor: Any, other: Any, *args: Any, **keywords: Any) -> Any:
+        result = real(tensor, other, *args, **keywords)
+        is_scaling = isinstance(other, (int, float)) and not tf.executing_eagerly()
+        if is_scaling and is_users(sys._getframe(2).f_code.co_filename):
+            self._arithmetic.add(result.op)
+        return result
+
+    def _stop_if_eager(self, real: Any, *args: Any, **keywords: Any) -> Any:
+        if ops.executing_eagerly_outside_functions():
+            self._channel.finish()
+        return real(*args, **keywords)
+
+    def _run_queue(self, real: Any, runner: Any, sess: Any, op: Any, coord: Any = None) -> None:
+        """The program's runners wait until it has been captured, and may go on."""
+        while sess not in self._released and not (coord and coord.should_stop()):
+            time.sleep(0.02)
+        self._runner_threads.add(threading.current_thread())
+        real(runner, sess, op, coord)
+
+    def _is_unobserved(self, session: Any) -> bool:
+        is_copy = self._busy and session not in self._history
+        return is_copy or threading.current_thread() in self._runner_threads
+
+    def _make_callable(self, real: Any, session: Any, fetches: Any, *args: Any, **kw: Any) -> Any:
+        function = real(session, fetches, *args, **kw)
+        if self._is_unobserved(session) or args or kw:
+            return function
+        return lambda: session.run(fetches)
+
+    def _keras_callable(self, real: Any, session: Any, options: Any) -> Any:
+        self._before(session, [*options.fetch, *options.target], dict.fromkeys(options.feed))
+        return real(session, options)
+
+    def _run(
+        self, real: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kw: Any
+    ) -> Any:
+        if self._is_unobserved(session):
+            return real(session, fetches, feed_dict, *args, **kw)
+        setup = self._before(session, fetches, feed_dict or {})
+        result = real(session, fetches, feed_dict, *args, **kw)
+        if setup:
+            self._history[session].append(setup)
+        return result
+
+    def _before(self, session: Any, fetches: Any, feed_dict: Any) -> Run | None:
+        """Returns the run if it may set up what a pipeline needs."""
+        graph = session.graph
+        try:
+            flat = sessions._FetchMapper.for_fetch(fetches).unique_fetches()
+            wanted = [graph.as_graph_element(fetch) for fetch in flat]
+        except (TypeError, ValueError, KeyError):
+            return None  # TensorFlow is about to say what is wrong.
+        feeds = {
+            graph.as_graph_element(key).name: value
+            for key, value in feed_dict.items()
+            if isinstance(key, (str, tf.Tensor, tf.Variable))
+        }
+        roots = frozenset(getattr(f, "op", f) for f in wanted if f.name not in feeds)
+        key = roots, frozenset(feeds)
+        with self._lock:
+            history = self._history.setdefault(session, [])
+            is_new = key not in self._closures
+            if is_new:
+                self._closures[key] = graphs.reach(
+                    roots, lambda op: [] if graphs.is_tap(op) else graphs.inputs_of(op, feeds)
+                )
+            needed = self._closures[key]
+            taps = [op for op in needed if graphs.is_tap(op)]
+            must_stop = any(op.type.startswith(_TRAINING + _WRITING) for op in needed)
+            if not (taps or must_stop):
+                if any(op.type.startswith("Queue") for op in needed):
+                    self._released.add(session)
+                    return None
+                return Run(needed, feeds) if is_new or feeds else None
+            if is_new:
+                with self._capturing():
+                    self._capture_graph(graph, wanted, needed, history, feeds)
+            if must_stop or not needed.isdisjoint(_trainable(graph)):
+                self._channel.finish()
+            self._released.add(session)
+            self._count_read()
+        return None
+
+    def _count_read(self) -> None:
+        self._reads += 1
+        if self._reads > _MOST_READS:
+            self._channel.finish()
+
+    @contextmanager
+    def _capturing(self) -> Iterator[None]:
+        self._busy = True
+        try:
+            yield
+        except Exception:
+            self._channel.send("fault", message=traceback.format_exc())
+            self._channel.finish()
+        finally:
+            self._busy = False
+
+    def _capture_graph(
+        self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Run], feeds: Any
+    ) -> None:
+        hints = self._job["wanted"]
+        fetched = {getattr(fetch, "op", fetch) for fetch in wanted}
+        for tap in graphs.final_taps(graph, fetched):
+            pipelines = []
+            is_whole = graphs.is_batch_or_iterator(tap)
+            if is_whole and (tap, False) not in self._captured:
+                self._captured.add((tap, False))
+                pipelines += graphs.variants(tap, self._parts(tap), False)
+            wants_loose = not is_whole or any(hint["is_loose"] for hint in hints or [])
+            if wants_loose and tap in needed and (tap, True) not in self._captured:
+                parts = graphs.frontier(tap, needed, wanted)
+                self._captured.add((tap, True))
+                pipelines += graphs.variants(tap, _by_type(parts or list(tap.outputs)), True)
+            for pipeline in pipelines:
+                self._capture(pipeline, history, feeds, is_read=tap in needed)
+
+    def _parts(self, tap: Any) -> list[Any]:
+        """Without a bucket's number, which belongs to no example and which tf.data may lack."""
+        parts = graphs.parts_of(tap, self._arithmetic)
+        bucketed = [hint["static"] for hint in self._job["wanted"] or [] if hint["is_bucketed"]]
+        return parts[1:] if graphs.is_bucketed(tap) or _static(parts[1:]) in bucketed else parts
+
+    def _capture(
+        self, pipeline: graphs.Pipeline, history: list[Run], feeds: Any, is_read: bool
+    ) -> None:
+        found = {"static": _static(pipeline.parts), "is_loose": pipeline.is_loose}
+        report = {**found, "name": pipeline.tap.name, "traits": {}, "samples": {}, "skipped": None}
+        report["is_bucketed"] = graphs.is_bucketed(pipeline.tap)
+        hints = self._job["wanted"]
+        alike = [hint for hint in hints or [] if all(hint[k] == v for k, v in found.items())]
+        if hints is None or alike:
+            try:
+                batched = alike[0]["batched"] if alike else False if pipeline.is_loose else None
+                copy = extract(pipeline, history, feeds)
+                drainer = Drainer(pipeline, copy, batched, self._job, self._progress)
+                report.update(samples=drainer.samples(), traits=drainer.traits)
+            except NotDrainable as reason:
+                report["skipped"] = str(reason)
+        is_started = pipeline.start is None or any(pipeline.start in run.ops for run in history)
+        self._channel.send("pipeline", is_read=is_read and is_started, **report)
+
+    def _progress(self) -> None:
+        if time.monotonic() > self._reported + 0.5:
+            self._reported = time.monotonic()
+            self._channel.send("draining")
+
+    def _iterate(self, real: Any, iterator: Any, dataset: Any = None, *args: Any, **kw: Any) -> Any:
+        real(iterator, dataset, *args, **kw)
+        if dataset is None or not tf.executing_eagerly() or self._busy:
+            return
+        with self._lock, self._capturing():
+            if not any(dataset is seen for seen in self._datasets):
+                self._datasets.append(dataset)
+                self._capture_dataset(dataset)
+
+    def _capture_dataset(self, dataset: Any) -> None:
+        """Puts it in a graph, where it is drained like any other."""
+        policy = getattr(tf.data.experimental, "ExternalStatePolicy", None)
+        options = {"external_state_policy": policy.IGNORE} if policy else {}
+        graph_def = tf.compat.v1.GraphDef.FromString(
+            dataset._as_serialized_graph(**options).numpy()
+        )
+        result = next(node for node in graph_def.node if node.op == "_Retval")
+        name = result.input[0] if ":" in result.input[0] else f"{result.input[0]}:0"
+        graph_def.node.remove(result)
+        with tf.Graph().as_default():
+            (variant,) = tf.import_graph_def(graph_def, return_elements=[name], name="")
+            copy = dataset_ops._VariantDataset(variant, dataset.element_spec)
+            iterator = tf.compat.v1.data.make_initializable_iterator(copy)
+            element = tf.nest.flatten(iterator.get_next())
+            (tap,) = filter(graphs.is_tap, variant.graph.get_operations())
+            pipelines = graphs.variants(tap, self._parts(tap), False)
+            if any(hint["is_loose"] for hint in self._job["wanted"] or []):
+                parts = _by_type(tf.nest.flatten(element, expand_composites=True))
+                pipelines += graphs.variants(tap, parts, True)
+        for pipeline in pipelines:
+            self._capture(pipeline, [Run({pipeline.start}, {})], {}, is_read=True)
+
+    def _next(self, real: Any, iterator: Any) -> Any:
+        self._count_read()
+        return real(iterator)
+
+
+def _trainable(graph: Any) -> list[Any]:
+    return [variable.op for variable in graph.get_collection("trainable_variables")]
+
+
+def _by_type(tensors: list[Any]) -> list[Any]:
+    """Without a batch call, nothing gives the parts an order."""
+    return sorted(tensors, key=lambda tensor: (tensor.dtype.name, str(describe(tensor)["shape"])))
+
+
+def _static(parts: list[Any]) -> Any:
+    """A queue forgets even the rank of some sparse tensors, so only their dtype is described."""
+    return describe([{"sparse": p[1].dtype.name} if isinstance(p, list) else p for p in parts])

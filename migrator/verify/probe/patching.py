@@ -1,0 +1,62 @@
+"""Stand between the program and the functions that it calls."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from importlib.machinery import PathFinder
+from typing import Any, Callable
+
+
+class _Function:
+    """Like a built-in, it does not become a method where a class stores it, as pathlib's does."""
+
+    def __init__(self, wrapper: Callable[..., Any], real: Any) -> None:
+        functools.update_wrapper(self, real, updated=())
+        self._wrapper, self._real = wrapper, real
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self._wrapper(self._real, *args, **keywords)
+
+
+def replace(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Call `wrapper(real, ...)` instead, if this version has the function."""
+    real = getattr(owner, name, None)
+    if real is None:
+        return
+
+    def method(*args: Any, **keywords: Any) -> Any:
+        return wrapper(real, *args, **keywords)
+
+    setattr(owner, name, method if isinstance(owner, type) else _Function(wrapper, real))
+
+
+class _Watch:
+    def __init__(self) -> None:
+        self.actions: dict[str, list[Callable[[Any], None]]] = {}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec = PathFinder.find_spec(name, path) if name in self.actions else None
+        if spec and spec.loader:
+            replace(spec.loader, "exec_module", self._load)
+        return spec
+
+    def _load(self, real: Any, module: Any) -> None:
+        name = module.__name__
+        actions = self.actions.pop(name, [])  # OpenCV imports itself again.
+        real(module)
+        for action in actions:
+            action(sys.modules[name])
+
+
+_WATCH = _Watch()
+
+
+def after_import(name: str, action: Callable[[Any], None]) -> None:
+    """Importing it ourselves would come before the variables that the program sets for it."""
+    if name in sys.modules:
+        action(sys.modules[name])
+        return
+    if _WATCH not in sys.meta_path:
+        sys.meta_path.insert(0, _WATCH)
+    _WATCH.actions.setdefault(name, []).append(action)

@@ -1,0 +1,80 @@
+"""Pair the pipelines of the two programs, and decide."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from migrator.comparison import Difference
+from migrator.verify.capture import Capture, Pipeline
+from migrator.verify.judging import Check, checks
+
+
+@dataclass(frozen=True)
+class Pair:
+    original: Pipeline
+    migrated: Pipeline | None
+    checks: list[Check]
+
+    @property
+    def difference(self) -> Difference | None:
+        return self.checks[-1].difference
+
+
+@dataclass
+class Verdict:
+    pairs: list[Pair] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failure: str | None = None  # Of the migrated program, where the original ran.
+
+    @property
+    def is_same(self) -> bool:
+        return bool(self.pairs) and not (self.failure or any(p.difference for p in self.pairs))
+
+
+def obstacle(pipeline: Pipeline) -> str | None:
+    """Why a pipeline of the original cannot serve as the measure."""
+    if pipeline.skipped:
+        return pipeline.skipped
+    sample = pipeline.samples["plain"]
+    return sample.error or (None if sample.order else "it delivered nothing")
+
+
+def wanted(original: Capture) -> list[dict[str, Any]]:
+    """What the probe should look for in the migrated program."""
+    return [
+        {
+            "static": p.static,
+            "is_loose": p.is_loose,
+            "is_bucketed": p.is_bucketed,
+            "batched": p.traits.get("batched", False),
+        }
+        for p in original.pipelines
+    ]
+
+
+def decide(original: Capture, migrated: Capture) -> Verdict:
+    verdict = Verdict(notes=list(dict.fromkeys([*original.notes, *migrated.notes])))
+    verdict.failure = migrated.error
+    free = list(migrated.pipelines)
+
+    def take(candidates: list[Pipeline]) -> Pipeline | None:
+        free[:] = [p for p in free if not candidates or p is not candidates[0]]
+        return candidates[0] if candidates else None
+
+    def is_like(old: Pipeline, new: Pipeline) -> bool:
+        return (old.static, old.is_loose) == (new.static, new.is_loose)
+
+    # In the order of their making. Those with an equal structure choose first.
+    partners = [take([p for p in free if is_like(old, p)]) for old in original.pipelines]
+    for old, new in zip(original.pipelines, partners, strict=True):
+        if why := obstacle(old):
+            verdict.notes.append(f"{old.name} was not compared: {why}")
+            continue
+        others = sorted(free, key=lambda p: (p.is_loose != old.is_loose, not p.is_read))
+        new = new or take(others)
+        if new and not new.skipped and (new.samples or old.static != new.static):
+            verdict.pairs.append(Pair(old, new, checks(old, new)))
+        else:
+            found = (new and new.skipped) or "none"
+            absent = Difference("structure", "the program", "a pipeline like this", found)
+            verdict.pairs.append(Pair(old, new, [Check("structure", "the pipelines", absent)]))
+    return verdict
