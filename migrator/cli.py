@@ -8,7 +8,7 @@ import click
 from migrator.errors import Refusal
 from migrator.reporting.terminal import show, visible
 
-_COMMANDS = ("rewrite", "undo", "rules", "check", "records")
+_COMMANDS = ("rewrite", "undo", "rules", "check", "records", "verify")
 _ERROR, _INTERRUPTED = 2, 130
 
 

@@ -1,5 +1,6 @@
 """Choose the strongest comparisons that a pair of pipelines allows, and make them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
     if b.error:
         yield Check("count", "reading", Difference("error", "reading", "data", b.error))
     if "end" in (a.end, b.end):
-        yield _count(a, b)
+        yield _count(a, b, by_chance=old.traits["random"] and new.traits["filtered"])
     # Seeds that derive from a graph seed change with the graph, and with TensorFlow's version.
     if old.traits["ordered"] and old.traits["seeds"] in ([], new.traits["seeds"]):
         yield _sequence(a, b)
@@ -48,7 +49,9 @@ def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
         yield from _sources(old, new)
 
 
-def _count(a: Sample, b: Sample) -> Check:
+def _count(a: Sample, b: Sample, by_chance: bool) -> Check:
+    """`by_chance` says that a filter may decide at random which examples to keep."""
+
     def said(sample: Sample) -> int | str:
         count = len(sample.order)
         if sample.end == "end":
@@ -57,9 +60,11 @@ def _count(a: Sample, b: Sample) -> Check:
 
     difference = None
     shorter, longer = sorted((a, b), key=lambda sample: len(sample.order))
-    if shorter.end == "end" and len(shorter.order) < len(longer.order):
+    count, batch = len(longer.order), len(longer.order) / max(len(longer.shapes), 1)
+    margin = 6 * math.sqrt(count) + batch if by_chance else 0
+    if shorter.end == "end" and len(shorter.order) < count - margin:
         difference = Difference("count", "examples", said(a), said(b))
-    elif a.end == b.end and len(a.shapes) != len(b.shapes):
+    elif a.end == b.end and not by_chance and len(a.shapes) != len(b.shapes):
         difference = Difference("count", "batches", len(a.shapes), len(b.shapes))
     return Check("count", "to the end of the data", difference)
 
@@ -133,7 +138,7 @@ def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> Ch
         counts, left = ([n for _, n in sorted(Counter(s.order).items())] for s in (a, b))
         missing = examples.without_partner(a.rows, counts, new, left)
         extra = [row for row, count in zip(b.rows, left, strict=True) if count]
-        if len(missing) <= dropped and len(missing) < len(a.order):
+        if len(missing) == sum(left) <= dropped and len(missing) < len(a.order):
             missing = extra = []
     else:
         # Only a side that has shown all its examples can be said to lack one.
@@ -158,7 +163,9 @@ def _unmatched(missing: list[Row], extra: list[Row], a: Sample, b: Sample) -> Di
         return None
     if len(a.rows) != len(b.rows):
         return Difference("count", "distinct examples", len(a.rows), len(b.rows))
-    return Difference("count", "examples with no equal", 0, len(missing or extra))
+    if a.end == b.end == "end" and len(a.order) != len(b.order):
+        return Difference("count", "examples", len(a.order), len(b.order))
+    return Difference("count", "unmatched examples", 0, len(missing or extra))
 
 
 def _sources(old: Pipeline, new: Pipeline) -> Iterator[Check]:

@@ -90,7 +90,7 @@ class Runner:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        shutil.rmtree(scratch)
+            _remove(scratch)
         ended = f"it ended with status {process.returncode}"
         late = f"it met the time limit of {self.timeout:g} seconds (--timeout)"
         capture = Capture(error=ended if in_time else late, output=_last_lines(log))
@@ -108,6 +108,15 @@ class Runner:
             is_draining = events.stat().st_mtime > time.time() - 1
             self.progress(f"{'Reading from' if is_draining else 'Running'} the {side} program")
         return False
+
+
+def _remove(scratch: Path) -> None:
+    """The program may have left read-only folders. Links lead to the user's, which stay so."""
+    for folder, names, _ in os.walk(scratch):
+        for path in (Path(folder, name) for name in names):
+            if not path.is_symlink():
+                path.chmod(0o700)
+    shutil.rmtree(scratch)
 
 
 def _last_lines(log: Path) -> str:

@@ -141,6 +141,7 @@ assert (root / "logs/run.txt").read_text() == "old more"
 os.rename(root / "logs/run.txt", root / "logs/new/moved.txt")
 shutil.copy(root / "data/a/x.txt", root / "data/kept.txt")
 assert sum(len(files) for _, _, files in os.walk(root / "data")) == 2
+assert sorted(os.listdir(root / "logs")) == ["new"]
 os.chmod(root / "data/a/x.txt", 0o600)
 os.remove(root / "data/a/x.txt")
 shutil.rmtree(root / "checkpoints")

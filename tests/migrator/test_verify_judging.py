@@ -15,6 +15,7 @@ TRAITS = {
     "pinnable": True,
     "shuffled": True,
     "mixed": False,
+    "filtered": False,
     "ordered": False,
     "queues": 2,
     "seeds": [],
@@ -99,6 +100,14 @@ def test_one_lost_example_does_not_hide_in_the_last_batch():
     old = pipeline(range(40), still=range(40))
     new = pipeline([*range(39), 0], still=[*range(39), 0])
     assert outcome(old, new) == ("multiset", "value")
+
+
+def test_a_random_filter_may_keep_a_few_more_but_not_twice_as_many():
+    def kept(count):
+        return pipeline(range(count), random=True, filtered=True)
+
+    assert outcome(kept(400), kept(432)) is None
+    assert outcome(kept(400), kept(800)) == ("count", "count")
 
 
 def test_a_defined_order_must_stay():

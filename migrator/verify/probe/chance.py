@@ -47,6 +47,7 @@ def traits(extract: Extract) -> dict[str, Any]:
         "pinnable": all(node.op in _STATELESS for node in draws) and not has("RandomDataset"),
         "shuffled": has("Shuffle"),
         "mixed": mixed,
+        "filtered": has("FilterDataset"),
         "ordered": not (racy or (0, 0) in seeds or has("ShuffleQueue", *_SHUFFLE_BUFFERS)),
         "queues": sum(node.op.endswith("QueueV2") for node in nodes),
         "seeds": sorted(seeds),

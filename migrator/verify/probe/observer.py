@@ -29,6 +29,7 @@ from .patching import replace
 _MOST_READS = 1000  # A program that only reads may go on to build other pipelines.
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
 _WRITING = ("Save", "MergeV2Checkpoints", "WriteFile")
+_LAYERS = ("Conv2D", "Conv3D", "MatMul")
 _OPERATORS = ("add", "sub", "mul", "truediv")
 
 
@@ -139,7 +140,7 @@ class Observer:
             if is_new:
                 with self._capturing():
                     self._capture_graph(graph, wanted, needed, history, feeds)
-            if must_stop or not needed.isdisjoint(_trainable(graph)):
+            if must_stop or _has_model(graph, needed):
                 self._channel.finish()
             self._released.add(session)
             self._count_read()
@@ -247,8 +248,10 @@ class Observer:
         return real(iterator)
 
 
-def _trainable(graph: Any) -> list[Any]:
-    return [variable.op for variable in graph.get_collection("trainable_variables")]
+def _has_model(graph: Any, needed: set[Any]) -> bool:
+    weights = (variable.op for variable in graph.get_collection("trainable_variables"))
+    # A frozen model has no variables.
+    return not needed.isdisjoint(weights) or any(op.type in _LAYERS for op in needed)
 
 
 def _by_type(tensors: list[Any]) -> list[Any]:

@@ -18,6 +18,7 @@ class Overlay:
         self._scratch = scratch
         self._root = os.path.join(scratch, "view")
         self._changed: set[str] = set()
+        self._relisted: set[str] = set()
         self.links: set[str] = set()  # Those that stand for something that is no link.
         os.symlink("/", self._root)
 
@@ -29,6 +30,8 @@ class Overlay:
         if not os.path.isabs(path):
             return path
         above = inside = self.inside(path)
+        if (os.path.dirname(inside) if "*" in path else inside) in self._relisted:
+            return inside
         while len(above) > len(self._root):
             if above in self._changed:
                 return inside
@@ -42,7 +45,7 @@ class Overlay:
         if os.path.abspath(path).startswith(_DEVICES) and not path.startswith("/dev/shm/"):
             return path
         inside = self.inside(path)
-        self.folder(os.path.dirname(inside))
+        self._relisted.add(self.folder(os.path.dirname(inside)))
         self._changed.add(inside)
         return inside
 
