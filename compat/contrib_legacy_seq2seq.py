@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import tensorflow as tf
 
 from . import contrib_rnn
+from .own_losses import call_loss
 
 _v1 = tf.compat.v1
 _Steps = Sequence[Any]
@@ -36,7 +37,7 @@ def sequence_loss_by_example(
 
     def entropy(step: int) -> Any:
         if softmax_loss_function is not None:
-            return softmax_loss_function(labels=targets[step], logits=logits[step])
+            return call_loss(softmax_loss_function, targets[step], logits[step])
         labels = tf.reshape(targets[step], [-1])
         return tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits[step])
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from .own_losses import call_loss
+
 
 def sequence_loss(
     logits: Any,
@@ -33,7 +35,7 @@ def sequence_loss(
             tensor.shape.assert_has_rank(rank)
         entropy = softmax_loss_function or tf.nn.sparse_softmax_cross_entropy_with_logits
         flat_logits = tf.reshape(logits, [-1, tf.shape(logits)[2]])
-        losses = entropy(labels=tf.reshape(targets, [-1]), logits=flat_logits)
+        losses = call_loss(entropy, tf.reshape(targets, [-1]), flat_logits)
         losses = tf.reshape(losses * tf.reshape(weights, [-1]), tf.shape(logits)[:2])
         if averaged:
             total = tf.reduce_sum(weights, averaged)
