@@ -100,13 +100,18 @@ def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
     a, b = (_sample(side, pinned=True, unshuffled=False) for side in (old, new))
     is_exact = bool(a and b and old.traits["pinnable"] and new.traits["pinnable"])
     is_whole = bool(a and b and a.is_whole and b.is_whole)
+    made: list[Check] = []
     if a and b and is_exact:
-        yield _multiset(a, b, _dropped(old), fixed, aligned=False)
+        made += _multiset(a, b, _dropped(old), fixed, aligned=False)
         c, d = (_sample(side, pinned=True, unshuffled=True) for side in (old, new))
         if c and d and (not is_whole or a.end == "end"):
             how = f"{fixed}{' and' if fixed else ', with'} shuffling off"
-            yield _multiset(c, d, _dropped(old) if mixed else 0, how, aligned=True)
-    if is_exact and (mixed or not is_random):
+            made += _multiset(c, d, _dropped(old) if mixed else 0, how, aligned=True)
+            # Parts that are shuffled apart come together again once shuffling is off.
+            if found := examples.mispaired(c.rows, b.rows):
+                made.append(Check("multiset", f"the examples that both gave{fixed}", found))
+    yield from made
+    if made and (mixed or not is_random):
         return  # The share of each input of a join follows the speed of its thread.
     # Two draws from different parts of a large data set would differ by themselves.
     a, b = (_sample(side, pinned=False, unshuffled=not is_whole) for side in (old, new))
@@ -130,8 +135,9 @@ def _dropped(pipeline: Pipeline) -> int:
     return int(sizes[0] - 1) * batches
 
 
-def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> Check:
-    """`aligned` says that both began at the same place in the data."""
+def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> list[Check]:
+    """No check if the two share nothing by chance. If `aligned`, they began at the same place."""
+    shared = len(a.rows)
     old, new = Index(a.rows), Index(b.rows)
     if a.end == b.end == "end":
         scope = f"all {len(a.order):,} examples"
@@ -147,12 +153,13 @@ def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> Ch
         shared, fewest = len(a.rows) - len(missing), min(len(a.rows), len(b.rows))
         scope = f"all {len(a.rows):,} distinct examples of endless data"
         if not (a.is_whole and b.is_whole):
-            scope = f"the {shared:,} examples that both gave before the limit"
+            scope = f"the first {fewest:,} distinct examples"
             if not (aligned and shared < fewest / 2):
+                scope = f"the {shared:,} examples that both gave before the limit"
                 missing = missing if b.end == "repeats" else []
                 extra = extra if a.end == "repeats" else []
     difference = examples.mispaired(a.rows, b.rows) or _unmatched(missing, extra, a, b)
-    return Check("multiset", scope + how, difference)
+    return [Check("multiset", scope + how, difference)] if shared or difference else []
 
 
 def _unmatched(missing: list[Row], extra: list[Row], a: Sample, b: Sample) -> Difference | None:

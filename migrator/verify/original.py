@@ -5,7 +5,7 @@ from pathlib import Path
 
 from codemods.engine import rewrite_sources
 from codemods.rule import Phase
-from codemods.rules import all_rules
+from codemods.rules import all_rules, early_tf, python2
 from migrator.errors import Refusal
 from migrator.layout import STORE, real
 from migrator.reading.discovery import gather
@@ -16,7 +16,7 @@ from migrator.writing.undo import _runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
 # Real TensorFlow 1.15 runs on Python 3 here, and has lost the names from before 1.0 too.
-_FOR_TF1 = {"python2", "early-tf"}
+_FOR_TF1 = {python2.RULE.name, early_tf.RULE.name}
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,13 @@ def {name}(files):
 ORDERED = {"shuffle": False, "augmented": "image", "batch": "tf.train.batch([image, label], 4)"}
 SHUFFLED = ORDERED | {"shuffle": True, "batch": "tf.train.shuffle_batch([image, label], 4, 20, 8)"}
 RANDOM = SHUFFLED | {"augmented": "tf.image.random_brightness(image, 0.5)"}
+BUCKETS = "tf.contrib.training.bucket_by_sequence_length(label, [image, label], 4, [5])[1]"
 # Each pipeline, the edit that spoils it, and the comparison that should notice.
 PIPELINES = {
     "ordered": (ORDERED, 2, None, None),
     "shuffled": (SHUFFLED, 2, None, None),
     "augmented": (RANDOM, None, None, None),
+    "bucketed": (ORDERED | {"batch": BUCKETS}, 2, None, None),
     "scale": (RANDOM, None, ("/ 255", "/ 256"), "multiset"),
     "shard": (RANDOM, None, ("tensor(files)", "tensor(files[1:])"), "multiset"),
     "epochs": (SHUFFLED, 2, ("repeat(2)", "repeat(4)"), "count"),
@@ -172,8 +174,9 @@ def test_the_program_sees_its_changes_and_the_user_sees_none(tree, absolute):
 def test_the_original_is_the_stored_text_however_it_is_imported(tree):
     migrated(tree, {"tool/__init__.py": "", "tool/main.py": "print 'old'\nraise KeyError(1)\n"})
     (tree / "tool/main.py").write_text("raise KeyError(2)\n")
-    for program in (["tool/main.py"], ["-m", "tool.main"]):
-        result = verify(".", "--", *program)
+    on_tf1 = ["--tf1-python", sys.executable, "--", "tool/main.py"]
+    for arguments in (["--", "tool/main.py"], ["--", "-m", "tool.main"], on_tf1):
+        result = verify(".", *arguments)
         assert result.exit_code == 2
         assert re.search(r"original program failed: tool/main.py:\d+: KeyError: 1", result.stderr)
 

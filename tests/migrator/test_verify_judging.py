@@ -96,6 +96,14 @@ def test_what_lies_beyond_the_limit_is_taken_from_the_graph():
     assert outcome(large(range(40)), large(range(40), files=["a"])) == ("sources", "source")
 
 
+def test_samples_that_share_no_example_are_still_compared():
+    old, new = pipeline(range(400), "limit"), pipeline(range(400, 800), "limit")
+    assert [check.comparison for check in checks(old, new)][1] == "statistics"
+    assert outcome(old, new) is None
+    scaled = pipeline(range(400, 800), "limit", lambda n: example(n, 2))
+    assert outcome(old, scaled) == ("statistics", "statistics")
+
+
 def test_one_lost_example_does_not_hide_in_the_last_batch():
     old = pipeline(range(40), still=range(40))
     new = pipeline([*range(39), 0], still=[*range(39), 0])

@@ -6,8 +6,9 @@ import copy
 import os
 import random
 import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Iterator
+from typing import Any
 
 import numpy as np
 import tensorflow as tf

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from typing import Any, Callable, Container, Iterable
+from typing import Any
 
 _TAPS = ("QueueDequeue", "ReaderRead", "IteratorGetNext")
 _VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
@@ -92,7 +93,13 @@ def is_batch_or_iterator(tap: Any) -> bool:
 
 
 def is_bucketed(tap: Any) -> bool:
-    return bool(tap.inputs[0].op.name.endswith("/top_queue"))
+    """Whether its queue takes whole batches, each after the number of its bucket."""
+    enqueues = [op for op in users_of(tap.inputs[0].op) if op.type.startswith("QueueEnqueue")]
+    sources = [[tensor.op.type for tensor in op.inputs][1:] for op in enqueues]
+    return bool(sources) and all(
+        kinds[0] == "Const" and kinds[-1].startswith(("QueueDequeueMany", "QueueDequeueUpTo"))
+        for kinds in sources
+    )
 
 
 def parts_of(tap: Any, arithmetic: Container[Any]) -> list[Any]:

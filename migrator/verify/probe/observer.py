@@ -7,8 +7,9 @@ import threading
 import time
 import traceback
 import weakref
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Iterator
+from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.client import session as sessions

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Callable
 from importlib.machinery import PathFinder
-from typing import Any, Callable
+from typing import Any
 
 
 class _Function:

@@ -19,7 +19,7 @@ def split(values: list[Any], shapes: list[Any], batched: bool) -> list[list[Any]
         parts = [part for v in values for part in (v if isinstance(v, list) else [v])]
         return [[_array(part) for part in parts]]
     rows: list[list[Any]] = [[] for _ in range(sizes.pop() or 0)]
-    for value, shape in zip(values, shapes):
+    for value, shape in zip(values, shapes):  # noqa: B905 - Python 3.7 lacks `strict`.
         for index, row in enumerate(rows):
             if isinstance(value, list):
                 own = value[0][:, 0] == index
