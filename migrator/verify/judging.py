@@ -38,6 +38,8 @@ def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
     a, b = old.samples["plain"], new.samples["plain"]
     if b.error:
         yield Check("count", "reading", Difference("error", "reading", "data", b.error))
+    if not b.order:
+        yield Check("count", "reading", Difference("count", "examples", len(a.order), 0))
     if "end" in (a.end, b.end):
         yield _count(a, b, by_chance=old.traits["random"] and new.traits["filtered"])
     # Seeds that derive from a graph seed change with the graph, and with TensorFlow's version.
@@ -114,12 +116,11 @@ def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
     if made and (mixed or not is_random):
         return  # The share of each input of a join follows the speed of its thread.
     # Two draws from different parts of a large data set would differ by themselves.
-    a, b = (_sample(side, pinned=False, unshuffled=not is_whole) for side in (old, new))
-    count = None if is_whole or not (a and b) else min(len(a.order), len(b.order))
-    rows, others = (
-        (side or pipeline.samples["plain"]).delivered[:count]
-        for side, pipeline in ((a, old), (b, new))
-    )
+    a, b = (_sample(side, pinned=False, unshuffled=True) for side in (old, new))
+    if is_whole or not (a and b):
+        a, b = old.samples["plain"], new.samples["plain"]
+    count = None if is_whole or a.end == b.end == "end" else min(len(a.order), len(b.order))
+    rows, others = a.delivered[:count], b.delivered[:count]
     scope = f"{len(rows):,} and {len(others):,} examples"
     yield Check("statistics", scope, examples.statistical_difference(rows, others))
 

@@ -66,16 +66,30 @@ def _epochs(graph_def: Any) -> set[int] | None:
     """The numbers that the graph states, with -1 for endless. None if it computes one."""
     found = set()
     for body in _bodies(graph_def):
-        constants = {node.name: node for node in body if node.op == "Const"}
+        nodes = {node.name: node for node in body}
         for node in body:
             if node.op.endswith("CountUpTo"):
                 found.add(node.attr["limit"].i)
-            elif node.op.endswith("RepeatDataset"):
-                count = constants.get(node.input[1 if node.op[0] == "R" else 4].split(":")[0])
-                if count is None:
+            elif node.op.endswith("RepeatDataset") or _takes_epochs(node, nodes):
+                count = _input(node, 4 if node.op.startswith("Shuffle") else 1, nodes)
+                if count is None or count.op != "Const":
                     return None
                 found.add(int(tf.make_ndarray(count.attr["value"].tensor)))
     return found
+
+
+def _input(node: Any, index: int, nodes: dict[str, Any]) -> Any:
+    return nodes.get(node.input[index].split(":")[0])
+
+
+def _takes_epochs(node: Any, nodes: dict[str, Any]) -> bool:
+    """The shim makes one epoch again and again, and takes as many as were asked for."""
+    if node.op != "TakeDataset":
+        return False
+    source = _input(node, 0, nodes)
+    while source is not None and "MapDataset" in source.op:
+        source = _input(source, 0, nodes)
+    return source is not None and source.op == "RepeatDataset"
 
 
 def _files(nodes: list[Any]) -> list[str]:

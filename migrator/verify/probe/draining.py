@@ -50,11 +50,13 @@ class Drainer:
             known["random"] |= self._python.draws or self._python.is_unsteady
             known["pinnable"] &= not self._python.is_unsteady
             known["ordered"] &= not (self._python.draws or self._python.is_unsteady)
-        is_endless = known["random"] and found["pinned"]["end"] in ("repeats", "limit")
-        found["plain"] = self._sample(few if is_endless else self._limit)
+        # A filter on a fixed draw keeps all or nothing, which says little of the real data.
+        guide = found["pinned"] if known["random"] and found["pinned"]["order"] else None
+        is_long = guide and guide["end"] in ("repeats", "limit")
+        found["plain"] = self._sample(few if is_long else self._limit)
         if found["plain"]["error"]:
             return found
-        whole = found.get("pinned", found["plain"])["end"]
+        whole = (guide or found["plain"])["end"]
         if known["shuffled"] and whole != "repeats":
             found["still"] = self._sample(self._limit, pinned=True, unshuffled=True)
         if known["shuffled"] and known["random"] and whole not in ("end", "repeats"):

@@ -166,7 +166,6 @@ class Observer:
     def _capture_graph(
         self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Run], feeds: Any
     ) -> None:
-        hints = self._job["wanted"]
         fetched = {getattr(fetch, "op", fetch) for fetch in wanted}
         for tap in graphs.final_taps(graph, fetched):
             pipelines = []
@@ -174,13 +173,19 @@ class Observer:
             if is_whole and (tap, False) not in self._captured:
                 self._captured.add((tap, False))
                 pipelines += graphs.variants(tap, self._parts(tap), False)
-            wants_loose = not is_whole or any(hint["is_loose"] for hint in hints or [])
+            wants_loose = not is_whole or self._may_be_loose(tap)
             if wants_loose and tap in needed and (tap, True) not in self._captured:
                 parts = graphs.frontier(tap, needed, wanted)
                 self._captured.add((tap, True))
                 pipelines += graphs.variants(tap, _by_type(parts or list(tap.outputs)), True)
             for pipeline in pipelines:
                 self._capture(pipeline, history, feeds, is_read=tap in needed)
+
+    def _may_be_loose(self, tap: Any) -> bool:
+        """Whether this iterator can stand for a pipeline of the original that had no batch."""
+        hints = self._job["wanted"] or []
+        batches = [hint["static"] for hint in hints if not hint["is_loose"]]
+        return len(batches) < len(hints) and _static(self._parts(tap)) not in batches
 
     def _parts(self, tap: Any) -> list[Any]:
         """Without a bucket's number, which belongs to no example and which tf.data may lack."""
@@ -238,7 +243,7 @@ class Observer:
             element = tf.nest.flatten(iterator.get_next())
             (tap,) = filter(graphs.is_tap, variant.graph.get_operations())
             pipelines = graphs.variants(tap, self._parts(tap), False)
-            if any(hint["is_loose"] for hint in self._job["wanted"] or []):
+            if self._may_be_loose(tap):
                 parts = _by_type(tf.nest.flatten(element, expand_composites=True))
                 pipelines += graphs.variants(tap, parts, True)
         for pipeline in pipelines:
