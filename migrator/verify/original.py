@@ -12,7 +12,7 @@ from migrator.reading.discovery import gather
 from migrator.reading.source_file import read
 from migrator.reading.tree import locate
 from migrator.writing import journal
-from migrator.writing.undo import _runs_around
+from migrator.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
 # Real TensorFlow 1.15 runs on Python 3 here, and has lost the names from before 1.0 too.
@@ -53,7 +53,7 @@ def restore(path: Path, folder: Path, on_tf1: bool) -> Original:
 
 def _first_states(target: Path) -> dict[Path, bytes]:
     found: dict[Path, bytes] = {}
-    for run in _runs_around({target}):
+    for run in runs_around({target}):
         steps = [s for s in journal.steps_of(run) if s.path.suffix == ".py" and not s.is_shim]
         contents = journal.originals_of(run, steps)
         for step in steps:

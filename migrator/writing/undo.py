@@ -27,7 +27,7 @@ class Undone:
 
 def undo(paths: Sequence[Path]) -> Undone:
     targets = {real(path) for path in paths}
-    runs = {run: journal.steps_of(run) for run in _runs_around(targets)}
+    runs = {run: journal.steps_of(run) for run in runs_around(targets)}
     history: dict[Path, list[Step]] = defaultdict(list)
     for steps in runs.values():
         for step in steps:
@@ -58,7 +58,7 @@ def undo(paths: Sequence[Path]) -> Undone:
     return outcome
 
 
-def _runs_around(targets: set[Path]) -> list[Path]:
+def runs_around(targets: set[Path]) -> list[Path]:
     """Oldest first. A rewrite of a part, or of a larger whole, has a store of its own."""
     projects = {folder for target in targets for folder in (target, *target.parents)}
     for target in targets:

@@ -177,4 +177,5 @@ def _seed() -> None:
 
 
 def _position() -> Any:
-    return random.getstate(), np.random.get_state()[2]
+    numpy_state: Any = np.random.get_state()
+    return random.getstate(), numpy_state[2]
