@@ -36,13 +36,15 @@ class Runner:
         self._log = Path(self._scratch.name, "log")
         settings = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
         settings |= {"TMPDIR": self._scratch.name, "TF_USE_LEGACY_KERAS": "1"}
+        # Importing TensorFlow 2 in this process sets the variable, and TensorFlow 1.15 obeys it.
+        inherited = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
         with self._log.open("w") as log:
             self._worker = subprocess.Popen(
                 [python, str(Path(__file__).with_name("worker.py"))],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=os.environ | settings,
+                env=inherited | settings,
                 text=True,
             )
 
