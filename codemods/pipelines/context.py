@@ -93,6 +93,10 @@ class Context:
         """Library names used anywhere in a program with this place."""
         return self.values.symbols.uses(place.module.path)
 
+    def seeds_python(self, place: Place) -> bool:
+        """Whether a program with this place seeds Python's or NumPy's random numbers."""
+        return any(use.endswith("random.seed") for use in self.uses(place))
+
     def mentions_text(self, place: Place, pattern: re.Pattern[str]) -> bool:
         """Whether the text of a file in a program with this place has a match."""
         related = self.values.symbols.related(place.module.path)

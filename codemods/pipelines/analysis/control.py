@@ -5,6 +5,8 @@ import ast
 from codemods.dataflow.flow import JUMPS
 from codemods.dataflow.place import Place
 from codemods.pipelines.context import Context
+from codemods.pipelines.refusal import Refusal
+from codemods.syntax import layout
 from codemods.syntax.scopes import Comprehension, Function
 from codemods.syntax.tree import dotted, position
 
@@ -31,6 +33,14 @@ def is_unconditional(place: Place) -> bool:
         if isinstance(ancestor, _REPEATING | ast.IfExp | ast.BoolOp):
             break
     return False
+
+
+def require_own_line(call: Place, what: str) -> None:
+    """New statements go before this one, so it must run the call once and stand alone."""
+    if not is_unconditional(call) or not layout.owns_its_lines(call.module, call.statement):
+        raise Refusal(
+            call, f"the {what} is part of a larger statement", "Give it a line of its own."
+        )
 
 
 def is_settled(value: Place) -> bool:

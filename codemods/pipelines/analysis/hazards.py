@@ -93,7 +93,7 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
 
 def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:
     """Summaries are kept by running the steps' Python a second time."""
-    is_seeded = any(use.endswith("random.seed") for use in context.uses(at))
+    is_seeded = context.seeds_python(at)
     impure = effects.get(Effect.STORE) or (effects.get(Effect.PYTHON_RANDOM) if is_seeded else None)
     if impure and Effect.COLLECTION in effects:
         cause = "preprocessing with summaries also changes Python state"

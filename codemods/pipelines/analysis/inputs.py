@@ -5,7 +5,7 @@ import ast
 from codemods.dataflow.arguments import is_constant
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of, operand
-from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.control import require_own_line
 from codemods.pipelines.analysis.producers import read_producer
 from codemods.pipelines.analysis.queue_uses import Taking, takings
 from codemods.pipelines.analysis.readers import (
@@ -50,8 +50,7 @@ def read_input(context: Context, head: Place) -> Input:
         found = _queue_input(context, head, takings(context, head)[0])
     found.link = context.link(head) if marker else None
     at = head.at(found.expression)
-    if not is_unconditional(at) or not layout.owns_its_lines(at.module, at.statement):
-        raise Refusal(at, "the read is part of a larger statement", "Give it a line of its own.")
+    require_own_line(at, "read")
     if found.targets is None:
         _bind(context, at, found)
     return found

@@ -13,7 +13,7 @@ from codemods.dataflow.kinds import (
 )
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
-from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.control import require_own_line
 from codemods.pipelines.analysis.op_names import check_name_is_unused
 from codemods.pipelines.analysis.prefetch_queue import dequeues_of
 from codemods.pipelines.context import Context
@@ -27,7 +27,6 @@ from codemods.pipelines.legacy_api import (
 )
 from codemods.pipelines.links import Layout, Marker, marker_of
 from codemods.pipelines.refusal import Refusal
-from codemods.syntax import layout
 from codemods.syntax.scopes import Function
 
 _BUCKETS = (BUCKET, BUCKET_BY_LENGTH)
@@ -46,10 +45,7 @@ _SETTINGS = (
 def read_sink(context: Context, at: Place) -> Sink:
     call = at.node
     assert isinstance(call, ast.Call)
-    if not is_unconditional(at) or not layout.owns_its_lines(at.module, at.statement):
-        raise Refusal(
-            at, "the batch call is part of a larger statement", "Give it a line of its own."
-        )
+    require_own_line(at, "batch call")
     if marker_of(at):
         link = context.link(at)
         sink = _outputs(context, at, call.args[0], link.layout)

@@ -73,7 +73,7 @@ class VariableCheck:
 
     def _check_python_order(self) -> None:
         """Steps now run after the statements that stay, which a seeded Python generator shows."""
-        if not any(use.endswith("random.seed") for use in self.context.uses(self.at)):
+        if not self.context.seeds_python(self.at):
             return
         has_drawn = False
         for unit in self.region.units:

@@ -3,7 +3,7 @@
 import ast
 
 from codemods.dataflow.place import Place
-from codemods.pipelines.analysis.control import is_unconditional
+from codemods.pipelines.analysis.control import require_own_line
 from codemods.pipelines.analysis.hazards import check_captured
 from codemods.pipelines.analysis.producers import read_producer
 from codemods.pipelines.analysis.queue_uses import takings
@@ -35,12 +35,7 @@ def convert_in_place(context: Context, first: Place) -> Move:
     facts = {producer: read_producer(context, producer) for producer in producers}
     stateful = any([check_captured(context, settings) for _, settings in facts.values()])  # noqa: C419
     for producer in producers:
-        if not is_unconditional(producer) or not layout.owns_its_lines(
-            producer.module, producer.statement
-        ):
-            raise Refusal(
-                producer, "the read is part of a larger statement", "Give it a line of its own."
-            )
+        require_own_line(producer, "read")
     owners = set(map(site_of, producers))
 
     def make(current: Round) -> None:

@@ -5,7 +5,7 @@ import ast
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of, operand
-from codemods.pipelines.analysis.control import is_settled, is_unconditional
+from codemods.pipelines.analysis.control import is_settled, require_own_line
 from codemods.pipelines.analysis.datasets import building_calls, element_of
 from codemods.pipelines.analysis.inputs import is_exported
 from codemods.pipelines.analysis.trace import outside_loads, parameter_reads
@@ -26,10 +26,7 @@ _HANDED_ON = "the provider is handed to other code", "Call its `get` where it is
 
 def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
     arguments, statement = arguments_of(provider), provider.statement
-    if not is_unconditional(provider) or not layout.owns_its_lines(provider.module, statement):
-        raise Refusal(
-            provider, "the read is part of a larger statement", "Give it a line of its own."
-        )
+    require_own_line(provider, "read")
     calls = _method_calls(context, provider)
     dataset = provider.at(arguments["dataset"])
     tf_data = bool(building_calls(context, dataset))
