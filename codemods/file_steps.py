@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -16,7 +15,7 @@ from codemods.rule import ModuleRule
 from codemods.rule_kinds import ReadingRule
 from codemods.rules import all_rules
 from codemods.syntax.editor import Editor
-from codemods.syntax.module import Module
+from codemods.syntax.module import parsed
 from codemods.syntax.parsing import MAX_NESTING, TOO_DEEP, check_compiles, check_nesting, parse
 from codemods.syntax.source import Source
 
@@ -36,6 +35,16 @@ def tuned_interpreter() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
+@dataclass(frozen=True)
+class ReadJob:
+    source: Source
+    rules: frozenset[str]
+
+    @property
+    def size(self) -> int:
+        return len(self.source.text)
+
+
 @dataclass
 class Read:
     path: str
@@ -48,8 +57,8 @@ class Read:
 
 
 @tuned_interpreter()
-def read_file(job: tuple[Source, frozenset[str]]) -> Read:
-    source, names = job
+def read_file(job: ReadJob) -> Read:
+    source, names = job.source, job.rules
     rules = [rule for rule in all_rules() if isinstance(rule, ReadingRule) and rule.name in names]
     file = Read(source.path)
 
@@ -63,12 +72,12 @@ def read_file(job: tuple[Source, frozenset[str]]) -> Read:
     try:
         if is_notebook(source.path):
             file.notebook = Notebook(source)
-            module = _module(file.notebook.join(python3, file.problems))
+            module = parsed(file.notebook.join(python3, file.problems))
         else:
             try:
-                module = _module(source)
+                module = parsed(source)
             except SyntaxError as error:
-                module = _module(_repaired(source, error, rules, file.repairs))
+                module = parsed(_repaired(source, error, rules, file.repairs))
         check_nesting(module.tree.parents)
         file.source, file.outline = module.source, outline_of(module)
         repaired = file.repairs[0].line if file.repairs else None
@@ -98,14 +107,18 @@ def _repaired(
     raise error
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
     source: Source
-    borrowed: dict[str, str]
-    surveys: dict[str, Any]  # By the name of each rule to run.
+    borrowed: dict[str, str] = field(hash=False)
+    surveys: dict[str, Any] = field(hash=False)  # By the name of each rule to run.
     is_last: bool
     first: Source  # As it was read.
     notebook: Notebook | None
+
+    @property
+    def size(self) -> int:
+        return len(self.source.text)
 
 
 @dataclass
@@ -123,7 +136,7 @@ def rewrite_file(job: Job) -> Done:
     rules = [r for r in all_rules() if isinstance(r, ModuleRule) and r.name in job.surveys]
     try:
         for _, phase_rules in groupby(rules, key=lambda rule: rule.phase):
-            editor = Editor(_module(done.source, *job.borrowed.items()))
+            editor = Editor(parsed(done.source, *job.borrowed.items()))
             for rule in phase_rules:
                 rule.run(editor, job.surveys[rule.name])
             done.source = editor.result()
@@ -131,7 +144,7 @@ def rewrite_file(job: Job) -> Done:
         if job.is_last:
             done.text = _compiled_text(done.source, job.notebook)
         elif done.source is not job.source:
-            done.outline = outline_of(_module(done.source, *job.borrowed.items()))
+            done.outline = outline_of(parsed(done.source, *job.borrowed.items()))
     except Exception as error:
         done.failure = _failure(done.source, "could not be rewritten", error)
         with suppress(RecursionError):
@@ -147,12 +160,6 @@ def _compiled_text(source: Source, notebook: Notebook | None) -> str:
         return notebook.text_with(source)
     check_compiles(source.text, source.path)
     return source.text
-
-
-@lru_cache(maxsize=4)
-def _module(source: Source, *borrowed: tuple[str, str]) -> Module:
-    """Spares the parse where a file is unchanged since the step before."""
-    return Module(source, dict(borrowed))
 
 
 def _failure(source: Source, what: str, error: Exception) -> Finding:

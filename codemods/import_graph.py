@@ -1,7 +1,8 @@
 """Which files of the tree import which, as far as the source shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from os.path import commonprefix
 
 from codemods.outline import Outline
@@ -34,6 +35,7 @@ class ImportGraph:
         for parts in sorted(self._exact):
             for start in range(len(parts)):
                 self._by_suffix[parts[start:]].append(parts)
+        self._chain = cache(self._find_chain)
         self.imports: dict[str, set[str]] = {}
         self.importers: dict[str, set[str]] = {path: set() for path in outlines}
         for path, outline in outlines.items():
@@ -47,7 +49,7 @@ class ImportGraph:
         chain = self._chain(importer, qualified)
         return chain[-1] if chain else None
 
-    def _chain(self, importer: str, qualified: str) -> list[tuple[str, list[str]]]:
+    def _find_chain(self, importer: str, qualified: str) -> list[tuple[str, list[str]]]:
         """The packages and the module that importing this name loads, outermost first."""
         names = qualified.lstrip(".").split(".")
         folder = tuple(importer.split("/")[:-1])
@@ -63,8 +65,10 @@ class ImportGraph:
         """The folder on `sys.path`. Scripts extend that freely, so the nearest match counts."""
         if names[0] in _LIBRARIES:
             return None
+        prefixes = (tuple(names[:count]) for count in range(len(names), 0, -1))
+        if not (wanted := [parts for parts in prefixes if parts in self._by_suffix]):
+            return None
         folder, itself = tuple(importer.split("/")[:-1]), _module_parts(importer)
-        wanted = [tuple(names[:count]) for count in range(len(names), 0, -1)]
         for depth in range(len(folder), -1, -1):
             paths = ((*folder[:depth], *parts) for parts in wanted)
             if any(path in self._exact and path != itself for path in paths):
@@ -88,6 +92,15 @@ class ImportGraph:
     def programs_with(self, paths: Iterable[str]) -> frozenset[str]:
         """Every file that can be in one process with one of these."""
         return _reachable(self.loading(paths), self.imports)
+
+    def parts(self) -> Iterator[list[str]]:
+        """The files, in groups that no import connects."""
+        linked = {path: loaded | self.importers[path] for path, loaded in self.imports.items()}
+        seen: set[str] = set()
+        for path in linked:
+            if path not in seen:
+                seen |= (part := _reachable([path], linked))
+                yield sorted(part)
 
     def borrowed(self, path: str) -> dict[str, str]:
         """Library names that reach the file through other files; see `Module`."""

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from codemods.project import Project
 from codemods.syntax.editor import Editor
@@ -33,6 +34,7 @@ def star_imported(project: Project, path: str) -> bool:
 
 def files_naming(project: Project, is_wanted: Callable[[str], object]) -> dict[str, bool]:
     """A survey: the files that import or use a wanted name, and whether each is star-imported."""
+    is_wanted = cache(is_wanted)
     return {
         path: star_imported(project, path)
         for path, outline in project.outlines.items()

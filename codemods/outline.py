@@ -1,11 +1,13 @@
 """The few facts about a file that other files' rewrites need. Small enough to keep for a tree."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from codemods.names.usage import Usage, usage_of
 from codemods.syntax.module import Module, api_name
 from codemods.syntax.scopes import Function
+from codemods.syntax.tree import children
 
 _DECLARATIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
 
@@ -16,6 +18,7 @@ class Outline:
     aliases: dict[str, str]  # Module-level variables that hold an imported name.
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
+    members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
     runs_code: bool  # The top level does more than import, define and assign.
     usage: Usage
 
@@ -33,9 +36,24 @@ def outline_of(module: Module) -> Outline:
         aliases=aliases,
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
         attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
+        members=frozenset(_members(module)),
         runs_code=not all(map(_only_declares, root.body)),
         usage=usage_of(module),
     )
+
+
+def _members(module: Module) -> Iterator[str]:
+    yield from (
+        node.attr for node in module.tree.nodes(ast.Attribute) if type(node.ctx) is ast.Store
+    )
+    pending: list[ast.AST] = [s for cls in module.tree.nodes(ast.ClassDef) for s in cls.body]
+    for node in pending:
+        if isinstance(node, Function | ast.ClassDef | ast.alias):
+            yield node.name
+        elif isinstance(node, ast.Name):
+            yield node.id
+        else:
+            pending += children(node)
 
 
 def _only_declares(statement: ast.stmt) -> bool:

@@ -1,13 +1,13 @@
-"""The whole tree during a rewrite. Modules are parsed when a rule asks for them."""
+"""The tree, or a part of it, during a rewrite. Modules are parsed when a rule asks for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from copy import copy
 
 from codemods.findings import Finding, PipelineReport
 from codemods.import_graph import ImportGraph
 from codemods.outline import Outline, outline_of
 from codemods.syntax.editor import Editor
-from codemods.syntax.module import Module
+from codemods.syntax.module import Module, parsed
 from codemods.syntax.source import Source
 
 
@@ -16,12 +16,10 @@ class Project:
         self,
         sources: Mapping[str, Source],
         outlines: Mapping[str, Outline],
-        rules: frozenset[str],
         read_only: frozenset[str] = frozenset(),
     ) -> None:
         self.sources = dict(sources)
         self.outlines = dict(outlines)
-        self.rules = rules  # Names of the rules that run.
         self.read_only = read_only  # Analysed, but never changed or reported.
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.beyond_shim: set[tuple[str, int]] = set()  # Pipelines that must stay queues.
@@ -31,10 +29,14 @@ class Project:
         self.findings: list[Finding] = []
         self.pipelines: list[PipelineReport] = []
         self._modules: dict[str, list[Module]] = {}
-        for path, outline in outlines.items():
+        self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
+
+    def resolve_borrowed_names(self) -> None:
+        """For outlines that were made of each file alone."""
+        for path, outline in self.first_outlines.items():
             if self._uses_borrowed_names(path, outline):
                 self.outlines[path] = outline_of(self.module(path))
-        self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
+        self.first_outlines = dict(self.outlines)
 
     def _uses_borrowed_names(self, path: str, outline: Outline) -> bool:
         borrowed = self.graph.borrowed(path)
@@ -43,19 +45,14 @@ class Project:
             f"{use}.".startswith(prefixes) for use in outline.uses
         )
 
-    def uses_any(self, names: Iterable[str]) -> bool:
-        """Whether a file uses one of these library names."""
-        wanted = set(names)
-        return any(not wanted.isdisjoint(outline.uses) for outline in self.outlines.values())
-
     def module(self, path: str) -> Module:
         source = self.sources[path]
         # The first version stays beside the latest: a dropped draft goes back to it.
         versions = self._modules.setdefault(path, [])
         for module in versions:
-            if module.source is source:
+            if module.source == source:
                 return module
-        versions[1:] = [Module(source, self.graph.borrowed(path))]
+        versions[1:] = [parsed(source, *self.graph.borrowed(path).items())]
         return versions[-1]
 
     def update(self, source: Source) -> None:
@@ -63,6 +60,17 @@ class Project:
         if source != self.sources[source.path]:
             self.sources[source.path] = source
             self.outlines[source.path] = outline_of(self.module(source.path))
+
+    def take(self, source: Source, outline: Outline | None) -> None:
+        """Like `update`, for a file that was rewritten and outlined elsewhere."""
+        if source != self.sources[source.path]:
+            self._modules.pop(source.path, None)
+            self.sources[source.path] = source
+        if outline:
+            self.outlines[source.path] = outline
+
+    def forget_modules(self) -> None:
+        self._modules.clear()
 
     def commit(self, editor: Editor) -> None:
         self.update(editor.result())

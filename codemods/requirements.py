@@ -50,7 +50,7 @@ def packages_for(code: Iterable[str]) -> list[str]:
 def _needs(text: str) -> set[str]:
     if "tensor" not in text and "tf" not in text:
         return set()
-    imports = "\n".join(re.findall(r"^[ \t]*(?:from|import)[ \t][^\n#]*", text, re.M))
+    imports = "\n".join(re.findall(r"\n([ \t]*+(?:from|import)[ \t][^\n#]*)", f"\n{text}"))
     words = set(re.findall(r"\w+", imports))
     needed = {word.replace("_", "-") for word in words & {"tensorflow", "tf_slim", "tf_keras"}}
     if re.search(r"^\s*(?:from|import) tensorboard\b", imports, re.M):

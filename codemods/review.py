@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from codemods.engine import Mapper, rewrite_sources
+from codemods.engine import rewrite_sources
 from codemods.findings import Outcome, PipelineReport
+from codemods.mapper import IN_PROCESS, Mapper
 from codemods.rule import Phase
 from codemods.rule_kinds import FileRule
 from codemods.rules import all_rules
@@ -27,7 +28,7 @@ def pipeline_changes(
     texts: Mapping[str, str],
     rules: Collection[str] | None = None,
     read_only: Collection[str] = (),
-    mapper: Mapper = map,
+    mapper: Mapper = IN_PROCESS,
 ) -> list[PipelineChange]:
     """One change for each group of pipelines that can only convert together."""
     chosen = [rule for rule in all_rules() if rules is None or rule.name in rules]
@@ -40,7 +41,9 @@ def pipeline_changes(
         related = whole.graph.programs_with({path for path, _ in group})
         part = {path: texts[path] for path in related}
         before = rewrite_sources(part, early, read_only=read_only).code
-        after = rewrite_sources(part, converting, map, read_only, every_site - group.keys()).code
+        after = rewrite_sources(
+            part, converting, IN_PROCESS, read_only, every_site - group.keys()
+        ).code
         paths = [path for path in sorted(before) if before[path] != after[path]]
         changes.append(
             PipelineChange(

@@ -1,10 +1,11 @@
 """How a rule is declared. The listing, the reference page and the engine all read this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
+from codemods.outline import Outline
 from codemods.project import Project
 from codemods.syntax.editor import Editor
 
@@ -37,9 +38,17 @@ class Rule:
 
 @dataclass(frozen=True, kw_only=True)
 class ProjectRule(Rule):
-    """Sees and edits the whole tree, in the main process."""
+    """Sees and edits all the files that imports connect, perhaps in a worker.
+
+    These rules run back to back, so no other kind may share their phases.
+    """
 
     run: Callable[[Project], None]
+    triggers: Collection[str] = ()  # If given, it runs only where a file uses one of these names.
+
+    def applies_to(self, outlines: Iterable[Outline]) -> bool:
+        uses = (outline.uses for outline in outlines)
+        return not self.triggers or not all(used.isdisjoint(self.triggers) for used in uses)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from codemods.findings import Finding
 from codemods.project import Project
 from codemods.rule import ModuleRule, Rule
 from codemods.syntax.module import Module
@@ -25,6 +26,13 @@ class ReadingRule(SparseRule):
     scan: Callable[[Module, int | None], Any]
     # Stands in for `survey`, and also gets each file's scan.
     plan: Callable[[Project, Mapping[str, Any]], dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeRule(Rule):
+    """Reads the whole tree, unconnected programs included, and only reports."""
+
+    find: Callable[[Project], list[Finding]]
 
 
 @dataclass(frozen=True, kw_only=True)

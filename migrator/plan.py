@@ -4,8 +4,9 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from codemods.engine import Mapper, Rewrite, rewrite_sources
+from codemods.engine import Rewrite, rewrite_sources
 from codemods.findings import Finding, PipelineReport, exit_code
+from codemods.mapper import IN_PROCESS, Mapper
 from codemods.syntax.source import Source
 from migrator.change import Change
 from migrator.errors import FileProblem, Refusal
@@ -34,7 +35,7 @@ def make_plan(
     tree: Tree,
     inputs: Inputs,
     rules: Collection[str] | None = None,
-    mapper: Mapper = map,
+    mapper: Mapper = IN_PROCESS,
     in_place: bool = True,
     skipped: Collection[tuple[str, int]] = (),
 ) -> Plan:

@@ -4,17 +4,19 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from codemods.mapper import Mapper, Step, Work
 from migrator.errors import Refusal
 from migrator.reporting.progress import Progress
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from concurrent.futures import Executor, Future
 
 _FILES_PER_WORKER = 20  # With fewer, starting a process costs more than it saves.
 _DEFAULT_MAX_JOBS = 8
+_BATCH_SIZE = 100_000  # Characters.
 
 
 def default_jobs() -> int:
@@ -22,23 +24,58 @@ def default_jobs() -> int:
     return min(cores, _DEFAULT_MAX_JOBS)
 
 
-class Workers(ExitStack):
-    """An engine `Mapper`. Its processes start with the first large step, and serve the rest."""
+class Workers(Mapper, ExitStack):
+    """Its processes start with the first large step, and serve the rest."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__()
         self._jobs = jobs
         self._pool: Executor | None = None
         self._label = "Reading"
+        # Each job that a worker has been given, with its batch and its place in that.
+        self._started: dict[tuple[Step, Work], tuple[Future[list[Any]], int]] = {}
 
-    def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterable[Any]:
-        count = min(self._jobs, len(items) // _FILES_PER_WORKER)
+    def map(self, step: Step, jobs: Sequence[Work]) -> Iterable[Any]:
+        count = min(self._jobs, len(jobs) // _FILES_PER_WORKER)
         if self._pool is None and count > 1:
             self._pool = _start_pool(count)
             self.callback(self._pool.shutdown, cancel_futures=True)
-        results = _spread(self._pool, function, items) if self._pool else map(function, items)
+        self.expect(step, lambda: jobs)
+        results = self._results(step, jobs) if self._pool else map(step, jobs)
         label, self._label = self._label, "Rewriting"
-        return _with_progress(results, len(items), label)
+        return _with_progress(results, len(jobs), label)
+
+    def expect(self, step: Step, guess: Callable[[], Sequence[Work]]) -> None:
+        if self._pool:
+            self._start(self._pool, step, guess())
+
+    def _start(self, pool: "Executor", step: Step, jobs: Sequence[Work]) -> None:
+        for batch in _batches([job for job in jobs if (step, job) not in self._started]):
+            with _refusing_dead_workers():
+                future = pool.submit(_run_batch, step, batch)
+            self._started |= {(step, job): (future, place) for place, job in enumerate(batch)}
+
+    def _results(self, step: Step, jobs: Sequence[Work]) -> Iterator[Any]:
+        with _refusing_dead_workers():
+            for job in jobs:
+                future, place = self._started.pop((step, job))
+                yield future.result()[place]
+
+
+def _batches(jobs: Sequence[Work]) -> Iterator[list[Work]]:
+    """Large enough to be worth a message, and many enough to keep every worker busy."""
+    wanted = min(_BATCH_SIZE, sum(job.size for job in jobs) // 32)
+    batch, size = [], 0
+    for job in jobs:
+        batch.append(job)
+        size += job.size
+        if size >= wanted or job is jobs[-1]:
+            yield batch
+            batch, size = [], 0
+
+
+def _run_batch(step: Step, jobs: Sequence[Work]) -> list[Any]:
+    return list(map(step, jobs))
 
 
 def _start_pool(count: int) -> "Executor":
@@ -50,13 +87,12 @@ def _start_pool(count: int) -> "Executor":
     return ProcessPoolExecutor(count, context, _start_worker)
 
 
-def _spread(
-    pool: "Executor", function: Callable[[Any], Any], items: Sequence[Any]
-) -> Iterator[Any]:
+@contextmanager
+def _refusing_dead_workers() -> Iterator[None]:
     from concurrent.futures import BrokenExecutor
 
     try:
-        yield from pool.map(function, items, chunksize=max(1, min(8, len(items) // 32)))
+        yield
     except BrokenExecutor as error:
         raise Refusal("a worker process died, perhaps for lack of memory; try --jobs 1") from error
 
@@ -71,6 +107,8 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    if sys.platform != "win32":
+        os.nice(1)  # Work that is done ahead of time must not slow the main process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

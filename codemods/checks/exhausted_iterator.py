@@ -1,6 +1,7 @@
 """A loop of epochs over a one-shot iterator that gives only one."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from codemods.checks.inspection import Check, Fault, Inspection, dataset_behind, fetched_by
@@ -9,6 +10,8 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.datasets import building_calls
 
 _FINITE_SOURCES = ("from_tensor_slices", "from_tensors", "range", "list_files", "RecordDataset")
+# Saves parsing most files. A loop's header may go on after an open bracket or a comma.
+_EPOCH_LOOP = re.compile(r"for\s(?:.|(?<=[(\[,\\])\n){0,300}?(?i:epoch)")
 _ONE_PASS = {
     "map",
     "filter",
@@ -24,9 +27,10 @@ _ONE_PASS = {
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
     makers = inspection.files_with("make_one_shot_iterator")
-    related = inspection.project.graph.programs_with(makers) & {*inspection.files_with("(?i)epoch")}
-    for fetch in filter(is_fetch, inspection.calls_in(sorted(related))):
-        if not (epochs := _epoch_loop(inspection, fetch)):
+    related = inspection.project.graph.programs_with(makers)
+    looping = [path for path in sorted(related) if inspection.text_matches(path, _EPOCH_LOOP)]
+    for fetch in filter(is_fetch, inspection.calls_in(looping)):
+        if not (loops := list(_epoch_loops(fetch))):
             continue
         for source in inspection.effects.all_behind([fetched_by(fetch)], Effect.SOURCE):
             is_element = source.called_method == "get_next"
@@ -34,7 +38,11 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
                 dataset_behind(inspection, source, "make_one_shot_iterator") if is_element else []
             )
             for maker, dataset in made:
-                if _is_one_pass(inspection, dataset) and _is_made_before(maker, epochs):
+                if not _is_one_pass(inspection, dataset):
+                    continue
+                # Asked last, as the count can come from anywhere in the tree.
+                epochs = next((loop for loop in loops if not _runs_once(inspection, loop)), None)
+                if epochs and _is_made_before(maker, epochs):
                     yield Fault(
                         maker,
                         f"The dataset has no `repeat`, but {epochs} loops over epochs of it",
@@ -45,18 +53,22 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
                     )
 
 
-def _epoch_loop(inspection: Inspection, fetch: Place) -> Place | None:
-    """The loop of epochs around a loop of steps, unless each epoch starts a new Session."""
+def _epoch_loops(fetch: Place) -> Iterator[Place]:
+    """The loops of epochs around a loop of steps, unless each epoch starts a new Session."""
     around = list(fetch.module.tree.ancestors(fetch.node))
     loops = [node for node in around if isinstance(node, ast.For | ast.While)]
     for loop in map(fetch.at, loops[1:]):
         if isinstance(node := loop.node, ast.For) and loop.body is fetch.body:
-            counts = [inspection.known.constant(loop.at(a)) for a in getattr(node.iter, "args", [])]
             header = loop.at(node.target).code + loop.at(node.iter).code
-            restarts = any(loop.at(n).called_api.endswith("Session") for n in ast.walk(node))
-            if "epoch" in header.lower() and counts != [1] and not restarts:
-                return loop
-    return None
+            restarts = (loop.at(n).called_api.endswith("Session") for n in ast.walk(node))
+            if "epoch" in header.lower() and not any(restarts):
+                yield loop
+
+
+def _runs_once(inspection: Inspection, loop: Place) -> bool:
+    assert isinstance(loop.node, ast.For)
+    bounds = map(loop.at, getattr(loop.node.iter, "args", []))
+    return list(map(inspection.known.constant, bounds)) == [1]
 
 
 def _is_one_pass(inspection: Inspection, dataset: Place) -> bool:

@@ -17,16 +17,15 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
     outlines = inspection.project.outlines
     users = [path for path, o in outlines.items() if any(".data." in use for use in o.uses)]
     for call in inspection.calls_in(p for p in users if outlines[p].attributes & {"map", "filter"}):
-        if call.called_method not in ("map", "filter") or not inspection.is_dataset(
-            receiver_of(call)
-        ):
+        if call.called_method not in _TAKERS:
             continue
-        given = argument(call, "map_func" if call.called_method == "map" else "predicate")
-        for function in inspection.values.origins(given) if given else ():
-            if call.called_method == "filter":
-                yield from _tests_for_none(inspection, function)
-            else:
-                yield from _returns_none(inspection, function)
+        parameter, find = _TAKERS[call.called_method]
+        given = argument(call, parameter)
+        functions = inspection.values.origins(given) if given else ()
+        faults = [fault for function in functions for fault in find(inspection, function)]
+        # Asked last, as the answer can lie anywhere in the tree.
+        if faults and inspection.is_dataset(receiver_of(call)):
+            yield from faults
 
 
 def _tests_for_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]:
@@ -87,4 +86,5 @@ def _depends_on_the_record(inspection: Inspection, function: Place, result: Plac
     )
 
 
+_TAKERS = {"map": ("map_func", _returns_none), "filter": ("predicate", _tests_for_none)}
 CHECK = Check("none-as-skip", _find)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from codemods.dataflow.place import Place
 from codemods.project import Project
@@ -41,12 +42,19 @@ class Symbols:
             word = re.compile(rf"{before}{re.escape(name)}\b(?<!\w{re.escape(name)})")
             texts = {file: self.project.sources[file].text for file in self.related(path)}
             files = (file for file, text in texts.items() if name in text and word.search(text))
-            self._named[path, name, before] = [
-                Place(module, node)
-                for module in map(self.project.module, files)
-                for node in _by_name(module).get(name, ())
-            ]
+            self._named[path, name, before] = self._spelled(name, files)
         return self._named[path, name, before]
+
+    def named_members(self, path: str, name: str) -> list[Place]:
+        """Like `named`, in only those files that give some object or class such a member."""
+        outlines = self.project.outlines
+        return self._spelled(name, (f for f in self.related(path) if name in outlines[f].members))
+
+    def _spelled(self, name: str, files: Iterable[str]) -> list[Place]:
+        modules = map(self.project.module, files)
+        return [
+            Place(module, node) for module in modules for node in _by_name(module).get(name, ())
+        ]
 
     def imported(self, module: Module, qualified: str) -> list[Place]:
         """What a resolved name means in the tree: bindings of a global, or a whole module."""

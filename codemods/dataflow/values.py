@@ -173,7 +173,7 @@ class Values:
     def members(self, classes: list[Place], name: str) -> list[Place]:
         """Methods, class variables and attribute stores of that name."""
         found = []
-        for place in self.symbols.named(classes[0].module.path, name):
+        for place in self.symbols.named_members(classes[0].module.path, name):
             node = place.node
             if isinstance(node, ast.Attribute):
                 if isinstance(node.ctx, ast.Store) and self.may_be_on(place, classes):

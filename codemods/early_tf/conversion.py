@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 
 from codemods.early_tf import RULE_NAME
 from codemods.early_tf.calls import convert_arguments
@@ -15,18 +16,31 @@ from codemods.syntax.module import api_name
 
 _NO_OLD_ORDER = r"\s*(?:\[|\(|values ?=|axis ?=|value ?=|labels ?=|logits ?=|weights ?=)"
 # Most files that call these functions use the new order, and need no parse.
-_MAY_BE_OLD = re.compile(
-    rf"\b(?:concat|\w+_with_logits|nce_loss|sampled_softmax_loss|ctc_loss|log_poisson_loss)"
-    rf"\((?!{_NO_OLD_ORDER})(?![\w.]+, ?(?:axis ?= ?)?-?\d\))"
-    r"|split\(\s*(?:-?\d+|[\w.]*(?:dim|axis)) ?,|\b(?:concat_dim|split_dim|num_split|input_size) ?="
-    r"|\btargets ?=|SparseTensor\([^)]*\bshape ?=|reverse\([^\n]*(?:True|False)"
-    r"|(?:zeros|ones)_initializer\((?!\)|dtype)|resize_images\([^\[\n]*,[^\[\n]*,"
+# Each pattern starts with plain text, which is searched for many times faster.
+_ORDERED = (
+    "concat",
+    "_with_logits",
+    "nce_loss",
+    "sampled_softmax_loss",
+    "ctc_loss",
+    "poisson_loss",
+)
+_MAY_BE_OLD = (
+    *(rf"{name}\((?!{_NO_OLD_ORDER})(?![\w.]+, ?(?:axis ?= ?)?-?\d\))" for name in _ORDERED),
+    *(f"{name} ?=" for name in ("concat_dim", "split_dim", "num_split", "input_size")),
+    r"split\(\s*(?:-?\d+|[\w.]*(?:dim|axis)) ?,",
+    r"targets(?<!\wtargets) ?=",
+    r"SparseTensor\([^)]*\bshape ?=",
+    r"reverse\([^\n]*(?:True|False)",
+    r"s_initializer\((?:(?<=zeros_initializer\()|(?<=ones_initializer\())(?!\)|dtype)",
+    r"resize_images\([^\[\n]*,[^\[\n]*,",
 )
 _CALLS = {
     *ORDERS, "tf.reverse", "tf.zeros_initializer", "tf.ones_initializer", "tf.image.resize_images"
 }  # fmt: skip
 
 
+@cache
 def _is_old_name(name: str) -> bool:
     parts = api_name(name).split(".") if name.startswith(("tf.", "tensorflow.")) else []
     return any(".".join(parts[1:end]) in RENAMES for end in range(2, len(parts) + 1))
@@ -35,7 +49,8 @@ def _is_old_name(name: str) -> bool:
 def survey(project: Project) -> dict[str, bool]:
     files = files_naming(project, _is_old_name)
     for path, outline in project.outlines.items():
-        if not _CALLS.isdisjoint(outline.uses) and _MAY_BE_OLD.search(project.sources[path].text):
+        text = project.sources[path].text
+        if not _CALLS.isdisjoint(outline.uses) and any(re.search(p, text) for p in _MAY_BE_OLD):
             files[path] = star_imported(project, path)
     return files
 

@@ -16,6 +16,7 @@ from codemods.python2.number_kinds import Kind, Kinds, flag_kinds
 from codemods.python2.relative_imports import Siblings, package_members
 
 _PROVIDABLE = (*evidence.OLD_BUILTINS, *evidence.OLD_METHODS, "long", "cmp", "file", "round")
+_DECLARED = re.compile(r"\n(?:def|class) (\w+)")
 
 
 class _Strength(IntEnum):
@@ -44,6 +45,10 @@ class _Survey:
         self._defined = cache(self._defined_in)
         self._assigned = cache(self._attributes_assigned_in)
         self._flags = cache(lambda path: flag_kinds(project.sources[path].text))
+        self._program_flags = cache(self._flags_in)
+        self._reassigned = cache(lambda files: frozenset().union(*map(self._assigned, files)))
+        # A function or class is no number, and its file need not be parsed to learn that.
+        self._declared = cache(lambda path: set(_DECLARED.findall(project.sources[path].text)))
 
     def python3(self, path: str) -> str | None:
         """The place that shows the file to be Python 3."""
@@ -72,14 +77,14 @@ class _Survey:
     def _is_called(self, path: str, function: str | None) -> bool:
         if function is None or function == "main" or function.startswith(("__", "test")):
             return True
-        mention = re.compile(rf"(?<!def )\b{function}\b")
+        mention = re.compile(rf"{function}\b(?<!\w{function})(?<!def {function})")
         files = self.graph.loading([path])
         texts = (self.project.sources[file].text for file in files)
         return any(function in text and mention.search(text) for text in texts)
 
     def _defined_in(self, path: str) -> frozenset[str]:
         text, names = self.project.sources[path].text, "|".join(_PROVIDABLE)
-        found = re.findall(rf"^(?:[ \t]*def ({names})\(|[ \t]*({names}) = )", text, re.M)
+        found = re.findall(rf"\n[ \t]*+(?:def ({names})\(|({names}) = )", f"\n{text}")
         imported = self.project.outlines[path].aliases.keys() & _PROVIDABLE
         return frozenset({defined or assigned for defined, assigned in found} | imported)
 
@@ -96,22 +101,23 @@ class _Survey:
 
     def _attributes_assigned_in(self, path: str) -> frozenset[str]:
         text = self.project.sources[path].text
-        return frozenset(re.findall(r"(?<!self)\.(\w+)[ \t]*[-+*/]?=(?!=)", text))
+        return frozenset(re.findall(r"\.(?<!self\.)(\w++)[ \t]*+[-+*/]?=(?!=)", text))
 
-    def kinds(self, path: str) -> dict[str, Kind]:
-        """The types of the flags, and of the other files' constants, that this file uses."""
-        module = self.project.module(path)
-        program = self.graph.programs_with([path])
-        reassigned = frozenset().union(*map(self._assigned, program))
+    def _flags_in(self, program: frozenset[str]) -> dict[str, Kind | None]:
         flags: dict[str, set[Kind | None]] = {}
         for file in program:
             for name, flag in self._flags(file):
                 flags.setdefault(name, set()).add(flag)
-        found = {f"FLAGS.{name}": kinds.pop() for name, kinds in flags.items() if len(kinds) == 1}
-        for _, qualified in module.references:
-            place = self.graph.locate(path, qualified)
-            if place and len(place[1]) == 1 and qualified not in found:
-                found[qualified] = Kinds(self.project.module(place[0]), {}).of_global(place[1][0])
+        return {f"FLAGS.{name}": kinds.pop() for name, kinds in flags.items() if len(kinds) == 1}
+
+    def kinds(self, path: str) -> dict[str, Kind]:
+        """The types of the flags, and of the other files' constants, that this file uses."""
+        found = dict(self._program_flags(program := self.graph.programs_with([path])))
+        for qualified in self.project.outlines[path].uses:
+            match self.graph.locate(path, qualified):
+                case file, [name] if qualified not in found and name not in self._declared(file):
+                    found[qualified] = Kinds(self.project.module(file), {}).of_global(name)
+        reassigned = self._reassigned(program)
         return {
             name: kind
             for name, kind in found.items()

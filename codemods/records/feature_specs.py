@@ -8,12 +8,9 @@ from math import prod
 from codemods.dataflow.arguments import bind, is_constant
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import Values
-from codemods.file_steps import read_file
-from codemods.project import Project
+from codemods.reading import read_project
 from codemods.records.expectations import Expectations, FeatureSpec, RawUse
 from codemods.records.known_values import KnownValues
-from codemods.rules import all_rules
-from codemods.syntax.source import Source
 
 _FEATURES = {
     "FixedLenFeature": ("shape", "dtype", "default_value"),
@@ -27,16 +24,10 @@ _BATCH_CALLS = {"batch", "batch_join", "shuffle_batch", "shuffle_batch_join"}
 
 def expectations_of(texts: Mapping[str, str], script: str) -> Expectations:
     """Reads the script or, if it has no feature spec, the modules that it imports."""
-    rules = frozenset(rule.name for rule in all_rules())
-    files = {path: read_file((Source(path, text), rules)) for path, text in texts.items()}
-    if not files[script].source:
-        problem = files[script].problems[0]
+    files, project = read_project(texts)
+    if script not in project.sources:
+        problem = next(file for file in files if file.path == script).problems[0]
         raise SyntaxError(problem.message, (script, problem.line, 0, ""))
-    project = Project(
-        {path: file.source for path, file in files.items() if file.source},
-        {path: file.outline for path, file in files.items() if file.outline},
-        rules,
-    )
     values = Values(project)
     found = read_expectations(values, [script])
     if found.specs or found.unread:

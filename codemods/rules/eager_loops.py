@@ -7,15 +7,15 @@ NAME = "eager-loops"
 
 
 def _run(project: Project) -> None:
-    if project.uses_any(["tf.Session", "tf.InteractiveSession"]):
-        from codemods.sessions.eager import make_eager
+    from codemods.sessions.eager import make_eager
 
-        make_eager(project, NAME)
+    make_eager(project, NAME)
 
 
 RULE = ProjectRule(
     name=NAME,
     phase=Phase.EAGER,
+    triggers=["tf.Session", "tf.InteractiveSession"],
     run=_run,
     summary="Turn a Session that only drains a one-shot iterator into an eager loop.",
     explanation="""\

@@ -1,7 +1,9 @@
 """Mentions the faults that `tfmigrate check` finds, once the pipelines are converted."""
 
+from codemods.findings import Finding
 from codemods.project import Project
-from codemods.rule import Phase, ProjectRule
+from codemods.rule import Phase
+from codemods.rule_kinds import TreeRule
 
 _HINTS = ("tf.data.", "tf.contrib.data.", "tf.train.", "slim.data")
 _EXAMPLE = """\
@@ -11,18 +13,19 @@ FEATURES = {"label": tf.io.FixedLenFeature([], tf.uint8)}
 """
 
 
-def _run(project: Project) -> None:
+def _find(project: Project) -> list[Finding]:
     uses = (use for outline in project.outlines.values() for use in outline.uses)
     if any(use.startswith(_HINTS) or use.endswith("Feature") for use in uses):
         from codemods.checks import faults_in
 
-        project.findings += faults_in(project)
+        return faults_in(project)
+    return []
 
 
-RULE = ProjectRule(
+RULE = TreeRule(
     name="faults",
     phase=Phase.CHECKS,
-    run=_run,
+    find=_find,
     summary="Report the faults in input pipelines that `tfmigrate check` knows.",
     explanation="""\
 These were faults on TensorFlow 1 as well. Nothing is edited; each finding gives the cause, the

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 from codemods.findings import Finding, Status
 from codemods.moved_names import move_names, star_imported
@@ -30,56 +31,74 @@ _ABSL_ONLY = re.compile(
     r"|__flags\b.*(?:\n.*){0,3}?(?<!\])\._?value\b|__flags\[.*\]\._?value\b"
 )
 _DEFINITION = re.compile(r"""^[^#\n]*\bDEFINE_(\w+)\(\s*(?:\w+=)?["']([\w-]+)["']""", re.M)
-_INTERNALS = re.compile(r"^[^#\n]*?\b(__flags|__parsed|_parse_flags|_global_parser)\b", re.M)
+_INTERNAL_NAMES = ("__flags", "__parsed", "_parse_flags", "_global_parser")
+_INTERNALS = re.compile(rf"^[^#\n]*?\b({'|'.join(_INTERNAL_NAMES)})\b", re.M)
 _WRONG_DEFAULT = re.compile(
     r"""^[^#\n]*\bDEFINE_(?:integer\(\s*["'][\w-]+["'],\s*-?(?:\d*\.|\d+e|\w+\.inf|float\()"""
     r"""|string\(\s*["'][\w-]+["'],\s*(?:[\d\[]|True|False)"""
     r"""|float\(\s*["'][\w-]+["'],\s*\[)""",
     re.M,
 )
-_ASSIGNMENT = re.compile(r"^[ \t]*((?:\w+\.)*?(\w+))\.(\w+)[ \t]*=(?!=)", re.M)
+_ASSIGNMENT = re.compile(r"^[ \t]*+((?:\w++\.)*?(\w++))\.(\w++)[ \t]*+=(?!=)", re.M)
 _FAILS_ON_ABSL = re.compile(r"`(?:_parse_flags|__parsed|FLAGS\.)")
 _ABSL_NAMES = {"log_dir", "verbosity", "v", "logtostderr", "alsologtostderr", "stderrthreshold"}
 
 
+class _Text:
+    """What one file's text says about flags. Many programs may share the file."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.definitions = list(_DEFINITION.finditer(text)) if "DEFINE_" in text else []
+        self._reads = cache(self._attributes_read)
+
+    def sign(self, flags: set[str]) -> tuple[int, str] | None:
+        """The offset and description of something that fails on absl's flags."""
+        if self._own_sign:
+            return self._own_sign
+        for match in self._assignments:
+            if match[3] not in flags and self._holds_flags(match[1], match[2], flags):
+                what = f"the assignment to `{match[2]}.{match[3]}`, an undefined flag"
+                return match.start(), what
+        if match_call := re.search(r"setattr\([\w.]*FLAGS,", self.text):
+            return match_call.start(), "`setattr` on the flags"
+        return None
+
+    @cached_property
+    def _own_sign(self) -> tuple[int, str] | None:
+        text = self.text
+        if any(name in text for name in _INTERNAL_NAMES) and (match := _INTERNALS.search(text)):
+            return match.start(1), f"`{match[1]}`"
+        if "DEFINE_" in text and (match := _WRONG_DEFAULT.search(text)):
+            return match.start(), "a default of another type than its flag"
+        for match in self.definitions:
+            if match[2] in _ABSL_NAMES:
+                return match.start(), f"a flag named `{match[2]}`, like one of absl's"
+        return None
+
+    @cached_property
+    def _assignments(self) -> list[re.Match[str]]:
+        return [match for match in _ASSIGNMENT.finditer(self.text) if match[1] != "self"]
+
+    def _holds_flags(self, variable: str, last: str, flags: set[str]) -> bool:
+        """`FLAGS`, or a variable that is read like it, such as a parameter `config`."""
+        return last == "FLAGS" or len(self._reads(variable) & flags) >= 2
+
+    def _attributes_read(self, variable: str) -> set[str]:
+        start = re.escape(f"{variable}.")
+        return set(re.findall(rf"{start}(?<![\w.]{start})(\w+)", self.text))
+
+
 @dataclass
 class _Program:
-    files: set[str]
-    texts: dict[str, str]
-    flags: set[str] = field(default_factory=set)
+    texts: dict[str, _Text]
+    flags: set[str]
 
     def sign(self) -> tuple[str, int, str] | None:
-        """The path, line and description of something that fails on absl's flags."""
-        for path, text in self.texts.items():
-            if found := self._sign_in(text):
-                return path, text.count("\n", 0, found[0]) + 1, found[1]
+        for path, file in self.texts.items():
+            if found := file.sign(self.flags):
+                return path, file.text.count("\n", 0, found[0]) + 1, found[1]
         return None
-
-    def _sign_in(self, text: str) -> tuple[int, str] | None:
-        if ("__flags" in text or "_parse" in text) and (match := _INTERNALS.search(text)):
-            return match.start(1), f"`{match[1]}`"
-        if "DEFINE_" in text:
-            if match := _WRONG_DEFAULT.search(text):
-                return match.start(), "a default of another type than its flag"
-            for match in _DEFINITION.finditer(text):
-                if match[2] in _ABSL_NAMES:
-                    return match.start(), f"a flag named `{match[2]}`, like one of absl's"
-        for match in _ASSIGNMENT.finditer(text):
-            if match[3] not in self.flags and self._holds_flags(text, match[1], match[2]):
-                return (
-                    match.start(),
-                    f"the assignment to `{match[2]}.{match[3]}`, an undefined flag",
-                )
-        if match := re.search(r"setattr\([\w.]*FLAGS,", text):
-            return match.start(), "`setattr` on the flags"
-        return None
-
-    def _holds_flags(self, text: str, variable: str, last: str) -> bool:
-        """`FLAGS`, or a variable that is read like it, such as a parameter `config`."""
-        if last == "FLAGS" or variable == "self":
-            return last == "FLAGS"
-        read = set(re.findall(rf"(?<![\w.]){re.escape(variable)}\.(\w+)", text))
-        return len(read & self.flags) >= 2
 
 
 def _programs(project: Project) -> list[_Program]:
@@ -90,15 +109,16 @@ def _programs(project: Project) -> list[_Program]:
         if any(_FLAGS_USE.match(name) for name in outline.uses if "flags" in name)
     }
     programs = []
+    text_of = cache(lambda path: _Text(project.sources[path].text))
     pending = set(users)
     while pending:
         sharing = {min(pending)}
         while not (files := project.graph.programs_with(sharing)) & users <= sharing:
             sharing |= files & users
         pending -= sharing
-        texts = {path: project.sources[path].text for path in sorted(files)}
-        flags = {m[2].replace("-", "_") for p in sharing for m in _DEFINITION.finditer(texts[p])}
-        programs.append(_Program(set(files), texts, flags))
+        texts = {path: text_of(path) for path in sorted(files)}
+        flags = {m[2].replace("-", "_") for p in sharing for m in texts[p].definitions}
+        programs.append(_Program(texts, flags))
     return programs
 
 
@@ -121,14 +141,12 @@ def _survey(project: Project) -> dict[str, tuple[str, bool]]:
         line = project.sources[path].original_line(line)
         users = {
             file
-            for file in program.files
+            for file in program.texts
             for name in project.outlines[file].uses
             if _FLAGS_USE.match(name) or _RUN.fullmatch(name)
         }
         obstacles = [f"{file} is not being rewritten" for file in sorted(users & project.read_only)]
-        obstacles += [
-            f"{file} uses absl's" for file in sorted(program.files) if _needs_absl(project, file)
-        ]
+        obstacles += [f"{file} uses absl's" for file in program.texts if _needs_absl(project, file)]
         if not obstacles:
             project.bound_together.append(frozenset(users))
             plans |= {file: (f"{what} in {path}", star_imported(project, file)) for file in users}

@@ -13,15 +13,15 @@ _STARTS = [
 
 
 def _run(project: Project) -> None:
-    if project.uses_any(_STARTS):
-        from codemods.sessions.runners import remove_runners
+    from codemods.sessions.runners import remove_runners
 
-        remove_runners(project, NAME)
+    remove_runners(project, NAME)
 
 
 RULE = ProjectRule(
     name=NAME,
     phase=Phase.RUNNERS,
+    triggers=_STARTS,
     run=_run,
     summary="Remove queue runners and coordinators once no queue is left.",
     explanation="""\

@@ -8,15 +8,15 @@ NAME = "queue-shim"
 
 
 def _run(project: Project) -> None:
-    if project.uses_any([*SIGNATURES, *HAND_QUEUES]):
-        from codemods.pipelines.fallback import Fallback
+    from codemods.pipelines.fallback import Fallback
 
-        Fallback(project, NAME).run()
+    Fallback(project, NAME).run()
 
 
 RULE = ProjectRule(
     name=NAME,
     phase=Phase.SHIM,
+    triggers=[*SIGNATURES, *HAND_QUEUES],
     run=_run,
     summary="Run the remaining queue pipelines on tf.data through the shim.",
     explanation="""\

@@ -8,15 +8,15 @@ NAME = "queues"
 
 
 def _run(project: Project) -> None:
-    if project.uses_any([*PRODUCERS, *BATCHES]):
-        from codemods.pipelines.conversion import convert
+    from codemods.pipelines.conversion import convert
 
-        convert(project, NAME, PRODUCERS, sourceless=True)
+    convert(project, NAME, PRODUCERS, sourceless=True)
 
 
 RULE = ProjectRule(
     name=NAME,
     phase=Phase.PIPELINES,
+    triggers=[*PRODUCERS, *BATCHES],
     run=_run,
     summary="Turn producers, readers and batch calls into plain tf.data.",
     explanation="""\

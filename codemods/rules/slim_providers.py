@@ -8,15 +8,15 @@ NAME = "slim-providers"
 
 
 def _run(project: Project) -> None:
-    if project.uses_any(SLIM_SOURCES):
-        from codemods.pipelines.conversion import convert
+    from codemods.pipelines.conversion import convert
 
-        convert(project, NAME, SLIM_SOURCES, sourceless=False)
+    convert(project, NAME, SLIM_SOURCES, sourceless=False)
 
 
 RULE = ProjectRule(
     name=NAME,
     phase=Phase.PROVIDERS,
+    triggers=SLIM_SOURCES,
     run=_run,
     summary="Turn slim's DatasetDataProvider and parallel_read into plain tf.data.",
     explanation="""\

@@ -4,7 +4,7 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ _SLIM = re.compile(r"(?:tensorflow\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:
 _TF = re.compile(r"tensorflow(?:\.compat\.v1)*(?=\.|$)")
 
 
+@lru_cache(maxsize=1 << 16)
 def api_name(qualified: str) -> str:
     """One spelling per TF1 name: `tf.train.batch` or `slim.dataset.Dataset`."""
     for pattern, root in ((_SLIM, "slim"), (_TF, "tf")):
@@ -177,3 +178,9 @@ class Module:
                 if qualified := self.resolve(node):
                     found.append(Reference(node, qualified))
         return sorted(found, key=lambda reference: position(reference.node))
+
+
+@lru_cache(maxsize=4)
+def parsed(source: Source, *borrowed: tuple[str, str]) -> Module:
+    """Spares the parse where a file is unchanged since the step before."""
+    return Module(source, dict(borrowed))

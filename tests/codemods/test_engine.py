@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from codemods import engine, file_steps
+from codemods import engine, file_steps, part_steps
 from codemods.engine import accepts, rewrite_sources
 from codemods.findings import Status
 from codemods.rule import ModuleRule, Phase, ProjectRule
@@ -15,7 +15,7 @@ DOCS = {"summary": "", "explanation": "", "before": "", "after": ""}
 @pytest.fixture
 def run(monkeypatch):
     def run(texts, *rules, **options):
-        for owner in (engine, file_steps):
+        for owner in (engine, file_steps, part_steps):
             monkeypatch.setattr(owner, "all_rules", lambda: rules)
         result = rewrite_sources(texts, **options)
         return {path: source.text for path, source in result.changed.items()}, result.findings

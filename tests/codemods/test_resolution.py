@@ -15,7 +15,7 @@ from codemods.syntax.source import Source
 def probed(files):
     """The project's values, and the argument of the `probe(...)` call in main.py."""
     sources = {path: Source(path, dedent(text)) for path, text in files.items()}
-    project = Project(sources, {p: outline_of(Module(s)) for p, s in sources.items()}, frozenset())
+    project = Project(sources, {p: outline_of(Module(s)) for p, s in sources.items()})
     module = project.module("main.py")
     (call,) = (c for c in module.tree.nodes(ast.Call) if getattr(c.func, "id", "") == "probe")
     return Values(project), Place(module, call.args[0])

@@ -1,0 +1,27 @@
+"""How the engine hands out its steps."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+Step = Callable[[Any], Any]  # Its result depends on its argument alone.
+
+
+class Work(Protocol):
+    """A step's argument, which can be compared, hashed and pickled."""
+
+    @property
+    def size(self) -> int:
+        """Characters of source."""
+
+
+class Mapper:
+    """Runs the steps here, one after another. A subclass may use processes and show progress."""
+
+    def map(self, step: Step, jobs: Sequence[Work]) -> Iterable[Any]:
+        return map(step, jobs)
+
+    def expect(self, step: Step, guess: Callable[[], Sequence[Work]]) -> None:
+        """Most of the jobs that `guess` lists will be asked for; idle processes can start now."""
+
+
+IN_PROCESS = Mapper()
