@@ -141,6 +141,8 @@ def rewrite_file(job: Job) -> Done:
                 rule.run(editor, job.surveys[rule.name])
             done.source = editor.result()
             done.findings += editor.findings
+            editor.edits.clear()
+            editor.module.forget_analyses()
         if job.is_last:
             done.text = _compiled_text(done.source, job.notebook)
         elif done.source is not job.source:

@@ -70,6 +70,9 @@ class Project:
             self.outlines[source.path] = outline
 
     def forget_modules(self) -> None:
+        for versions in self._modules.values():
+            for module in versions:
+                module.forget_analyses()
         self._modules.clear()
 
     def commit(self, editor: Editor) -> None:

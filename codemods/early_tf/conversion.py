@@ -10,6 +10,7 @@ from codemods.early_tf.orders import ORDERS, Meaning, Reader
 from codemods.early_tf.renames import RENAMES, SIGNATURES, moves
 from codemods.findings import Status
 from codemods.moved_names import files_naming, move_names, spell, star_imported
+from codemods.outline import Outline
 from codemods.project import Project
 from codemods.syntax.editor import Editor
 from codemods.syntax.module import api_name
@@ -27,14 +28,12 @@ _ORDERED = (
 )
 _MAY_BE_OLD = (
     *(rf"{name}\((?!{_NO_OLD_ORDER})(?![\w.]+, ?(?:axis ?= ?)?-?\d\))" for name in _ORDERED),
-    *(f"{name} ?=" for name in ("concat_dim", "split_dim", "num_split", "input_size")),
     r"split\(\s*(?:-?\d+|[\w.]*(?:dim|axis)) ?,",
-    r"targets(?<!\wtargets) ?=",
-    r"SparseTensor\([^)]*\bshape ?=",
     r"reverse\([^\n]*(?:True|False)",
     r"s_initializer\((?:(?<=zeros_initializer\()|(?<=ones_initializer\())(?!\)|dtype)",
     r"resize_images\([^\[\n]*,[^\[\n]*,",
 )
+_OLD_KEYWORDS = {"concat_dim", "split_dim", "num_split", "input_size", "targets", "shape"}
 _CALLS = {
     *ORDERS, "tf.reverse", "tf.zeros_initializer", "tf.ones_initializer", "tf.image.resize_images"
 }  # fmt: skip
@@ -49,10 +48,16 @@ def _is_old_name(name: str) -> bool:
 def survey(project: Project) -> dict[str, bool]:
     files = files_naming(project, _is_old_name)
     for path, outline in project.outlines.items():
-        text = project.sources[path].text
-        if not _CALLS.isdisjoint(outline.uses) and any(re.search(p, text) for p in _MAY_BE_OLD):
+        if not _CALLS.isdisjoint(outline.uses) and _may_be_old(outline, project.sources[path].text):
             files[path] = star_imported(project, path)
     return files
+
+
+def _may_be_old(outline: Outline, text: str) -> bool:
+    given = (callee for callee, keyword in outline.usage.keywords if keyword in _OLD_KEYWORDS)
+    return any(api_name(callee) in _CALLS for callee in given) or any(
+        re.search(pattern, text) for pattern in _MAY_BE_OLD
+    )
 
 
 def convert(editor: Editor, is_star_imported: bool) -> None:

@@ -42,7 +42,8 @@ def rename(family: str, editor: Editor, facts: FileFacts) -> None:
     analyses = editor.module.analyses
     if (_Plan, editor) not in analyses:
         analyses[_Plan, editor] = _Plan(editor, facts).steps
-    for step in analyses[_Plan, editor][family]:
+    # Steps point back at their plan: taking them out lets it go without the collector of cycles.
+    for step in analyses[_Plan, editor].pop(family, ()):
         step()
 
 

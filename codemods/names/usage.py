@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from codemods.names.catalog import is_tensorflow
 from codemods.syntax.module import Module
 from codemods.syntax.scopes import Function
-from codemods.syntax.tree import dotted
+from codemods.syntax.tree import children, dotted
 
 # Members of a TF1 dataset that a class of the program might also have.
 DATASET_MEMBERS = frozenset(
@@ -85,7 +85,7 @@ def callees(module: Module, statement: ast.stmt) -> Iterator[str]:
         if isinstance(node, Function | ast.Lambda):
             pending += [node.args, *getattr(node, "decorator_list", ())]
             continue
-        pending += ast.iter_child_nodes(node)
+        pending += children(node)
         if isinstance(node, ast.Call):
             if callee := module.resolve(node.func):
                 yield callee

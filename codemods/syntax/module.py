@@ -52,6 +52,10 @@ class Module:
         self._meanings: dict[ast.AST, str | None] = {}
         self._resolving = 0
 
+    def forget_analyses(self) -> None:
+        """They point back here, so the syntax tree would wait for the slow collector of cycles."""
+        self.analyses.clear()
+
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from migrator.layout import SHIM
@@ -11,19 +12,20 @@ from migrator.layout import SHIM
 COMPAT = Path(__file__).resolve().parents[2] / "compat"
 
 _NAMES = r"[ \t]+import\b[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
-_STATEMENT = r"(?m)(?:^|[;:])[ \t]*"
-_FROM_SHIM = re.compile(rf"{_STATEMENT}from[ \t]+{SHIM}\b([\w.]*){_NAMES}")
-_IMPORT_SHIM = re.compile(rf"{_STATEMENT}import[ \t](?:[\w., ]*[, ])?{SHIM}\b([\w.]*)")
+_MENTION = re.compile(rf"{SHIM}\b([\w.]*)(?:{_NAMES})?")
+_IMPORTING = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+|import[ \t](?:[\w., ]*[, ])?)$")
 _RELATIVE = re.compile(rf"from[ \t]+(\.+)([\w.]*){_NAMES}")
 _STAMP = "# Added by tfmigrate, which updates this file unless you edit it. Checksum {:08x}.\n"
 
 
 def imported_by(text: str) -> set[str]:
     """The shim files that this code imports, as paths inside the package."""
-    if SHIM not in text:
-        return set()
-    imports = [*_FROM_SHIM.findall(text), *((module, "") for module in _IMPORT_SHIM.findall(text))]
-    return {file for module, names in imports for file in _files(module.split("."), names)}
+    return {
+        file
+        for mention in _MENTION.finditer(text)
+        if _IMPORTING.search(text[text.rfind("\n", 0, mention.start()) + 1 : mention.start()])
+        for file in _files(mention[1].split("."), mention[2] or "")
+    }
 
 
 def with_dependencies(files: Iterable[str]) -> dict[str, str]:
@@ -45,8 +47,13 @@ def _files(module: list[str], names: str) -> Iterator[str]:
     loaded = [parts[:count] for count in range(len(parts) + 1)]
     for each in [*loaded, *([*parts, name] for name in re.findall(r"\w+", names))]:
         for file in ("/".join([*each, "__init__.py"]), "/".join(each) + ".py"):
-            if (COMPAT / file).is_file():
+            if _exists(file):
                 yield file
+
+
+@cache
+def _exists(file: str) -> bool:
+    return (COMPAT / file).is_file()
 
 
 def stamped(text: str) -> str:
