@@ -15,6 +15,9 @@ from codemods.rules import all_rules
 from codemods.stages import settled_run
 from codemods.syntax.source import Source
 
+# Pipelines that only convert together, by path and line of their code, with their reports.
+Group = dict[tuple[str, int], PipelineReport]
+
 
 @dataclass
 class Rewrite:
@@ -22,11 +25,11 @@ class Rewrite:
     findings: list[Finding]
     pipelines: list[PipelineReport]
     graph: ImportGraph
+    before_pipelines: Project  # Old Python is converted in it, and nothing else.
     # The Python of each file after the run, changed or not; a notebook's cells are joined.
     code: dict[str, str] = field(default_factory=dict)
     requirements: list[str] = field(default_factory=list)  # Arguments for `pip install`.
-    # Pipelines that only convert together, by path and line of `code`, with their reports.
-    groups: list[dict[tuple[str, int], PipelineReport]] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
 
 
 def accepts(path: str) -> bool:
@@ -80,15 +83,14 @@ def rewrite_sources(
         sorted({finding for finding in findings if finding.path not in read_only}),
         sorted(pipeline for pipeline in pipelines if pipeline.path not in read_only),
         project.graph,
+        run.before_parts,
         code,
         packages_for(code[path] for path in in_use),
         _groups(project, pipelines),
     )
 
 
-def _groups(
-    project: Project, placed: list[PipelineReport]
-) -> list[dict[tuple[str, int], PipelineReport]]:
+def _groups(project: Project, placed: list[PipelineReport]) -> list[Group]:
     sites = ((report.path, report.line) for report in project.pipelines)
     reports = dict(zip(sites, placed, strict=True))
     group_of = {site: frozenset([site]) for site in reports}

@@ -3,6 +3,7 @@
 Like the file steps, this may run in another process, and never raises.
 """
 
+import gc
 from dataclasses import dataclass, field
 
 from codemods.crashes import crash_findings
@@ -12,6 +13,7 @@ from codemods.outline import Outline
 from codemods.project import Project
 from codemods.rule import ProjectRule
 from codemods.rules import all_rules
+from codemods.syntax.module import parsed
 from codemods.syntax.source import Source
 
 
@@ -29,6 +31,19 @@ class PartJob:
         return sum(len(source.text) for source in self.sources.values())
 
 
+def part_job(
+    project: Project, paths: list[str], rules: frozenset[str], skipped: frozenset[tuple[str, int]]
+) -> PartJob:
+    return PartJob(
+        {path: project.sources[path] for path in paths},
+        {path: project.outlines[path] for path in paths},
+        tuple(paths),
+        rules,
+        project.read_only.intersection(paths),
+        skipped,
+    )
+
+
 @dataclass
 class PartDone:
     changed: list[tuple[Source, Outline]]
@@ -40,6 +55,14 @@ class PartDone:
 
 @tuned_interpreter()
 def rewrite_part(job: PartJob) -> PartDone:
+    done = _rewritten(job)
+    if gc.get_count()[1]:  # A large part's analyses outlived a collection, and would now stay.
+        parsed.cache_clear()
+        gc.collect(1)
+    return done
+
+
+def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
     project.skipped = job.skipped
     for rule in all_rules():

@@ -1,14 +1,17 @@
 """What each pipeline's conversion changes on its own, for review."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from codemods.engine import rewrite_sources
+from codemods.engine import Group, Rewrite
 from codemods.findings import Outcome, PipelineReport
 from codemods.mapper import IN_PROCESS, Mapper
+from codemods.part_steps import part_job, rewrite_part
 from codemods.rule import Phase
-from codemods.rule_kinds import FileRule
 from codemods.rules import all_rules
+
+MAX_CHANGES_IN_FILE = 10  # Each change converts its file once more.
 
 
 @dataclass(frozen=True)
@@ -25,32 +28,41 @@ class PipelineChange:
 
 
 def pipeline_changes(
-    texts: Mapping[str, str],
-    rules: Collection[str] | None = None,
-    read_only: Collection[str] = (),
-    mapper: Mapper = IN_PROCESS,
+    whole: Rewrite, rules: Collection[str] | None = None, mapper: Mapper = IN_PROCESS
 ) -> list[PipelineChange]:
     """One change for each group of pipelines that can only convert together."""
-    chosen = [rule for rule in all_rules() if rules is None or rule.name in rules]
-    early = {r.name for r in chosen if r.phase < Phase.PROVIDERS or isinstance(r, FileRule)}
-    converting = early | {r.name for r in chosen if Phase.PROVIDERS <= r.phase <= Phase.SHIM}
-    whole = rewrite_sources(texts, converting, mapper, read_only)
-    every_site = {site for group in whole.groups for site in group}
-    changes = []
-    for group in whole.groups:
-        related = whole.graph.programs_with({path for path, _ in group})
-        part = {path: texts[path] for path in related}
-        before = rewrite_sources(part, early, read_only=read_only).code
-        after = rewrite_sources(
-            part, converting, IN_PROCESS, read_only, every_site - group.keys()
-        ).code
-        paths = [path for path in sorted(before) if before[path] != after[path]]
-        changes.append(
-            PipelineChange(
-                frozenset(group),
-                sorted(set(group.values())),
-                {path: before[path] for path in paths},
-                {path: after[path] for path in paths},
-            )
+    converting = frozenset(
+        rule.name
+        for rule in all_rules()
+        if Phase.PROVIDERS <= rule.phase <= Phase.SHIM and (rules is None or rule.name in rules)
+    )
+    start, groups = whole.before_pipelines, list(_bounded(whole.groups))
+    sites_in = defaultdict(list)
+    for group in groups:
+        for site in group:
+            sites_in[site[0]].append(site)
+    jobs = []
+    for group in groups:
+        paths = sorted(start.graph.programs_with({path for path, _ in group}))
+        others = frozenset(site for path in paths for site in sites_in[path] if site not in group)
+        jobs.append(part_job(start, paths, converting, others))
+    return [
+        PipelineChange(
+            frozenset(group),
+            sorted(set(group.values())),
+            {source.path: start.sources[source.path].text for source, _ in done.changed},
+            {source.path: source.text for source, _ in done.changed},
         )
-    return changes
+        for group, done in zip(groups, mapper.map(rewrite_part, jobs), strict=True)
+    ]
+
+
+def _bounded(groups: list[Group]) -> Iterator[Group]:
+    """Where a file has too many, neighbours become one."""
+    by_file = defaultdict(list)
+    for group in groups:
+        by_file[min(group)[0]].append(group)
+    for found in by_file.values():
+        size = -(-len(found) // MAX_CHANGES_IN_FILE)
+        for first in range(0, len(found), size):
+            yield {site: r for group in found[first : first + size] for site, r in group.items()}

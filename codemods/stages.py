@@ -9,7 +9,7 @@ from codemods.crashes import crash_findings
 from codemods.file_steps import Done, Job, Read, rewrite_file
 from codemods.findings import Finding
 from codemods.mapper import Mapper
-from codemods.part_steps import PartDone, PartJob, rewrite_part
+from codemods.part_steps import PartDone, part_job, rewrite_part
 from codemods.project import Project
 from codemods.reading import project_of
 from codemods.rule import ModuleRule, Phase, ProjectRule, Rule
@@ -49,6 +49,7 @@ class Run:
         self.project = project_of(files, read_only)
         self._start = dict(self.project.sources)
         self.project.findings += [finding for file in files for finding in file.repairs]
+        self.before_parts = self.project
         self.results: dict[str, Source] = {}
         self.failures: dict[str, Finding] = {}
         self.is_unsound = False
@@ -60,6 +61,7 @@ class Run:
             self._run_module_rules(rules, is_last=False)
             if self.is_unsound:
                 return
+        self.before_parts = self.project.draft()
         parts = self._start_parts()
         # The rules that see several files leave most as they are, so idle workers can go ahead.
         guess = partial(self._jobs, self.project.draft(), last, is_last=True)
@@ -122,14 +124,7 @@ class Run:
         project = self.project
         rules = [rule for rule in self._rules if isinstance(rule, ProjectRule)]
         jobs = [
-            PartJob(
-                {path: project.sources[path] for path in paths},
-                {path: project.outlines[path] for path in paths},
-                tuple(paths),
-                frozenset(rule.name for rule in rules),
-                project.read_only.intersection(paths),
-                project.skipped,
-            )
+            part_job(project, paths, frozenset(rule.name for rule in rules), project.skipped)
             for paths in project.graph.parts()
             if any(rule.applies_to(project.outlines[path] for path in paths) for rule in rules)
         ]

@@ -5,9 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from codemods.engine import Rewrite, rewrite_sources
-from codemods.findings import Finding, PipelineReport, exit_code
+from codemods.findings import Finding, exit_code
 from codemods.mapper import IN_PROCESS, Mapper
-from codemods.syntax.source import Source
 from migrator.change import Change
 from migrator.errors import FileProblem, Refusal
 from migrator.layout import STORE
@@ -22,9 +21,7 @@ class Plan:
     inputs: Inputs
     changes: list[Change]  # The shim comes first, so that no written file imports a missing one.
     findings: list[Finding]
-    pipelines: list[PipelineReport]
-    sources: dict[str, Source]  # The new text of each rewritten file.
-    requirements: list[str]  # Arguments for `pip install`.
+    rewrite: Rewrite
 
     @property
     def exit_code(self) -> int:
@@ -55,15 +52,7 @@ def make_plan(
     if in_place:
         _require_places(tree, shim, changes)
     findings = sorted([*findings, *result.findings, *shim_findings])
-    return Plan(
-        tree,
-        inputs,
-        [*shim, *changes],
-        findings,
-        result.pipelines,
-        result.changed,
-        result.requirements,
-    )
+    return Plan(tree, inputs, [*shim, *changes], findings, result)
 
 
 def _encode(

@@ -1,5 +1,6 @@
 """Runs the engine's per-file steps, in several processes where that pays, and shows progress."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,7 +15,7 @@ from migrator.reporting.progress import Progress
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-_FILES_PER_WORKER = 20  # With fewer, starting a process costs more than it saves.
+_SIZE_PER_WORKER = 150_000  # With fewer characters, a process costs more than it saves.
 _DEFAULT_MAX_JOBS = 8
 _BATCH_SIZE = 100_000  # Characters.
 
@@ -36,8 +37,7 @@ class Workers(Mapper, ExitStack):
         self._started: dict[tuple[Step, Work], tuple[Future[list[Any]], int]] = {}
 
     def map(self, step: Step, jobs: Sequence[Work]) -> Iterable[Any]:
-        count = min(self._jobs, len(jobs) // _FILES_PER_WORKER)
-        if self._pool is None and count > 1:
+        if self._pool is None and (count := self._useful_count(jobs)) > 1:
             self._pool = _start_pool(count)
             self.callback(self._pool.shutdown, cancel_futures=True)
         self.expect(step, lambda: jobs)
@@ -48,6 +48,9 @@ class Workers(Mapper, ExitStack):
     def expect(self, step: Step, guess: Callable[[], Sequence[Work]]) -> None:
         if self._pool:
             self._start(self._pool, step, guess())
+
+    def _useful_count(self, jobs: Sequence[Work]) -> int:
+        return min(self._jobs, len(jobs), sum(job.size for job in jobs) // _SIZE_PER_WORKER)
 
     def _start(self, pool: "Executor", step: Step, jobs: Sequence[Work]) -> None:
         for batch in _batches([job for job in jobs if (step, job) not in self._started]):
@@ -109,6 +112,7 @@ def _start_worker() -> None:
 
     if sys.platform != "win32":
         os.nice(1)  # Work that is done ahead of time must not slow the main process.
+    gc.freeze()  # Scanning what the fork shares would copy it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

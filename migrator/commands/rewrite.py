@@ -101,13 +101,15 @@ def command(
     pipelines = []
     skipped: set[tuple[str, int]] = set()
     with Workers(jobs) as workers:
+        plan = make_plan(tree, inputs, rules, workers, out is None)
         if interactive or report:
             from codemods.review import pipeline_changes
             from migrator.reporting.interactive import ask_which_to_skip
 
-            pipelines = pipeline_changes(inputs.texts, rules, inputs.read_only, workers)
+            pipelines = pipeline_changes(plan.rewrite, rules, workers)
             skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
-        plan = make_plan(tree, inputs, rules, workers, out is None, skipped)
+        if skipped:
+            plan = make_plan(tree, inputs, rules, workers, out is None, skipped)
 
     if not dry_run:
         _write(plan, out)

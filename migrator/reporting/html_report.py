@@ -23,7 +23,7 @@ def _text(text: str) -> str:
 
 def html_report(summary: Summary, pipelines: Sequence[PipelineChange]) -> str:
     plan = summary.plan
-    anchors = {name: f"file-{number}" for number, name in enumerate(sorted(plan.sources))}
+    anchors = {name: f"file-{number}" for number, name in enumerate(sorted(plan.rewrite.changed))}
     sections = [
         (title, sum(map(len, groups)), _findings(summary, groups, anchors))
         for status, title, _, _ in reversed(SECTIONS)
@@ -90,7 +90,9 @@ def _files(summary: Summary, anchors: dict[str, str]) -> Iterator[str]:
     plan = summary.plan
     for name, anchor in anchors.items():
         yield f'<details id="{anchor}"{_open(len(anchors))}><summary>{_text(name)}</summary>'
-        yield from _side_by_side(name, plan.inputs.files[name].text, plan.sources[name].text)
+        yield from _side_by_side(
+            name, plan.inputs.files[name].text, plan.rewrite.changed[name].text
+        )
         yield "</details>"
 
 

@@ -22,8 +22,8 @@ def json_report(plan: Plan, dry_run: bool) -> str:
         "exit_code": plan.exit_code,
         "files": files,
         "findings": list(map(asdict, plan.findings)),
-        "pipelines": list(map(asdict, plan.pipelines)),
-        "requirements": plan.requirements,
+        "pipelines": list(map(asdict, plan.rewrite.pipelines)),
+        "requirements": plan.rewrite.requirements,
     }
     if dry_run:
         diff = b"".join(patch(plan.changes, plan.tree.root))

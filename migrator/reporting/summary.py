@@ -82,12 +82,12 @@ class Summary:
     def converted(self) -> Iterator[str]:
         plan = self.plan
         examined = counted(len(plan.inputs.files) - len(plan.inputs.read_only), "file")
-        if plan.sources:
+        if plan.rewrite.changed:
             verb = "Would rewrite" if self.dry_run else "Rewrote"
-            yield f"{verb} {len(plan.sources):,} of {examined}"
+            yield f"{verb} {len(plan.rewrite.changed):,} of {examined}"
         else:
             yield f"Nothing to rewrite in {examined}"
-        if outcomes := Counter(pipeline.outcome for pipeline in plan.pipelines):
+        if outcomes := Counter(pipeline.outcome for pipeline in plan.rewrite.pipelines):
             parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
             yield f"Pipelines: {', '.join(parts)}"
         done = (Status.CONVERTED, Status.CHANGED)
@@ -113,9 +113,11 @@ class Summary:
 
     def place(self, name: str, line: int) -> str:
         plan = self.plan
-        if name in plan.sources and not self.dry_run:
+        if name in plan.rewrite.changed and not self.dry_run:
             if name not in self._lines_now:
-                self._lines_now[name] = lines_now(plan.inputs.files[name].text, plan.sources[name])
+                self._lines_now[name] = lines_now(
+                    plan.inputs.files[name].text, plan.rewrite.changed[name]
+                )
             line = self._lines_now[name].get(line, line)
         return f"{self._shown(plan.tree.root / name)}:{line}"
 
@@ -139,8 +141,8 @@ class Summary:
             where = "" if self.base == Path.cwd() else f" in {self.base}"
             yield f"Run this again without --dry-run, or give the diff to `git apply`{where}."
             return
-        if plan.requirements:
-            yield f"Install:  pip install {shlex.join(plan.requirements)}"
+        if plan.rewrite.requirements:
+            yield f"Install:  pip install {shlex.join(plan.rewrite.requirements)}"
         then = "Start" if plan.exit_code == 0 else "See to the places above, then start"
         yield f"{then} your program with its usual command{f', in {self.out}' if self.out else ''}."
         if not self.out:

@@ -12,12 +12,21 @@ TEXTS = {
 
 
 def test_pipelines_that_share_a_helper_are_one_change_across_its_files():
-    shared, alone = pipeline_changes(TEXTS)
+    shared, alone = pipeline_changes(rewrite_sources(TEXTS))
     assert shared.sites == {("main.py", 3), ("main.py", 5)}
     assert list(shared.after) == ["lib.py", "main.py"]
     assert alone.sites == {("main.py", 7)}
     assert list(alone.after) == ["main.py"]
     assert alone.after["main.py"].count("string_input_producer") == 2
+
+
+def test_a_file_of_many_pipelines_is_reviewed_in_ten_changes_that_hold_them_all():
+    one = f"def f{{}}():\n    {READ}    return tf.train.batch([x], 4)\n"
+    text = "import tensorflow as tf\n" + "".join(map(one.format, range(20)))
+    changes = pipeline_changes(rewrite_sources({"main.py": text}))
+    assert [len(change.sites) for change in changes] == [2] * 10
+    assert len(frozenset().union(*(change.sites for change in changes))) == 20
+    assert {change.after["main.py"].count("string_input_producer") for change in changes} == {18}
 
 
 def test_a_skipped_pipeline_keeps_its_queue_and_the_runners():

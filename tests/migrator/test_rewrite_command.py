@@ -80,7 +80,7 @@ def test_a_place_inside_a_message_is_moved_too(tree):
     located = locate([tree / "sub"])
     plan = make_plan(located, gather(located, []))
     plan.findings.append(Finding("a.py", 1, "x", Status.LEFT, "because of (a.py:2)"))
-    line = plan.sources["a.py"].text.splitlines().index("tf.compat.v1.Session()") + 1
+    line = plan.rewrite.changed["a.py"].text.splitlines().index("tf.compat.v1.Session()") + 1
     assert line > 2
     assert f"(sub/a.py:{line})" in Summary(plan, tree, [], False, None).text(full=True)
 
