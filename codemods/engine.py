@@ -9,7 +9,7 @@ from codemods.import_graph import ImportGraph
 from codemods.mapper import IN_PROCESS, Mapper
 from codemods.project import Project
 from codemods.reading import read_files
-from codemods.requirements import is_list, packages_for, update
+from codemods.requirements import NUMPY_1, is_list, packages_for, update
 from codemods.rule_kinds import FileRule
 from codemods.rules import all_rules
 from codemods.stages import settled_run
@@ -78,14 +78,17 @@ def rewrite_sources(
     pipelines = [
         notebooks[p.path].place_pipeline(p) if p.path in notebooks else p for p in project.pipelines
     ]
+    rewritten = {path: new for path, new in sorted(changed.items()) if new.text != texts[path]}
+    packages = packages_for(code[path] for path in in_use)
+    is_tensorflow = any(package.startswith("tensorflow") for package in packages)
     return Rewrite(
-        {path: source for path, source in sorted(changed.items()) if source.text != texts[path]},
+        rewritten,
         sorted({finding for finding in findings if finding.path not in read_only}),
         sorted(pipeline for pipeline in pipelines if pipeline.path not in read_only),
         project.graph,
         run.before_parts,
         code,
-        packages_for(code[path] for path in in_use),
+        [*packages, NUMPY_1] if is_tensorflow and rewritten else packages,
         _groups(project, pipelines),
     )
 

@@ -14,6 +14,8 @@ _LINE = re.compile(
 )
 _CEILING = re.compile(r"(===?|~=|<=?)[ \t]*(\d+(?:\.\d+)*)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
+# NumPy 2 gives some arithmetic other types, and so other numbers. NumPy 1 ends with Python 3.12.
+NUMPY_1 = 'numpy<2; python_version < "3.13"'
 
 # What a module of the shim needs, other than TensorFlow and what comes with it.
 SHIM_NEEDS = {
@@ -113,6 +115,9 @@ def update(path: str, text: str, code: Mapping[str, str]) -> tuple[str, list[Fin
                 note = ", since that release does not install beside this TensorFlow"
                 change(number, entry["name"] + (entry["extras"] or ""), Status.CHANGED, note)
     missing = [p for p in wanted[1:] if _normal(p.partition("=")[0]) not in names.values()]
+    # pip joins two lines for one package. A list that already asks for NumPy 2 was tried on it.
+    if findings and not re.search(r"(?im)^numpy *(?:[>=~]= *2|< *2)", text):
+        missing.append(NUMPY_1)
     if missing:
         lines[own[-1] + 1 : own[-1] + 1] = missing
         message = f"Added {', '.join(missing)}."

@@ -1,4 +1,4 @@
-"""Importing this makes two operations behave as in TF 1.15, whatever layer calls them."""
+"""Importing this makes some operations behave as in TF 1.15, whatever layer calls them."""
 
 from typing import Any
 
@@ -11,11 +11,24 @@ _fused_batch_norm = gen_nn_ops.fused_batch_norm_v3
 _transposed_convolution = gen_nn_ops.conv2d_backprop_input
 
 
-def _with_smallest_epsilon(x: Any, *args: Any, **kwargs: Any) -> Any:
+def _batch_norm(x: Any, *args: Any, **kwargs: Any) -> Any:
     """TF 1.15 raised a smaller epsilon to cuDNN's limit. It never fused 5-D input."""
-    if "epsilon" in kwargs and x.shape.rank != 5:
+    if x.shape.rank == 5:
+        return _with_plain_variance(x, _fused_batch_norm(x, *args, **kwargs), args, kwargs)
+    if "epsilon" in kwargs:
         kwargs["epsilon"] = max(kwargs["epsilon"], _SMALLEST_EPSILON)
     return _fused_batch_norm(x, *args, **kwargs)
+
+
+def _with_plain_variance(x: Any, result: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The fused op reports the variance times n / (n - 1), which would reach the moving average."""
+    if not kwargs.get("is_training", True):
+        return result
+    variance, factor = result.batch_variance, kwargs.get("exponential_avg_factor")
+    count = tf.cast(tf.size(x, tf.int64) // tf.size(variance, tf.int64), variance.dtype)
+    # With a factor, the op has already mixed in the old average.
+    old = 0.0 if factor in (None, 1) else (1 - factor) * args[-1]
+    return result._replace(batch_variance=old + (variance - old) * (count - 1) / count)
 
 
 def _with_given_shape(input_sizes: Any, *args: Any, **kwargs: Any) -> Any:
@@ -28,5 +41,5 @@ def _with_given_shape(input_sizes: Any, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-gen_nn_ops.fused_batch_norm_v3 = _with_smallest_epsilon
+gen_nn_ops.fused_batch_norm_v3 = _batch_norm
 gen_nn_ops.conv2d_backprop_input = _with_given_shape

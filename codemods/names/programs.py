@@ -7,7 +7,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 from codemods.names import catalog
-from codemods.names.changed_ops import sees_changed_ops
+from codemods.names.changed_ops import has_volumes, sees_changed_ops
 from codemods.names.dialects import find_dialects
 from codemods.names.graph_api import needs_graph
 from codemods.names.successors import Dialect
@@ -108,6 +108,9 @@ class _Programs:
         # A test starts no program of the owner's, so a library that only tests load has no script.
         real = (path for path in self.scripts if "tf.test.main" not in self.outlines[path].uses)
         self.in_script = self._loaded_by(real)
+        self.volumes = self.graph.programs_with(
+            path for path, outline in self.outlines.items() if has_volumes(outline)
+        )
         self.loaders = {
             path
             for path, outline in self.outlines.items()
@@ -167,7 +170,9 @@ class _Programs:
 
     def _sees_changed_ops(self, path: str) -> bool:
         is_tf1 = self.dialects[path] is Dialect.TF1
-        return is_tf1 and sees_changed_ops(self.outlines[path], self.sources[path].text)
+        return is_tf1 and sees_changed_ops(
+            self.outlines[path], self.sources[path].text, path in self.volumes
+        )
 
     def _works_on_import(self, path: str) -> bool:
         return any(

@@ -1,7 +1,15 @@
 """Converts one file of a Python 2 program, once its syntax is that of Python 3."""
 
 from codemods.findings import Finding, Status
-from codemods.python2 import RULE_NAME, division, library, lists, relative_imports, statements
+from codemods.python2 import (
+    RULE_NAME,
+    division,
+    hash_order,
+    library,
+    lists,
+    relative_imports,
+    statements,
+)
 from codemods.python2.evidence import CONVERTED_NOTEBOOK, SHEBANG
 from codemods.python2.programs import Plan
 from codemods.syntax import layout
@@ -15,6 +23,8 @@ def convert(editor: Editor, plan: Plan) -> None:
     lists.convert(editor, plan)
     floored = division.convert(editor, plan)
     statements.convert(editor)
+    if not plan.doubt:
+        hash_order.report(editor)
     if floored and not plan.doubt:
         line = min(map(module.line, floored))
         message = f"`/` still floors integers: {plan.reason} shows a Python 2 program."

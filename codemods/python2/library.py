@@ -49,6 +49,10 @@ _NAMES = {
         for name in ("Callable", "Iterable", "Mapping", "MutableMapping", "Sequence")
     },
 }
+# These made other integers from a seed.
+_DRAWS = {
+    f"random.{name}" for name in ["Random", "choice", "randint", "randrange", "sample", "shuffle"]
+}
 
 
 @cache
@@ -87,7 +91,11 @@ def _move_imports(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None
     module = editor.module
 
     def moves(name: str) -> str | None:
-        return None if name.partition(".")[0] in plan.provided else _moves().get(name)
+        if name.partition(".")[0] in plan.provided:
+            return None
+        if name in _DRAWS and not plan.doubt and (plan.is_seeded or name == "random.Random"):
+            return f"{SHIM}_{name.replace('.', ':')}"
+        return _moves().get(name)
 
     def skip(node: ast.AST) -> bool:
         return node in done or is_guarded(module, node)

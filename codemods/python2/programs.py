@@ -34,6 +34,7 @@ class Plan:
     provided: frozenset[str]  # Names that the tree's own files give it.
     is_star_imported: bool
     siblings: Siblings | None
+    is_seeded: bool  # Its program calls `random.seed`.
     kinds: dict[str, Kind] = field(default_factory=dict)  # Of imported constants, and of flags.
     unconverted: tuple[str, ...] = ()  # Read-only files that it imports and that divide.
 
@@ -152,6 +153,9 @@ def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
             doubts[path] = f"{place} is Python 3 and runs with it"
 
     members = package_members(project) if signs else {}
+    seeded = graph.programs_with(
+        path for path, outline in project.outlines.items() if "random.seed" in outline.uses
+    )
     unconverted = {path for path in project.read_only & signs.keys() if scans[path].divides}
     return {
         path: Plan(
@@ -161,6 +165,7 @@ def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
             facts.provided(path),
             star_imported(project, path),
             members.get(path),
+            path in seeded,
             facts.kinds(path) if scans[path].divides else {},
             tuple(sorted(graph.imports[path] & unconverted - own.keys())),
         )

@@ -15,11 +15,11 @@ def _restore(editor: Editor, facts: FileFacts) -> None:
 RULE = SparseRule(
     name="tf1-ops",
     phase=Phase.NAMES,
-    summary="Keep the epsilon of batch norm and the shape of transposed convolutions.",
+    summary="Keep the numbers of batch norm and the shape of transposed convolutions.",
     explanation=(
-        "TF 1.15 raised the epsilon of a fused batch normalization to at least 1.001e-5, and gave "
-        "`conv2d_transpose` the static batch size of its `output_shape`. Each script that loads a "
-        "smaller epsilon or such a convolution imports `tf1_ops`, which restores both."
+        "TF 1.15 raised the epsilon of a fused batch normalization to at least 1.001e-5, kept a "
+        "plain moving variance for 5-D input, and gave `conv2d_transpose` the static batch size of "
+        "its `output_shape`. Each script that can tell imports `tf1_ops`, which restores these."
     ),
     before="""\
 import tensorflow as tf

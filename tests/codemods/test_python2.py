@@ -249,3 +249,31 @@ def test_a_partial_run_says_what_it_misses():
 def test_findings_keep_their_lines_when_a_fixer_adds_one():
     _, result = rewrite("def f((a, b)):\n    pass\n[i for i in y]\nprint i\n", RULES)
     assert [f.line for f in result.findings if f.status is Status.LEFT] == [4]
+
+
+@pytest.mark.parametrize("is_seeded", [True, False])
+def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
+    main = f"import random, split\nprint 1\n{'random.seed(0)' * is_seeded}\n"
+    split = "import random\nfrom random import choice\nrandom.shuffle(choice(files))\n"
+    text = rewrite_tree({"main.py": main, "split.py": split}, RULES)[0]["split.py"]
+    assert ("python2_random.shuffle(choice(files))" in text) == is_seeded
+    assert ("from tfmigrate_compat.python2_random import choice" in text) == is_seeded
+
+
+@pytest.mark.parametrize(
+    ("code", "is_reported"),
+    [
+        ("chars = list(set(text))", True),
+        ("words = set(text)\nids = {w: i for i, w in enumerate(words)}", True),
+        ("ids = dict(zip(counts.keys(), range(9)))", True),
+        ("pairs = sorted(counts.items(), key=lambda pair: -pair[1])", True),
+        ("pairs = counts.most_common(9)", True),
+        ("pairs = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))", False),
+        ("chars = sorted(list(set(text)))", False),
+        ("chars = list(set(text))\nchars.sort()", False),
+        ("ids = enumerate(sorted(counts.keys()))", False),
+    ],
+)
+def test_numbering_by_hash_order_is_reported(code, is_reported):
+    findings = rewrite_sources({"main.py": f"print 1\n{code}\n"}, RULES).findings
+    assert any("another order" in finding.message for finding in findings) == is_reported

@@ -74,6 +74,14 @@ def small_epsilon():
 
 
 @model
+def volumes():
+    net = tf.layers.conv3d(data(2, 2, 2, 1, 3), 2, 1)
+    net = tf.layers.batch_normalization(net, momentum=0.5, training=True)
+    net = slim.batch_norm(net * 3, decay=0.5)
+    return after_a_step(tf.keras.layers.BatchNormalization(momentum=0.5)(net * 2, training=True))
+
+
+@model
 def transposed_convolutions():
     images = tf.placeholder_with_default(data(2, 3, 3, 2), [None, 3, 3, 2])
     kernel = data(3, 3, 4, 2)
