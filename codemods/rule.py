@@ -34,6 +34,7 @@ class Rule:
     explanation: str
     before: str  # A whole small program; a test checks that this rule alone turns it into `after`.
     after: str
+    ends_phase: bool = False  # Lines that it adds go below those of the phase's other rules.
 
 
 @dataclass(frozen=True, kw_only=True)

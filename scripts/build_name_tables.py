@@ -273,8 +273,9 @@ def shim_names() -> dict[str, str]:
             name = getattr(node, "name", "_")
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 name = node.targets[0].id
-            if not name.startswith("_"):
-                names[f"contrib.{family}.{name}"] = f"tfmigrate_compat.{path.stem}:{name}"
+            for public in ast.literal_eval(node.value) if name == "__all__" else [name]:
+                if not public.startswith("_"):
+                    names[f"contrib.{family}.{public}"] = f"tfmigrate_compat.{path.stem}:{public}"
     return names
 
 

@@ -39,6 +39,30 @@ def test_every_option_is_described(module, page):
     assert set(re.findall(r"(?m)^\| `(--[\w-]+)", text)) == options
 
 
+def shown_commands(program):
+    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
+        for block in re.findall(r"(?s)```\w*\n(.*?)```", page.read_text("utf-8")):
+            for line in re.findall(rf"(?m)^(?:\$ )?{program} (.*)", block):
+                yield shlex.split(line.replace("[", "").replace("]", ""), comments=True)
+
+
+def test_every_command_shown_has_those_options():
+    commands = list(shown_commands("tfmigrate"))
+    assert len(commands) > 10
+    for name, *words in commands:
+        own = words[: words.index("--")] if "--" in words else words
+        described = tfmigrate(name, "--help").stdout.replace(",", " ").split()
+        assert [word for word in own if word.startswith("--") and word not in described] == []
+
+
+def test_every_script_shown_has_those_options():
+    scripts = [words for words in shown_commands("python") if "/" in words[0]]
+    assert len(scripts) > 5
+    for script, *words in scripts:
+        text = (CHECKOUT / script).read_text("utf-8")
+        assert [word for word in words if word.startswith("--") and f'"{word}"' not in text] == []
+
+
 def test_the_records_command_on_its_page_finds_no_fault(monkeypatch):
     monkeypatch.chdir(CHECKOUT)
     shown = re.search(r"(?m)^tfmigrate (.*)", (CHECKOUT / "docs/records.md").read_text("utf-8"))

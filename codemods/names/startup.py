@@ -15,6 +15,7 @@ from codemods.syntax.scopes import Function, bound_name
 from codemods.syntax.tree import position
 
 Import = ast.Import | ast.ImportFrom
+_SLIM = "tensorflow.contrib.slim"
 _LOADING_SHIM = re.compile(r"tfmigrate_compat\.(?!mnist|numpy1|old_|python2|removed|scipy_misc)")
 
 
@@ -60,9 +61,13 @@ def _starts_in(module: Module, facts: FileFacts, block: list[ast.stmt]) -> Itera
         for statement in block[len(earlier) :]:
             if _may_use_tensorflow(module, facts, statement):
                 break
-            if isinstance(statement, Import):
+            if isinstance(statement, Import) or _becomes_import(module, statement):
                 last = statement
         yield Start(first, last)
+
+
+def _becomes_import(module: Module, statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and module.resolve(statement.value) == _SLIM
 
 
 def _blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -89,6 +89,7 @@ class Batch:
     may_be_sparse: bool = False
     unbatch: Flag = False
     shapes: str | None = None
+    shape_of: dict[ast.expr, ast.expr] = field(default_factory=dict)  # Stands in for `shapes`.
     keep: ast.expr | None = None
     bucket_length: ast.expr | None = None
     bucket_boundaries: str = ""
@@ -154,6 +155,7 @@ class BatchFirst:
 
     edits: list[Edit] = field(default_factory=list)
     helper_edits: list[tuple[Place, Edit]] = field(default_factory=list)
+    has_work: bool = False  # The steps call something.
     is_small: bool = True  # Every shape that the steps give an example is known, and small.
 
 

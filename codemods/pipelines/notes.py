@@ -1,11 +1,27 @@
 """Tells the owner what a converted pipeline does differently."""
 
+from dataclasses import replace
+
+from codemods.dataflow.place import Place
 from codemods.pipelines.draft import Round
 from codemods.pipelines.facts import Pipeline
+
+TAKES_RECORD = "now takes a record"
+
+
+def _note_whole_batches(current: Round, helper: Place) -> None:
+    """Corrects what an earlier round said of a helper that has since been edited for batches."""
+    findings, name = current.context.project.findings, f"`{getattr(helper.node, 'name', '')}`"
+    for index, finding in enumerate(findings):
+        if finding.path == helper.module.path and finding.message.startswith(name):
+            message = finding.message.replace(TAKES_RECORD, "now takes a batch of records")
+            findings[index] = replace(finding, message=message)
 
 
 def note_changes(current: Round, pipeline: Pipeline, graph_seed: bool) -> None:
     at, steps, sink = pipeline.at, pipeline.steps, pipeline.sink
+    for helper in dict(pipeline.batch_first.helper_edits if pipeline.batch_first else ()):
+        _note_whole_batches(current, helper)
     for statement in steps.dropped:
         current.note_change(
             at.at(statement),

@@ -37,9 +37,8 @@ def _depends_on_hashes(module: Module, call: ast.Call) -> bool:
     is_numbering = name == "enumerate" or (
         name == "zip" and any(builtin_called(module, a) in ("range", "xrange") for a in call.args)
     )
-    return (is_numbering or name in ("list", "tuple")) and _is_unordered(
-        module, items, is_numbering
-    )
+    is_kept = name in ("list", "tuple") and isinstance(module.tree.parents[call], ast.Assign)
+    return (is_numbering or is_kept) and _is_unordered(module, items, with_dicts=is_numbering)
 
 
 def _is_unordered(module: Module, items: ast.expr, with_dicts: bool) -> bool:

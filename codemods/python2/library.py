@@ -102,6 +102,10 @@ def _move_imports(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None
 
     for node, old in move_names(editor, moves, plan.is_star_imported, skip):
         editor.report(RULE_NAME, node, Status.CONVERTED, f"Replaced `{old}`.")
+        if old in _DRAWS and not plan.is_certain:
+            message = f"`random` makes the draws of Python 2, because of {plan.reason}."
+            fix = f"If you ran it on Python 3, undo and rewrite with `--ignore {RULE_NAME}`."
+            editor.report(RULE_NAME, node, Status.CHANGED, message, fix)
         if "StringIO" in old:
             message = "`io.StringIO` holds text only; Python 2's held bytes as well."
             editor.report(RULE_NAME, node, Status.CHANGED, message, "Use `io.BytesIO` for bytes.")

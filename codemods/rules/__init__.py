@@ -11,4 +11,4 @@ from codemods.rule import Rule
 def all_rules() -> tuple[Rule, ...]:
     """Every rule, in the order in which they run."""
     rules = [import_module(f"{__name__}.{found.name}").RULE for found in iter_modules(__path__)]
-    return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.name)))
+    return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.ends_phase, rule.name)))

@@ -18,6 +18,7 @@ def _switch(editor: Editor, facts: FileFacts) -> None:
 RULE = SparseRule(
     name="tf1-behavior",
     phase=Phase.NAMES,
+    ends_phase=True,
     summary="Switch TF1 behaviour on before a program builds its graph.",
     explanation=(
         "Each script that loads graph code calls `disable_v2_behavior()` after its imports, or "

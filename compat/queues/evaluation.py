@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from .streams import Source, forever, map_until_end, streams_by_handle
+from .streams import CHUNK, Source, forever, map_until_end, streams_by_handle
 from .subgraph import Subgraph
 
 # Marked stateful, yet unaffected by the order of the calls.
@@ -16,6 +16,7 @@ _COSTLY = ("Jpeg", "Png", "Gif", "Bmp", "Image", "Wav", "Resize", "FFT", "ReadFi
 # Below both limits, passing an example to another thread costs more than computing it.
 _FEW_OPS = 40
 _FEW_VALUES = 16_384
+_CORES = os.cpu_count() or 1
 
 
 class Evaluation:
@@ -44,11 +45,30 @@ class Evaluation:
             handle = op.inputs[0].op
             alone = handle in self._streams and reads[handle] == 1
             sources.append((self._streams[handle] if alone else Source(op)).remaining())
+        is_ordered = any(map(_depends_on_order, ops))
+        if self._cheap and not is_ordered and self._stacks():
+            return self._in_blocks(sources)
         if self._cheap:
             return self._dataset(sources, calls=None)
-        if not any(map(_depends_on_order, ops)):
-            threads = max(threads, 2 * (os.cpu_count() or 1))
-        return self._dataset(sources, threads)
+        return self._dataset(sources, threads if is_ordered else max(threads, 2 * _CORES))
+
+    def _stacks(self) -> bool:
+        """Whether a block of examples is a tensor, going in and coming out."""
+        subgraph = self._subgraph
+        tensors = [*subgraph.tensors, *(tensor for op in subgraph.pulls for tensor in op.outputs)]
+        is_own = all(op.inputs[0].op in self._streams for op in subgraph.pulls)
+        is_fixed = all(tensor.shape.is_fully_defined() for tensor in tensors)
+        return bool(len(subgraph.pulls) == 1 and subgraph.ops and is_own and is_fixed)
+
+    def _in_blocks(self, sources: list[Any]) -> Any:
+        """The same ops on each example, in a loop: that costs half of a call for each."""
+        subgraph = self._subgraph
+        specs = tuple(tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in subgraph.tensors)
+
+        def each(*block: Any) -> Any:
+            return tf.map_fn(subgraph.replay, block, fn_output_signature=specs)
+
+        return map_until_end(sources[0].batch(CHUNK), each, _CORES).unbatch()
 
     def _dataset(self, sources: list[Any], calls: int | None) -> Any:
         if not sources:

@@ -269,6 +269,7 @@ def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
         ("pairs = sorted(counts.items(), key=lambda pair: -pair[1])", True),
         ("pairs = counts.most_common(9)", True),
         ("pairs = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))", False),
+        ("summaries = set(made)\nmerge(list(summaries))", False),
         ("chars = sorted(list(set(text)))", False),
         ("chars = list(set(text))\nchars.sort()", False),
         ("ids = enumerate(sorted(counts.keys()))", False),
@@ -277,3 +278,9 @@ def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
 def test_numbering_by_hash_order_is_reported(code, is_reported):
     findings = rewrite_sources({"main.py": f"print 1\n{code}\n"}, RULES).findings
     assert any("another order" in finding.message for finding in findings) == is_reported
+
+
+def test_old_draws_are_reported_where_python_2_is_only_likely():
+    text = "import random\nrandom.seed(1)\nrandom.shuffle(list(xrange(9)))\n"
+    findings = rewrite_sources({"main.py": text}, RULES).findings
+    assert [finding.line for finding in findings if finding.status is Status.CHANGED] == [3]

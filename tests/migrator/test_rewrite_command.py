@@ -16,6 +16,7 @@ from migrator.reading.tree import locate
 from migrator.reporting import progress
 from migrator.reporting.summary import Summary
 from tests.migrator.trees import (
+    CHECKOUT,
     COMMAND,
     ENVIRONMENT,
     NEW,
@@ -122,11 +123,16 @@ def test_out_may_lie_inside_the_tree(tree):
 
 
 def test_workers_give_the_same_result(tree):
-    write(tree, {f"m{i}.py": OLD + NO_SUCCESSOR.format(i) for i in range(50)} | {"x.py": "def ("})
+    enough_for_workers = "# padding\n" * 700
+    texts = {f"m{i}.py": OLD + NO_SUCCESSOR.format(i) + enough_for_workers for i in range(50)}
+    # Its pipeline changes after an idle worker has gone ahead with the old text.
+    texts["m0.py"] += (CHECKOUT / "docs/example/digits.py").read_text("utf-8")
+    write(tree, texts | {"x.py": "def ("})
     command = [*COMMAND, "rewrite", "--dry-run", ".", "--jobs"]
     one, two = (subprocess.run([*command, n], env=ENVIRONMENT, capture_output=True) for n in "12")
     assert (one.returncode, one.stdout, one.stderr) == (2, two.stdout, two.stderr)
     assert one.stdout.count(b"+++ ") == 50
+    assert b"+        .batch(8, drop_remainder=True)" in two.stdout
 
 
 def test_rewriting_imports_neither_tensorflow_nor_the_users_code(tree):

@@ -35,6 +35,19 @@ TENSOR_STEPS = [
     "left, right = tf.split(values, 2)\nvalues = tf.concat([right, left], axis=-1)",
     "values = tf.convert_to_tensor([values[0], 1.0, values[-1], values[2]])",
 ]
+# These let a whole batch go first, each with an edit or a condition of its own.
+ROW_WISE_STEPS = [
+    "values = -tf.square(values) * [1.0, -2.0, 3.0, 4.0]",
+    "values = tf.clip_by_value(tf.abs(values - 3), 1, 5)",
+    "values = values[0] * [1.0, 2.0, 3.0, 4.0]",
+    "half = tf.strided_slice(values, [1], [3])\nvalues = tf.reshape(tf.stack([half, -half]), [4])",
+    "values = tf.expand_dims(values, 0)[0] + 1",
+    "values = tf.reshape(tf.expand_dims(values, -1) * [2.0], [4])",
+    "if ON:\n    values = tf.reshape(values[::-1], [4])\nelse:\n    values = values / 2",
+    "if OFF:\n    values = values[0]",
+    'with tf.name_scope("scale"):\n    values = values[::-1] * GAIN',
+    "values = values + values[1]",
+]
 
 
 @dataclass
@@ -295,5 +308,5 @@ def _preprocessing(rng, pipeline):
             "values += tf.random_uniform([4], seed=3)",
             "values += tf.random_uniform([], seed=5) - 2 * tf.random_uniform([], seed=5)",
         ] * 2
-    kinds = [steps] if "enqueue_many" in pipeline.call else [steps, TENSOR_STEPS]
+    kinds = [steps] if "enqueue_many" in pipeline.call else [steps, TENSOR_STEPS, ROW_WISE_STEPS]
     pipeline.steps = rng.sample(rng.choice(kinds), rng.choice([0, 1, 1, 2, 3]))

@@ -205,7 +205,13 @@ def _batch(context: Context, at: Place, arguments: dict[str, ast.expr], sink: Si
     if "shapes" in arguments:
         if context.kinds(at.at(sink.outputs[0])) == {Kind.DICT}:
             raise Refusal(at, "`shapes` is given for a dict", "Call `set_shape` on its tensors.")
-        batch.shapes = code_of(at.at(arguments["shapes"]))
+        listed = getattr(arguments["shapes"], "elts", [])
+        is_paired = len(listed) == len(sink.outputs) and not (sink.is_whole or batch.unbatch)
+        is_plain = "keep_input" not in arguments and at.called_api not in _BUCKETS
+        if is_paired and is_plain and all(type(shape) in (ast.List, ast.Tuple) for shape in listed):
+            batch.shape_of = dict(zip(sink.outputs, listed, strict=True))
+        else:
+            batch.shapes = code_of(at.at(arguments["shapes"]))
     if "keep_input" in arguments and not is_constant(arguments["keep_input"], True):
         batch.keep = arguments["keep_input"]
 

@@ -94,12 +94,7 @@ class MapFunction:
             ):
                 result = f"tuple({whole})"
         else:
-            items = [
-                f"{TF}.convert_to_tensor({self._code(item)})"
-                if item in stacked_items
-                else self._code(item)
-                for item in sink.outputs
-            ]
+            items = [self._item(item, item in stacked_items) for item in sink.outputs]
             result = ", ".join(items) + ("," if len(items) == 1 and sink.layout.is_tuple else "")
         batch = sink.batch
         grouped = f"({result})" if sink.layout.is_tuple and not sink.is_whole else result
@@ -112,6 +107,12 @@ class MapFunction:
                 keep = f"{TF}.broadcast_to({keep}, {rows})"
             return f"{grouped}, {keep}"
         return result
+
+    def _item(self, output: ast.expr, is_stacked: bool) -> str:
+        code = self._code(output)
+        if self.sink.batch and (shape := self.sink.batch.shape_of.get(output)):
+            return f"{TF}.ensure_shape({code}, {self._code(shape)})"
+        return f"{TF}.convert_to_tensor({code})" if is_stacked else code
 
     def _statements(self) -> list[ast.stmt]:
         replaced = self.mover.replaced

@@ -38,7 +38,7 @@ class Names:
         first = self._pipeline.inputs[0] if self._pipeline.inputs else None
         name = "load_example"
         if self._pipeline.batch_first:
-            name = "parse_batch"
+            name = "parse_batch" if first and first.reader else "prepare_batch"
         elif first and first.reader:
             name = _BY_READER.get(first.reader.kind, "parse_example")
         elif first and first.producer.kind is SourceKind.DATASET and first.link:

@@ -18,6 +18,7 @@ from codemods.pipelines.emit.style import Style
 from codemods.pipelines.facts import ONE_RECORD
 from codemods.pipelines.legacy_api import DEQUEUES, READS, arguments_of
 from codemods.pipelines.links import Site
+from codemods.pipelines.notes import TAKES_RECORD
 from codemods.pipelines.refactorings.signatures import (
     every_call,
     parameter_named,
@@ -211,7 +212,7 @@ class _Hoisting:
             self._read_in_caller(current, call, read, record, key)
         current.note_change(
             self.function,
-            f"`{self.name}` now takes a record in place of the queue"
+            f"`{self.name}` {TAKES_RECORD} in place of the queue"
             + "".join(f"; {name} must stay in step with it" for name in self.constants),
             "Update callers outside this tree.",
         )

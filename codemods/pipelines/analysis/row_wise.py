@@ -1,0 +1,300 @@
+"""The operations that give a batch, row by row, the very bits that they gave each example."""
+
+import ast
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from codemods.dataflow.arguments import bind
+from codemods.dataflow.kinds import Kind
+from codemods.dataflow.place import Place
+from codemods.pipelines.context import Context
+from codemods.pipelines.facts import BatchFirst
+from codemods.syntax.splicing import Edit
+
+_SAME_SHAPE = {"cast", "to_float", "to_double", "to_int32", "to_int64", "convert_image_dtype"}
+_SAME_SHAPE |= {"abs", "negative", "square", "floor", "identity", "clip_by_value"}
+_SAME_SHAPE |= {"string_to_number", "strings.to_number"}
+_ARITHMETIC = {"add", "subtract", "multiply", "div", "divide", "truediv", "maximum", "minimum"}
+_SMALL_EXAMPLE = 16_384  # Elements. Blocks of larger ones cost memory and gain nothing.
+_FAR_RANK = 1000
+_PACKAGES = ("tf.io.", "tf.math.", "tf.image.", "tf.dtypes.", "tf.")
+
+
+class NotRowWiseError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Tensor:
+    rank: int  # Or `unknown_rank`, which equals only itself.
+    even: bool = True  # Every example has the same size, or the old code failed too.
+    is_fixed_record: bool = False
+
+
+@dataclass(frozen=True)
+class Features:
+    ranks: dict[object, int | None] = field(default_factory=dict)  # None for a sparse feature.
+
+
+class Columns:
+    """The scalars that `decode_csv` gives."""
+
+
+@dataclass(frozen=True)
+class Items:
+    values: tuple["Value", ...]
+
+
+@dataclass(frozen=True)
+class Record:
+    """An object that only holds attributes. These are the ones that depend on the example."""
+
+    fields: dict[str, "Value"]
+
+
+Value = Tensor | Features | Columns | Items | Record
+
+
+def unknown_rank(column: int) -> int:
+    return _FAR_RANK * 2 * (column + 1)
+
+
+class RowWise(ABC):
+    """Each method gives what an expression holds for one example, and edits it to take a batch."""
+
+    def __init__(self, context: Context, at: Place, size: str, result: BatchFirst) -> None:
+        self.context, self.at, self.size, self.result = context, at, size, result
+        self.edits: list[Edit] = []
+        self._calls: dict[str, Callable[[ast.Call], Value]] = {
+            "parse_single_example": self._parse,
+            "decode_csv": self._decode_csv,
+            "decode_raw": self._decode_raw,
+            "reshape": self._reshape,
+            "stack": self._stack,
+            "one_hot": self._one_hot,
+            "slice": self._slice,
+            "strided_slice": self._strided_slice,
+            "expand_dims": self._expand_dims,
+            "transpose": self._transpose,
+        }
+
+    @abstractmethod
+    def _value(self, node: ast.expr) -> Value: ...
+
+    @abstractmethod
+    def assign(self, target: ast.expr, value: Value) -> None: ...
+
+    @abstractmethod
+    def _varies(self, node: ast.AST) -> bool:
+        """Whether it depends on the example."""
+
+    def _call(self, node: ast.Call, api: str) -> Value:
+        name = next((api.removeprefix(p) for p in _PACKAGES if api.startswith(p)), "")
+        if name in _ARITHMETIC:
+            return self._combine(list(self._arguments(node, "x y").values()))
+        if name in _SAME_SHAPE:
+            require(
+                bool(node.args) and not any(map(self._varies, [*node.args[1:], *node.keywords]))
+            )
+            return self._tensor(node.args[0], even=False)
+        require(name in self._calls)
+        return self._calls[name](node)
+
+    def _tensor(self, node: ast.expr, even: bool = True) -> Tensor:
+        value = self._value(node)
+        require(isinstance(value, Tensor) and (value.even or not even))
+        assert isinstance(value, Tensor)
+        return value
+
+    def _arguments(self, call: ast.Call, signature: str) -> dict[str, ast.expr]:
+        """All of these arguments, perhaps a name, and no other."""
+        names = signature.split()
+        bound = {n: v for n, v in (bind(call, names) or {}).items() if n != "name"}
+        require(bound.keys() == set(names) and len(call.args) <= len(names))
+        return bound
+
+    def _combine(self, operands: list[ast.expr]) -> Tensor:
+        tensors = {self._tensor(side, even=False) for side in operands if self._varies(side)}
+        require(len(tensors) == 1)
+        tensor = tensors.pop()
+        for side in (side for side in operands if not self._varies(side)):
+            # A flat list meets the last axis, which a batch of scalars would supply itself.
+            is_row = isinstance(side, ast.List) and tensor.even and 0 < tensor.rank < _FAR_RANK
+            for number in getattr(side, "elts", []) if is_row else [side]:
+                require(self._is_number(number))
+        return tensor
+
+    def _is_number(self, node: ast.expr) -> bool:
+        operand = node.operand if isinstance(node, ast.UnaryOp) else node
+        return self.context.kinds(self.at.at(operand)) <= {Kind.INTEGER, Kind.FLOAT}
+
+    def _item(self, node: ast.Subscript) -> Value:
+        require(not self._varies(node.slice))
+        whole, is_slice = self._value(node.value), isinstance(node.slice, ast.Slice)
+        if isinstance(whole, Features):
+            rank = whole.ranks.get(getattr(node.slice, "value", None))
+            require(rank is not None)
+            return Tensor(rank or 0)
+        if isinstance(whole, Items | Record):
+            raise NotRowWiseError
+        if isinstance(whole, Columns):
+            return whole if is_slice else Tensor(0)
+        require(
+            whole.even
+            and (is_slice or self.context.kinds(self.at.at(node.slice)) == {Kind.INTEGER})
+        )
+        self._insert(self.at.module.text.index("[", self.at.module.span(node.value)[1]) + 1, ":, ")
+        return Tensor(whole.rank - (not is_slice))
+
+    def _parse(self, call: ast.Call) -> Value:
+        arguments = self._arguments(call, "serialized features")
+        require(
+            self._tensor(arguments["serialized"]).rank == 0 and type(call.func) is ast.Attribute
+        )
+        specs = self.context.values.origins(self.at.at(arguments["features"]))
+        require(len(specs) == 1 and not self.context.values.mutations(specs[0]))
+        spec, features = specs[0].node, Features()
+        require(isinstance(spec, ast.Dict) and all(type(key) is ast.Constant for key in spec.keys))
+        assert isinstance(spec, ast.Dict)
+        for key, feature in zip(spec.keys, spec.values, strict=True):
+            features.ranks[getattr(key, "value", None)] = _feature_rank(specs[0].at(feature))
+        end = self.at.module.span(call.func)[1]
+        self.edits.append(Edit(end - len("single_example"), end, "example"))
+        return features
+
+    def _decode_csv(self, call: ast.Call) -> Value:
+        records = (bind(call, ["records"]) or {}).get("records")
+        others = [a for a in [*call.args, *(k.value for k in call.keywords)] if a is not records]
+        require(records is not None and not any(map(self._varies, others)))
+        require(self._tensor(records or call).rank == 0)
+        return Columns()
+
+    def _decode_raw(self, call: ast.Call) -> Value:
+        text = self._tensor(self._arguments(call, "input_bytes out_type")["input_bytes"])
+        require(text.rank == 0)
+        return Tensor(1, even=text.is_fixed_record)
+
+    def _reshape(self, call: ast.Call) -> Value:
+        arguments = self._arguments(call, "tensor shape")
+        self._tensor(arguments["tensor"], even=False)
+        return Tensor(self._prepend(arguments["shape"], self.size))
+
+    def _set_shape(self, call: ast.Call) -> None:
+        target = call.func.value  # type: ignore[attr-defined]
+        tensor = self._tensor(target, even=False)
+        self._prepend(
+            self._arguments(call, "shape")["shape"], "None" if self.size == "-1" else self.size
+        )
+        self.assign(target, replace(tensor, even=True))
+
+    def _stack(self, call: ast.Call) -> Value:
+        items = self._arguments(call, "values")["values"]
+        if isinstance(items, ast.List | ast.Tuple):
+            tensors = {self._tensor(item) for item in items.elts}
+        else:
+            require(isinstance(self._value(items), Columns))
+            tensors = {Tensor(0)}
+        end = self.at.module.span(items)[1]
+        require(len(tensors) == 1 and self._is_bare(call, items))
+        self._insert(end, ", axis=1")
+        return Tensor(tensors.pop().rank + 1)
+
+    def _is_bare(self, call: ast.Call, argument: ast.expr) -> bool:
+        module = self.at.module
+        return module.text.count("(", module.span(call.func)[1], module.span(argument)[0]) == 1
+
+    def _one_hot(self, call: ast.Call) -> Value:
+        arguments = bind(call, ["indices", "depth", "on_value", "off_value", "axis"]) or {
+            "axis": call
+        }
+        require("axis" not in arguments and "indices" in arguments)
+        indices = self._tensor(arguments.pop("indices"))
+        require(not any(map(self._varies, arguments.values())))
+        return Tensor(indices.rank + 1)
+
+    def _slice(self, call: ast.Call) -> Value:
+        arguments = self._arguments(call, "input_ begin size")
+        tensor = self._tensor(arguments["input_"])
+        self._prepend(arguments["begin"], "0")
+        self._prepend(arguments["size"], self.size)
+        return Tensor(tensor.rank)
+
+    def _strided_slice(self, call: ast.Call) -> Value:
+        """`strided_slice(x, [a], [b])` becomes `x[:, a:b]`, which needs no batch size."""
+        match call.args:
+            case [ast.Name() as name, ast.List([begin]), ast.List([end])] if not call.keywords:
+                module, tensor = self.at.module, self._tensor(name)
+                for bound in (begin, end):
+                    require(self._is_number(bound) and not self._varies(bound))
+                require("#" not in module.code(call))
+                bounds = ":".join(map(module.code, (begin, end)))
+                self.edits.append(Edit(*module.span(call), f"{name.id}[:, {bounds}]"))
+                return Tensor(tensor.rank)
+        raise NotRowWiseError
+
+    def _expand_dims(self, call: ast.Call) -> Value:
+        arguments = self._arguments(call, "input axis")
+        tensor = self._tensor(arguments["input"])
+        match arguments["axis"]:
+            case ast.Constant(int(axis)) as node:
+                self.edits.append(Edit(*self.at.module.span(node), str(axis + 1)))
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(axis))) if axis:
+                pass
+            case _:
+                raise NotRowWiseError
+        return Tensor(tensor.rank + 1)
+
+    def _transpose(self, call: ast.Call) -> Value:
+        arguments = self._arguments(call, "a perm")
+        tensor, axes = self._tensor(arguments["a"]), getattr(arguments["perm"], "elts", [None])
+        require(all(isinstance(axis, ast.Constant) for axis in axes))
+        order = ", ".join(["0", *(str(axis.value + 1) for axis in axes)])
+        self.edits.append(Edit(*self.at.module.span(arguments["perm"]), f"[{order}]"))
+        return Tensor(tensor.rank)
+
+    def _prepend(self, dimensions: ast.expr, first: str) -> int:
+        """Adds the batch axis to a list of sizes that is written out. Returns the old length."""
+        require(isinstance(dimensions, ast.List | ast.Tuple) and not self._varies(dimensions))
+        sizes = list(map(self.at.at, getattr(dimensions, "elts", [])))
+        for size in sizes:
+            origins = [origin.node for origin in self.context.values.origins(size)]
+            is_open = any(type(o) is ast.UnaryOp or getattr(o, "value", 0) is None for o in origins)
+            require(not is_open and type(size.node) is not ast.Starred)
+            require(Kind.TENSOR not in self.context.kinds(size))
+        self.result.is_small &= self._is_small(sizes)
+        start, end = self.at.module.span(dimensions)
+        if sizes:
+            self._insert(start + 1, f"{first}, ")
+        else:
+            self.edits.append(Edit(start, end, f"[{first}]"))
+        return len(sizes)
+
+    def _is_small(self, sizes: list[Place]) -> bool:
+        values = [
+            [getattr(o.node, "value", None) for o in self.context.values.origins(s)] for s in sizes
+        ]
+        if not all(known and all(type(value) is int for value in known) for known in values):
+            return False
+        return math.prod(max(filter(None, known), default=1) for known in values) <= _SMALL_EXAMPLE
+
+    def _insert(self, offset: int, text: str) -> None:
+        self.edits.append(Edit(offset, offset, text))
+
+    def _surround(self, node: ast.expr, before: str, after: str) -> None:
+        self.edits.append(Edit(*self.at.module.span(node), lambda code: before + code + after))
+
+
+def _feature_rank(feature: Place) -> int | None:
+    if feature.called_api.endswith(".VarLenFeature"):
+        return None
+    require(feature.called_api.endswith(".FixedLenFeature"))
+    shape = (bind(feature.node, ["shape"]) or {}).get("shape")  # type: ignore[arg-type]
+    require(isinstance(shape, ast.List | ast.Tuple))
+    return len(getattr(shape, "elts", []))
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise NotRowWiseError
