@@ -92,6 +92,17 @@ _JPEG_FILES = """_, contents = tf.WholeFileReader().read(queue)
 image = tf.image.resize_images(tf.image.decode_jpeg(contents, channels=3), [64, 64])
 label = tf.shape(image)[0]
 """
+# The most that a pipeline of these images could reach: no files, records or preprocessing.
+DECODING_ALONE = (
+    _START.format(data="picture")
+    + """tf = tf.compat.v1
+tf.disable_v2_behavior()
+contents = tf.data.Dataset.from_tensors(open(files[0], "rb").read()).repeat()
+sizes = contents.map(lambda jpeg: tf.image.decode_jpeg(jpeg, 3)[0, 0, 0], tf.data.AUTOTUNE)
+images = labels = tf.data.make_one_shot_iterator(sizes.batch(64).prefetch(2)).get_next()
+"""
+    + _DRAIN
+)
 
 
 def _provider(image: str, last_step: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from pipeline_programs import PROGRAMS
+from pipeline_programs import DECODING_ALONE, PROGRAMS
 
 ROOT = Path(__file__).resolve().parent.parent
 _RECORDS, _IMAGES = 64_000, 640
@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--shards", type=int, default=16)
     parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--seconds", type=float, default=4)
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch)
         write_data(data, arguments.shards)
@@ -74,6 +74,11 @@ def main() -> None:
             subprocess.run(rewrite, cwd=ROOT, capture_output=True, check=True)
             after = rate(sys.executable, program, data, arguments.seconds)
             print(f"{name:28}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)
+        if any("JPEG" in name for name in arguments.names):
+            (program := data / "decoding.py").write_text(DECODING_ALONE)
+            print(
+                f"{'decoding alone':38}{rate(sys.executable, program, data, arguments.seconds):10.0f}"
+            )
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def load_batch(files, decoder):
         tf.data.Dataset.from_tensor_slices(filenames)
         .shuffle(len(filenames))
         .repeat()
-        .flat_map(tf.data.TFRecordDataset)
+        .apply(tf.data.TFRecordDataset)
         .shuffle(256)
         .map(parse_example, num_parallel_calls=tf.data.AUTOTUNE)
         .batch(32, drop_remainder=True)

@@ -32,6 +32,9 @@ def add_reader(style: Style, chain: Chain, reader: Reader) -> None:
         function = f"lambda {file}: {records}"
     if reader.count:
         chain.then(f"interleave({function}, cycle_length={reader.count})")
+    elif function.endswith("Dataset"):
+        # These take a dataset of names, and then open each file in less than half the time.
+        chain.then(f"apply({function})")
     else:
         chain.then(f"flat_map({function})")
     chain.then("map(lambda _, record: record)", has_keys and not reader.keyed)
