@@ -76,9 +76,8 @@ def main() -> None:
             print(f"{name:28}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)
         if any("JPEG" in name for name in arguments.names):
             (program := data / "decoding.py").write_text(DECODING_ALONE)
-            print(
-                f"{'decoding alone':38}{rate(sys.executable, program, data, arguments.seconds):10.0f}"
-            )
+            alone = rate(sys.executable, program, data, arguments.seconds)
+            print(f"{'decoding alone':38}{alone:10.0f}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from codemods.import_graph import ImportGraph
 from codemods.mapper import IN_PROCESS, Mapper
 from codemods.project import Project
 from codemods.reading import read_files
-from codemods.requirements import NUMPY_1, is_list, packages_for, update
+from codemods.requirements import is_list, packages_for, update
 from codemods.rule_kinds import FileRule
 from codemods.rules import all_rules
 from codemods.stages import settled_run
@@ -79,8 +79,6 @@ def rewrite_sources(
         notebooks[p.path].place_pipeline(p) if p.path in notebooks else p for p in project.pipelines
     ]
     rewritten = {path: new for path, new in sorted(changed.items()) if new.text != texts[path]}
-    packages = packages_for(code[path] for path in in_use)
-    is_tensorflow = any(package.startswith("tensorflow") for package in packages)
     return Rewrite(
         rewritten,
         sorted({finding for finding in findings if finding.path not in read_only}),
@@ -88,7 +86,7 @@ def rewrite_sources(
         project.graph,
         run.before_parts,
         code,
-        [*packages, NUMPY_1] if is_tensorflow and rewritten else packages,
+        packages_for(code[path] for path in in_use),
         _groups(project, pipelines),
     )
 

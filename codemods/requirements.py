@@ -14,8 +14,6 @@ _LINE = re.compile(
 )
 _CEILING = re.compile(r"(===?|~=|<=?)[ \t]*(\d+(?:\.\d+)*)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
-# NumPy 2 gives some arithmetic other types, and so other numbers. NumPy 1 ends with Python 3.12.
-NUMPY_1 = 'numpy<2; python_version < "3.13"'
 
 # What a module of the shim needs, other than TensorFlow and what comes with it.
 SHIM_NEEDS = {
@@ -25,9 +23,10 @@ SHIM_NEEDS = {
 }
 
 # Older releases conflict with TensorFlow 2.15 and later, or do not install beside it.
+# TensorFlow 2.22 does install beside NumPy 1.26, and then fails in `Session.run`.
 _FLOORS = {
     "absl-py": (1, 0), "gast": (0, 4), "grpcio": (1, 48), "h5py": (3, 11), "keras": (2, 15),
-    "lxml": (4, 9), "matplotlib": (3, 8), "numpy": (1, 26), "opencv-python": (4, 10),
+    "lxml": (4, 9), "matplotlib": (3, 8), "numpy": (2, 0), "opencv-python": (4, 10),
     "pandas": (2, 2), "pillow": (9, 1), "protobuf": (4, 21), "scikit-image": (0, 23),
     "scikit-learn": (1, 4), "scipy": (1, 13), "six": (1, 12), "tensorboard": (2, 15),
     "tensorflow-estimator": (2, 15), "tf-slim": (1, 1), "wrapt": (1, 14),
@@ -115,9 +114,6 @@ def update(path: str, text: str, code: Mapping[str, str]) -> tuple[str, list[Fin
                 note = ", since that release does not install beside this TensorFlow"
                 change(number, entry["name"] + (entry["extras"] or ""), Status.CHANGED, note)
     missing = [p for p in wanted[1:] if _normal(p.partition("=")[0]) not in names.values()]
-    # pip joins two lines for one package. A list that already asks for NumPy 2 was tried on it.
-    if findings and not re.search(r"(?im)^numpy *(?:[>=~]= *2|< *2)", text):
-        missing.append(NUMPY_1)
     if missing:
         lines[own[-1] + 1 : own[-1] + 1] = missing
         message = f"Added {', '.join(missing)}."

@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from math import prod
 
 from codemods.dataflow.arguments import bind, is_constant
@@ -127,7 +128,7 @@ class _Reader:
         return None, []
 
     def _raw_uses(self) -> Iterator[RawUse]:
-        shapes = dict(self._reshaped())
+        shapes = cache(lambda: dict(self._reshaped()))  # It can lead through the whole tree.
         for call, given in self._calls_of({"decode_raw"}, "bytes out_type"):
             source = self._known.origin(given.get("bytes") or given.get("input_bytes"))
             dtype = self._known.dtype(given.get("out_type"))
@@ -137,7 +138,7 @@ class _Reader:
             parser = self._known.origin(source.at(source.node.value))
             # After a batched parse, a shape also counts the batch.
             is_single = parser is not None and _tf_name(parser) == "parse_single_example"
-            shape = shapes.get(call.node, [-1]) if is_single else [-1]
+            shape = shapes().get(call.node, [-1]) if is_single else [-1]
             if isinstance(key, str) and dtype:
                 yield RawUse(*_where(call), key, dtype, abs(prod(shape)), -1 not in shape)
 

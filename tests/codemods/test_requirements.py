@@ -5,7 +5,7 @@ import pytest
 
 import compat
 from codemods.findings import Status
-from codemods.requirements import NUMPY_1, SHIM_NEEDS, packages_for
+from codemods.requirements import SHIM_NEEDS, packages_for
 from tests.codemods.rewriting import rewrite_tree
 
 TF = "import tensorflow as tf\n"
@@ -22,18 +22,13 @@ def updated(text, code=TF):
         ("tensorflow==0.10.0rc0", "tensorflow>=2.16"),
         ("TensorFlow >= 1.4, < 2.0 ; os_name == 'posix'", "TensorFlow>=2.16 ; os_name == 'posix'"),
         ("tensorflow_gpu~=1.15  # fast\n", "tensorflow>=2.16  # fast\n"),
+        ("tensorflow-gpu\nnumpy<2\n", "tensorflow>=2.16\nnumpy\n"),
+        ("tensorflow-gpu\nnumpy==1.26.4\n", "tensorflow>=2.16\nnumpy\n"),
         ("tensorflow==1.*\nnumpy<1.17\nscipy>=0.18\n", "tensorflow>=2.16\nnumpy\nscipy>=0.18\n"),
     ],
 )
 def test_old_pins_are_updated(before, after):
-    lines = updated(before)[0].split("\n")
-    assert lines.pop(1) == NUMPY_1
-    assert "\n".join(lines) == after
-
-
-def test_a_list_that_chose_its_numpy_keeps_it():
-    for numpy in ("numpy>=2.1", "numpy<2"):
-        assert updated(f"tensorflow-gpu\n{numpy}\n")[0] == f"tensorflow>=2.16\n{numpy}\n"
+    assert updated(before)[0] == after
 
 
 @pytest.mark.parametrize(
@@ -53,13 +48,13 @@ def test_other_lists_are_left(text):
 def test_only_what_is_needed_is_added():
     code = "import tf_slim as slim\nfrom tfmigrate_compat.scipy_misc import imread\n"
     text, result = updated("tensorflow==1.4\npillow\n", code)
-    assert text == f"tensorflow>=2.16\ntf-slim\n{NUMPY_1}\npillow\n"
-    assert result.requirements == ["tensorflow>=2.16", "tf-slim", "Pillow", NUMPY_1]
+    assert text == "tensorflow>=2.16\ntf-slim\npillow\n"
+    assert result.requirements == ["tensorflow>=2.16", "tf-slim", "Pillow"]
 
 
 def test_estimator_programs_get_the_last_version_that_has_them():
     code = f"{TF}os.environ['TF_USE_LEGACY_KERAS'] = '1'\ntf.estimator.Estimator(f)\n"
-    assert updated("tensorflow\n", code)[0] == f"tensorflow==2.15.*\ntf-keras==2.15.*\n{NUMPY_1}\n"
+    assert updated("tensorflow\n", code)[0] == "tensorflow==2.15.*\ntf-keras==2.15.*\n"
     assert packages_for([f"{TF}# like tf.estimator.Estimator\n"]) == ["tensorflow>=2.16"]
 
 
@@ -69,8 +64,7 @@ def test_each_list_serves_its_own_folder():
         "a/main.py": TF,
         "b/main.py": f"{TF}tf.estimator.Estimator(f)\n",
     }
-    text = rewrite_tree(files, ["requirements"])[0]["a/requirements.txt"]
-    assert text == f"tensorflow>=2.16\n{NUMPY_1}\n"
+    assert rewrite_tree(files, ["requirements"])[0]["a/requirements.txt"] == "tensorflow>=2.16\n"
 
 
 def test_a_locked_list_is_reported():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -177,6 +178,7 @@ def test_a_terminal_gets_colour_and_no_escape_from_the_users_text(tree):
 def test_only_a_long_run_in_a_terminal_shows_progress(monkeypatch, capsys, is_terminal, pause):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.001 if pause else 60)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    results = workers.Workers(1).map(lambda item: time.sleep(pause) or item * 2, [1, 2, 3])
+    jobs = [SimpleNamespace(size=size) for size in (1, 2, 3)]
+    results = workers.Workers(1).map(lambda job: time.sleep(pause) or job.size * 2, jobs)
     assert list(results) == [2, 4, 6]
     assert ("100%" in capsys.readouterr().err) == bool(is_terminal and pause)
