@@ -16,6 +16,9 @@ _COSTLY = ("Jpeg", "Png", "Gif", "Bmp", "Image", "Wav", "Resize", "FFT", "ReadFi
 # Below both limits, passing an example to another thread costs more than computing it.
 _FEW_OPS = 40
 _FEW_VALUES = 16_384
+# Each core holds whole blocks, so large examples go one by one.
+_COSTLY_BLOCK = 8
+_MOST_BLOCK_VALUES = 200_000
 _CORES = os.cpu_count() or 1
 
 
@@ -46,8 +49,8 @@ class Evaluation:
             alone = handle in self._streams and reads[handle] == 1
             sources.append((self._streams[handle] if alone else Source(op)).remaining())
         is_ordered = any(map(_depends_on_order, ops))
-        if self._cheap and not is_ordered and self._stacks():
-            return self._in_blocks(sources)
+        if not is_ordered and self._stacks():
+            return self._in_blocks(sources[0], CHUNK if self._cheap else _COSTLY_BLOCK)
         if self._cheap:
             return self._dataset(sources, calls=None)
         return self._dataset(sources, threads if is_ordered else max(threads, 2 * _CORES))
@@ -58,9 +61,11 @@ class Evaluation:
         tensors = [*subgraph.tensors, *(tensor for op in subgraph.pulls for tensor in op.outputs)]
         is_own = all(op.inputs[0].op in self._streams for op in subgraph.pulls)
         is_fixed = all(tensor.shape.is_fully_defined() for tensor in tensors)
-        return bool(len(subgraph.pulls) == 1 and subgraph.ops and is_own and is_fixed)
+        if not (len(subgraph.pulls) == 1 and subgraph.ops and is_own and is_fixed):
+            return False
+        return bool(sum(tensor.shape.num_elements() for tensor in tensors) <= _MOST_BLOCK_VALUES)
 
-    def _in_blocks(self, sources: list[Any]) -> Any:
+    def _in_blocks(self, source: Any, size: int) -> Any:
         """The same ops on each example, in a loop: that costs half of a call for each."""
         subgraph = self._subgraph
         specs = tuple(tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in subgraph.tensors)
@@ -68,7 +73,7 @@ class Evaluation:
         def each(*block: Any) -> Any:
             return tf.map_fn(subgraph.replay, block, fn_output_signature=specs)
 
-        return map_until_end(sources[0].batch(CHUNK), each, _CORES).unbatch()
+        return map_until_end(source.batch(size), each, 2 * _CORES).unbatch()
 
     def _dataset(self, sources: list[Any], calls: int | None) -> Any:
         if not sources:
