@@ -85,6 +85,27 @@ _ARRAYS = """rows = np.fromfile(files[0], np.uint8).reshape(-1, 785)[:4000]
 image, label = tf.train.slice_input_producer([rows[:, 1:], rows[:, 0]])
 image = tf.cast(image, tf.float32) / 255
 """
+_WHOLE_ARRAYS = """rows = np.fromfile(files[0], np.uint8).reshape(-1, 785)[:4000]
+image, label = rows[:, 1:].astype(np.float32), rows[:, 0]
+"""
+_CHUNKS = f"""_, records = tf.TFRecordReader().read_up_to(queue, 256)
+example = tf.parse_example(records, {_FEATURES})
+label = tf.cast(example["label"], tf.int32)
+image = tf.reshape(tf.decode_raw(example["image"], tf.uint8), [-1, 784])
+"""
+_SPARSE = """_, record = tf.TFRecordReader().read(queue)
+example = tf.parse_single_example(
+    record, {"words": tf.VarLenFeature(tf.int64), "label": tf.FixedLenFeature([], tf.int64)})
+image, label = example["words"], example["label"]
+"""
+_SEQUENCES = _SPARSE + "image = image.values\n"
+_PYTHON = f"""{_PARSE}pixels = tf.decode_raw(example["image"], tf.uint8)
+image = tf.reshape(tf.py_func(np.sort, [pixels], tf.uint8), [784])
+"""
+_MANY = Program._field_defaults["batch"].replace("=4", "=4, enqueue_many=True")
+_PADDED = "tf.train.batch([image, label], {size}, 4, 1000, dynamic_pad=True)"
+_BUCKETS = """tf.contrib.training.bucket_by_sequence_length(
+    tf.size(image), [image, label], {size}, [15, 30], 4, dynamic_pad=True)[1]"""
 _JPEG = f"""{_PARSE}image = tf.image.decode_jpeg(example["image"], channels=3)
 image = tf.image.random_flip_left_right(tf.image.resize_images(image, [64, 64]))
 """
@@ -142,6 +163,12 @@ PROGRAMS = {
     "fixed length": Program("bin", _QUEUE + _FIXED),
     "fixed length, record object": Program("bin", _RECORD_OBJECT),
     "arrays": Program("bin", _ARRAYS),
+    "arrays, enqueue_many": Program("bin", _WHOLE_ARRAYS, _MANY),
+    "read_up_to": Program("raw", _QUEUE + _CHUNKS, _MANY),
+    "padded": Program("text", _QUEUE + _SEQUENCES, _PADDED),
+    "buckets": Program("text", _QUEUE + _SEQUENCES, _BUCKETS),
+    "sparse": Program("text", _QUEUE + _SPARSE),
+    "py_func": Program("raw", _QUEUE + _PYTHON),
     "JPEG": Program("jpeg", _QUEUE + _JPEG),
     "JPEG files": Program("picture", _QUEUE + _JPEG_FILES),
     "slim, JPEG": Program(
@@ -153,5 +180,10 @@ PROGRAMS = {
     "shim, small records": Program("raw", _through_shim(_RAW)),
     "shim, CSV": Program("csv", _through_shim(_CSV)),
     "shim, fixed length": Program("bin", _through_shim(_FIXED)),
+    "shim, read_up_to": Program("raw", _through_shim(_CHUNKS), _MANY),
+    "shim, padded": Program("text", _through_shim(_SEQUENCES), _PADDED),
+    "shim, buckets": Program("text", _through_shim(_SEQUENCES), _BUCKETS),
+    "shim, sparse": Program("text", _through_shim(_SPARSE)),
+    "shim, py_func": Program("raw", _through_shim(_PYTHON)),
     "shim, JPEG": Program("jpeg", _through_shim(_JPEG)),
 }

@@ -26,20 +26,22 @@ def write_data(folder: Path, shards: int) -> None:
     rows = random.integers(0, 256, (_RECORDS // shards, 785), dtype=np.uint8)
     smooth = tf.image.resize(random.integers(0, 256, (16, 16, 3)), [256, 256])
     jpeg = tf.io.encode_jpeg(tf.cast(smooth, tf.uint8)).numpy()
-    images = {
-        "raw": [row[1:].tobytes() for row in rows],
-        "jpeg": [jpeg] * max(_IMAGES // shards, 1),
+    feature, octets, numbers = tf.train.Feature, tf.train.BytesList, tf.train.Int64List
+    jpegs = [jpeg] * max(_IMAGES // shards, 1)
+    features = {
+        "raw": [{"image": feature(bytes_list=octets(value=[row[1:].tobytes()]))} for row in rows],
+        "jpeg": [{"image": feature(bytes_list=octets(value=[each]))} for each in jpegs],
+        "text": [{"words": feature(int64_list=numbers(value=r[: 5 + r[0] % 40]))} for r in rows],
     }
     for shard in range(shards):
         (folder / f"picture-{shard}").write_bytes(jpeg)
         rows.tofile(folder / f"bin-{shard}")
         np.savetxt(folder / f"csv-{shard}", rows[:, :10], fmt="%d", delimiter=",")
-        for kind, contents in images.items():
+        label = {"label": feature(int64_list=numbers(value=[shard]))}
+        for kind, contents in features.items():
             with tf.io.TFRecordWriter(str(folder / f"{kind}-{shard}")) as writer:
                 for content in contents:
-                    example = tf.train.Example()
-                    example.features.feature["image"].bytes_list.value.append(content)
-                    example.features.feature["label"].int64_list.value.append(shard)
+                    example = tf.train.Example(features={"feature": content | label})
                     writer.write(example.SerializeToString())
 
 

@@ -21,6 +21,7 @@ from codemods.pipelines.context import Context, is_head
 from codemods.pipelines.draft import Move, Round
 from codemods.pipelines.emit.pipeline import PipelineWriter
 from codemods.pipelines.emit.results import write_dequeue
+from codemods.pipelines.emit.style import Style
 from codemods.pipelines.facts import Pipeline
 from codemods.pipelines.legacy_api import PROVIDER, QUEUE_PRODUCERS
 from codemods.pipelines.links import Marker, Site, marker_of, site_of
@@ -222,7 +223,7 @@ def _conversion(owners: set[Site], pipeline: Pipeline, escapes: bool = False) ->
 
         PipelineWriter(current.editor(pipeline.at), pipeline, onward).write()
         for helper, edit in helper_edits:
-            current.editor(helper).edits.append(edit)
+            Style(current.editor(helper), helper).add(edit)
         for dequeue, result in dequeues:
             write_dequeue(current.editor(dequeue), dequeue, result)
         note_changes(current, pipeline, has_graph_seed(current.context, pipeline.at))

@@ -108,6 +108,27 @@ def test_whole_batches_are_parsed_only_where_rows_stay_identical(steps, is_batch
 
 
 @pytest.mark.parametrize(
+    ("feature", "value", "is_batched_first"),
+    [
+        ("VarLenFeature(tf.int64)", "ids", True),
+        ("VarLenFeature(tf.int64)", "tf.to_int32(ids.values)", True),
+        ("VarLenFeature(tf.int64)", "tf.sparse_tensor_to_dense(ids, 0)", True),
+        ("FixedLenSequenceFeature([], tf.int64, True)", "ids", True),
+        ("VarLenFeature(tf.int64)", "tf.sparse_tensor_to_dense(ids, -1)", False),
+        ("VarLenFeature(tf.int64)", "ids.values + 1", False),
+        ("VarLenFeature(tf.int64)", "ids.values[1:]", False),
+        ("VarLenFeature(tf.int64)", "tf.reshape(ids.values, [3])", False),
+        ("VarLenFeature(tf.int64)", "ids.indices", False),
+        ("FixedLenSequenceFeature([], tf.int64, True, 7)", "ids", False),
+    ],
+)
+def test_the_parser_pads_only_where_it_pads_as_the_queue_did(feature, value, is_batched_first):
+    parse = f'ids = tf.parse_single_example(record, {{"ids": tf.{feature}}})["ids"]'
+    text, _ = migrated(f"{START}{parse}\nb = tf.train.batch([{value}], 4, dynamic_pad=True)\n")
+    assert ("padded_batch" not in text) is ("single" not in text) is is_batched_first
+
+
+@pytest.mark.parametrize(
     ("text", "outcome", "reason"),
     [
         (DECODE + BATCH + BATCH, "shim", "batched more than once (main.py:7)"),

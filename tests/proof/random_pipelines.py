@@ -48,6 +48,13 @@ ROW_WISE_STEPS = [
     'with tf.name_scope("scale"):\n    values = values[::-1] * GAIN',
     "values = values + values[1]",
 ]
+# The last two would put something other than zeros in the padding of a whole batch.
+DENSE_INK = [
+    "ink = tf.to_int32(ink.values)",
+    "ink = tf.sparse_tensor_to_dense(tf.cast(ink, tf.float32))",
+    "ink = tf.sparse_tensor_to_dense(ink, default_value=-1)",
+    "ink = ink.values + 1",
+]
 
 
 @dataclass
@@ -154,7 +161,7 @@ def _decoding(rng, pipeline, suffix):
             ]
         ),
     ]
-    if rng.random() < 0.25:
+    if rng.random() < 0.4:
         decode.append('ink = digit["ink"]')
         pipeline.fields.append("ink")
     gzip = "options=tf.python_io.TFRecordOptions(tf.python_io.TFRecordCompressionType.GZIP)"
@@ -250,7 +257,10 @@ def _batching(rng, pipeline, mixing, threads_allowed):
     # Which examples a dropped last batch holds is defined only if the order is.
     if rng.random() < 0.2 or not (pipeline.ordered or (pipeline.count % size == 0 and not maybe)):
         arguments.append("allow_smaller_final_batch=True")
-    if pipeline.ordered and rng.random() < 0.2:
+    if pipeline.ordered and "ink" in pipeline.fields and rng.random() < 0.5:
+        pipeline.read.append(rng.choice(DENSE_INK))
+        arguments.append("dynamic_pad=True")
+    elif pipeline.ordered and rng.random() < 0.2:
         pipeline.read.append("counting = tf.range(number % 4 + 1)")
         pipeline.fields.append("counting")
         arguments.append("dynamic_pad=True")

@@ -9,22 +9,24 @@ import ast
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import Callers
 from codemods.pipelines.analysis.code import TF
-from codemods.pipelines.analysis.region import is_scope_block
-from codemods.pipelines.analysis.row_wise import (
+from codemods.pipelines.analysis.example_values import (
     Columns,
     Features,
     Items,
     NotRowWiseError,
+    Padded,
     Record,
-    RowWise,
+    Sparse,
     Tensor,
     Value,
     require,
     unknown_rank,
 )
+from codemods.pipelines.analysis.region import is_scope_block
+from codemods.pipelines.analysis.row_wise import RowWise
 from codemods.pipelines.analysis.trace import functions_run_by
 from codemods.pipelines.context import Context
-from codemods.pipelines.facts import ONE_RECORD, BatchFirst, Input, Pipeline, SourceKind
+from codemods.pipelines.facts import ONE_RECORD, Batch, BatchFirst, Input, Pipeline, SourceKind
 from codemods.syntax.scopes import Function
 from codemods.syntax.splicing import Edit
 from codemods.syntax.tree import children
@@ -42,9 +44,10 @@ def batch_first(context: Context, pipeline: Pipeline) -> BatchFirst | None:
         batch.unbatch
         or batch.keep
         or batch.bucket_length
-        or batch.padded
+        or isinstance(batch.padded, str)
         or batch.shapes
         or batch.shape_of
+        or TF in batch.size  # A tensor cannot stand in a static shape.
     ):
         return None
     is_special = steps.still_used or steps.collects or steps.attributes
@@ -62,7 +65,9 @@ def batch_first(context: Context, pipeline: Pipeline) -> BatchFirst | None:
             if statement is not head or not targets:
                 lifting.statement(statement)
         for output in sink.outputs:
-            lifting.output(output, sink.is_whole)
+            lifting.output(output, sink.is_whole, batch)
+        # With `dynamic_pad`, a size that is not written out could be an open one.
+        require(lifting.result.is_small or not (batch and batch.padded))
     except NotRowWiseError:
         return None
     # Without a batch here, the examples go through in blocks, which must be worth their lines.
@@ -82,6 +87,13 @@ def _element(found: Input) -> Value | None:
     if found.producer.kind is SourceKind.SLICES and found.targets:
         return Items(tuple(Tensor(unknown_rank(column)) for column in range(len(found.targets))))
     return Tensor(unknown_rank(0)) if found.producer.kind is SourceKind.ROWS else None
+
+
+def _is_batch_of(value: Value, batch: Batch | None) -> bool:
+    """Whether it is what the queue made of the examples. Blocks would keep their longest size."""
+    if isinstance(value, Sparse | Padded):
+        return batch is not None and (isinstance(value, Sparse) or batch.padded is True)
+    return isinstance(value, Tensor) and value.even
 
 
 class _Lifting(RowWise):
@@ -134,16 +146,16 @@ class _Lifting(RowWise):
             ends.append(self.variables)
         require(ends[0] == ends[1])
 
-    def output(self, node: ast.expr, is_whole: bool) -> None:
+    def output(self, node: ast.expr, is_whole: bool, batch: Batch | None) -> None:
         value = self._value(node)
         if isinstance(value, Columns) and not is_whole:
             self._surround(node, f"{TF}.stack(", ", axis=1)")
         elif isinstance(value, Items):
-            require(is_whole and all(isinstance(v, Tensor) and v.even for v in value.values))
+            require(is_whole and all(_is_batch_of(item, batch) for item in value.values))
         elif isinstance(value, Features):
-            require(None not in value.ranks.values())
+            require(all(_is_batch_of(item, batch) for item in value.values.values()))
         else:
-            require(isinstance(value, Tensor) and value.even)
+            require(_is_batch_of(value, batch))
 
     def _varies(self, node: ast.AST) -> bool:
         match node:
@@ -196,6 +208,8 @@ class _Lifting(RowWise):
             return Items(tuple(map(self._value, node.elts)))
         if isinstance(node, ast.Attribute):
             record = self._value(node.value)
+            if isinstance(record, Sparse):
+                return self._sparse_values(node)
             require(isinstance(record, Record) and node.attr in record.fields)
             assert isinstance(record, Record)
             return record.fields[node.attr]

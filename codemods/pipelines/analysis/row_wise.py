@@ -2,63 +2,40 @@
 
 import ast
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from codemods.dataflow.arguments import bind
+from codemods.dataflow.arguments import bind, is_constant
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
+from codemods.pipelines.analysis.code import TF
+from codemods.pipelines.analysis.example_values import (
+    FAR_RANK,
+    Columns,
+    Features,
+    Items,
+    NotRowWiseError,
+    Padded,
+    Record,
+    Sparse,
+    Tensor,
+    Value,
+    features_of,
+    require,
+)
 from codemods.pipelines.context import Context
 from codemods.pipelines.facts import BatchFirst
 from codemods.syntax.splicing import Edit
 
-_SAME_SHAPE = {"cast", "to_float", "to_double", "to_int32", "to_int64", "convert_image_dtype"}
+_CASTS = {"cast", "to_float", "to_double", "to_int32", "to_int64"}
+_SAME_SHAPE = {*_CASTS, "convert_image_dtype"}
 _SAME_SHAPE |= {"abs", "negative", "square", "floor", "identity", "clip_by_value"}
 _SAME_SHAPE |= {"string_to_number", "strings.to_number"}
 _ARITHMETIC = {"add", "subtract", "multiply", "div", "divide", "truediv", "maximum", "minimum"}
 _SMALL_EXAMPLE = 16_384  # Elements. Blocks of larger ones cost memory and gain nothing.
-_FAR_RANK = 1000
 _PACKAGES = ("tf.io.", "tf.math.", "tf.image.", "tf.dtypes.", "tf.")
-
-
-class NotRowWiseError(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class Tensor:
-    rank: int  # Or `unknown_rank`, which equals only itself.
-    even: bool = True  # Every example has the same size, or the old code failed too.
-    is_fixed_record: bool = False
-
-
-@dataclass(frozen=True)
-class Features:
-    ranks: dict[object, int | None] = field(default_factory=dict)  # None for a sparse feature.
-
-
-class Columns:
-    """The scalars that `decode_csv` gives."""
-
-
-@dataclass(frozen=True)
-class Items:
-    values: tuple["Value", ...]
-
-
-@dataclass(frozen=True)
-class Record:
-    """An object that only holds attributes. These are the ones that depend on the example."""
-
-    fields: dict[str, "Value"]
-
-
-Value = Tensor | Features | Columns | Items | Record
-
-
-def unknown_rank(column: int) -> int:
-    return _FAR_RANK * 2 * (column + 1)
 
 
 class RowWise(ABC):
@@ -69,6 +46,9 @@ class RowWise(ABC):
         self.edits: list[Edit] = []
         self._calls: dict[str, Callable[[ast.Call], Value]] = {
             "parse_single_example": self._parse,
+            "parse_single_sequence_example": self._parse_sequence,
+            "sparse_tensor_to_dense": self._to_dense,
+            "sparse.to_dense": self._to_dense,
             "decode_csv": self._decode_csv,
             "decode_raw": self._decode_raw,
             "reshape": self._reshape,
@@ -98,7 +78,10 @@ class RowWise(ABC):
             require(
                 bool(node.args) and not any(map(self._varies, [*node.args[1:], *node.keywords]))
             )
-            return self._tensor(node.args[0], even=False)
+            value = self._value(node.args[0])
+            keeps_zeros = name in _CASTS and isinstance(value, Sparse | Padded)
+            require(keeps_zeros or isinstance(value, Tensor))
+            return value
         require(name in self._calls)
         return self._calls[name](node)
 
@@ -121,7 +104,7 @@ class RowWise(ABC):
         tensor = tensors.pop()
         for side in (side for side in operands if not self._varies(side)):
             # A flat list meets the last axis, which a batch of scalars would supply itself.
-            is_row = isinstance(side, ast.List) and tensor.even and 0 < tensor.rank < _FAR_RANK
+            is_row = isinstance(side, ast.List) and tensor.even and 0 < tensor.rank < FAR_RANK
             for number in getattr(side, "elts", []) if is_row else [side]:
                 require(self._is_number(number))
         return tensor
@@ -134,10 +117,9 @@ class RowWise(ABC):
         require(not self._varies(node.slice))
         whole, is_slice = self._value(node.value), isinstance(node.slice, ast.Slice)
         if isinstance(whole, Features):
-            rank = whole.ranks.get(getattr(node.slice, "value", None))
-            require(rank is not None)
-            return Tensor(rank or 0)
-        if isinstance(whole, Items | Record):
+            require(isinstance(node.slice, ast.Constant) and node.slice.value in whole.values)
+            return whole.values[getattr(node.slice, "value", None)]
+        if isinstance(whole, Items | Record | Sparse | Padded):
             raise NotRowWiseError
         if isinstance(whole, Columns):
             return whole if is_slice else Tensor(0)
@@ -153,16 +135,45 @@ class RowWise(ABC):
         require(
             self._tensor(arguments["serialized"]).rank == 0 and type(call.func) is ast.Attribute
         )
-        specs = self.context.values.origins(self.at.at(arguments["features"]))
-        require(len(specs) == 1 and not self.context.values.mutations(specs[0]))
-        spec, features = specs[0].node, Features()
-        require(isinstance(spec, ast.Dict) and all(type(key) is ast.Constant for key in spec.keys))
-        assert isinstance(spec, ast.Dict)
-        for key, feature in zip(spec.keys, spec.values, strict=True):
-            features.ranks[getattr(key, "value", None)] = _feature_rank(specs[0].at(feature))
         end = self.at.module.span(call.func)[1]
         self.edits.append(Edit(end - len("single_example"), end, "example"))
-        return features
+        return features_of(self.context, self.at.at(arguments["features"]))
+
+    def _parse_sequence(self, call: ast.Call) -> Value:
+        names = ["serialized", "context_features", "sequence_features"]
+        arguments = bind(call, names) or {}
+        require(len(call.args) <= len(names) and {names[0]} < arguments.keys() <= set(names))
+        require(self._tensor(arguments["serialized"]).rank == 0)
+        context, lists = (
+            features_of(self.context, self.at.at(spec)) if spec else Features({})
+            for spec in map(arguments.get, names[1:])
+        )
+        require(all(isinstance(value, Padded) for value in lists.values.values()))
+        self.edits.append(Edit(*self.at.module.span(call.func), f"{TF}.io.parse_sequence_example"))
+        self._surround(call, "", "[:2]")  # The third item holds the lengths.
+        return Items((context, lists))
+
+    def _to_dense(self, call: ast.Call) -> Value:
+        arguments = bind(call, ["sp_input", "default_value", "validate_indices"]) or {}
+        filler = arguments.pop("default_value", None)
+        require(filler is None or any(is_constant(filler, zero) for zero in (0, "", b"")))
+        require(arguments.keys() == {"sp_input"})
+        require(isinstance(self._value(arguments["sp_input"]), Sparse))
+        self.edits.append(Edit(*self.at.module.span(call), self._with_batch_size))
+        return Padded()
+
+    def _sparse_values(self, node: ast.Attribute) -> Value:
+        def dense(code: str) -> str:
+            sparse = re.sub(r"[\s\\]*\.\s*values$", "", code)
+            return self._with_batch_size(f"{TF}.sparse.to_dense({sparse})")
+
+        require(node.attr == "values" and "#" not in self.at.module.code(node))
+        self.edits.append(Edit(*self.at.module.span(node), dense))
+        return Padded()
+
+    def _with_batch_size(self, dense: str) -> str:
+        """A parsed sparse tensor does not know it."""
+        return dense if self.size == "-1" else f"{TF}.ensure_shape({dense}, [{self.size}, None])"
 
     def _decode_csv(self, call: ast.Call) -> Value:
         records = (bind(call, ["records"]) or {}).get("records")
@@ -284,17 +295,3 @@ class RowWise(ABC):
 
     def _surround(self, node: ast.expr, before: str, after: str) -> None:
         self.edits.append(Edit(*self.at.module.span(node), lambda code: before + code + after))
-
-
-def _feature_rank(feature: Place) -> int | None:
-    if feature.called_api.endswith(".VarLenFeature"):
-        return None
-    require(feature.called_api.endswith(".FixedLenFeature"))
-    shape = (bind(feature.node, ["shape"]) or {}).get("shape")  # type: ignore[arg-type]
-    require(isinstance(shape, ast.List | ast.Tuple))
-    return len(getattr(shape, "elts", []))
-
-
-def require(condition: bool) -> None:
-    if not condition:
-        raise NotRowWiseError

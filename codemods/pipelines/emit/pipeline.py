@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 
 from codemods.pipelines.analysis.code import V1
 from codemods.pipelines.analysis.region import Region
@@ -108,7 +109,7 @@ class PipelineWriter:
         if batch and shuffles_first:
             add_shuffle(chain, batch.buffer)
         if pipeline.batch_first and batch:
-            add_batch(chain, batch)
+            add_batch(chain, replace(batch, padded=False))  # The parser pads.
         elif pipeline.batch_first:
             self.lines.append(_BLOCKS)
             chain.then("batch(256)")

@@ -9,6 +9,7 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import INPUTS, PADDING, RECORDS, SLIM, TF, V1
 from codemods.syntax import layout
 from codemods.syntax.editor import Editor
+from codemods.syntax.splicing import Edit
 
 WIDTH = 100
 _PUNCTUATION = re.compile(
@@ -59,6 +60,16 @@ class Style:
             if token in code:
                 code = code.replace(token, spelling())
         return code
+
+    def add(self, edit: Edit) -> None:
+        """Makes an edit whose code may name TensorFlow."""
+        change = edit.change
+        if isinstance(change, str):
+            edit = Edit(edit.start, edit.end, self.spell(change))
+        elif TF in change(""):
+            name = self.spell(TF)
+            edit = Edit(edit.start, edit.end, lambda code: change(code).replace(TF, name))
+        self.editor.edits.append(edit)
 
     def block(self, lines: list[str], indent: str) -> str:
         rows = (row for line in lines for row in self.wrapped(self.spell(line), indent))
