@@ -52,8 +52,9 @@ def _split_lines(path: Any, header_lines: int | None, element: Callable[[Any, An
         last_counts = tf.equal(block, "") & tf.not_equal(values[-1], "")
         count = tf.size(values, tf.int64) - 1 + _int64(last_counts)
         first = tf.clip_by_value(_int64(header_lines or 0) - done, 0, count)
-        numbers = done + 1 + tf.range(first, count)
-        return (done + count, pieces[-1]), element(numbers, values[first:count])
+        # Gathered, because `rebatch` logs an error for each slice that it is given.
+        kept = tf.range(first, count)
+        return (done + count, pieces[-1]), element(done + 1 + kept, tf.gather(values, kept))
 
     blocks = _blocks(path).concatenate(tf.data.Dataset.from_tensors(""))
     return blocks.scan((_int64(0), ""), split)

@@ -33,6 +33,13 @@ def test_text_lines_across_blocks(tmp_path, monkeypatch):
     assert values[0].value == b"2\r3\r"
 
 
+def test_reading_lines_logs_no_error(tmp_path, capfd):
+    lines = b"".join(b"%d\n" % number for number in range(100))
+    values = assert_same(lambda q: q.TextLineReader().read(producer_of(q, tmp_path, [lines])))
+    assert len(values) == 100
+    assert "RefCount" not in capfd.readouterr().err
+
+
 def test_bare_lines_in_an_eager_program(tmp_path):
     (tmp_path / "a").write_bytes(b"head\r\n2\r3\r\n\nlast")
     paths = tf.data.Dataset.from_tensors(str(tmp_path / "a"))
