@@ -2,12 +2,15 @@
 
 import ast
 import builtins
+import re
+from collections.abc import Set
 
 from codemods.findings import Status
 from codemods.python2 import RULE_NAME, fixers
 from codemods.python2.evidence import has_future
 from codemods.syntax import layout
 from codemods.syntax.editor import Editor
+from codemods.syntax.module import Module
 from codemods.syntax.tree import position
 
 _METHODS = {
@@ -16,6 +19,7 @@ _METHODS = {
     "__div__": "__truediv__",
     "__rdiv__": "__rtruediv__",
 }
+_STREAM = re.compile(r"sys\.(?:__)?std(?:out|err)")
 
 
 def convert(editor: Editor) -> None:
@@ -54,6 +58,11 @@ def _classes(editor: Editor) -> None:
             if isinstance(members.get(old), ast.FunctionDef) and new not in members:
                 editor.insert_after(members[old], ["", f"{new} = {old}"])
                 editor.report(RULE_NAME, members[old], Status.CONVERTED, f"Added `{new}`.")
+        if _is_stream_without_flush(module, definition, members.keys()):
+            body = layout.indent_unit(module) + "pass"
+            editor.insert_after(members["write"], ["", "def flush(self):", body])
+            message = "Added `flush`, which Python 3 calls on `sys.stdout` as it exits."
+            editor.report(RULE_NAME, members["write"], Status.CONVERTED, message)
         if "__cmp__" in members and "__lt__" not in members:
             message = "Python 3 ignores `__cmp__`."
             fix = "Define `__eq__` and `__lt__`, with `functools.total_ordering`."
@@ -65,6 +74,15 @@ def _classes(editor: Editor) -> None:
                 editor.report(RULE_NAME, metaclass, Status.LEFT, message, fix)
             else:
                 editor.replace(definition, _with_metaclass)
+
+
+def _is_stream_without_flush(module: Module, definition: ast.ClassDef, names: Set[str]) -> bool:
+    """A stand-in for a standard stream, as in `sys.stdout = Logger(path)`."""
+    if "write" not in names or not names.isdisjoint({"flush", "__getattr__"}):
+        return False
+    mentions = (reference.qualified for reference in module.references)
+    is_plain = all(module.code(base) == "object" for base in definition.bases)
+    return is_plain and any(map(_STREAM.match, mentions))
 
 
 def _with_metaclass(definition: str) -> str:

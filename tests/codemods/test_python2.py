@@ -72,6 +72,11 @@ PROGRAMS = [
         "print list(csv.reader(open('t', 'rb')))",
         "[['1', '2']]",
     ),
+    (
+        "import sys\nclass Loud(object):\n  def write(self, s): sys.__stdout__.write(s.upper())\n"
+        "sys.stdout = Loud()\nprint 'a'",
+        "A",
+    ),
     ("def f(range, map): return range(map)\nprint f(abs, -1)", "1"),
 ]
 
