@@ -65,7 +65,8 @@ _BY_NAME = {
     r"(?!(.*\.)?(constant|convert_to_tensor|cast|to_\w+|shape|size|range|stack|concat|reshape"
     r"|placeholder_with_default|zeros|ones|fill|tile|transpose|add|subtract|multiply|div|sqrt|string_join|get_default_graph"
     r"|expand_dims|one_hot|matching_files|\w*Feature|\w*Reader|\w*Options|\w*_scope|device)$).*",
-    Effect.BIG_ARRAY: r"numpy\.(load|fromfile|memmap)|(c?[pP]ickle)\.load|h5py\..*|.*\.loadmat",
+    Effect.BIG_ARRAY: r"numpy\.(load|fromfile|frombuffer|memmap)|(c?[pP]ickle)\.load|h5py\..*"
+    r"|PIL\.Image\.open|.*\.(loadmat|imread|datasets\.\w+\.load_data)",
 }
 _SEED_POSITIONS = {"flip": 1, "shuffle": 1, "crop": 2, "brightness": 2, "hue": 2, "multinomial": 2}
 _SEED_POSITIONS |= {"contrast": 3, "saturation": 3, "quality": 3, "dropout": 3, "uniform": 4}

@@ -167,3 +167,4 @@ class Pipeline:
     sink: Sink | None  # None: the element is taken where it was read, and the rest stays.
     feeds_prefetch: bool = False
     batch_first: BatchFirst | None = None
+    own_rows: Producer | None = None  # No inputs or steps: `enqueue_many` took arrays apart.

@@ -129,6 +129,29 @@ def test_the_parser_pads_only_where_it_pads_as_the_queue_did(feature, value, is_
 
 
 @pytest.mark.parametrize(
+    ("rows", "start", "iterator"),
+    [
+        ("np.arange(9)", "from_tensor_slices(", "make_one_shot_iterator("),
+        ("np.load('x.npy')", "from_tensor_slices(", "inputs.get_next("),
+        ("tf.Variable([1, 2])", "from_tensors(0)", "inputs.get_next("),
+        ("tf.random_uniform([9])", "from_tensors(0)", "make_one_shot_iterator("),
+    ],
+)
+def test_whole_arrays_are_sliced_unless_they_change(rows, start, iterator):
+    imports = "import numpy as np, tensorflow as tf"
+    text, _ = migrated(f"{imports}\nx = {rows}\nb = tf.train.batch([x], 4, enqueue_many=True)\n")
+    assert start in text
+    assert iterator in text
+
+
+@pytest.mark.parametrize("rows", ["[cv2.imread(name) for name in 'ab']", "mnist.load_data()[0]"])
+def test_loaded_images_are_not_stored_in_the_graph_twice(rows):
+    imports = "import cv2, tensorflow as tf\nfrom tensorflow.keras.datasets import mnist"
+    source = f"x, = tf.train.slice_input_producer([{rows}])"
+    assert "inputs.get_next(" in migrated(f"{imports}\n{source}\n{BATCH}")[0]
+
+
+@pytest.mark.parametrize(
     ("text", "outcome", "reason"),
     [
         (DECODE + BATCH + BATCH, "shim", "batched more than once (main.py:7)"),

@@ -7,6 +7,7 @@ from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.batch_first import batch_first
 from codemods.pipelines.analysis.hazards import check_captured, check_start, check_steps
 from codemods.pipelines.analysis.inputs import read_input
+from codemods.pipelines.analysis.producers import rows_of_outputs
 from codemods.pipelines.analysis.sinks import readers_of
 from codemods.pipelines.analysis.steps import StepSelection
 from codemods.pipelines.analysis.variables import VariableCheck
@@ -33,6 +34,7 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Pipe
     pipeline = Pipeline(at, inputs, steps, sink)
     pipeline.feeds_prefetch = sink.batch is not None and _reaches_prefetch_queue(context, at)
     pipeline.batch_first = batch_first(context, pipeline)
+    pipeline.own_rows = None if inputs else rows_of_outputs(context, at, sink, steps)
     return pipeline
 
 

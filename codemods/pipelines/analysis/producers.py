@@ -2,19 +2,21 @@
 
 import ast
 
+from codemods.dataflow.effects import Effect
 from codemods.dataflow.kinds import Kind
 from codemods.dataflow.place import Place
 from codemods.pipelines.analysis.code import code_of, count_of, flag_of
 from codemods.pipelines.analysis.control import is_settled
 from codemods.pipelines.analysis.op_names import check_name_is_unused
 from codemods.pipelines.context import Context
-from codemods.pipelines.facts import Column, Producer, SourceKind
+from codemods.pipelines.facts import Column, Producer, Sink, SourceKind, Steps
 from codemods.pipelines.legacy_api import PRODUCERS, RANGE_PRODUCER, SLICE_PRODUCER, arguments_of
 from codemods.pipelines.refusal import Refusal
 
 MATCH_ONCE = ("tf.train.match_filenames_once", "tf.io.match_filenames_once")
 _CONVERSIONS = {"tf.convert_to_tensor", "tf.constant", "numpy.array", "numpy.asarray"}
 _CONVERSIONS |= {"tf.cast", "tf.python.framework.ops.convert_to_tensor"}
+_STEADY = {Effect.BIG_ARRAY, Effect.PYTHON_RANDOM, Effect.TENSOR_OP}
 
 
 def read_producer(context: Context, call: Place) -> tuple[Producer, list[Place]]:
@@ -56,6 +58,18 @@ def read_producer(context: Context, call: Place) -> tuple[Producer, list[Place]]
         producer.columns = [_column(context, rows)]
         producer.columns[0].is_files = "string" in call.called_api
     return producer, [rows, *settings]
+
+
+def rows_of_outputs(context: Context, at: Place, sink: Sink, steps: Steps) -> Producer | None:
+    """Arrays that `enqueue_many` queued again and again, unless they can change in between."""
+    batch, outputs = sink.batch, list(map(at.at, sink.outputs))
+    if not batch or batch.unbatch is not True or batch.keep or batch.shapes:
+        return None
+    effects = context.effects.of_running(outputs) | context.effects.behind(outputs)
+    if steps.moved or sink.is_whole or sink.stacked or not effects.keys() <= _STEADY:
+        return None
+    kind = SourceKind.SLICES if sink.layout.is_tuple else SourceKind.ROWS
+    return Producer(kind, [_column(context, rows) for rows in outputs])
 
 
 def matched_pattern(context: Context, files: Place) -> Place | None:

@@ -12,6 +12,7 @@ from codemods.pipelines.emit.chain import AUTOTUNE, Chain
 from codemods.pipelines.emit.function import MapFunction, field_edits
 from codemods.pipelines.emit.moving import Mover, comments_of
 from codemods.pipelines.emit.naming import Names
+from codemods.pipelines.emit.producers import start_chain
 from codemods.pipelines.emit.results import as_before, next_element
 from codemods.pipelines.emit.sources import source_of, zipped
 from codemods.pipelines.emit.style import WIDTH, Style
@@ -87,6 +88,12 @@ class PipelineWriter:
 
     def _write_to(self, sink: Sink) -> str:
         pipeline, steps, batch = self.pipeline, self.steps, sink.batch
+        if pipeline.own_rows and batch:
+            chain = start_chain(self.style, pipeline.own_rows, self.lines, self.names.dataset())
+            add_shuffle(chain, batch.buffer)
+            add_batch(chain, replace(batch, padded=False))
+            self._finish(chain, sink)
+            return ""
         for found in pipeline.inputs:
             if found.targets is not None:
                 self._keep_comments(pipeline.at.at(found.expression).statement)
