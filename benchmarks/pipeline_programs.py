@@ -102,6 +102,10 @@ _SEQUENCES = _SPARSE + "image = image.values\n"
 _PYTHON = f"""{_PARSE}pixels = tf.decode_raw(example["image"], tf.uint8)
 image = tf.reshape(tf.py_func(np.sort, [pixels], tf.uint8), [784])
 """
+_VALIDATION = """def validation():
+    image, label = read_example(tf.train.string_input_producer(files[:1]))
+    return tf.train.batch([image, label], 100)
+"""
 _MANY = Program._field_defaults["batch"].replace("=4", "=4, enqueue_many=True")
 _PADDED = "tf.train.batch([image, label], {size}, 4, 1000, dynamic_pad=True)"
 _BUCKETS = """tf.contrib.training.bucket_by_sequence_length(
@@ -150,6 +154,7 @@ def _through_shim(steps: str) -> str:
 PROGRAMS = {
     "small records": Program("raw", _QUEUE + _RAW),
     "small records, helper": Program("raw", _in_helper(_RAW)),
+    "small records, shared helper": Program("raw", _in_helper(_RAW) + _VALIDATION),
     "small records, joined": Program(
         "raw",
         _in_helper(_RAW).replace("image, label = read_example(queue)\n", ""),

@@ -66,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch)
         write_data(data, arguments.shards)
-        print(f"{'':28}{'queue':>10}{'migrated':>10}{'ratio':>8}")
+        print(f"{'':30}{'queue':>10}{'migrated':>10}{'ratio':>8}")
         for name in arguments.names:
             program = data / name / "main.py"
             program.parent.mkdir()
@@ -75,11 +75,11 @@ def main() -> None:
             rewrite = [sys.executable, "-m", "migrator", "rewrite", str(program.parent)]
             subprocess.run(rewrite, cwd=ROOT, capture_output=True, check=True)
             after = rate(sys.executable, program, data, arguments.seconds)
-            print(f"{name:28}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)
+            print(f"{name:30}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)
         if any("JPEG" in name for name in arguments.names):
             (program := data / "decoding.py").write_text(DECODING_ALONE)
             alone = rate(sys.executable, program, data, arguments.seconds)
-            print(f"{'decoding alone':38}{alone:10.0f}")
+            print(f"{'decoding alone':40}{alone:10.0f}")
 
 
 if __name__ == "__main__":

@@ -155,6 +155,7 @@ class BatchFirst:
 
     edits: list[Edit] = field(default_factory=list)
     helper_edits: list[tuple[Place, Edit]] = field(default_factory=list)
+    batch_takers: list[Place] = field(default_factory=list)  # Helpers that take nothing else now.
     has_work: bool = False  # The steps call something.
     is_small: bool = True  # Every shape that the steps give an example is known, and small.
 

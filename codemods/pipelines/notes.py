@@ -20,7 +20,7 @@ def _note_whole_batches(current: Round, helper: Place) -> None:
 
 def note_changes(current: Round, pipeline: Pipeline, graph_seed: bool) -> None:
     at, steps, sink = pipeline.at, pipeline.steps, pipeline.sink
-    for helper in dict(pipeline.batch_first.helper_edits if pipeline.batch_first else ()):
+    for helper in pipeline.batch_first.batch_takers if pipeline.batch_first else ():
         _note_whole_batches(current, helper)
     for statement in steps.dropped:
         current.note_change(

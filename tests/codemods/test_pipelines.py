@@ -272,7 +272,7 @@ def test_many_pipelines_in_one_file_all_convert():
     assert [p.outcome for p in result.pipelines] == ["plain"] * 50
 
 
-def test_a_helper_that_two_pipelines_share_still_takes_one_record():
+def test_a_helper_that_two_pipelines_share_takes_one_record_or_a_batch():
     helper = """
         import tensorflow as tf
         def read(queue):
@@ -281,7 +281,11 @@ def test_a_helper_that_two_pipelines_share_still_takes_one_record():
     """
     user = "x = read(tf.train.string_input_producer(['a']))\n" + BATCH
     assert "[record.shape[0], 8]" in migrated(dedent(helper) + user)[0]
-    assert "tf.uint8), [8])" in migrated(dedent(helper) + user + user)[0]
+    shared, result = migrated(f"{dedent(helper)}{user}\n{user}")
+    assert "[*record.shape, 8]" in shared
+    assert shared.count(".batch(4, drop_remainder=True)\n    .map(read,") == 2
+    assert ".get_next()\n\nexamples = (" in shared
+    assert not any("a batch of records" in finding.message for finding in result.findings)
 
 
 def test_the_shuffle_survives_steps_that_call_unknown_code():

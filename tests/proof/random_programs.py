@@ -154,6 +154,9 @@ def _with_helpers(rng, pipeline):
     parameter, body, setup = _reading(pipeline, *inner, f"return {names}")
     definitions.append(_block(f"def read_one({parameter}):", *body))
     whole = _whole(rng, pipeline, [f"{names} = read_one({parameter})", *outer])
+    if parameter and rng.random() < 0.5:  # A second caller, for which the helper must still work.
+        other = _whole(rng, pipeline, [f"{names} = read_one(queue)", *rng.choice([[], outer])])
+        definitions.append(_block("def make_another():", *setup, *other, "return batch"))
     return [*definitions, _block("def make():", *setup, *whole, "return batch")], _calls(rng)
 
 

@@ -5,6 +5,7 @@ per example.
 """
 
 import ast
+import re
 
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import Callers
@@ -106,17 +107,12 @@ class _Lifting(RowWise):
         self._depth = depth
         self.variables: dict[str, Value] = {}
         self.known: dict[ast.AST, Value] = {}
-        self._size_names = {
-            node.id
-            for node in ast.walk(ast.parse(size.replace("\0", "")))
-            if type(node) is ast.Name
-        }
 
     def statement(self, node: ast.stmt) -> None:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             return
         stored = {n.id for n in ast.walk(node) if type(n) is ast.Name and type(n.ctx) is ast.Store}
-        require(stored.isdisjoint(self._size_names))
+        require(stored.isdisjoint(re.findall(r"(?<![.\w])\w+", self.size)))
         if not self._varies(node):
             require(not any(type(inner) is ast.Return for inner in ast.walk(node)))
             require(stored.isdisjoint(self.variables) and not self._uses_tensorflow(node))
@@ -230,7 +226,7 @@ class _Lifting(RowWise):
         return self._call(node, api)
 
     def _helper(self, call: Place) -> Value:
-        """A helper may take a batch if it needs no edit, or if it only served this pipeline."""
+        """A helper may take a batch if it needs no edit, or if it used to take a queue."""
         context = self.context
         functions = functions_run_by(context, call)
         require(len(functions) == 1 and functions == context.values.callees(call))
@@ -243,21 +239,25 @@ class _Lifting(RowWise):
         require(len(given) == sum(map(self._varies, children(call.node))))
         *body, last = node.body
         require(bool(given) and isinstance(last, ast.Return) and last.value is not None)
-        is_private = (helper.module.path, node.name) in context.record_takers and (
-            context.values.callers(helper) == Callers([call])
-        )
-        size = f"{next(iter(given))}.shape[0]" if is_private and self.size != "-1" else "-1"
-        inner = _Lifting(context, helper, size, self.result, self._depth + 1)
+        takes_record = (helper.module.path, node.name) in context.record_takers
+        is_private = not self.is_shared and context.values.callers(helper) == Callers([call])
+        inner = _Lifting(context, helper, "-1", self.result, self._depth + 1)
         inner.variables = {name: self._tensor(value) for name, value in given.items()}
+        inner.is_shared = not (takes_record and is_private)
+        record = next(iter(given))
+        is_scalar = getattr(inner.variables[record], "rank", None) == 0
+        if takes_record and is_scalar and self.size != "-1":
+            inner.size = f"*{record}.shape" if inner.is_shared else f"{record}.shape[0]"
         for statement in body:
             inner.statement(statement)
         assert isinstance(last, ast.Return) and last.value is not None
         value = inner._value(last.value)
-        require(is_private or not inner.edits)
-        if is_private and ast.get_docstring(node):
+        require(takes_record or not inner.edits)
+        if takes_record and ast.get_docstring(node):
+            taken = "One record, or a batch of them." if inner.is_shared else "A batch of records."
             span = helper.module.span(body[0])
-            inner.edits.append(
-                Edit(*span, lambda text: text.replace(ONE_RECORD, "A batch of records."))
-            )
+            inner.edits.append(Edit(*span, lambda text: text.replace(ONE_RECORD, taken)))
+        if not inner.is_shared:
+            self.result.batch_takers.append(helper)
         self.result.helper_edits += [(helper, edit) for edit in inner.edits]
         return value

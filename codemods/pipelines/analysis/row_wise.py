@@ -34,6 +34,7 @@ _SAME_SHAPE = {*_CASTS, "convert_image_dtype"}
 _SAME_SHAPE |= {"abs", "negative", "square", "floor", "identity", "clip_by_value"}
 _SAME_SHAPE |= {"string_to_number", "strings.to_number"}
 _ARITHMETIC = {"add", "subtract", "multiply", "div", "divide", "truediv", "maximum", "minimum"}
+_FOR_BATCHES_ONLY = {"parse_single_sequence_example", "slice", "strided_slice", "transpose"}
 _SMALL_EXAMPLE = 16_384  # Elements. Blocks of larger ones cost memory and gain nothing.
 _PACKAGES = ("tf.io.", "tf.math.", "tf.image.", "tf.dtypes.", "tf.")
 
@@ -44,8 +45,10 @@ class RowWise(ABC):
     def __init__(self, context: Context, at: Place, size: str, result: BatchFirst) -> None:
         self.context, self.at, self.size, self.result = context, at, size, result
         self.edits: list[Edit] = []
+        self.is_shared = False  # Other callers may still pass one record: edits must suit both.
         self._calls: dict[str, Callable[[ast.Call], Value]] = {
             "parse_single_example": self._parse,
+            "parse_example": self._parse,
             "parse_single_sequence_example": self._parse_sequence,
             "sparse_tensor_to_dense": self._to_dense,
             "sparse.to_dense": self._to_dense,
@@ -82,7 +85,7 @@ class RowWise(ABC):
             keeps_zeros = name in _CASTS and isinstance(value, Sparse | Padded)
             require(keeps_zeros or isinstance(value, Tensor))
             return value
-        require(name in self._calls)
+        require(name in self._calls and not (self.is_shared and name in _FOR_BATCHES_ONLY))
         return self._calls[name](node)
 
     def _tensor(self, node: ast.expr, even: bool = True) -> Tensor:
@@ -123,11 +126,19 @@ class RowWise(ABC):
             raise NotRowWiseError
         if isinstance(whole, Columns):
             return whole if is_slice else Tensor(0)
-        require(
-            whole.even
-            and (is_slice or self.context.kinds(self.at.at(node.slice)) == {Kind.INTEGER})
-        )
-        self._insert(self.at.module.text.index("[", self.at.module.span(node.value)[1]) + 1, ":, ")
+        return self._part(node, whole)
+
+    def _part(self, node: ast.Subscript, whole: Tensor) -> Tensor:
+        match node.slice:
+            case ast.Tuple([first, index]) if is_constant(first, ...):
+                pass
+            case index:
+                require(whole.rank == 1 or not self.is_shared)
+                bracket = self.at.module.text.index("[", self.at.module.span(node.value)[1])
+                self._insert(bracket + 1, "..., " if self.is_shared else ":, ")
+        is_slice = isinstance(index, ast.Slice)
+        require(whole.even)
+        require(is_slice or self.context.kinds(self.at.at(index)) == {Kind.INTEGER})
         return Tensor(whole.rank - (not is_slice))
 
     def _parse(self, call: ast.Call) -> Value:
@@ -136,7 +147,8 @@ class RowWise(ABC):
             self._tensor(arguments["serialized"]).rank == 0 and type(call.func) is ast.Attribute
         )
         end = self.at.module.span(call.func)[1]
-        self.edits.append(Edit(end - len("single_example"), end, "example"))
+        if self.at.module.text.endswith("single_example", 0, end):  # The other takes both.
+            self.edits.append(Edit(end - len("single_example"), end, "example"))
         return features_of(self.context, self.at.at(arguments["features"]))
 
     def _parse_sequence(self, call: ast.Call) -> Value:
@@ -157,7 +169,7 @@ class RowWise(ABC):
         arguments = bind(call, ["sp_input", "default_value", "validate_indices"]) or {}
         filler = arguments.pop("default_value", None)
         require(filler is None or any(is_constant(filler, zero) for zero in (0, "", b"")))
-        require(arguments.keys() == {"sp_input"})
+        require(arguments.keys() == {"sp_input"} and not self.is_shared)
         require(isinstance(self._value(arguments["sp_input"]), Sparse))
         self.edits.append(Edit(*self.at.module.span(call), self._with_batch_size))
         return Padded()
@@ -167,7 +179,8 @@ class RowWise(ABC):
             sparse = re.sub(r"[\s\\]*\.\s*values$", "", code)
             return self._with_batch_size(f"{TF}.sparse.to_dense({sparse})")
 
-        require(node.attr == "values" and "#" not in self.at.module.code(node))
+        require(node.attr == "values" and not self.is_shared)
+        require("#" not in self.at.module.code(node))
         self.edits.append(Edit(*self.at.module.span(node), dense))
         return Padded()
 
@@ -201,16 +214,20 @@ class RowWise(ABC):
         self.assign(target, replace(tensor, even=True))
 
     def _stack(self, call: ast.Call) -> Value:
-        items = self._arguments(call, "values")["values"]
+        axis = (bind(call, ["values", "axis"]) or {}).get("axis")
+        require(axis is None or self.at.module.code(axis) == "-1")
+        items = self._arguments(call, "values axis" if axis else "values")["values"]
         if isinstance(items, ast.List | ast.Tuple):
             tensors = {self._tensor(item) for item in items.elts}
         else:
             require(isinstance(self._value(items), Columns))
             tensors = {Tensor(0)}
-        end = self.at.module.span(items)[1]
-        require(len(tensors) == 1 and self._is_bare(call, items))
-        self._insert(end, ", axis=1")
-        return Tensor(tensors.pop().rank + 1)
+        require(len(tensors) == 1)
+        rank = tensors.pop().rank
+        if not axis:
+            require(self._is_bare(call, items) and not (self.is_shared and rank))
+            self._insert(self.at.module.span(items)[1], f", axis={-1 if self.is_shared else 1}")
+        return Tensor(rank + 1)
 
     def _is_bare(self, call: ast.Call, argument: ast.expr) -> bool:
         module = self.at.module
@@ -249,7 +266,7 @@ class RowWise(ABC):
         arguments = self._arguments(call, "input axis")
         tensor = self._tensor(arguments["input"])
         match arguments["axis"]:
-            case ast.Constant(int(axis)) as node:
+            case ast.Constant(int(axis)) as node if not self.is_shared:
                 self.edits.append(Edit(*self.at.module.span(node), str(axis + 1)))
             case ast.UnaryOp(ast.USub(), ast.Constant(int(axis))) if axis:
                 pass
@@ -267,8 +284,12 @@ class RowWise(ABC):
 
     def _prepend(self, dimensions: ast.expr, first: str) -> int:
         """Adds the batch axis to a list of sizes that is written out. Returns the old length."""
-        require(isinstance(dimensions, ast.List | ast.Tuple) and not self._varies(dimensions))
+        require(isinstance(dimensions, ast.List | ast.Tuple))
+        require(not self.is_shared or self.size != "-1")
         sizes = list(map(self.at.at, getattr(dimensions, "elts", [])))
+        is_done = self.is_shared and bool(sizes) and sizes[0].code == first
+        sizes = sizes[is_done:]
+        require(not any(self._varies(size.node) for size in sizes))
         for size in sizes:
             origins = [origin.node for origin in self.context.values.origins(size)]
             is_open = any(type(o) is ast.UnaryOp or getattr(o, "value", 0) is None for o in origins)
@@ -276,10 +297,9 @@ class RowWise(ABC):
             require(Kind.TENSOR not in self.context.kinds(size))
         self.result.is_small &= self._is_small(sizes)
         start, end = self.at.module.span(dimensions)
-        if sizes:
-            self._insert(start + 1, f"{first}, ")
-        else:
-            self.edits.append(Edit(start, end, f"[{first}]"))
+        if not is_done:
+            added = Edit(start + 1, start + 1, f"{first}, ")
+            self.edits.append(added if sizes else Edit(start, end, f"[{first}]"))
         return len(sizes)
 
     def _is_small(self, sizes: list[Place]) -> bool:

@@ -129,13 +129,14 @@ class MapFunction:
 
     def forwarded_to(self) -> str | None:
         """The owner's function, if the map function would do nothing but call it."""
-        statements = self._statements()
-        if len(statements) != 1 or not isinstance(step := statements[0], ast.Assign):
-            return None
-        call = step.value
-        if not isinstance(call, ast.Call) or call.keywords or step in self.mover.replaced:
-            return None
-        is_whole_result = self._code(step.targets[0]).strip("[]()") == self.result
+        match self._statements(), self.sink.outputs:
+            case [ast.Assign([target], ast.Call(keywords=[]) as call) as step], _:
+                is_whole_result = self._code(target).strip("[]()") == self.result
+                is_whole_result &= step not in self.mover.replaced
+            case [], [ast.Call(keywords=[]) as call]:
+                is_whole_result = self._code(call) == self.result
+            case _:
+                return None
         is_forwarding = [self._code(argument) for argument in call.args] == self.parameters
         is_plain = not self.pipeline.steps.prints and "*" not in self.parameters[0]
         has_comments = any("#" in line for line in self.body("").split("\n"))

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from codemods.pipelines.analysis.code import V1
 from codemods.pipelines.analysis.region import Region
@@ -61,6 +62,8 @@ class PipelineWriter:
             before = "" if self._opens_block() else gap
             blank = module.text.count("\n", lead, comments)
             self.editor.replace((lead, lead), before + definition + gap[blank:])
+        elif self._loses_gap():
+            self.editor.replace((lead, lead), "\n")
         if self.pipeline.sink and (self.pipeline.sink.link or not self.pipeline.sink.call):
             start = comments  # The statement stays, and so its comments are still about it.
         self.editor.replace((comments, comments), self.style.block(self.comments, self.indent))
@@ -69,6 +72,16 @@ class PipelineWriter:
     def _opens_block(self) -> bool:
         block = self.module.tree.block(self.statement)
         return all(self.mover.is_emptied(s) for s in block[: block.index(self.statement)])
+
+    def _loses_gap(self) -> bool:
+        """Whether the blank line that began this paragraph leaves with the statements below it."""
+        module, block = self.module, self.module.tree.block(self.statement)
+        leaving = takewhile(self.mover.is_emptied, reversed(block[: block.index(self.statement)]))
+        own, *others = (
+            layout.lead_start(module, statement) < layout.comment_start(module, statement)
+            for statement in (self.statement, *leaving)
+        )
+        return any(others) and not own and not self._opens_block()
 
     def _write_read(self) -> str:
         """No map: the element is taken where it was read."""
