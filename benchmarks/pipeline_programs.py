@@ -81,6 +81,10 @@ image = tf.cast(record.image, tf.float32)
 record.label.set_shape([1])
 label = record.label
 """
+_AUGMENTED = """image = tf.image.random_flip_left_right(tf.random_crop(image, [24, 24, 1]))
+image = tf.image.random_contrast(tf.image.random_brightness(image, 0.25), 0.2, 1.8)
+image = tf.image.per_image_standardization(image)
+"""
 _ARRAYS = """rows = np.fromfile(files[0], np.uint8).reshape(-1, 785)[:4000]
 image, label = tf.train.slice_input_producer([rows[:, 1:], rows[:, 0]])
 image = tf.cast(image, tf.float32) / 255
@@ -163,6 +167,7 @@ PROGRAMS = {
     "small records, flipped": Program(
         "raw", _QUEUE + _RAW + "image = tf.image.random_flip_left_right(image)\n"
     ),
+    "small records, augmented": Program("raw", _QUEUE + _RAW + _AUGMENTED),
     "CSV": Program("csv", _QUEUE + _CSV),
     "CSV with text": Program("csv", _QUEUE + _TEXT),
     "fixed length": Program("bin", _QUEUE + _FIXED),
