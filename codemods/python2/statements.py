@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Set
+from collections.abc import Mapping
 
 from codemods.findings import Status
 from codemods.python2 import RULE_NAME, fixers
@@ -58,7 +58,7 @@ def _classes(editor: Editor) -> None:
             if isinstance(members.get(old), ast.FunctionDef) and new not in members:
                 editor.insert_after(members[old], ["", f"{new} = {old}"])
                 editor.report(RULE_NAME, members[old], Status.CONVERTED, f"Added `{new}`.")
-        if _is_stream_without_flush(module, definition, members.keys()):
+        if _is_stream_without_flush(module, definition, members):
             body = layout.indent_unit(module) + "pass"
             editor.insert_after(members["write"], ["", "def flush(self):", body])
             message = "Added `flush`, which Python 3 calls on `sys.stdout` as it exits."
@@ -76,9 +76,13 @@ def _classes(editor: Editor) -> None:
                 editor.replace(definition, _with_metaclass)
 
 
-def _is_stream_without_flush(module: Module, definition: ast.ClassDef, names: Set[str]) -> bool:
+def _is_stream_without_flush(
+    module: Module, definition: ast.ClassDef, members: Mapping[str, ast.stmt]
+) -> bool:
     """A stand-in for a standard stream, as in `sys.stdout = Logger(path)`."""
-    if "write" not in names or not names.isdisjoint({"flush", "__getattr__"}):
+    write = members.get("write")
+    takes_text = isinstance(write, ast.FunctionDef) and len(write.args.args) == 2
+    if not takes_text or not members.keys().isdisjoint({"flush", "__getattr__"}):
         return False
     mentions = (reference.qualified for reference in module.references)
     is_plain = all(module.code(base) == "object" for base in definition.bases)
