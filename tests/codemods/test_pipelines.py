@@ -170,6 +170,13 @@ def test_a_refusal_names_the_line_and_a_fix(text, outcome, reason):
     assert "tf.data" not in after
 
 
+def test_the_fixed_length_helper_stands_apart_at_the_top_level():
+    start = START.replace("TFRecordReader()", "FixedLengthRecordReader(8)")
+    text, _ = migrated(f"{start}x = tf.decode_raw(record, tf.uint8)\n{BATCH}")
+    assert '"b"]\n\n\ndef fixed_length_records(' in text
+    assert "footer_bytes=tail)\n\n\ndef parse_batch(" in text
+
+
 def test_a_value_that_one_branch_lacks_does_not_break_the_others():
     text, _ = migrated(
         DECODE

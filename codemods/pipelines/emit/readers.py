@@ -1,5 +1,6 @@
 """From a dataset of file names to a dataset of records."""
 
+import ast
 import re
 
 from codemods.pipelines.analysis.code import RECORDS, TF, V1, operand
@@ -8,6 +9,8 @@ from codemods.pipelines.emit.chain import Chain
 from codemods.pipelines.emit.style import Style
 from codemods.pipelines.facts import Reader
 from codemods.syntax import layout
+from codemods.syntax.module import Module
+from codemods.syntax.scopes import Function
 from codemods.syntax.splicing import Edit
 
 _FIXED_LENGTH = "fixed_length_records"
@@ -105,7 +108,16 @@ def _fixed_length_function(style: Style) -> str:
         (call for call in legacy_calls(module)), key=lambda call: module.span(call.node)
     )
     top = [first_user.statement, *module.tree.ancestors(first_user.statement)][-2]
-    lines = [f"def {name}(filename, record_bytes):", *(style.unit + line for line in body), "", ""]
-    start = layout.comment_start(module, top)  # type: ignore[arg-type]
+    assert isinstance(top, ast.stmt)
+    lines = [f"def {name}(filename, record_bytes):", *(style.unit + line for line in body)]
+    start, lines = _set_apart(module, top, lines)
     editor.edits.insert(0, Edit(start, start, Style(editor, style.at.at(top)).block(lines, "")))
     return name
+
+
+def _set_apart(module: Module, user: ast.stmt, lines: list[str]) -> tuple[int, list[str]]:
+    """Where a function goes above its first user, and its lines with the blank ones around."""
+    lead, start = layout.lead_start(module, user), layout.comment_start(module, user)
+    if isinstance(user, Function | ast.ClassDef) or user is module.tree.root.body[0]:
+        return start, [*lines, "", ""]
+    return lead, ["", "", *lines]  # What follows is the pipeline, which brings its own gap.
