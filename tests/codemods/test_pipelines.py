@@ -295,6 +295,20 @@ def test_a_helper_that_two_pipelines_share_takes_one_record_or_a_batch():
     assert not any("a batch of records" in finding.message for finding in result.findings)
 
 
+def test_columns_that_a_helper_returns_are_still_stacked():
+    text, _ = migrated(
+        """
+        import tensorflow as tf
+        def read(queue):
+            _, line = tf.TextLineReader().read(queue)
+            return tf.decode_csv(line, [[0.0]] * 3)
+        queue = tf.train.string_input_producer(["a"])
+        batch = tf.train.batch([read(queue)], 4)
+        """
+    )
+    assert "return tf.stack(read(line), axis=1)" in text
+
+
 def test_the_shuffle_survives_steps_that_call_unknown_code():
     steps = "x = tf.reshape(tf.decode_raw(record, tf.uint8), [settings.width()])\n"
     text, _ = migrated(

@@ -134,7 +134,9 @@ class MapFunction:
                 is_whole_result = self._code(target).strip("[]()") == self.result
                 is_whole_result &= step not in self.mover.replaced
             case [], [ast.Call(keywords=[]) as call]:
-                is_whole_result = self._code(call) == self.result
+                # The call's own code would include edits around it, such as a `tf.stack`.
+                bare = f"{self._code(call.func)}({', '.join(self.parameters)})"
+                is_whole_result = bare == self.result
             case _:
                 return None
         is_forwarding = [self._code(argument) for argument in call.args] == self.parameters
