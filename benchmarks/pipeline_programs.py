@@ -3,11 +3,13 @@
 from textwrap import indent
 from typing import NamedTuple
 
+_SHUFFLED = "tf.train.shuffle_batch([image, label], {size}, 1000, 500, num_threads=4)"
+
 
 class Program(NamedTuple):
     data: str  # The kind of file that it reads.
     code: str  # From `files` to `image` and `label`.
-    batch: str = "tf.train.shuffle_batch([image, label], {size}, 1000, 500, num_threads=4)"
+    batch: str = _SHUFFLED
 
     def text(self, batch_size: int) -> str:
         batch = f"images, labels = {self.batch.format(size=batch_size)}\n"
@@ -110,7 +112,7 @@ _VALIDATION = """def validation():
     image, label = read_example(tf.train.string_input_producer(files[:1]))
     return tf.train.batch([image, label], 100)
 """
-_MANY = Program._field_defaults["batch"].replace("=4", "=4, enqueue_many=True")
+_MANY = _SHUFFLED.replace("=4", "=4, enqueue_many=True")
 _PADDED = "tf.train.batch([image, label], {size}, 4, 1000, dynamic_pad=True)"
 _BUCKETS = """tf.contrib.training.bucket_by_sequence_length(
     tf.size(image), [image, label], {size}, [15, 30], 4, dynamic_pad=True)[1]"""

@@ -5,7 +5,6 @@ per example.
 """
 
 import ast
-import re
 
 from codemods.dataflow.place import Place
 from codemods.dataflow.values import Callers
@@ -101,18 +100,25 @@ class _Lifting(RowWise):
     """Follows the examples through statements, variables and helpers."""
 
     def __init__(
-        self, context: Context, at: Place, size: str, result: BatchFirst, depth: int = 0
+        self,
+        context: Context,
+        at: Place,
+        size: str,
+        result: BatchFirst,
+        depth: int = 0,
+        is_shared: bool = False,
     ) -> None:
-        super().__init__(context, at, size, result)
+        super().__init__(context, at, size, result, is_shared)
         self._depth = depth
         self.variables: dict[str, Value] = {}
         self.known: dict[ast.AST, Value] = {}
+        self._size_names = {node.id for node in ast.walk(ast.parse(size)) if type(node) is ast.Name}
 
     def statement(self, node: ast.stmt) -> None:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             return
         stored = {n.id for n in ast.walk(node) if type(n) is ast.Name and type(n.ctx) is ast.Store}
-        require(stored.isdisjoint(re.findall(r"(?<![.\w])\w+", self.size)))
+        require(stored.isdisjoint(self._size_names))
         if not self._varies(node):
             require(not any(type(inner) is ast.Return for inner in ast.walk(node)))
             require(stored.isdisjoint(self.variables) and not self._uses_tensorflow(node))
@@ -240,24 +246,24 @@ class _Lifting(RowWise):
         *body, last = node.body
         require(bool(given) and isinstance(last, ast.Return) and last.value is not None)
         takes_record = (helper.module.path, node.name) in context.record_takers
-        is_private = not self.is_shared and context.values.callers(helper) == Callers([call])
-        inner = _Lifting(context, helper, "-1", self.result, self._depth + 1)
-        inner.variables = {name: self._tensor(value) for name, value in given.items()}
-        inner.is_shared = not (takes_record and is_private)
-        record = next(iter(given))
-        is_scalar = getattr(inner.variables[record], "rank", None) == 0
-        if takes_record and is_scalar and self.size != "-1":
-            inner.size = f"*{record}.shape" if inner.is_shared else f"{record}.shape[0]"
+        is_private = takes_record and context.values.callers(helper) == Callers([call])
+        is_shared = self.is_shared or not is_private
+        tensors = {name: self._tensor(value) for name, value in given.items()}
+        record, size = next(iter(tensors)), "-1"
+        if takes_record and tensors[record].rank == 0 and self.size != "-1":
+            size = f"*{record}.shape" if is_shared else f"{record}.shape[0]"
+        inner = _Lifting(context, helper, size, self.result, self._depth + 1, is_shared)
+        inner.variables.update(tensors)
         for statement in body:
             inner.statement(statement)
         assert isinstance(last, ast.Return) and last.value is not None
         value = inner._value(last.value)
         require(takes_record or not inner.edits)
         if takes_record and ast.get_docstring(node):
-            taken = "One record, or a batch of them." if inner.is_shared else "A batch of records."
+            taken = "One record, or a batch of them." if is_shared else "A batch of records."
             span = helper.module.span(body[0])
             inner.edits.append(Edit(*span, lambda text: text.replace(ONE_RECORD, taken)))
-        if not inner.is_shared:
+        if not is_shared:
             self.result.batch_takers.append(helper)
         self.result.helper_edits += [(helper, edit) for edit in inner.edits]
         return value

@@ -65,8 +65,10 @@ def rows_of_outputs(context: Context, at: Place, sink: Sink, steps: Steps) -> Pr
     batch, outputs = sink.batch, list(map(at.at, sink.outputs))
     if not batch or batch.unbatch is not True or batch.keep or batch.shapes:
         return None
+    if steps.moved or sink.is_whole or sink.stacked:
+        return None
     effects = context.effects.of_running(outputs) | context.effects.behind(outputs)
-    if steps.moved or sink.is_whole or sink.stacked or not effects.keys() <= _STEADY:
+    if not effects.keys() <= _STEADY:
         return None
     kind = SourceKind.SLICES if sink.layout.is_tuple else SourceKind.ROWS
     return Producer(kind, [_column(context, rows) for rows in outputs])

@@ -42,10 +42,12 @@ _PACKAGES = ("tf.io.", "tf.math.", "tf.image.", "tf.dtypes.", "tf.")
 class RowWise(ABC):
     """Each method gives what an expression holds for one example, and edits it to take a batch."""
 
-    def __init__(self, context: Context, at: Place, size: str, result: BatchFirst) -> None:
+    def __init__(
+        self, context: Context, at: Place, size: str, result: BatchFirst, is_shared: bool
+    ) -> None:
         self.context, self.at, self.size, self.result = context, at, size, result
         self.edits: list[Edit] = []
-        self.is_shared = False  # Other callers may still pass one record: edits must suit both.
+        self.is_shared = is_shared  # Other callers may pass one record: edits must suit both.
         self._calls: dict[str, Callable[[ast.Call], Value]] = {
             "parse_single_example": self._parse,
             "parse_example": self._parse,
@@ -118,14 +120,14 @@ class RowWise(ABC):
 
     def _item(self, node: ast.Subscript) -> Value:
         require(not self._varies(node.slice))
-        whole, is_slice = self._value(node.value), isinstance(node.slice, ast.Slice)
+        whole = self._value(node.value)
         if isinstance(whole, Features):
             require(isinstance(node.slice, ast.Constant) and node.slice.value in whole.values)
             return whole.values[getattr(node.slice, "value", None)]
         if isinstance(whole, Items | Record | Sparse | Padded):
             raise NotRowWiseError
         if isinstance(whole, Columns):
-            return whole if is_slice else Tensor(0)
+            return whole if isinstance(node.slice, ast.Slice) else Tensor(0)
         return self._part(node, whole)
 
     def _part(self, node: ast.Subscript, whole: Tensor) -> Tensor:
@@ -168,7 +170,7 @@ class RowWise(ABC):
     def _to_dense(self, call: ast.Call) -> Value:
         arguments = bind(call, ["sp_input", "default_value", "validate_indices"]) or {}
         filler = arguments.pop("default_value", None)
-        require(filler is None or any(is_constant(filler, zero) for zero in (0, "", b"")))
+        require(filler is None or is_constant(filler, 0, "", b""))
         require(arguments.keys() == {"sp_input"} and not self.is_shared)
         require(isinstance(self._value(arguments["sp_input"]), Sparse))
         self.edits.append(Edit(*self.at.module.span(call), self._with_batch_size))
