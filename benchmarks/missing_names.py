@@ -15,15 +15,15 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
-
-from codemods.engine import accepts, rewrite_sources  # noqa: E402
-from codemods.findings import Status  # noqa: E402
-from codemods.names.missing import is_guarded  # noqa: E402
-from codemods.syntax.module import Module  # noqa: E402
-from codemods.syntax.source import Source  # noqa: E402
-from codemods.syntax.tree import dotted  # noqa: E402
+from tfmigrate.codemods.engine.rewrite import (
+    accepts,
+    rewrite_sources,
+)
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.rules.names.missing import is_guarded
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.tree import dotted
 
 _LIBRARIES = ("tensorflow", "tf_slim", "tfmigrate_compat")
 

@@ -18,7 +18,7 @@ OUTCOMES = ("plain", "shim", "kept")
 
 
 def pipelines_in(repository: Path) -> list[dict[str, str]]:
-    command = [sys.executable, "-m", "migrator", "rewrite", "--dry-run", "--format", "json"]
+    command = [sys.executable, "-m", "tfmigrate", "rewrite", "--dry-run", "--format", "json"]
     done = subprocess.run(
         [*command, repository.resolve()], cwd=ROOT, capture_output=True, text=True
     )

@@ -72,7 +72,7 @@ def main() -> None:
             program.parent.mkdir()
             program.write_text(PROGRAMS[name].text(arguments.batch_size))
             before = rate(arguments.tf1_python, program, data, arguments.seconds)
-            rewrite = [sys.executable, "-m", "migrator", "rewrite", str(program.parent)]
+            rewrite = [sys.executable, "-m", "tfmigrate", "rewrite", str(program.parent)]
             subprocess.run(rewrite, cwd=ROOT, capture_output=True, check=True)
             after = rate(sys.executable, program, data, arguments.seconds)
             print(f"{name:30}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)

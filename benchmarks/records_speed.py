@@ -54,8 +54,8 @@ def time_command(path: Path, count: int) -> tuple[float, float]:
 def time_loop(path: Path, count: int) -> float:
     import tensorflow as tf
 
-    from migrator.records.features import Features
-    from migrator.records.schema import record_class
+    from tfmigrate.records.features import Features
+    from tfmigrate.records.schema import record_class
 
     features, parse = Features(are_sequences=False), record_class().FromString
     start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The process's entry point, also as `python -m migrator`."""
+"""The process's entry point, also as `python -m tfmigrate`."""
 
 import gc
 
@@ -7,7 +7,7 @@ def run() -> None:
     # Collecting during imports and at exit frees nothing that matters, and takes a tenth of a
     # short run.
     gc.set_threshold(200_000)
-    from migrator.cli import main
+    from tfmigrate.cli import main
 
     try:
         main(prog_name="tfmigrate")

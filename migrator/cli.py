@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from migrator.errors import Refusal
-from migrator.reporting.terminal import show, visible
+from tfmigrate.errors import Refusal
+from tfmigrate.reporting.terminal import show, visible
 
 _COMMANDS = ("rewrite", "undo", "rules", "check", "records", "verify")
 _ERROR, _INTERRUPTED = 2, 130
@@ -19,7 +19,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"migrator.commands.{cmd_name}").command
+        command: click.Command = import_module(f"tfmigrate.commands.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -4,15 +4,15 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from codemods.engine import Rewrite, rewrite_sources
-from codemods.findings import Finding, exit_code
-from codemods.mapper import IN_PROCESS, Mapper
-from migrator.change import Change
-from migrator.errors import FileProblem, Refusal
-from migrator.layout import STORE
-from migrator.reading.discovery import Inputs, file_error
-from migrator.reading.tree import Tree
-from migrator.shim.placement import place
+from tfmigrate.change import Change
+from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
+from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
+from tfmigrate.codemods.findings import Finding, exit_code
+from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.layout import STORE
+from tfmigrate.reading.discovery import Inputs, file_error
+from tfmigrate.reading.tree import Tree
+from tfmigrate.shim.placement import place
 
 
 @dataclass(frozen=True)

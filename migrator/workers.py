@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from codemods.mapper import Mapper, Step, Work
-from migrator.errors import Refusal
-from migrator.reporting.progress import Progress
+from tfmigrate.codemods.engine.mapper import Mapper, Step, Work
+from tfmigrate.errors import Refusal
+from tfmigrate.reporting.progress import Progress
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future

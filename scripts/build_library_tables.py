@@ -1,4 +1,4 @@
-"""Writes codemods/libraries/tables: where the names of four old libraries are now.
+"""Writes codemods/rules/libraries/tables: where the names of four old libraries are now.
 
     python scripts/build_library_tables.py OLD_PYTHON
 
@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-TABLES = Path(__file__).resolve().parents[1] / "codemods/libraries/tables"
+TABLES = Path(__file__).resolve().parents[1] / "codemods/rules/libraries/tables"
 Names = dict[str, dict[str, int]]
 
 

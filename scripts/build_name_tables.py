@@ -1,4 +1,4 @@
-"""Generate codemods/names/tables from the installed APIs of TF 1.15.5 and current TensorFlow.
+"""Generate codemods/analysis/tables from the installed APIs of TF 1.15.5 and current TensorFlow.
 
     python scripts/build_name_tables.py TF1_PYTHON TF2_PYTHON
 
@@ -298,7 +298,9 @@ def write(name: str, table: dict[str, Any]) -> None:
         f"{json.dumps(key)}: {json.dumps(table[key], sort_keys=True, indent=0 if depth else None)}"
         for key in sorted(table)
     ]
-    (ROOT / "codemods/names/tables" / f"{name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
+    (ROOT / "codemods/analysis/tables" / f"{name}.json").write_text(
+        "{\n" + ",\n".join(rows) + "\n}\n"
+    )
 
 
 def build(tf1: Api, tf2: Api) -> None:

@@ -13,7 +13,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 def output_of(*arguments: str) -> str:
-    command = [sys.executable, "-m", "migrator", *arguments]
+    command = [sys.executable, "-m", "tfmigrate", *arguments]
     environment = {**os.environ, "PYTHONUTF8": "1"}
     done = subprocess.run(command, cwd=CHECKOUT, env=environment, capture_output=True, check=True)
     return done.stdout.decode()

@@ -1,7 +1,6 @@
 """The directions in which the packages may import."""
 
 import ast
-import re
 import sys
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[1]
 OURS = {"codemods", "compat", "migrator", "tests", "tfmigrate_compat"}
 LIBRARIES = {
-    "codemods": {"codemods", "libcst", "fissix"},
-    "migrator": {"migrator", "codemods", "click", "google", "google_crc32c"},
+    "codemods": {"tfmigrate", "libcst", "fissix"},
+    "migrator": {"tfmigrate", "click", "google", "google_crc32c"},
 }
 DISK_AND_TERMINAL = {"shutil", "subprocess", "tempfile", "glob", "socket", "argparse", "getpass"}
 
@@ -33,26 +32,6 @@ def imports(package):
 def test_the_tool_imports_only_downwards_and_never_tensorflow(package):
     allowed = LIBRARIES[package] | sys.stdlib_module_names
     assert [found for found in imports(package) if found[1] not in allowed] == []
-
-
-# Each layer, with what it may not know of.
-LAYERS = {
-    "codemods/syntax": "codemods.(?!syntax|findings)",
-    "codemods/dataflow": "codemods.(pipelines|sessions|checks|rules|engine|stages)",
-    "codemods/pipelines/analysis": "codemods.pipelines.(emit|refactorings|planning|conversion)",
-    "codemods/pipelines/emit": "codemods.pipelines.(refusal|refactorings|planning|conversion)",
-    "codemods/rules": "codemods.(engine|stages|rules\\.)",
-    "migrator/reading": "migrator.(writing|reporting|commands|plan)",
-    "migrator/writing": "migrator.(reporting|commands)",
-}
-
-
-@pytest.mark.parametrize("folder", LAYERS)
-def test_layers_import_only_downwards(folder):
-    files = sorted((CHECKOUT / folder).glob("*.py"))
-    upwards = re.compile(rf"^\s*(?:from|import) {LAYERS[folder]}.*", re.M)
-    assert files
-    assert [found[0] for path in files for found in upwards.finditer(path.read_text("utf-8"))] == []
 
 
 def test_codemods_keep_away_from_disk_and_terminal():

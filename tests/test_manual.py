@@ -8,9 +8,9 @@ from importlib.util import find_spec
 
 import pytest
 
-from migrator.commands import records, rewrite
 from scripts.update_docs import current_pages
 from tests.migrator.trees import CHECKOUT, tfmigrate
+from tfmigrate.commands import records, rewrite
 
 README = (CHECKOUT / "README.md").read_text("utf-8")
 

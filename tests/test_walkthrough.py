@@ -29,7 +29,7 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
     for folder in ("docs/walkthrough", "fixtures/data"):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
     python = shlex.quote(sys.executable)
-    programs = f'python() {{ {python} "$@"; }}; tfmigrate() {{ {python} -m migrator "$@"; }}; '
+    programs = f'python() {{ {python} "$@"; }}; tfmigrate() {{ {python} -m tfmigrate "$@"; }}; '
     environment = os.environ | {"PYTHONPATH": str(CHECKOUT), "COLUMNS": "100"}
     folder = tmp_path
     assert len(list(steps())) > 6

@@ -2,13 +2,16 @@
 
 from functools import cache
 from importlib import import_module
-from pkgutil import iter_modules
 
-from codemods.rule import Rule
+from tfmigrate.codemods.rules.rule import Rule
 
 
 @cache
 def all_rules() -> tuple[Rule, ...]:
     """Every rule, in the order in which they run."""
-    rules = [import_module(f"{__name__}.{found.name}").RULE for found in iter_modules(__path__)]
+    from pathlib import Path
+
+    root = Path(__file__).parent
+    paths = [p for p in root.glob("*/*.py") if "\nRULE = " in p.read_text()]
+    rules = [import_module(f"{__name__}.{p.parent.name}.{p.stem}").RULE for p in paths]
     return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.ends_phase, rule.name)))

@@ -3,8 +3,8 @@
 import ast
 import re
 
-from codemods.syntax import layout
-from codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.editor import Editor
 
 
 def delete(editor: Editor, statements: set[ast.stmt], topic: re.Pattern[str] | None) -> None:

@@ -4,12 +4,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 
-from codemods.findings import Finding, Status
-from codemods.syntax import layout
-from codemods.syntax.imports import Imports
-from codemods.syntax.module import Module, Span
-from codemods.syntax.source import Source
-from codemods.syntax.splicing import Edit, splice
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.imports import Imports
+from tfmigrate.codemods.syntax.module import Module, Span
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.splicing import Edit, splice
 
 
 class Editor:

@@ -4,10 +4,10 @@ import ast
 from functools import cached_property
 from itertools import chain, count
 
-from codemods.syntax import layout
-from codemods.syntax.module import Module
-from codemods.syntax.splicing import Edit
-from codemods.syntax.tree import position
+from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.splicing import Edit
+from tfmigrate.codemods.syntax.tree import position
 
 _USUAL_NAMES = {"tensorflow": "tf", "tf_slim": "slim", "numpy": "np"}
 _V1 = "tensorflow.compat.v1"

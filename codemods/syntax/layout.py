@@ -6,10 +6,10 @@ import tokenize
 from bisect import bisect_left
 from collections import Counter
 
-from codemods.syntax.module import Module, Span
-from codemods.syntax.scopes import Function
-from codemods.syntax.splicing import Edit
-from codemods.syntax.tree import position
+from tfmigrate.codemods.syntax.module import Module, Span
+from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.splicing import Edit
+from tfmigrate.codemods.syntax.tree import position
 
 
 def first_line(statement: ast.stmt) -> int:

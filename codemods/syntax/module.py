@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from codemods.syntax.parsing import parse
-from codemods.syntax.scopes import Scopes, bound_name
-from codemods.syntax.source import Source
-from codemods.syntax.tree import Tree, dotted, position
+from tfmigrate.codemods.syntax.parsing import parse
+from tfmigrate.codemods.syntax.scopes import Scopes, bound_name
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.tree import Tree, dotted, position
 
 Span = tuple[int, int]
 

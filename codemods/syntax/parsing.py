@@ -62,7 +62,7 @@ def _parse(text: str) -> ast.Module:
 
 
 def _parse_lowered(text: str) -> ast.Module | None:
-    from codemods.syntax.lowering import lower  # libcst is slow to import.
+    from tfmigrate.codemods.syntax.lowering import lower  # libcst is slow to import.
 
     check_rough_nesting(text)
     if (lowered := lower(text)) is None:
@@ -127,7 +127,7 @@ def check_compiles(text: str, path: str) -> None:
     except SyntaxError:
         if not _NEW_SYNTAX.search(text):
             raise
-        from codemods.syntax.lowering import lower
+        from tfmigrate.codemods.syntax.lowering import lower
 
         if (lowered := lower(text)) is None:
             raise

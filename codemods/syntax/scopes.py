@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from typing import get_args
 
-from codemods.syntax.tree import Tree, position
+from tfmigrate.codemods.syntax.tree import Tree, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp

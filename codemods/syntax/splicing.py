@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from codemods.syntax.module import Module
-from codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
 
 
 class Edit(NamedTuple):

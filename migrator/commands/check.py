@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from codemods.checks.run import check_sources
-from codemods.findings import Finding, Status, exit_code
-from migrator.reading.discovery import gather
-from migrator.reading.tree import locate
-from migrator.reporting.terminal import counted, show, visible, wrapped
-from migrator.workers import Workers, default_jobs
+from tfmigrate.codemods.engine.check import check_sources
+from tfmigrate.codemods.findings import Finding, Status, exit_code
+from tfmigrate.reading.discovery import gather
+from tfmigrate.reading.tree import locate
+from tfmigrate.reporting.terminal import counted, show, visible, wrapped
+from tfmigrate.workers import Workers, default_jobs
 
 
 @click.command("check")

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import click
 
-from codemods.rules import all_rules
+from tfmigrate.codemods.rules import all_rules
 
 
 def rule_names(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> list[str]:

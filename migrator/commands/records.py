@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from codemods.records.expectations import Expectations
-from migrator.errors import Refusal
-from migrator.records import report
-from migrator.records.faults import faults_in
-from migrator.records.scan import expand, scan
-from migrator.reporting.progress import Progress
-from migrator.reporting.terminal import show
+from tfmigrate.codemods.analysis.expectations import Expectations
+from tfmigrate.errors import Refusal
+from tfmigrate.records import report
+from tfmigrate.records.faults import faults_in
+from tfmigrate.records.scan import expand, scan
+from tfmigrate.reporting.progress import Progress
+from tfmigrate.reporting.terminal import show
 
 
 @click.command("records")
@@ -53,9 +53,9 @@ def command(
 
 
 def _expectations(script: Path) -> Expectations:
-    from codemods.records.feature_specs import expectations_of
-    from migrator.reading.discovery import gather
-    from migrator.reading.tree import locate
+    from tfmigrate.codemods.analysis.feature_specs import expectations_of
+    from tfmigrate.reading.discovery import gather
+    from tfmigrate.reading.tree import locate
 
     if script.suffix not in (".py", ".ipynb"):
         raise Refusal(f"--against takes a Python file or a notebook, and {script} is neither")

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import click
 
-from codemods.rules import all_rules
-from migrator.commands.options import rule_names
-from migrator.errors import Refusal
-from migrator.layout import REPORT, STORE, common_folder, real
-from migrator.plan import Plan, make_plan
-from migrator.reading.discovery import gather
-from migrator.reading.tree import locate
-from migrator.reporting import diff
-from migrator.reporting.summary import Summary
-from migrator.reporting.terminal import show, visible
-from migrator.workers import Workers, default_jobs
-from migrator.writing.atomic import replace_all
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.commands.options import rule_names
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import REPORT, STORE, common_folder, real
+from tfmigrate.plan import Plan, make_plan
+from tfmigrate.reading.discovery import gather
+from tfmigrate.reading.tree import locate
+from tfmigrate.reporting import diff
+from tfmigrate.reporting.summary import Summary
+from tfmigrate.reporting.terminal import show, visible
+from tfmigrate.workers import Workers, default_jobs
+from tfmigrate.writing.atomic import replace_all
 
 
 @click.command("rewrite")
@@ -103,8 +103,8 @@ def command(
     with Workers(jobs) as workers:
         plan = make_plan(tree, inputs, rules, workers, out is None)
         if interactive or report:
-            from codemods.review import pipeline_changes
-            from migrator.reporting.interactive import ask_which_to_skip
+            from tfmigrate.codemods.engine.review import pipeline_changes
+            from tfmigrate.reporting.interactive import ask_which_to_skip
 
             pipelines = pipeline_changes(plan.rewrite, rules, workers)
             skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
@@ -116,12 +116,12 @@ def command(
     base = _base(plan, paths)
     summary = Summary(plan, base, paths, dry_run, out)
     if report:
-        from migrator.reporting.html_report import html_report
+        from tfmigrate.reporting.html_report import html_report
 
         accepted = [pipeline for pipeline in pipelines if skipped.isdisjoint(pipeline.sites)]
         replace_all({real(report): html_report(summary, accepted).encode()})
     if form == "json":
-        from migrator.reporting.json_report import json_report
+        from tfmigrate.reporting.json_report import json_report
 
         show(json_report(plan, dry_run))
     else:
@@ -143,11 +143,11 @@ def _require_report_place(report: Path) -> None:
 
 def _write(plan: Plan, out: Path | None) -> None:
     if out:
-        from migrator.writing.copy import write_copy
+        from tfmigrate.writing.copy import write_copy
 
         write_copy(plan, real(out))
     elif plan.changes:
-        from migrator.writing.in_place import write_in_place
+        from tfmigrate.writing.in_place import write_in_place
 
         write_in_place(plan)
 

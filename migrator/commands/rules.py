@@ -5,10 +5,10 @@ from inspect import cleandoc
 
 import click
 
-from codemods.rules import all_rules
-from migrator.commands.options import rule_names
-from migrator.reporting import rule_reference
-from migrator.reporting.terminal import show
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.commands.options import rule_names
+from tfmigrate.reporting import rule_reference
+from tfmigrate.reporting.terminal import show
 
 
 @click.command("rules")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from migrator.layout import SHIM
-from migrator.reporting.terminal import counted, show, visible
-from migrator.writing.undo import undo
+from tfmigrate.layout import SHIM
+from tfmigrate.reporting.terminal import counted, show, visible
+from tfmigrate.writing.undo import undo
 
 
 @click.command("undo")

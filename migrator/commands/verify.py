@@ -9,14 +9,14 @@ from pathlib import Path
 
 import click
 
-from migrator.errors import Refusal
-from migrator.layout import real
-from migrator.reporting.terminal import show, visible
-from migrator.verify.capture import Capture
-from migrator.verify.report import Report
-from migrator.verify.running import Runner
-from migrator.verify.status import Status
-from migrator.verify.verdict import decide, obstacle, wanted
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import real
+from tfmigrate.reporting.terminal import show, visible
+from tfmigrate.verify.capture import Capture
+from tfmigrate.verify.report import Report
+from tfmigrate.verify.running import Runner
+from tfmigrate.verify.status import Status
+from tfmigrate.verify.verdict import decide, obstacle, wanted
 
 
 @click.command("verify")
@@ -64,7 +64,7 @@ def command(
 
     Exits with 0 when the data is the same, 1 on a difference, and 2 on an error.
     """
-    from migrator.verify.original import restore
+    from tfmigrate.verify.original import restore
 
     if os.name != "posix":
         raise Refusal("verify needs Linux or macOS; on Windows, run it in WSL")

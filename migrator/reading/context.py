@@ -12,8 +12,8 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from migrator.layout import FORWARDER, holds_user_code, walk
-from migrator.reading.source_file import MAX_SOURCE_BYTES
+from tfmigrate.layout import FORWARDER, holds_user_code, walk
+from tfmigrate.reading.source_file import MAX_SOURCE_BYTES
 
 # A data set, or a file in a home folder, must not make a short run long.
 _MAX_ENTRIES = 20_000

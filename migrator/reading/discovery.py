@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from codemods.engine import accepts
-from codemods.findings import Finding, Status
-from migrator.errors import FileProblem, Refusal
-from migrator.layout import FORWARDER, holds_user_code, real, walk
-from migrator.reading.context import context_of, imported_roots
-from migrator.reading.source_file import SourceFile, read
-from migrator.reading.tree import Tree
+from tfmigrate.codemods.engine.rewrite import accepts
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
+from tfmigrate.reading.context import context_of, imported_roots
+from tfmigrate.reading.source_file import SourceFile, read
+from tfmigrate.reading.tree import Tree
 
 FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is the matter.
 

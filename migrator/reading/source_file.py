@@ -5,9 +5,9 @@ import tokenize
 from dataclasses import dataclass
 from pathlib import Path
 
-from codemods.syntax.source import Source
-from migrator.alignment import matching_lines
-from migrator.errors import FileProblem
+from tfmigrate.alignment import matching_lines
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.errors import FileProblem
 
 MAX_SOURCE_BYTES = 10_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # Mostly outputs, which are not parsed as Python.

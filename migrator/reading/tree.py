@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrator.errors import Refusal
-from migrator.layout import FORWARDER, SHIM, common_folder, real
-from migrator.reading.context import imported_roots
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import FORWARDER, SHIM, common_folder, real
+from tfmigrate.reading.context import imported_roots
 
 # How the names of files at the top of a project start.
 _PROJECT_FILES = (".git", ".hg", "pyproject.", "setup.py", "requirements", "README", "LICENSE")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
-from codemods.records.expectations import Expectations, FeatureSpec, RawUse
-from migrator.records.features import Feature, Spread, Where
-from migrator.records.scan import File, Scan
-from migrator.reporting.terminal import counted
+from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
+from tfmigrate.records.features import Feature, Spread, Where
+from tfmigrate.records.scan import File, Scan
+from tfmigrate.reporting.terminal import counted
 
 _STORED_DTYPES = ("string", "float32", "int64")
 _QUEUE_ERROR = '"RandomShuffleQueue is closed and has insufficient elements"'

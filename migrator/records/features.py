@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import gcd, isnan
 from typing import Any
 
-from migrator.errors import Refusal
+from tfmigrate.errors import Refusal
 
 MAX_FEATURES = 100_000
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from migrator.records.faults import Fault
-from migrator.records.features import Feature, Spread
-from migrator.records.scan import Scan
-from migrator.reporting.terminal import counted, visible, wrapped
+from tfmigrate.records.faults import Fault
+from tfmigrate.records.features import Feature, Spread
+from tfmigrate.records.scan import Scan
+from tfmigrate.reporting.terminal import counted, visible, wrapped
 
 _FILES_SHOWN = 10
 _KINDS = {"none": "", "other": ", neither Example nor SequenceExample"}

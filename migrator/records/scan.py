@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
-from migrator.errors import Refusal
-from migrator.records import framing
-from migrator.records.features import Features, Where
-from migrator.records.framing import Damage
-from migrator.records.schema import record_class
+from tfmigrate.errors import Refusal
+from tfmigrate.records import framing
+from tfmigrate.records.features import Features, Where
+from tfmigrate.records.framing import Damage
+from tfmigrate.records.schema import record_class
 
 MAX_DAMAGE_LISTED = 20
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import click
 
-from migrator.alignment import Lines, matching_lines
-from migrator.change import Change
-from migrator.reporting.terminal import visible
+from tfmigrate.alignment import Lines, matching_lines
+from tfmigrate.change import Change
+from tfmigrate.reporting.terminal import visible
 
 _CONTEXT = 3
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f\x7f"\\]|\xc2[\x80-\x9f]')

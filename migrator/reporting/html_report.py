@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from codemods.findings import Finding, Status
-from codemods.review import PipelineChange
-from migrator.reporting.diff import hunks
-from migrator.reporting.summary import OUTCOMES, SECTIONS, Summary
-from migrator.reporting.terminal import visible
+from tfmigrate.codemods.engine.review import PipelineChange
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.reporting.diff import hunks
+from tfmigrate.reporting.summary import OUTCOMES, SECTIONS, Summary
+from tfmigrate.reporting.terminal import visible
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _MOST_OPEN = 20  # With more files than this, each starts folded.

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from codemods.review import PipelineChange
-from migrator.change import Change
-from migrator.errors import Refusal
-from migrator.reporting import diff
-from migrator.reporting.summary import OUTCOMES
-from migrator.reporting.terminal import show, visible, wrapped
+from tfmigrate.change import Change
+from tfmigrate.codemods.engine.review import PipelineChange
+from tfmigrate.errors import Refusal
+from tfmigrate.reporting import diff
+from tfmigrate.reporting.summary import OUTCOMES
+from tfmigrate.reporting.terminal import show, visible, wrapped
 
 _ANSWERS = {
     "yes": "convert this pipeline",

@@ -3,8 +3,8 @@
 import json
 from dataclasses import asdict
 
-from migrator.plan import Plan
-from migrator.reporting.diff import patch
+from tfmigrate.plan import Plan
+from tfmigrate.reporting.diff import patch
 
 
 def json_report(plan: Plan, dry_run: bool) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from codemods.syntax.source import Source
-from migrator.alignment import matching_lines
+from tfmigrate.alignment import matching_lines
+from tfmigrate.codemods.syntax.source import Source
 
 
 def lines_now(old_text: str, source: Source) -> dict[int, int]:

@@ -6,8 +6,8 @@ from textwrap import dedent, indent
 
 import click
 
-from codemods.rule import Rule
-from codemods.rule_kinds import FileRule
+from tfmigrate.codemods.rules.rule import Rule
+from tfmigrate.codemods.rules.rule_kinds import FileRule
 
 _INTRODUCTION = """\
 # Rules

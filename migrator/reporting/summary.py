@@ -11,11 +11,11 @@ from pathlib import Path
 
 import click
 
-from codemods.findings import Finding, Outcome, Status
-from migrator.layout import FORWARDER, SHIM
-from migrator.plan import Plan
-from migrator.reporting.line_numbers import lines_now
-from migrator.reporting.terminal import counted, visible, wrapped
+from tfmigrate.codemods.findings import Finding, Outcome, Status
+from tfmigrate.layout import FORWARDER, SHIM
+from tfmigrate.plan import Plan
+from tfmigrate.reporting.line_numbers import lines_now
+from tfmigrate.reporting.terminal import counted, visible, wrapped
 
 _PLACES_SHOWN = 3
 _PLACE = re.compile(r"(?<![^\s(])([^\s(]+\.py):(\d{1,9})")

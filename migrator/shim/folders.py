@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
-from codemods.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.import_graph import ImportGraph
 
 # A top-level statement that does something, other than defining a flag or setting the mode.
 # Outlines describe the code before the last rules; only the final text lets a second run agree.

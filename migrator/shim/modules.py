@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from migrator.layout import SHIM
+from tfmigrate import compat
+from tfmigrate.layout import SHIM
 
-# Never `import compat`: that can find a module of the user's, and ours imports TensorFlow.
-COMPAT = Path(__file__).resolve().parents[2] / "compat"
+COMPAT = Path(compat.__file__).parent
 
 _NAMES = r"[ \t]+import\b[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
 _MENTION = re.compile(rf"{SHIM}\b([\w.]*)(?:{_NAMES})?")

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
-from codemods.findings import Finding, Status
-from codemods.import_graph import ImportGraph
-from migrator.change import Change
-from migrator.errors import FileProblem, Refusal
-from migrator.layout import FORWARDER, SHIM, real
-from migrator.reading.discovery import FILE_RULE
-from migrator.reading.source_file import read
-from migrator.reading.tree import Tree
-from migrator.shim import modules
-from migrator.shim.folders import search_folders
+from tfmigrate.change import Change
+from tfmigrate.codemods.analysis.import_graph import ImportGraph
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.layout import FORWARDER, SHIM, real
+from tfmigrate.reading.discovery import FILE_RULE
+from tfmigrate.reading.source_file import read
+from tfmigrate.reading.tree import Tree
+from tfmigrate.shim import modules
+from tfmigrate.shim.folders import search_folders
 
 _FORWARDER_TEXT = '''\
 """Lets programs that start in this folder import the {shim} package further up."""

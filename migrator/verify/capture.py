@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from migrator.comparison import Description
+from tfmigrate.comparison import Description
 
 # A fingerprint for each part of one example: "shape", "exact", "numbers" and "is_summary".
 Row = list[dict[str, Any]]

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from migrator.comparison import TOLERANCE, Difference, is_same
-from migrator.verify.capture import Row
+from tfmigrate.comparison import TOLERANCE, Difference, is_same
+from tfmigrate.verify.capture import Row
 
 _SUMMARY = ("mean", "deviation", "checksum 1", "checksum 2", "checksum 3")
 _DISTINCTIVE = 16  # Two parts with this many equal values are taken to be one example's.

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migrator.comparison import Difference, first_difference
-from migrator.verify import examples
-from migrator.verify.capture import Pipeline, Row, Sample
-from migrator.verify.examples import Index
+from tfmigrate.comparison import Difference, first_difference
+from tfmigrate.verify import examples
+from tfmigrate.verify.capture import Pipeline, Row, Sample
+from tfmigrate.verify.examples import Index
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from codemods.engine import rewrite_sources
-from codemods.rule import Phase
-from codemods.rules import all_rules, early_tf, python2
-from migrator.errors import Refusal
-from migrator.layout import STORE, real
-from migrator.reading.discovery import gather
-from migrator.reading.source_file import read
-from migrator.reading.tree import locate
-from migrator.writing import journal
-from migrator.writing.undo import runs_around
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules.early_tf import rule as early_tf
+from tfmigrate.codemods.rules.python2 import rule as python2
+from tfmigrate.codemods.rules.rule import Phase
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import STORE, real
+from tfmigrate.reading.discovery import gather
+from tfmigrate.reading.source_file import read
+from tfmigrate.reading.tree import locate
+from tfmigrate.writing import journal
+from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
 # Real TensorFlow 1.15 runs on Python 3 here, and has lost the names from before 1.0 too.

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from migrator.comparison import Description
-from migrator.reporting.terminal import counted, visible, wrapped
-from migrator.verify.capture import Capture
-from migrator.verify.verdict import Verdict
+from tfmigrate.comparison import Description
+from tfmigrate.reporting.terminal import counted, visible, wrapped
+from tfmigrate.verify.capture import Capture
+from tfmigrate.verify.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from migrator.errors import Refusal
-from migrator.layout import SHIM
-from migrator.shim.modules import COMPAT
-from migrator.verify.capture import Capture, Pipeline, Sample
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import SHIM
+from tfmigrate.shim.modules import COMPAT
+from tfmigrate.verify.capture import Capture, Pipeline, Sample
 
 _MIGRATOR = Path(__file__).resolve().parents[1]
 _PROBE = "tfmigrate_probe"

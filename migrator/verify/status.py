@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Self
 
-from migrator.reporting.progress import QUIET_SECONDS
+from tfmigrate.reporting.progress import QUIET_SECONDS
 
 
 class Status:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from migrator.comparison import Difference
-from migrator.verify.capture import Capture, Pipeline
-from migrator.verify.judging import Check, checks
+from tfmigrate.comparison import Difference
+from tfmigrate.verify.capture import Capture, Pipeline
+from tfmigrate.verify.judging import Check, checks
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
-from migrator.errors import Refusal
-from migrator.layout import real
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import real
 
 
 def temporary_for(path: Path) -> Path:

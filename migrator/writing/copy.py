@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from migrator.errors import Refusal
-from migrator.layout import FORWARDER, SHIM, is_foreign, real, walk
-from migrator.plan import Plan
-from migrator.writing.atomic import replace_all
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import FORWARDER, SHIM, is_foreign, real, walk
+from tfmigrate.plan import Plan
+from tfmigrate.writing.atomic import replace_all
 
 
 def write_copy(plan: Plan, out: Path) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from migrator.change import Change
-from migrator.errors import Refusal
-from migrator.layout import SHIM
-from migrator.plan import Plan
-from migrator.writing import journal
-from migrator.writing.atomic import current_bytes, replace_all
+from tfmigrate.change import Change
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import SHIM
+from tfmigrate.plan import Plan
+from tfmigrate.writing import journal
+from tfmigrate.writing.atomic import current_bytes, replace_all
 
 
 def write_in_place(plan: Plan) -> None:

@@ -13,10 +13,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from migrator.change import Change
-from migrator.errors import Refusal
-from migrator.layout import REPORT, STORE, real
-from migrator.writing.atomic import replace_all
+from tfmigrate.change import Change
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import REPORT, STORE, real
+from tfmigrate.writing.atomic import replace_all
 
 VERSION = 1
 _MANIFEST = "run.json"

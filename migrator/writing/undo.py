@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from glob import escape
 from pathlib import Path
 
-from migrator.errors import Refusal
-from migrator.layout import SHIM, STORE, holds_user_code, real, walk
-from migrator.writing import journal
-from migrator.writing.atomic import current_bytes, replace_all, temporary_for
-from migrator.writing.in_place import remove_empty_shim_folders
-from migrator.writing.journal import Step
+from tfmigrate.errors import Refusal
+from tfmigrate.layout import SHIM, STORE, holds_user_code, real, walk
+from tfmigrate.writing import journal
+from tfmigrate.writing.atomic import current_bytes, replace_all, temporary_for
+from tfmigrate.writing.in_place import remove_empty_shim_folders
+from tfmigrate.writing.journal import Step
 
 
 @dataclass

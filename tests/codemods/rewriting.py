@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
 
 
 def rewrite_tree(files, rules=None):

@@ -1,8 +1,8 @@
 import pytest
 
-from codemods.checks import all_checks
-from codemods.checks.run import check_sources
-from codemods.engine import rewrite_sources
+from tfmigrate.codemods.engine.check import check_sources
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.rules.checks import all_checks
 
 HEADER = "import numpy as np\nimport tensorflow as tf\nslim = tf.contrib.slim\n"
 EPOCHS = """\

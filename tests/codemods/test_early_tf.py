@@ -1,7 +1,7 @@
 import pytest
 
-from codemods.findings import Status
 from tests.codemods.rewriting import rewrite
+from tfmigrate.codemods.findings import Status
 
 RULES = ["before-1.0"]
 TF = "import tensorflow as tf\n"

@@ -2,12 +2,13 @@ import ast
 
 import pytest
 
-from codemods import engine, file_steps, part_steps
-from codemods.engine import accepts, rewrite_sources
-from codemods.findings import Status
-from codemods.rule import ModuleRule, Phase, ProjectRule
-from codemods.rule_kinds import SparseRule
-from codemods.syntax.source import Source
+from tfmigrate.codemods.engine import file_steps, part_steps
+from tfmigrate.codemods.engine import rewrite as engine
+from tfmigrate.codemods.engine.rewrite import accepts, rewrite_sources
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.rules.rule import ModuleRule, Phase, ProjectRule
+from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.syntax.source import Source
 
 DOCS = {"summary": "", "explanation": "", "before": "", "after": ""}
 

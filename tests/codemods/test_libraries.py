@@ -4,11 +4,11 @@ from pkgutil import resolve_name
 
 import pytest
 
-from codemods.findings import Status
-from codemods.libraries import places
-from codemods.rules import libraries
-from compat import old_libraries
 from tests.codemods.rewriting import rewrite
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.rules.libraries import other_names as libraries
+from tfmigrate.codemods.rules.libraries import places
+from tfmigrate.compat import old_libraries
 
 RULES = ["libraries", "numpy", "scipy"]
 SHIM = "from tfmigrate_compat import old_libraries"

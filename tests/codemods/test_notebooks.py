@@ -4,13 +4,13 @@ from itertools import islice
 
 import pytest
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
-from codemods.notebooks.notebook import Notebook
-from codemods.syntax.editor import Editor
-from codemods.syntax.module import Module
-from codemods.syntax.source import Source
 from tests.codemods.rewriting import rewrite_tree
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.formats.notebooks.notebook import Notebook
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
 
 RULES = ["notebooks", "numpy", "python-2", "scipy"]
 NP = "import numpy as np"

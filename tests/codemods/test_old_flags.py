@@ -1,8 +1,8 @@
 import pytest
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
 from tests.codemods.rewriting import rewrite, rewrite_tree
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
 
 START = """\
 import tensorflow as tf

@@ -2,9 +2,9 @@ import ast
 
 import pytest
 
-from codemods.syntax.module import Module
-from codemods.syntax.parsing import check_compiles, parse
-from codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.parsing import check_compiles, parse
+from tfmigrate.codemods.syntax.source import Source
 
 CURRENT = [
     "def f[T: int, *Ts, **P](x: T = tf.a) -> T:\n    return tf.b",

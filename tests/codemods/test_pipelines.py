@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
 
 from .rewriting import rewrite, rewrite_tree
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
-from compat import python2
 from tests.codemods.rewriting import rewrite, rewrite_tree
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
+from tfmigrate.compat import python2
 
 RULES = ["python-2"]
 SHIM_IMPORT = "from tfmigrate_compat import python2\n"

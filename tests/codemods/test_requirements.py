@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-import compat
-from codemods.findings import Status
-from codemods.requirements import SHIM_NEEDS, packages_for
 from tests.codemods.rewriting import rewrite_tree
+from tfmigrate import compat
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.formats.requirements import SHIM_NEEDS, packages_for
 
 TF = "import tensorflow as tf\n"
 

@@ -3,13 +3,13 @@ from textwrap import dedent
 
 import pytest
 
-from codemods.dataflow.kinds import Kind, kinds
-from codemods.dataflow.place import Place
-from codemods.dataflow.values import Values
-from codemods.outline import outline_of
-from codemods.project import Project
-from codemods.syntax.module import Module
-from codemods.syntax.source import Source
+from tfmigrate.codemods.analysis.kinds import Kind, kinds
+from tfmigrate.codemods.analysis.outline import outline_of
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
 
 
 def probed(files):

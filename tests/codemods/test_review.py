@@ -1,5 +1,5 @@
-from codemods.engine import rewrite_sources
-from codemods.review import pipeline_changes
+from tfmigrate.codemods.engine.review import pipeline_changes
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
 
 HELPER = "import tensorflow as tf\ndef batches(x):\n    return tf.train.batch([x], 4)\n"
 READ = "_, x = tf.WholeFileReader().read(tf.train.string_input_producer(['a']))\n"

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from codemods.syntax import layout
-from codemods.syntax.module import Module
-from codemods.syntax.source import Source
-from codemods.syntax.splicing import Edit, OverlapError, splice
+from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.splicing import Edit, OverlapError, splice
 
 
 def module_of(text):

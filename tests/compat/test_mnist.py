@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from compat import mnist
+from tfmigrate.compat import mnist
 
 # What the loader of TensorFlow 1.15.5 gives.
 RECORDED = [

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from compat import old_flags
+from tfmigrate.compat import old_flags
 
 
 @pytest.fixture

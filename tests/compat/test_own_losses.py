@@ -1,6 +1,6 @@
 import pytest
 
-from compat.own_losses import call_loss
+from tfmigrate.compat.own_losses import call_loss
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from pkgutil import resolve_name
 import numpy as np
 import tensorflow as tf
 
-from codemods.rules import numpy_names, scipy_names
-from compat import numpy1, python2
+from tfmigrate.codemods.rules.libraries import numpy_names, scipy_names
+from tfmigrate.compat import numpy1, python2
 
 
 def test_arrays_of_integers_floor():

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from compat import python2_random
+from tfmigrate.compat import python2_random
 
 
 def draws(source):

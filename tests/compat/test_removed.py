@@ -1,6 +1,6 @@
 import pytest
 
-from compat import removed
+from tfmigrate.compat import removed
 
 
 def test_a_placeholder_can_be_subclassed_and_fails_when_called():

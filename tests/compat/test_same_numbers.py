@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
 
 np = pytest.importorskip("numpy")
 LEGACY = Path(__file__).with_name("same_numbers")

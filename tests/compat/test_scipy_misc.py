@@ -4,7 +4,7 @@ import zlib
 import numpy as np
 import pytest
 
-from compat import scipy_misc as misc
+from tfmigrate.compat import scipy_misc as misc
 
 RANDOM = np.random.RandomState(0)
 GREY = RANDOM.randn(9, 7)

@@ -1,7 +1,7 @@
 import pytest
 
-from migrator.shim import modules
 from tests.migrator.trees import write
+from tfmigrate.shim import modules
 
 
 @pytest.fixture

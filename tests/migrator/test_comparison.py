@@ -5,7 +5,7 @@ from collections import namedtuple
 import numpy as np
 import pytest
 
-from migrator.comparison import Order, describe, first_difference
+from tfmigrate.comparison import Order, describe, first_difference
 
 Sparse = namedtuple("Sparse", "indices values dense_shape")
 

@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from migrator.alignment import matching_lines
-from migrator.change import Change
-from migrator.reporting.diff import patch
 from tests.migrator.test_source_file import SAVED_AS
 from tests.migrator.trees import NEW, OLD, USES_SHIM, git, snapshot, tfmigrate, write
+from tfmigrate.alignment import matching_lines
+from tfmigrate.change import Change
+from tfmigrate.reporting.diff import patch
 
 NAMES = [
     "my dir/a b.py",

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
-from migrator.reading.discovery import gather
-from migrator.reading.tree import locate
 from tests.migrator.trees import NEW, OLD, report, snapshot, tfmigrate, write
+from tfmigrate.reading.discovery import gather
+from tfmigrate.reading.tree import locate
 
 
 def changed(*arguments):

@@ -10,10 +10,10 @@ from importlib.util import find_spec
 
 import pytest
 
-from migrator.records import framing
-from migrator.records.scan import scan
 from tests.migrator.tfrecords import example, framed, header
 from tests.migrator.trees import CHECKOUT, tfmigrate, write
+from tfmigrate.records import framing
+from tfmigrate.records.scan import scan
 
 DIGIT = example({"label": [3], "pixels": [bytes(64)]})
 PACKERS = {"": bytes, "GZIP": gzip.compress, "ZLIB": zlib.compress}

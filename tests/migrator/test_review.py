@@ -10,9 +10,9 @@ from importlib.util import find_spec
 import pytest
 from click.testing import CliRunner
 
-from migrator.cli import main
 from tests.migrator.trees import COMMAND, ENVIRONMENT, OLD, git, snapshot, tfmigrate, write
 from tests.proof.running import Runner
+from tfmigrate.cli import main
 
 FILES = {
     "reading.py": """\

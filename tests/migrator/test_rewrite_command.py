@@ -9,13 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from codemods.findings import Finding, Status
-from migrator import workers
-from migrator.plan import make_plan
-from migrator.reading.discovery import gather
-from migrator.reading.tree import locate
-from migrator.reporting import progress
-from migrator.reporting.summary import Summary
 from tests.migrator.trees import (
     CHECKOUT,
     COMMAND,
@@ -29,6 +22,13 @@ from tests.migrator.trees import (
     tfmigrate,
     write,
 )
+from tfmigrate import workers
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.plan import make_plan
+from tfmigrate.reading.discovery import gather
+from tfmigrate.reading.tree import locate
+from tfmigrate.reporting import progress
+from tfmigrate.reporting.summary import Summary
 
 NO_SUCCESSOR = (
     "import tensorflow as tf\n\n\ndef f(x):\n    return tf.contrib.tensor_forest.x{}(x)\n"

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from codemods.rule_kinds import FileRule
-from codemods.rules import all_rules
-from migrator.reporting.rule_reference import example
 from tests.codemods.rewriting import rewrite_tree
 from tests.migrator.trees import tfmigrate
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules.rule_kinds import FileRule
+from tfmigrate.reporting.rule_reference import example
 
 
 @pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)

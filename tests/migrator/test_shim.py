@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from migrator.shim import modules
 from tests.migrator.trees import OLD, USES_SHIM, python, report, snapshot, tfmigrate, write
+from tfmigrate.shim import modules
 
 PRINTS = USES_SHIM + "print(answer.VALUE)\n"
 ADD_PATH = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), '{}'))\n"

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from codemods.syntax.source import Source
-from migrator.errors import FileProblem
-from migrator.reading import source_file
 from tests.migrator.trees import NEW, OLD, report, snapshot, tfmigrate, write
+from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.errors import FileProblem
+from tfmigrate.reading import source_file
 
 SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),

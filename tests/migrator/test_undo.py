@@ -8,9 +8,9 @@ import zipfile
 
 import pytest
 
-from migrator import plan
-from migrator.writing import atomic
 from tests.migrator.trees import NEW, OLD, USES_SHIM, git, python, snapshot, tfmigrate, write
+from tfmigrate import plan
+from tfmigrate.writing import atomic
 
 FILES = {
     "a.py": USES_SHIM + OLD,

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from migrator.commands.verify import command
 from tests.migrator.trees import CHECKOUT, OLD, snapshot, tfmigrate, write
+from tfmigrate.commands.verify import command
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from migrator.verify.capture import Capture, Pipeline, Sample
-from migrator.verify.examples import statistical_difference
-from migrator.verify.judging import checks
-from migrator.verify.verdict import decide
+from tfmigrate.verify.capture import Capture, Pipeline, Sample
+from tfmigrate.verify.examples import statistical_difference
+from tfmigrate.verify.judging import checks
+from tfmigrate.verify.verdict import decide
 
 TRAITS = {
     "batched": True,

@@ -2,8 +2,8 @@
 
 import struct
 
-from migrator.records.framing import masked_crc
-from migrator.records.schema import record_class
+from tfmigrate.records.framing import masked_crc
+from tfmigrate.records.schema import record_class
 
 DTYPES = {bytes: "string", float: "float32", int: "int64"}
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from migrator.cli import main
+from tfmigrate.cli import main
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-COMMAND = [sys.executable, "-m", "migrator"]
+COMMAND = [sys.executable, "-m", "tfmigrate"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
 
 OLD = "import tensorflow as tf\n\n\ndef parse(raw):\n    return tf.decode_raw(raw, tf.uint8)\n"

@@ -12,9 +12,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from codemods.engine import rewrite_sources
-from codemods.findings import Status
-from migrator.comparison import Order, first_difference
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
+from tfmigrate.comparison import Order, first_difference
 
 TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")
 ORDERS = {"any order": Order.MULTISET, "shuffled": Order.ROWS}

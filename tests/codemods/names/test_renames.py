@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from codemods.findings import Status
-from codemods.names import catalog
-from codemods.names.graph_api import needs_graph
 from tests.codemods.rewriting import rewrite, rewrite_tree
+from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.graph_api import needs_graph
+from tfmigrate.codemods.findings import Status
 
 RULES = ["tf-names", "slim", "contrib", "private-imports", "no-successor", "changed-results"]
 IMPORT = "import tensorflow as tf\n"

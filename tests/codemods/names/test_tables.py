@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from codemods.names import catalog, spelling, successors
-from codemods.names.reviewed import CASTS, NATIVE
-from codemods.names.successors import Dialect
 from tests.codemods.rewriting import rewrite
+from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.rules.names import spelling, successors
+from tfmigrate.codemods.rules.names.reviewed import CASTS, NATIVE
+from tfmigrate.codemods.rules.names.successors import Dialect
 
 # TF1 arguments by TF2 name: each renamed keyword and each moved position appears.
 ARGUMENTS = {

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import tensorflow as tf
 
-from compat import queues
-from migrator.comparison import Order, describe, first_difference
+from tfmigrate.comparison import Order, describe, first_difference
+from tfmigrate.compat import queues
 
 v1 = tf.compat.v1
 DATA = Path(__file__).parents[3] / "fixtures" / "data"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from compat import queues
-from migrator.comparison import Order
+from tfmigrate.comparison import Order
+from tfmigrate.compat import queues
 
 from .both import REAL, assert_same, drain, example, files, old_graph, parse, started, v1
 

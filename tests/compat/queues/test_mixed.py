@@ -3,8 +3,8 @@
 import pytest
 import tensorflow as tf
 
-from compat import queues
-from migrator.comparison import Order
+from tfmigrate.comparison import Order
+from tfmigrate.compat import queues
 
 from .both import REAL, assert_same, data, drain, example, files, old_graph, started, v1
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from compat import queues
+from tfmigrate.compat import queues
 
 from .both import DATA, REAL, assert_same, drain, old_graph, v1
 

@@ -4,8 +4,8 @@ import pytest
 import tensorflow as tf
 import tf_slim as slim
 
-from compat import queues
-from migrator.comparison import Order
+from tfmigrate.comparison import Order
+from tfmigrate.compat import queues
 
 from .both import DATA, assert_same, data, drain, example, old_graph, v1
 

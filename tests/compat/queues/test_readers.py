@@ -4,7 +4,7 @@ import random
 import pytest
 import tensorflow as tf
 
-from compat import queues, records
+from tfmigrate.compat import queues, records
 
 from .both import assert_same, drain, files, old_graph, v1
 

@@ -1,0 +1,193 @@
+"""Reads feature specs, `decode_raw` sizes, readers and batch sizes from the source."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+from math import prod
+
+from tfmigrate.codemods.analysis.arguments import bind, is_constant
+from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.known_values import KnownValues
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.engine.reading import read_project
+
+_FEATURES = {
+    "FixedLenFeature": ("shape", "dtype", "default_value"),
+    "FixedLenSequenceFeature": ("shape", "dtype", "allow_missing", "default_value"),
+    "VarLenFeature": ("dtype",),
+    "RaggedFeature": ("dtype", "value_key"),
+}
+_SEQUENCE_PARSERS = {"parse_single_sequence_example", "parse_sequence_example"}
+_BATCH_CALLS = {"batch", "batch_join", "shuffle_batch", "shuffle_batch_join"}
+
+
+def expectations_of(texts: Mapping[str, str], script: str) -> Expectations:
+    """Reads the script or, if it has no feature spec, the modules that it imports."""
+    files, project = read_project(texts)
+    if script not in project.sources:
+        problem = next(file for file in files if file.path == script).problems[0]
+        raise SyntaxError(problem.message, (script, problem.line, 0, ""))
+    values = Values(project)
+    found = read_expectations(values, [script])
+    if found.specs or found.unread:
+        return found
+    return read_expectations(values, sorted(project.graph.loaded_by(script)))
+
+
+def read_expectations(values: Values, paths: list[str]) -> Expectations:
+    return _Reader(values, paths).read()
+
+
+class _Reader:
+    def __init__(self, values: Values, paths: list[str]) -> None:
+        self._values = values
+        self._found = Expectations()
+        self._known = KnownValues(self._values)
+        self._calls = [
+            Place(module, call)
+            for module in map(values.project.module, paths)
+            for call in module.tree.nodes(ast.Call)
+        ]
+
+    def read(self) -> Expectations:
+        found = self._found
+        sequences = {
+            origin.node
+            for _, given in self._calls_of(_SEQUENCE_PARSERS, "_ _ sequence_features")
+            if "sequence_features" in given
+            for origin in self._values.origins(given["sequence_features"])
+        }
+        groups = defaultdict(list)
+        for call in self._calls:
+            if _tf_name(call) in _FEATURES and (spec := self._spec(call, sequences)):
+                groups[_branch(call)].append(spec)
+        found.specs = list(groups.values())
+        found.raw_uses = list(self._raw_uses())
+        for call, given in self._calls_of(_BATCH_CALLS, "_ batch_size"):
+            size = self._known.constant(given.get("batch_size"))
+            if isinstance(size, int) and "allow_smaller_final_batch" not in given:
+                found.batch_sizes.append((*_where(call), size))
+        for call, given in self._calls_of({"TFRecordReader"}, "name options"):
+            if "options" not in given:
+                found.readers.append((*_where(call), ""))
+        for call, given in self._calls_of({"TFRecordDataset"}, "_ compression_type"):
+            kind = (
+                self._known.constant(given["compression_type"])
+                if "compression_type" in given
+                else ""
+            )
+            if isinstance(kind, str):
+                found.readers.append((*_where(call), kind))
+        return found
+
+    def _calls_of(
+        self, names: set[str], signature: str
+    ) -> Iterator[tuple[Place, dict[str, Place]]]:
+        for call in self._calls:
+            if (
+                _tf_name(call) in names
+                and (given := _arguments(call, *signature.split())) is not None
+            ):
+                yield call, given
+
+    def _spec(self, call: Place, sequences: set[ast.AST]) -> FeatureSpec | None:
+        form = _tf_name(call)
+        given = _arguments(call, *_FEATURES[form])
+        key, holders = self._entry(call)
+        if given and "value_key" in given:
+            key = self._known.constant(given["value_key"])
+        if given is None or not isinstance(key, str):
+            self._found.unread.append((*_where(call), "the name or the arguments of a feature"))
+            return None
+        dtype, shape = self._known.dtype(given.get("dtype")), self._known.shape(given.get("shape"))
+        if dtype is None or ("shape" in given and shape is None):
+            what = "dtype" if dtype is None else "shape"
+            self._found.unread.append((*_where(call), f"the {what} of {key!r}"))
+        if form == "FixedLenSequenceFeature":
+            optional = _is_set(given.get("allow_missing"), False)
+            in_sequence = not optional or not sequences.isdisjoint(holders)
+        else:
+            optional = form != "FixedLenFeature" or _is_set(given.get("default_value"))
+            in_sequence = not sequences.isdisjoint(holders)
+        length = prod(shape) if shape is not None and min(shape, default=0) >= 0 else None
+        return FeatureSpec(*_where(call), key, form, dtype, length, optional, in_sequence)
+
+    def _entry(self, call: Place) -> tuple[object, list[ast.AST]]:
+        """The key that a feature is stored under, and the dictionaries that it is stored in."""
+        parent = call.parent
+        if isinstance(parent, ast.Dict) and call.node in parent.values:
+            key = parent.keys[parent.values.index(call.node)]
+            return self._known.constant(call.at(key) if key else None), [parent]
+        if isinstance(parent, ast.keyword):
+            return parent.arg, [call.module.tree.parents[parent]]
+        if isinstance(parent, ast.Assign) and isinstance(item := parent.targets[0], ast.Subscript):
+            holders = [origin.node for origin in self._values.origins(call.at(item.value))]
+            return self._known.constant(call.at(item.slice)), holders
+        return None, []
+
+    def _raw_uses(self) -> Iterator[RawUse]:
+        shapes = cache(lambda: dict(self._reshaped()))  # It can lead through the whole tree.
+        for call, given in self._calls_of({"decode_raw"}, "bytes out_type"):
+            source = self._known.origin(given.get("bytes") or given.get("input_bytes"))
+            dtype = self._known.dtype(given.get("out_type"))
+            if not (source and isinstance(source.node, ast.Subscript)) or "fixed_length" in given:
+                continue
+            key = self._known.constant(source.at(source.node.slice))
+            parser = self._known.origin(source.at(source.node.value))
+            # After a batched parse, a shape also counts the batch.
+            is_single = parser is not None and _tf_name(parser) == "parse_single_example"
+            shape = shapes().get(call.node, [-1]) if is_single else [-1]
+            if isinstance(key, str) and dtype:
+                yield RawUse(*_where(call), key, dtype, abs(prod(shape)), -1 not in shape)
+
+    def _reshaped(self) -> Iterator[tuple[ast.AST, list[int]]]:
+        """Each tensor that is given a known shape, seen through casts."""
+        for call in self._calls:
+            given: dict[str, Place] = {}
+            if _tf_name(call) in ("reshape", "ensure_shape"):
+                given = _arguments(call, "tensor", "shape") or {}
+            elif call.called_method == "set_shape":
+                assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
+                given = {
+                    "tensor": call.at(call.node.func.value),
+                    **(_arguments(call, "shape") or {}),
+                }
+            tensor = self._known.origin(given.get("tensor"))
+            if tensor and _tf_name(tensor) in ("cast", "to_float"):
+                tensor = self._known.origin((_arguments(tensor, "x") or {}).get("x"))
+            if tensor and (shape := self._known.shape(given.get("shape"))):
+                yield tensor.node, shape
+
+
+def _tf_name(call: Place) -> str:
+    """The last part of the TensorFlow name that is called, whichever version spells it."""
+    name = call.called_api
+    return name.rpartition(".")[2] if name.startswith("tf.") else ""
+
+
+def _arguments(call: Place, *parameters: str) -> dict[str, Place] | None:
+    assert isinstance(call.node, ast.Call)
+    bound = bind(call.node, parameters)
+    return None if bound is None else {name: call.at(node) for name, node in bound.items()}
+
+
+def _is_set(argument: Place | None, *unset: object) -> bool:
+    return argument is not None and not is_constant(argument.node, None, *unset)
+
+
+def _where(place: Place) -> tuple[str, int]:
+    return place.module.path, place.module.line(place.node)
+
+
+def _branch(place: Place) -> ast.AST:
+    """Stands for the branch of an `if` that holds the node, else for its function."""
+    tree, statement = place.module.tree, place.statement
+    for outer in tree.ancestors(statement):
+        if outer is place.body:
+            break
+        if isinstance(outer, ast.If):
+            return tree.block(statement)[0]
+        statement = outer if isinstance(outer, ast.stmt) else statement
+    return place.body

@@ -1,0 +1,132 @@
+"""Which files of the tree import which, as far as the source shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from os.path import commonprefix
+
+from tfmigrate.codemods.analysis.outline import Outline
+
+_LIBRARIES = {"tensorflow", "tf_slim", "numpy", "scipy", "tfmigrate_compat"}
+
+Parts = tuple[str, ...]
+
+
+def _module_parts(path: str) -> Parts:
+    parts = tuple(path.rpartition(".")[0].split("/"))
+    return parts[:-1] if parts[-1] == "__init__" else parts
+
+
+def _reachable(starts: Iterable[str], edges: Mapping[str, set[str]]) -> frozenset[str]:
+    seen = set(starts)
+    pending = list(seen)
+    while pending:
+        new = edges.get(pending.pop(), set()) - seen
+        seen |= new
+        pending += new
+    return frozenset(seen)
+
+
+class ImportGraph:
+    def __init__(self, outlines: Mapping[str, Outline]) -> None:
+        self.outlines = outlines
+        self._exact = {_module_parts(path): path for path in outlines if path.endswith(".py")}
+        self._by_suffix: dict[Parts, list[Parts]] = defaultdict(list)
+        for parts in sorted(self._exact):
+            for start in range(len(parts)):
+                self._by_suffix[parts[start:]].append(parts)
+        self._chain = cache(self._find_chain)
+        self.imports: dict[str, set[str]] = {}
+        self.importers: dict[str, set[str]] = {path: set() for path in outlines}
+        for path, outline in outlines.items():
+            loaded = {file for name in outline.imports for file, _ in self._chain(path, name)}
+            self.imports[path] = loaded - {path}
+            for file in self.imports[path]:
+                self.importers[file].add(path)
+
+    def locate(self, importer: str, qualified: str) -> tuple[str, list[str]] | None:
+        """The file that a resolved name lies in, and the attributes that follow it."""
+        chain = self._chain(importer, qualified)
+        return chain[-1] if chain else None
+
+    def _find_chain(self, importer: str, qualified: str) -> list[tuple[str, list[str]]]:
+        """The packages and the module that importing this name loads, outermost first."""
+        names = qualified.lstrip(".").split(".")
+        folder = tuple(importer.split("/")[:-1])
+        level = len(qualified) - len(qualified.lstrip("."))
+        base = folder[: len(folder) - level + 1] if level else self._search_root(importer, names)
+        if base is None:
+            return []
+        steps = range(0 if level else 1, len(names) + 1)
+        found = ((self._exact.get((*base, *names[:count])), names[count:]) for count in steps)
+        return [(path, rest) for path, rest in found if path]
+
+    def _search_root(self, importer: str, names: list[str]) -> Parts | None:
+        """The folder on `sys.path`. Scripts extend that freely, so the nearest match counts."""
+        if names[0] in _LIBRARIES:
+            return None
+        prefixes = (tuple(names[:count]) for count in range(len(names), 0, -1))
+        if not (wanted := [parts for parts in prefixes if parts in self._by_suffix]):
+            return None
+        folder, itself = tuple(importer.split("/")[:-1]), _module_parts(importer)
+        for depth in range(len(folder), -1, -1):
+            paths = ((*folder[:depth], *parts) for parts in wanted)
+            if any(path in self._exact and path != itself for path in paths):
+                return folder[:depth]
+        for parts in wanted:
+            roots = [
+                match[: -len(parts)] for match in self._by_suffix.get(parts, ()) if match != itself
+            ]
+            if roots:
+                return max(roots, key=lambda root: (len(commonprefix([root, folder])), -len(root)))
+        return None
+
+    def loaded_by(self, path: str) -> frozenset[str]:
+        """The file and all that it imports, directly or not."""
+        return _reachable([path], self.imports)
+
+    def loading(self, paths: Iterable[str]) -> frozenset[str]:
+        """These files and all that import one of them, directly or not."""
+        return _reachable(paths, self.importers)
+
+    def programs_with(self, paths: Iterable[str]) -> frozenset[str]:
+        """Every file that can be in one process with one of these."""
+        return _reachable(self.loading(paths), self.imports)
+
+    def parts(self) -> Iterator[list[str]]:
+        """The files, in groups that no import connects."""
+        linked = {path: loaded | self.importers[path] for path, loaded in self.imports.items()}
+        seen: set[str] = set()
+        for path in linked:
+            if path not in seen:
+                seen |= (part := _reachable([path], linked))
+                yield sorted(part)
+
+    def borrowed(self, path: str) -> dict[str, str]:
+        """Library names that reach the file through other files; see `Module`."""
+        names: dict[str, str] = {}
+        for target in sorted(self.outlines[path].imports):
+            if place := self.locate(path, target):
+                file, rest = place
+                offered = self._offered(file, {path})
+                if rest == ["*"]:
+                    names |= offered
+                elif not rest:
+                    names |= {f"{target}.{name}": meaning for name, meaning in offered.items()}
+                elif len(rest) == 1 and rest[0] in offered:
+                    names[target] = offered[rest[0]]
+        return names
+
+    def _offered(self, path: str, seen: set[str]) -> dict[str, str]:
+        names: dict[str, str] = {}
+        if path in seen:
+            return names
+        seen.add(path)
+        outline = self.outlines[path]
+        for target in sorted(outline.imports):
+            if target.endswith("*") and (place := self.locate(path, target)):
+                names |= self._offered(place[0], seen)
+        for name, meaning in outline.aliases.items():
+            if meaning.partition(".")[0] in _LIBRARIES:
+                names[name] = meaning
+        return names

@@ -1,0 +1,61 @@
+"""The few facts about a file that other files' rewrites need. Small enough to keep for a tree."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfmigrate.codemods.analysis.usage import Usage, usage_of
+from tfmigrate.codemods.syntax.module import Module, api_name
+from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children
+
+_DECLARATIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+
+
+@dataclass(frozen=True)
+class Outline:
+    imports: frozenset[str]  # Dotted targets as written; a star import ends in ".*".
+    aliases: dict[str, str]  # Module-level variables that hold an imported name.
+    uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
+    attributes: frozenset[str]  # Every attribute name, whatever its object.
+    members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
+    runs_code: bool  # The top level does more than import, define and assign.
+    usage: Usage
+
+
+def outline_of(module: Module) -> Outline:
+    root = module.tree.root
+    end = root.body[-1] if root.body else root
+    aliases = {}
+    for name in module.import_names:
+        bindings = module.scopes.bindings(name, end)
+        if meaning := next(filter(None, map(module.imported_by, reversed(bindings))), None):
+            aliases[name] = meaning
+    return Outline(
+        imports=frozenset(map(module.import_target, module.tree.nodes(ast.alias))),
+        aliases=aliases,
+        uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
+        attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
+        members=frozenset(_members(module)),
+        runs_code=not all(map(_only_declares, root.body)),
+        usage=usage_of(module),
+    )
+
+
+def _members(module: Module) -> Iterator[str]:
+    yield from (
+        node.attr for node in module.tree.nodes(ast.Attribute) if type(node.ctx) is ast.Store
+    )
+    pending: list[ast.AST] = [s for cls in module.tree.nodes(ast.ClassDef) for s in cls.body]
+    for node in pending:
+        if isinstance(node, Function | ast.ClassDef | ast.alias):
+            yield node.name
+        elif isinstance(node, ast.Name):
+            yield node.id
+        else:
+            pending += children(node)
+
+
+def _only_declares(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or isinstance(statement, _DECLARATIONS)

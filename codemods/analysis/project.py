@@ -1,0 +1,94 @@
+"""The tree, or a part of it, during a rewrite. Modules are parsed when a rule asks for them."""
+
+from collections.abc import Mapping
+from copy import copy
+
+from tfmigrate.codemods.analysis.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.outline import Outline, outline_of
+from tfmigrate.codemods.findings import Finding, PipelineReport
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module, parsed
+from tfmigrate.codemods.syntax.source import Source
+
+
+class Project:
+    def __init__(
+        self,
+        sources: Mapping[str, Source],
+        outlines: Mapping[str, Outline],
+        read_only: frozenset[str] = frozenset(),
+    ) -> None:
+        self.sources = dict(sources)
+        self.outlines = dict(outlines)
+        self.read_only = read_only  # Analysed, but never changed or reported.
+        self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
+        self.beyond_shim: set[tuple[str, int]] = set()  # Pipelines that must stay queues.
+        self.skipped: frozenset[tuple[str, int]] = frozenset()  # Pipelines that the user declined.
+        self.coupled: list[frozenset[tuple[str, int]]] = []  # Pipelines that share an edit.
+        self.graph = ImportGraph(self.outlines)
+        self.findings: list[Finding] = []
+        self.pipelines: list[PipelineReport] = []
+        self._modules: dict[str, list[Module]] = {}
+        self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
+
+    def resolve_borrowed_names(self) -> None:
+        """For outlines that were made of each file alone."""
+        for path, outline in self.first_outlines.items():
+            if self._uses_borrowed_names(path, outline):
+                self.outlines[path] = outline_of(self.module(path))
+        self.first_outlines = dict(self.outlines)
+
+    def _uses_borrowed_names(self, path: str, outline: Outline) -> bool:
+        borrowed = self.graph.borrowed(path)
+        prefixes = tuple(f"{name}." for name in borrowed)
+        return any("." not in name for name in borrowed) or any(
+            f"{use}.".startswith(prefixes) for use in outline.uses
+        )
+
+    def module(self, path: str) -> Module:
+        source = self.sources[path]
+        # The first version stays beside the latest: a dropped draft goes back to it.
+        versions = self._modules.setdefault(path, [])
+        for module in versions:
+            if module.source == source:
+                return module
+        versions[1:] = [parsed(source, *self.graph.borrowed(path).items())]
+        return versions[-1]
+
+    def update(self, source: Source) -> None:
+        """Take a file's new text. Nodes of its earlier `Module` are no longer current."""
+        if source != self.sources[source.path]:
+            self.sources[source.path] = source
+            self.outlines[source.path] = outline_of(self.module(source.path))
+
+    def take(self, source: Source, outline: Outline | None) -> None:
+        """Like `update`, for a file that was rewritten and outlined elsewhere."""
+        if source != self.sources[source.path]:
+            self._modules.pop(source.path, None)
+            self.sources[source.path] = source
+        if outline:
+            self.outlines[source.path] = outline
+
+    def forget_modules(self) -> None:
+        for versions in self._modules.values():
+            for module in versions:
+                module.forget_analyses()
+        self._modules.clear()
+
+    def commit(self, editor: Editor) -> None:
+        self.update(editor.result())
+        self.findings += editor.findings
+
+    def draft(self) -> "Project":
+        """A copy to try edits on. It shares the parsed modules and the import graph."""
+        draft = copy(self)
+        draft.sources, draft.outlines = dict(self.sources), dict(self.outlines)
+        draft.findings, draft.pipelines, draft.bound_together = [], [], []
+        return draft
+
+    def adopt(self, draft: "Project") -> None:
+        self.sources.update(draft.sources)
+        self.outlines.update(draft.outlines)
+        self.findings += draft.findings
+        self.pipelines += draft.pipelines
+        self.bound_together += draft.bound_together

@@ -1,0 +1,121 @@
+"""What one file does with TensorFlow: the part of its outline that says how its program starts."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfmigrate.codemods.analysis.catalog import is_tensorflow
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children, dotted
+
+# Members of a TF1 dataset that a class of the program might also have.
+DATASET_MEMBERS = frozenset(
+    {
+        *("make_initializable_iterator", "make_one_shot_iterator"),
+        *("output_classes", "output_shapes", "output_types"),
+        *("filter_with_legacy_function", "map_with_legacy_function"),
+    }
+)
+LOST_MEMBERS = DATASET_MEMBERS | {"predict_classes"}
+_EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
+
+
+@dataclass(frozen=True)
+class Usage:
+    names: frozenset[str]  # As spelled, `compat.v1` included; imported or used.
+    keywords: frozenset[tuple[str, str]]  # Each callee among `names`, with a keyword it is given.
+    called_on_import: frozenset[str]  # Imported callees; "" for a function or class of the file.
+    has_main_guard: bool
+    enables_eager: bool  # Under no condition but the main guard.
+    defines: frozenset[str]  # Among `LOST_MEMBERS`.
+
+
+def usage_of(module: Module) -> Usage:
+    used = [reference for reference in module.references if is_tensorflow(reference.qualified)]
+    imported = list(filter(is_tensorflow, map(module.import_target, module.tree.nodes(ast.alias))))
+    names = {reference.qualified for reference in used}.union(imported)
+    for package in (target[:-1] for target in imported if target.endswith("*")):
+        names.update(package + name for name in unbound_names(module))
+    calls = [(name, call) for node, name in used if (call := module.tree.call_of(node))]
+    body = module.tree.root.body
+    return Usage(
+        names=frozenset(names),
+        keywords=frozenset((name, k.arg) for name, call in calls for k in call.keywords if k.arg),
+        called_on_import=frozenset(
+            callee
+            for statement in body
+            if not is_main_guard(statement)
+            for callee in callees(module, statement)
+        ),
+        has_main_guard=any(map(is_main_guard, body)),
+        enables_eager=any(
+            name.endswith(_EAGER_SWITCHES) and not _is_conditional(module, call)
+            for name, call in calls
+        ),
+        defines=_defined_members(module),
+    )
+
+
+def unbound_names(module: Module) -> set[str]:
+    """Dotted expressions whose first name can only come from a star import or the builtins."""
+    found = set()
+    for name in module.tree.nodes(ast.Name):
+        if not module.scopes.bindings(name.id, name):
+            node: ast.AST = name
+            while isinstance(parent := module.tree.parents[node], ast.Attribute):
+                node = parent
+            found.add(dotted(node) or name.id)
+    return found
+
+
+def is_main_guard(statement: ast.AST) -> bool:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__")) | ast.Compare(_, _, [ast.Name("__name__")])):
+            return True
+    return False
+
+
+def callees(module: Module, statement: ast.stmt) -> Iterator[str]:
+    """What running the statement calls, as `Usage.called_on_import` lists it."""
+    pending: list[ast.AST] = [statement]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Function | ast.Lambda):
+            pending += [node.args, *getattr(node, "decorator_list", ())]
+            continue
+        pending += children(node)
+        if isinstance(node, ast.Call):
+            if callee := module.resolve(node.func):
+                yield callee
+            elif isinstance(node.func, ast.Name) and _is_own(module, node.func):
+                yield ""
+
+
+def _is_own(module: Module, name: ast.Name) -> bool:
+    return module.scopes.is_bound(name.id) or not hasattr(builtins, name.id)
+
+
+def _is_conditional(module: Module, node: ast.AST) -> bool:
+    return any(
+        isinstance(outer, ast.If)
+        and not is_main_guard(outer)
+        and "executing_eagerly" not in module.code(outer.test)
+        for outer in module.tree.ancestors(node)
+    )
+
+
+def _defined_members(module: Module) -> frozenset[str]:
+    if not any(member in module.text for member in LOST_MEMBERS):
+        return frozenset()
+    tree = module.tree
+    stored = [node.attr for node in tree.nodes(ast.Attribute) if type(node.ctx) is ast.Store]
+    in_classes = [
+        member
+        for cls in tree.nodes(ast.ClassDef)
+        for member in LOST_MEMBERS
+        if module.scopes.owner(member, cls.body[0]) is cls
+    ]
+    functions = [function.name for function in tree.nodes(ast.FunctionDef)]
+    return LOST_MEMBERS.intersection([*stored, *in_classes, *functions])

@@ -1,0 +1,1 @@
+"""Files that are not plain Python: notebooks and requirement lists."""

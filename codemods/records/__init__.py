@@ -1,1 +1,0 @@
-"""What a program expects of its TFRecord files."""

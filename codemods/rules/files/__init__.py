@@ -1,0 +1,1 @@
+"""The kinds of file that take part beside `.py`."""

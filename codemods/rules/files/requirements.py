@@ -1,0 +1,20 @@
+"""Updates the TensorFlow pin in `requirements*.txt`."""
+
+from tfmigrate.codemods.formats.requirements import RULE_NAME, is_list
+from tfmigrate.codemods.rules.rule import Phase
+from tfmigrate.codemods.rules.rule_kinds import FileRule
+
+RULE = FileRule(
+    name=RULE_NAME,
+    phase=Phase.NAMES,
+    summary="Update the TensorFlow pin in requirements files.",
+    explanation=(
+        "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
+        "2.15 for Estimator programs, else 2.16 or later. tf-slim, tf-keras and Pillow are added "
+        "where the code now needs them, and old pins that cannot install beside them are lifted."
+    ),
+    before="numpy==1.13.1\ntensorflow==1.4.1  # CPU only\ntqdm==4.19.4\n",
+    after="numpy\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
+    matches=is_list,
+    example_path="requirements.txt",
+)

@@ -1,0 +1,1 @@
+"""The flags of TensorFlow 1.4 and earlier."""

@@ -1,0 +1,174 @@
+"""Points imports and uses of a library name at the place where it lives now."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.scopes import bound_name
+
+# Given a resolved name, its new place as "module:attribute", or "module:" for a whole module.
+Moves = Callable[[str], str | None]
+
+
+def prefixes(node: ast.expr) -> Iterator[ast.expr]:
+    """`a.b.c`, `a.b`, `a`."""
+    yield node
+    while isinstance(node, ast.Attribute):
+        node = node.value
+        yield node
+
+
+def star_imported(project: Project, path: str) -> bool:
+    """Whether another file takes over this file's names, those of its imports included."""
+    return any(
+        project.graph.locate(importer, target) == (path, ["*"])
+        for importer in project.graph.importers[path]
+        for target in project.outlines[importer].imports
+        if target.endswith("*")
+    )
+
+
+def files_naming(project: Project, is_wanted: Callable[[str], object]) -> dict[str, bool]:
+    """A survey: the files that import or use a wanted name, and whether each is star-imported."""
+    is_wanted = cache(is_wanted)
+    return {
+        path: star_imported(project, path)
+        for path, outline in project.outlines.items()
+        if any(map(is_wanted, outline.uses)) or any(map(is_wanted, outline.imports))
+    }
+
+
+def move_names(
+    editor: Editor,
+    moves: Moves,
+    keep_variables: bool,
+    skip: Callable[[ast.AST], bool] = lambda _: False,
+) -> list[tuple[ast.AST, str]]:
+    """Returns each node that was moved, with its old name.
+
+    With `keep_variables`, every import still binds what it bound, for other files' sake.
+    """
+    module = editor.module
+    moved: list[tuple[ast.AST, str]] = []
+    uses: dict[str, list[ast.Name]] = {}  # Of the variables that stay in the text.
+    replaced: set[str] = set()
+    for reference in module.references:
+        *attributes, root = prefixes(reference.node)
+        assert isinstance(root, ast.Name)
+        for node in () if skip(reference.node) else attributes:
+            old = module.resolve(node) or ""
+            if (new := moves(old)) and isinstance(getattr(node, "ctx", None), ast.Load):
+                spelling = spell(editor, new, node)
+                editor.replace(node, spelling)
+                moved.append((node, old))
+                if spelling.partition(".")[0] != root.id:
+                    replaced.add(root.id)
+                    break
+                uses.setdefault(root.id, []).append(root)
+                break
+        else:
+            uses.setdefault(root.id, []).append(root)
+
+    statements: list[ast.Import | ast.ImportFrom] = [
+        *module.tree.nodes(ast.Import),
+        *module.tree.nodes(ast.ImportFrom),
+    ]
+    for statement in statements:
+        changes: dict[ast.alias, str] = {}
+        for alias in () if skip(statement) else statement.names:
+            old, variable = module.import_target(alias), bound_name(alias)
+            is_needed = keep_variables or variable in uses
+            if alias.name == "*" and (new := moves(old[:-2])) and new.endswith(":"):
+                changes[alias] = f"from {new[:-1]} import *"
+            elif (new := moves(old) or _item_of_moved(statement, alias, moves)) is None:
+                continue
+            elif "." in alias.name and not alias.asname:
+                is_bound = len(module.scopes.bindings(variable, alias)) > 1 and any(
+                    isinstance(other, ast.alias) and not moves(module.import_target(other))
+                    for other in module.scopes.bindings(variable, alias)
+                )
+                changes[alias] = f"import {variable}" if is_needed and not is_bound else ""
+            elif variable in replaced and not is_needed:
+                changes[alias] = ""
+            else:
+                if not (keep_variables or alias.asname):
+                    variable = _rename(editor, alias, new, uses.get(variable, []))
+                changes[alias] = _import(new, variable)
+            moved.append((alias, old))
+        if changes:
+            replace_imports(editor, statement, changes)
+    return moved
+
+
+def _item_of_moved(statement: ast.stmt, alias: ast.alias, moves: Moves) -> str | None:
+    is_item = isinstance(statement, ast.ImportFrom) and not statement.level and alias.name != "*"
+    home = moves(getattr(statement, "module", "")) if is_item else None
+    return home and home + ("" if home.endswith(":") else ".") + alias.name
+
+
+def spell(editor: Editor, place: str, at: ast.AST) -> str:
+    """An expression for "module:attribute" at this node; imports what it needs."""
+    home, _, attribute = place.partition(":")
+    if home == "builtins" and is_builtin(editor.module, attribute, at):
+        return attribute
+    base = editor.imports.tf(at) if home == "tensorflow" else editor.imports.name_for(home, at)
+    return f"{base}.{attribute}" if attribute else base
+
+
+def is_builtin(module: Module, name: str, at: ast.AST) -> bool:
+    return name not in module.borrowed and not module.scopes.bindings(name, at)
+
+
+def _rename(editor: Editor, alias: ast.alias, new: str, uses: list[ast.Name]) -> str:
+    """`import cPickle` reads better as `import pickle` than as `import pickle as cPickle`."""
+    scopes, name = editor.module.scopes, new.removesuffix(":")
+    is_plain = name.isidentifier() and isinstance(editor.module.tree.parents[alias], ast.Import)
+    if not is_plain or scopes.is_bound(name) or len(scopes.bindings(alias.name, alias)) > 1:
+        return alias.name
+    for use in uses:
+        if scopes.bindings(alias.name, use) == [alias]:
+            editor.replace(use, name)
+    return name
+
+
+def _import(place: str, variable: str) -> str:
+    package, _, last = place.replace(":", ".").rstrip(".").rpartition(".")
+    if package == "builtins" and last == variable:
+        return ""
+    statement = f"from {package} import {last}" if package else f"import {last}"
+    return statement if last == variable else f"{statement} as {variable}"
+
+
+def replace_imports(
+    editor: Editor, statement: ast.Import | ast.ImportFrom, changes: dict[ast.alias, str]
+) -> None:
+    """Put a statement of its own, or nothing, in place of some items of an import."""
+    merged: dict[str, list[str]] = {}
+    for line in filter(None, changes.values()):
+        head, _, item = line.rpartition(" import ")
+        merged.setdefault(head or line, []).extend([item] if head else [])
+    lines = [f"{h} import {', '.join(items)}" if items else h for h, items in merged.items()]
+    module = editor.module
+    kept = [index for index, alias in enumerate(statement.names) if alias not in changes]
+    if kept:
+        spans = [module.span(alias) for alias in statement.names]
+        for index, alias in enumerate(statement.names[: kept[-1]]):
+            if alias in changes:
+                editor.replace((spans[index][0], spans[index + 1][0]), "")
+        if kept[-1] < len(spans) - 1:
+            editor.replace((spans[kept[-1]][1], spans[-1][1]), "")
+    elif not lines:
+        editor.remove(statement)
+    elif list(merged.values()) == [[module.code(alias) for alias in statement.names]] and (
+        head_only := re.match(r"from\s+\S+", module.code(statement))
+    ):
+        start = module.span(statement)[0]
+        editor.replace((start, start + head_only.end()), lines.pop().partition(" import ")[0])
+    else:
+        editor.replace(statement, lines.pop(0))
+    if lines:
+        editor.insert_after(statement, lines)

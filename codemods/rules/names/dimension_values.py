@@ -1,0 +1,38 @@
+"""Replaces `shape[i].value` in programs that keep TF2's shapes."""
+
+from tfmigrate.codemods.rules.rule import Phase
+from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.syntax.editor import Editor
+
+from .dimensions import dimension_values
+from .methods import attribute_to_call
+from .programs import FileFacts, survey
+
+
+def _replace(editor: Editor, facts: FileFacts) -> None:
+    if not facts.graph_mode:
+        for node in dimension_values(editor.module):
+            attribute_to_call(editor, node, f"{editor.imports.tf(node)}.compat.dimension_value(")
+
+
+RULE = SparseRule(
+    name="dimension-values",
+    phase=Phase.NAMES,
+    summary="Replace shape[i].value where TF1 behaviour stays off.",
+    explanation=(
+        "A TF2 shape holds plain integers. A graph program gets TF1's shapes back with the rest of "
+        "TF1 behaviour; an eager one calls `tf.compat.dimension_value` instead."
+    ),
+    before="""\
+import tensorflow as tf
+
+width = tf.zeros([2, 3]).shape[1].value
+""",
+    after="""\
+import tensorflow as tf
+
+width = tf.compat.dimension_value(tf.zeros([2, 3]).shape[1])
+""",
+    run=_replace,
+    survey=survey,
+)

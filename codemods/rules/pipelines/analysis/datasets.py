@@ -1,0 +1,57 @@
+"""What the source shows of a `tf.data.Dataset` that the program builds itself."""
+
+import ast
+
+from tfmigrate.codemods.analysis.kinds import Kind
+from tfmigrate.codemods.analysis.place import Place
+
+from ..context import Context
+
+_SAME_ELEMENTS = {"batch", "padded_batch", "unbatch", "shuffle", "repeat", "prefetch", "cache"}
+_SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
+_GIVES_TENSORS = ("Dataset.range", "RecordDataset", "TextLineDataset")
+
+
+def building_calls(context: Context, dataset: Place, depth: int = 20) -> list[Place]:
+    """The calls that built the value, last first; none if it is not surely a dataset."""
+    origins = context.values.origins(dataset)
+    if len(origins) != 1 or not isinstance(call := origins[0].node, ast.Call):
+        return []
+    if origins[0].called_api.startswith(("tf.data.", "tf.contrib.data.")):
+        return origins
+    if not depth or not isinstance(call.func, ast.Attribute):
+        return []
+    earlier = building_calls(context, origins[0].at(call.func.value), depth - 1)
+    return origins + earlier if earlier else []
+
+
+def element_of(context: Context, dataset: Place) -> Place | None:
+    """An expression with the structure of the dataset's elements."""
+    for call in building_calls(context, dataset):
+        assert isinstance(call.node, ast.Call)
+        if call.called_method in _SAME_ELEMENTS:
+            continue
+        if call.called_api.endswith(_GIVES_TENSORS):
+            return call
+        if not call.node.args:
+            break
+        first = call.at(call.node.args[0])
+        if call.called_api.endswith(("from_tensor_slices", "from_tensors")):
+            return first
+        results = context.values.results(first) if call.called_method == "map" else []
+        return results[0] if len(results) == 1 else None
+    return None
+
+
+def tensor_names(context: Context, dataset: Place, target: ast.expr) -> set[str]:
+    """Those names in the target of an element that surely get one dense tensor."""
+    element = element_of(context, dataset)
+    pairs = [(target, element)] if element else []
+    if element and isinstance(target, ast.Tuple | ast.List) and isinstance(element.node, ast.Tuple):
+        pairs = list(zip(target.elts, map(element.at, element.node.elts), strict=False))
+    return {
+        name.id
+        for name, value in pairs
+        if isinstance(name, ast.Name)
+        and (value.called_api.endswith(_GIVES_TENSORS) or context.kinds(value) == {Kind.TENSOR})
+    }

@@ -1,0 +1,136 @@
+"""Decides which statements move into the map function."""
+
+import ast
+from collections.abc import Iterable
+
+from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.flow import Definition, Read, statements_in
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.scopes import Function
+
+from ..context import Context
+from ..facts import Input, Sink
+from ..refusal import Refusal
+from .inputs import is_exported
+from .region import Region
+
+# A statement that does not depend on the example still moves with its neighbours, unless it:
+_STAYS = {
+    *(Effect.VARIABLE, Effect.TABLE, Effect.PLACEHOLDER, Effect.COLLECTION, Effect.SESSION),
+    *(Effect.DEFAULT, Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.STORE, Effect.PRINT),
+}
+
+
+class StepSelection:
+    def __init__(self, context: Context, at: Place, inputs: list[Input], sink: Sink) -> None:
+        self.context, self.at, self.sink = context, at, sink
+        self.flow = at.flow
+        self.region = Region(at.at(sink.statement))
+        self.heads = [at.at(found.expression).statement for found in inputs]
+        self.consumed = {statement for found in inputs for statement in found.consumed}
+        self.output_nodes = {node for output in sink.per_example for node in ast.walk(output)}
+        # What the source needs is read outside the function, though it stands in a head.
+        self.source_nodes = {node for found in inputs for node in ast.walk(found.expression)}
+        for head in self.heads:
+            if head not in self.region.index:
+                raise Refusal(
+                    at.at(head),
+                    "the read and the batch are under different conditions or loops",
+                    "Put them in one block.",
+                )
+        self.moved: set[ast.stmt] = set(self.heads) - {sink.statement}
+        self._add_dependents()
+        self._add_private_statements()
+        self.ordered = sorted(self.moved, key=self.region.index.__getitem__)
+
+    def inner_reads(self) -> list[Read]:
+        """Reads that will be made inside the map function."""
+        reads = [read for unit in self.ordered for read in self.flow.reads_in(unit)]
+        return [
+            read for read in reads + self.flow.reads[self.sink.statement] if self.is_inner(read)
+        ]
+
+    def is_moved(self, definition: Definition) -> bool:
+        return self.region.unit_of.get(definition.statement) in self.moved
+
+    def is_inner(self, read: Read) -> bool:
+        if read.node in self.source_nodes:
+            return False
+        if read.statement is self.sink.statement:
+            is_closure = self.at.at(read.node).body is not self.flow.scope
+            return is_closure or read.node in self.output_nodes
+        return self.region.unit_of.get(read.statement) in self.moved
+
+    def _add_dependents(self) -> None:
+        for unit in self.region.units:
+            if unit not in self.consumed and any(
+                self.is_moved(definition)
+                for read in self.flow.reads_in(unit)
+                for definition in read.definitions
+            ):
+                self.moved.add(unit)
+        # A nested function that reads a step's result is itself a step.
+        closures = (u for u in self.region.units if isinstance(u, Function))
+        for closure in closures:
+            if any(self.is_moved(d) for read in self.flow.reads[closure] for d in read.definitions):
+                self.moved.add(closure)
+
+    def _add_private_statements(self) -> None:
+        """Statements that only the steps use: these keep their order and comments by moving too."""
+        first = min(
+            (self.region.index[head] for head in self.heads), default=len(self.region.units)
+        )
+        for unit in reversed(self.region.units):
+            if unit in self.moved or unit in self.consumed:
+                continue
+            definitions = self.flow.definitions_in(unit)
+            reads = [read for definition in definitions for read in definition.reads]
+            outer = [r for r in reads if self.region.unit_of.get(r.statement) is not unit]
+            if not outer or not all(map(self.is_inner, outer)) or not self._is_local(definitions):
+                continue
+            effects = self.context.effects.of_running([self.at.at(unit)])
+            is_filled = any(r.node in self.flow.definition_at for r in outer)
+            is_neighbour = self.region.index[unit] > first and Effect.UNKNOWN not in effects
+            is_wanted = is_neighbour or is_filled or self._is_random(unit)
+            if is_wanted and not effects.keys() & _STAYS and self.jump_in(unit) is None:
+                self.moved.add(unit)
+        # An object must be built where it is filled.
+        while stranded := [u for u in self.moved - set(self.heads) if self._is_stranded(u)]:
+            self.moved -= set(stranded)
+
+    def _is_stranded(self, unit: ast.stmt) -> bool:
+        """A statement that needs no example, and fills an object that stays outside."""
+        reads = self.flow.reads_in(unit)
+        own = set(self.flow.definitions_in(unit))
+        earlier = [d for read in reads for d in read.definitions if d not in own]
+        if any(map(self.is_moved, earlier)):
+            return False
+        return any(d.mutates for d in own) and any(
+            d.variable in {o.variable for o in own if o.mutates} for d in earlier
+        )
+
+    def _is_random(self, unit: ast.stmt) -> bool:
+        value = getattr(unit, "value", None)
+        ran = self.context.effects.of_running([self.at.at(unit)])
+        behind = self.context.effects.behind([self.at.at(value)]) if value else {}
+        return not isinstance(unit, Function) and bool(
+            {Effect.RANDOM, Effect.PY_FUNC} & (ran | behind).keys()
+        )
+
+    def _is_local(self, definitions: Iterable[Definition]) -> bool:
+        return not any(
+            "." in d.variable
+            or isinstance(d.node, ast.alias)
+            or is_exported(self.context, self.at, d.variable)
+            for d in definitions
+        )
+
+    def jump_in(self, unit: ast.stmt) -> ast.stmt | None:
+        for statement in statements_in(unit):
+            leaves_loop = isinstance(statement, ast.Break | ast.Continue) and not any(
+                isinstance(ancestor, ast.For | ast.While) and ancestor in self.region.unit_of
+                for ancestor in self.at.module.tree.ancestors(statement)
+            )
+            if leaves_loop or isinstance(statement, ast.Return | ast.Global | ast.Nonlocal):
+                return statement
+        return None

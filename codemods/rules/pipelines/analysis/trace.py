@@ -1,0 +1,182 @@
+"""Follows per-example values forward to where they are batched, fetched or leave the function."""
+
+import ast
+from collections.abc import Iterable
+
+from tfmigrate.codemods.analysis.effects import is_fetch, is_static
+from tfmigrate.codemods.analysis.flow import Definition, Read
+from tfmigrate.codemods.analysis.place import Place, flow_of
+from tfmigrate.codemods.syntax.scopes import Function
+
+from ..context import Context, is_sink
+from ..legacy_api import ENQUEUES
+
+
+class Trace:
+    def __init__(self, context: Context, seeds: list[Place]) -> None:
+        """`seeds` are expressions of one function."""
+        self.context = context
+        self.start = seeds[0]
+        self.flow = self.start.flow
+        self.nodes: set[ast.AST] = set()
+        self.definitions: dict[Definition, None] = {}
+        self.sinks: list[Place] = []
+        self.batching_calls: list[Place] = []  # Calls of the tree's functions that batch.
+        self.returns: list[ast.Return] = []
+        self.enqueues: list[Place] = []
+        self.closure_sinks: list[Place] = []
+        self.is_passed_on = False  # To code that is no library's, or into a container.
+        pending = [seed.node for seed in seeds]
+        for node in pending:
+            statement = self._climb(node)
+            for read in self._reads_after(statement) if statement else ():
+                if self.start.at(read.node).body is self.flow.scope:
+                    pending.append(read.node)
+                else:
+                    pending += self._through_closure(read)
+
+    @property
+    def is_batched_here(self) -> bool:
+        return bool(self.sinks or self.batching_calls or self.closure_sinks)
+
+    @property
+    def attributes(self) -> list[Definition]:
+        """Definitions of `self.name` that outlive the method."""
+        return [
+            d
+            for d in self.definitions
+            if d in self.flow.at_exit.get(d.variable, ()) and "." in d.variable
+        ]
+
+    def _climb(self, node: ast.AST) -> ast.stmt | None:
+        """Marks the expressions around the node. Returns the statement, if the value gets there."""
+        parents = self.start.module.tree.parents
+        while node not in self.nodes:
+            self.nodes.add(node)
+            if isinstance(node, ast.stmt):
+                return node
+            child, node = node, parents[node]
+            place = self.start.at(node)
+            if is_static(place) or (
+                isinstance(node, ast.Call) and self._ends_at(place, node, child)
+            ):
+                break
+        return None
+
+    def _ends_at(self, place: Place, call: ast.Call, child: ast.AST) -> bool:
+        if is_fetch(place) or child is call.func:
+            return is_fetch(place)
+        if is_sink(place):
+            found = self.sinks
+        elif place.called_method in ENQUEUES:
+            found = self.enqueues
+        elif self._batches_argument(place, child):
+            found = self.batching_calls
+        else:
+            self.is_passed_on |= not place.called_api.startswith(("tf.", "slim."))
+            return False
+        if place not in found:
+            found.append(place)
+        return True
+
+    def _batches_argument(self, call: Place, child: ast.AST) -> bool:
+        argument = child.value if isinstance(child, ast.keyword) else child
+        for function in functions_run_by(self.context, call):
+            for name, value in (self.context.values.bound(call, function) or {}).items():
+                if value is argument and batches_parameter(self.context, function, name):
+                    return True
+        return False
+
+    def _reads_after(self, statement: ast.stmt) -> list[Read]:
+        if isinstance(statement, ast.Return):
+            self.returns.append(statement)
+        new = [d for d in self.flow.definitions[statement] if d not in self.definitions]
+        self.definitions.update(dict.fromkeys(new))
+        return [read for definition in new for read in definition.reads]
+
+    def _through_closure(self, read: Read) -> list[ast.AST]:
+        inner = Trace(self.context, [self.start.at(read.node)])
+        self.closure_sinks += inner.sinks + inner.batching_calls + inner.closure_sinks
+        self.enqueues += inner.enqueues
+        uses = self.flow.reads[read.statement] if inner.returns else []
+        return [u.node for u in uses if any(isinstance(d.node, Function) for d in u.definitions)]
+
+
+def functions_run_by(context: Context, call: Place) -> list[Place]:
+    functions = []
+    for callee in context.values.callees(call):
+        if isinstance(callee.node, ast.ClassDef):
+            functions += context.values.members([callee], "__init__")
+        else:
+            functions.append(callee)
+    return [function for function in functions if isinstance(function.node, Function)]
+
+
+def parameter_reads(function: Place, name: str) -> list[Place]:
+    assert isinstance(function.node, Function)
+    flow = flow_of(function.module, function.node)
+    for node in ast.walk(function.node.args):
+        if isinstance(node, ast.arg) and node.arg == name and node in flow.definition_at:
+            return list(dict.fromkeys(function.at(r.node) for r in flow.definition_at[node].reads))
+    return []
+
+
+def batches_parameter(context: Context, function: Place, name: str) -> bool:
+    reads = [read for read in parameter_reads(function, name) if read.body is function.node]
+    return _is_batched(context, reads, follow_results=False)
+
+
+def _is_batched(context: Context, seeds: list[Place], *, follow_results: bool) -> bool:
+    key = tuple(seed.node for seed in seeds)
+    if seeds and key not in context.batching:
+        context.batching[key] = False
+        trace = Trace(context, seeds)
+        context.batching[key] = (
+            trace.is_batched_here
+            or bool(trace.enqueues or attribute_consumers(trace))
+            or (follow_results and result_is_batched(trace))
+        )
+    return context.batching.get(key, False)
+
+
+def result_is_batched(trace: Trace) -> bool:
+    """Whether a caller batches what the function returns."""
+    if not trace.returns:
+        return False
+    calls = trace.context.values.callers(trace.start.at(trace.flow.scope)).calls
+    return any(_is_batched(trace.context, [call], follow_results=True) for call in calls)
+
+
+def outside_loads(context: Context, store: Place) -> list[Place]:
+    """Where other functions read the attribute that a method assigns as `self.name`."""
+    assert isinstance(store.node, ast.Attribute)
+    values = context.values
+    owners = values.origins(store.at(store.node.value))
+    classes = [known for owner in owners for known in values.classes_of(owner)]
+    return [
+        place
+        for place in values.symbols.named(store.module.path, store.node.attr)
+        if isinstance(place.node, ast.Attribute)
+        and isinstance(place.node.ctx, ast.Load)
+        and (place.body is not store.body or not place.flow.variable(place.node))
+        and not _is_own_value(place)
+        and values.may_be_on(place, classes)
+    ]
+
+
+def _is_own_value(load: Place) -> bool:
+    reaching = load.flow.reaching(load.node)
+    return bool(reaching) and all(definition.node for definition in reaching)
+
+
+def attribute_loads(trace: Trace) -> Iterable[Place]:
+    stores = {d.variable: d.node for d in trace.attributes if d.node}
+    return [
+        load for s in stores.values() for load in outside_loads(trace.context, trace.start.at(s))
+    ]
+
+
+def attribute_consumers(trace: Trace) -> list[Place]:
+    """Reads of the method's per-example attributes that go on to a batch."""
+    loads = attribute_loads(trace)
+    return [load for load in loads if _is_batched(trace.context, [load], follow_results=True)]

@@ -1,0 +1,192 @@
+"""Checks that every variable means the same once the steps are a function of their own."""
+
+import ast
+import re
+
+from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
+from tfmigrate.codemods.analysis.flow import Definition, Read
+from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.scopes import Function
+
+from ..facts import Steps
+from ..refusal import Refusal
+from .control import surely_assigned
+from .inputs import is_exported
+from .steps import StepSelection
+from .trace import outside_loads
+
+_USED_TWICE = "a per-example tensor is also used outside the batch", "Batch it, and use that."
+_REASSIGNED = "a variable of the preprocessing is reassigned before the batch", "Rename one use."
+
+
+class VariableCheck:
+    def __init__(self, selection: StepSelection) -> None:
+        self.selection, self.context, self.at = selection, selection.context, selection.at
+        self.flow, self.region, self.sink = selection.flow, selection.region, selection.sink
+        self._written: dict[str, list[ast.stmt]] = {}
+        for unit in self.region.units:
+            for definition in (
+                self.flow.definitions_in(unit) if unit not in selection.consumed else ()
+            ):
+                self._written.setdefault(definition.variable, []).append(unit)
+
+    def steps(self) -> Steps:
+        steps = Steps(moved=self.selection.ordered)
+        steps.dropped = [unit for unit in self.selection.ordered if self._never_ran(unit)]
+        for unit in self.selection.ordered:
+            self._check_can_move(unit)
+            for definition in self.flow.definitions_in(unit):
+                self._place_definition(definition, steps)
+        local = {
+            d.variable
+            for u in self.selection.ordered
+            for d in self.flow.definitions_in(u)
+            if not d.mutates
+        }
+        for read in self.selection.inner_reads():
+            self._place_read(read, local, steps)
+        self._check_source_reads()
+        self._check_python_order()
+        steps.bound_late = self._targets_in_use()
+        if not self.sink.batch:
+            assigned = {*(surely_assigned(self.selection.ordered) or ()), *steps.rebound}
+            variables = ((self.flow.variable(output), output) for output in self.sink.outputs)
+            steps.unset = [output for name, output in variables if name in local - assigned]
+        return steps
+
+    def _targets_in_use(self) -> set[ast.expr]:
+        """A parameter is bound from the start, so an earlier step must not use its name."""
+        seen: set[str] = set()
+        found: set[ast.expr] = set()
+        for unit in self.selection.ordered:
+            seen.update(
+                read.variable for read in self.flow.reads_in(unit) if self.selection.is_inner(read)
+            )
+            for definition in self.flow.definitions_in(unit):
+                if (
+                    unit in self.selection.heads
+                    and definition.variable in seen
+                    and isinstance(definition.node, ast.expr)
+                ):
+                    found.add(definition.node)
+                seen.add(definition.variable)
+        return found
+
+    def _check_python_order(self) -> None:
+        """Steps now run after the statements that stay, which a seeded Python generator shows."""
+        if not self.context.seeds_python(self.at):
+            return
+        has_drawn = False
+        for unit in self.region.units:
+            draws = self.context.effects.of_running([self.at.at(unit)]).get(Effect.PYTHON_RANDOM)
+            if draws and has_drawn and unit not in self.selection.moved:
+                raise Refusal(
+                    draws,
+                    "Python's random numbers would be drawn in another order",
+                    "Draw them before the read.",
+                )
+            has_drawn |= bool(draws) and unit in self.selection.moved
+
+    def _never_ran(self, unit: ast.stmt) -> bool:
+        value = getattr(unit, "value", None)
+        return (
+            value is not None and unit not in self.selection.heads and is_idle_op(self.at.at(value))
+        )
+
+    def _check_can_move(self, unit: ast.stmt) -> None:
+        if jump := self.selection.jump_in(unit):
+            raise Refusal(
+                self.at.at(jump),
+                "the preprocessing leaves the function early",
+                "Return at the end.",
+            )
+        if not layout.owns_its_lines(self.at.module, unit):
+            raise Refusal(
+                self.at.at(unit), "statements share a line", "Give each a line of its own."
+            )
+        for node in ast.walk(unit):
+            is_store = isinstance(getattr(node, "ctx", None), ast.Store)
+            if is_store and self.at.at(node).body is self.flow.scope and self._leaks(node):
+                raise Refusal(
+                    self.at.at(node),
+                    "the preprocessing stores a tensor outside",
+                    "Batch it instead.",
+                )
+
+    def _leaks(self, target: ast.AST) -> bool:
+        while not self.flow.variable(target) and isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        if not isinstance(target, ast.Name):
+            return False
+        owner = self.at.module.scopes.owner(target.id, target)
+        return owner is None or owner in [*self.at.module.tree.ancestors(self.flow.scope)]
+
+    def _place_definition(self, definition: Definition, steps: Steps) -> None:
+        assert definition.node is not None
+        at = self.at.at(definition.node)
+        if definition.mutates and not all(
+            map(self.selection.is_moved, self.flow.reaching(definition.node))
+        ):
+            raise Refusal(at, "the preprocessing stores a tensor outside", "Batch it instead.")
+        outer = [
+            self.at.at(read.node) for read in definition.reads if not self.selection.is_inner(read)
+        ]
+        if "." in definition.variable:
+            steps.attributes.setdefault(definition.variable, []).append(definition.node)
+            if definition in self.flow.at_exit.get(definition.variable, ()):
+                outer += outside_loads(self.context, at)
+                by_name = re.compile(
+                    rf"""attr\(.*["']{definition.variable.partition(".")[2]}["']"""
+                )
+                outer += [at] if self.context.mentions_text(at, by_name) else []
+        elif definition in self.flow.at_exit.get(definition.variable, ()):
+            outer += [at] if is_exported(self.context, at, definition.variable) else []
+        if outer:
+            outputs = [o for o in self.sink.outputs if definition in self.flow.reaching(o)]
+            is_late = all(
+                use.node not in self.selection.source_nodes
+                and use.statement not in self.region.unit_of
+                and use.statement is not self.sink.statement
+                for use in outer
+                if use != at
+            )
+            if not outputs or not is_late or self.sink.batch and self.sink.batch.unbatch:
+                raise Refusal(outer[0], *_USED_TWICE)
+            steps.still_used.update(outputs)
+
+    def _place_read(self, read: Read, local: set[str], steps: Steps) -> None:
+        at = self.at.at(read.node)
+        outside = [
+            definition for definition in read.definitions if not self.selection.is_moved(definition)
+        ]
+        if read.variable in steps.attributes:
+            if outside:
+                raise Refusal(at, *_REASSIGNED)
+            steps.attributes[read.variable].append(read.node)
+        if not outside or isinstance(read.statement, Function):
+            return
+        reader = self.region.index[self.region.unit_of.get(read.statement, self.sink.statement)]
+        earliest_inner = min((i for i in self._writers(read.variable, moved=True)), default=reader)
+        if any(
+            index > min(reader, earliest_inner)
+            for index in self._writers(read.variable, moved=False)
+        ):
+            raise Refusal(at, *_REASSIGNED)
+        if read.variable in local and read.variable not in steps.rebound:
+            steps.rebound.append(read.variable)
+
+    def _writers(self, variable: str, *, moved: bool) -> list[int]:
+        """Positions of the units that assign or change the variable."""
+        units = self._written.get(variable, [])
+        return [
+            self.region.index[unit] for unit in units if (unit in self.selection.moved) == moved
+        ]
+
+    def _check_source_reads(self) -> None:
+        """The dataset is built at the sink, so the source's arguments must last until there."""
+        for statement in [*self.selection.consumed, *self.selection.heads]:
+            for read in self.flow.reads[statement]:
+                if statement in self.selection.consumed or read.node in self.selection.source_nodes:
+                    position = self.region.index.get(statement, -1)
+                    if any(index > position for index in self._writers(read.variable, moved=False)):
+                        raise Refusal(self.at.at(read.node), *_REASSIGNED)

@@ -1,0 +1,1 @@
+"""What a program must do before its first TensorFlow call."""
