@@ -15,15 +15,13 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from tfmigrate.codemods.engine.rewrite import (
-    accepts,
-    rewrite_sources,
-)
+from tfmigrate.codemods.engine.rewrite import accepts, rewrite_sources
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.names.missing import is_guarded
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source
 from tfmigrate.codemods.syntax.tree import dotted
+from tfmigrate.shim.modules import COMPAT
 
 _LIBRARIES = ("tensorflow", "tf_slim", "tfmigrate_compat")
 
@@ -109,7 +107,7 @@ def main() -> int:
     arguments = parser.parse_args()
     os.environ.update(TF_USE_LEGACY_KERAS="1", TF_CPP_MIN_LOG_LEVEL="3")
     sys.modules["tfmigrate_compat"] = shim = ModuleType("tfmigrate_compat")
-    shim.__path__ = [str(ROOT / "compat")]
+    shim.__path__ = [str(COMPAT)]
     repositories = sorted(path for path in arguments.folder.iterdir() if path.is_dir())
     clean = unreported = 0
     for repository in repositories:
