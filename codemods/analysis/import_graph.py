@@ -93,6 +93,15 @@ class ImportGraph:
         """Every file that can be in one process with one of these."""
         return _reachable(self.loading(paths), self.imports)
 
+    def is_star_imported(self, path: str) -> bool:
+        """Whether another file takes over this file's names, those of its imports included."""
+        return any(
+            self.locate(importer, target) == (path, ["*"])
+            for importer in self.importers[path]
+            for target in self.outlines[importer].imports
+            if target.endswith("*")
+        )
+
     def parts(self) -> Iterator[list[str]]:
         """The files, in groups that no import connects."""
         linked = {path: loaded | self.importers[path] for path, loaded in self.imports.items()}

@@ -19,6 +19,7 @@ class Outline:
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
     members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
+    environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
     usage: Usage
 
@@ -37,6 +38,7 @@ def outline_of(module: Module) -> Outline:
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
         attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
         members=frozenset(_members(module)),
+        environment=frozenset(_environment(module)),
         runs_code=not all(map(_only_declares, root.body)),
         usage=usage_of(module),
     )
@@ -54,6 +56,16 @@ def _members(module: Module) -> Iterator[str]:
             yield node.id
         else:
             pending += children(node)
+
+
+def _environment(module: Module) -> Iterator[str]:
+    for node, qualified in module.references:
+        if qualified in ("os.environ", "os.environ.setdefault", "os.putenv"):
+            match module.tree.parents[node]:
+                case ast.Subscript(_, ast.Constant(str(name)), ast.Store()):
+                    yield name
+                case ast.Call(callee, [ast.Constant(str(name)), _]) if callee is node:
+                    yield name
 
 
 def _only_declares(statement: ast.stmt) -> bool:

@@ -1,7 +1,8 @@
 """The tree, or a part of it, during a rewrite. Modules are parsed when a rule asks for them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
+from typing import Any, TypeVar
 
 from tfmigrate.codemods.analysis.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.outline import Outline, outline_of
@@ -10,6 +11,9 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, parsed
 from tfmigrate.codemods.syntax.source import Source
 
+T = TypeVar("T")
+Scan = Callable[[Module], T]  # Gives plain facts about one file.
+
 
 class Project:
     def __init__(
@@ -17,7 +21,10 @@ class Project:
         sources: Mapping[str, Source],
         outlines: Mapping[str, Outline],
         read_only: frozenset[str] = frozenset(),
+        scans: Mapping[str, Mapping[Scan[Any], Any]] | None = None,
     ) -> None:
+        self.rule = ""  # The name of the rule that is running.
+        self._scans = scans or {}
         self.sources = dict(sources)
         self.outlines = dict(outlines)
         self.read_only = read_only  # Analysed, but never changed or reported.
@@ -31,18 +38,16 @@ class Project:
         self._modules: dict[str, list[Module]] = {}
         self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
 
-    def resolve_borrowed_names(self) -> None:
-        """For outlines that were made of each file alone."""
-        for path, outline in self.first_outlines.items():
-            if self._uses_borrowed_names(path, outline):
-                self.outlines[path] = outline_of(self.module(path))
-        self.first_outlines = dict(self.outlines)
+    def scanned(self, scan: Scan[T]) -> dict[str, T]:
+        """What a rule's `scan` gave for each file, as it was read."""
+        return {path: self._scans[path][scan] for path in self.sources}
 
-    def _uses_borrowed_names(self, path: str, outline: Outline) -> bool:
+    def uses_borrowed_names(self, path: str) -> bool:
+        """Whether the file may get library names through other files of the tree."""
         borrowed = self.graph.borrowed(path)
         prefixes = tuple(f"{name}." for name in borrowed)
         return any("." not in name for name in borrowed) or any(
-            f"{use}.".startswith(prefixes) for use in outline.uses
+            f"{use}.".startswith(prefixes) for use in self.outlines[path].uses
         )
 
     def module(self, path: str) -> Module:
@@ -74,6 +79,10 @@ class Project:
             for module in versions:
                 module.forget_analyses()
         self._modules.clear()
+
+    def editor(self, path: str) -> Editor:
+        """A new editor for the running rule. `commit` takes its result."""
+        return Editor(self.module(path), self.rule, self.graph.is_star_imported(path))
 
     def commit(self, editor: Editor) -> None:
         self.update(editor.result())

@@ -2,24 +2,25 @@
 
 from collections.abc import Collection, Mapping
 
-from tfmigrate.codemods.engine.file_steps import tuned_interpreter
+from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
+from tfmigrate.codemods.engine.passes import check_findings
 from tfmigrate.codemods.engine.reading import read_project
+from tfmigrate.codemods.engine.rewrite import holds_code
 from tfmigrate.codemods.findings import Finding
-from tfmigrate.codemods.formats.requirements import is_list
-from tfmigrate.codemods.rules.checks import faults_in
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules.rule import Check
 
 
 def check_sources(
     texts: Mapping[str, str], mapper: Mapper = IN_PROCESS, read_only: Collection[str] = ()
 ) -> list[Finding]:
+    """What every check finds, and an error for each file that cannot be read."""
     with tuned_interpreter():
-        code = {path: text for path, text in texts.items() if not is_list(path)}
+        code = {path: text for path, text in texts.items() if holds_code(path)}
         files, project = read_project(code, mapper, read_only)
-        faults = faults_in(project)
+        faults = check_findings((rule for rule in all_rules() if isinstance(rule, Check)), project)
     notebooks = {file.path: file.notebook for file in files if file.notebook}
     faults = [notebooks[f.path].place(f) if f.path in notebooks else f for f in faults]
-    unread = [
-        p for file in files if not file.source and file.path not in read_only for p in file.problems
-    ]
-    return sorted([*faults, *unread])
+    unread = [file for file in files if not file.source and file.path not in read_only]
+    return sorted({*faults, *(problem for file in unread for problem in file.problems)})

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
-from tfmigrate.codemods.engine.part_steps import part_job, rewrite_part
+from tfmigrate.codemods.engine.part_step import part_job, rewrite_part
 from tfmigrate.codemods.engine.rewrite import Group, Rewrite
 from tfmigrate.codemods.findings import Outcome, PipelineReport
 from tfmigrate.codemods.rules import all_rules

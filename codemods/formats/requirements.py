@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.codemods.syntax.module import api_name
+from tfmigrate.codemods.syntax.source import Source
 
 RULE_NAME = "requirements"
 
@@ -37,9 +40,9 @@ def is_list(path: str) -> bool:
     return _LIST.search(path) is not None
 
 
-def packages_for(code: Iterable[str]) -> list[str]:
+def packages_for(outlines: Iterable[Outline], also: Iterable[str] = ()) -> list[str]:
     """Arguments for `pip install`, TensorFlow first."""
-    needed = {need for text in code for need in _needs(text)}
+    needed = {need for outline in outlines for need in _needs(outline)}.union(also)
     if "estimator" in needed:
         pins = {"tensorflow": "==2.15.*", "tf-keras": "==2.15.*"}
     else:
@@ -48,33 +51,31 @@ def packages_for(code: Iterable[str]) -> list[str]:
     return [name + pins.get(name, "") for name in names if name in needed]
 
 
-def _needs(text: str) -> set[str]:
-    if "tensor" not in text and "tf" not in text:
-        return set()
-    imports = "\n".join(re.findall(r"\n([ \t]*+(?:from|import)[ \t][^\n#]*)", f"\n{text}"))
-    words = set(re.findall(r"\w+", imports))
-    needed = {word.replace("_", "-") for word in words & {"tensorflow", "tf_slim", "tf_keras"}}
-    if re.search(r"^\s*(?:from|import) tensorboard\b", imports, re.M):
-        needed.add("tensorboard")
-    if "TF_USE_LEGACY_KERAS" in text:
+def _needs(outline: Outline) -> set[str]:
+    imported = [target.split(".") for target in outline.imports]
+    packages = {parts[0] for parts in imported} & {
+        "tensorboard",
+        "tensorflow",
+        "tf_keras",
+        "tf_slim",
+    }
+    needed = {package.replace("_", "-") for package in packages}
+    if "TF_USE_LEGACY_KERAS" in outline.environment:
         needed.add("tf-keras")
-    for line in imports.splitlines():
-        if "tfmigrate_compat" in line:
-            needed.update(*(SHIM_NEEDS.get(word, ()) for word in re.findall(r"\w+", line)))
-    if "estimator" in text and re.search(
-        r"^[^#\n'\"`]*\b(?:(?:tf|v1|tensorflow)\.estimator\.\w|tensorflow_estimator\b"
-        r"|from tensorflow[\w.]* import estimator\b|tensorflow[\w.]*\.estimator import\b)",
-        text,
-        re.M,
-    ):
+    for parts in imported:
+        if parts[0] == "tfmigrate_compat":
+            needed.update(*(SHIM_NEEDS.get(part, ()) for part in parts))
+    names = {*outline.uses, *map(api_name, outline.imports)}
+    if any(f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")) for name in names):
         needed.add("estimator")
     if needed - {"Pillow"}:
         needed.add("tensorflow")
     return needed
 
 
-def update(path: str, text: str, code: Mapping[str, str]) -> tuple[str, list[Finding]]:
+def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[Finding]]:
     """The list's new text. A list that does not name TensorFlow is not the one to extend."""
+    path, text = source.path, source.text
     lines = text.split("\n")
     entries = {
         number: entry for number, line in enumerate(lines) if (entry := _LINE.fullmatch(line))
@@ -83,7 +84,7 @@ def update(path: str, text: str, code: Mapping[str, str]) -> tuple[str, list[Fin
     own = [number for number, name in names.items() if name in _TENSORFLOW]
     if not own:
         return text, []
-    wanted = _packages_near(path, code)
+    wanted = _packages_near(path, outlines)
     if "--hash" in text:
         message = "The pins are locked by hashes, so they were not updated."
         fix = f"Lock the file again with: {' '.join(wanted)}"
@@ -121,15 +122,17 @@ def update(path: str, text: str, code: Mapping[str, str]) -> tuple[str, list[Fin
     return "\n".join(lines), findings
 
 
-def _packages_near(path: str, code: Mapping[str, str]) -> list[str]:
+def _packages_near(path: str, outlines: Mapping[str, Outline]) -> list[str]:
     """For the closest folder, from the list's own upwards, that holds TensorFlow code."""
     folders = path.split("/")[:-1]
     for depth in range(len(folders), -1, -1):
         prefix = "".join(f"{folder}/" for folder in folders[:depth])
-        packages = packages_for(text for file, text in code.items() if file.startswith(prefix))
+        packages = packages_for(
+            found for file, found in outlines.items() if file.startswith(prefix)
+        )
         if packages and packages[0].startswith("tensorflow"):
             return packages
-    return packages_for(["import tensorflow", *code.values()])
+    return packages_for(outlines.values(), also={"tensorflow"})
 
 
 def _normal(name: str) -> str:

@@ -1,17 +1,35 @@
-"""One rule a module: each declares `RULE`, and is found by standing in this folder."""
+"""The registry. Each topic is a package here, and a module in it declares its rule as `RULE`."""
 
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
-from tfmigrate.codemods.rules.rule import Rule
+from tfmigrate.codemods.rules.rule import Rule, RuleGroup
 
 
 @cache
 def all_rules() -> tuple[Rule, ...]:
     """Every rule, in the order in which they run."""
-    from pathlib import Path
-
-    root = Path(__file__).parent
-    paths = [p for p in root.glob("*/*.py") if "\nRULE = " in p.read_text()]
+    paths = [p for p in Path(__file__).parent.glob("*/*.py") if b"\nRULE = " in p.read_bytes()]
     rules = [import_module(f"{__name__}.{p.parent.name}.{p.stem}").RULE for p in paths]
     return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.ends_phase, rule.name)))
+
+
+def rules_named(names: Collection[str] | None) -> list[Rule]:
+    """These rules, in order; all for None."""
+    return [rule for rule in all_rules() if names is None or rule.name in names]
+
+
+def selection(select: Collection[str] = (), ignore: Collection[str] = ()) -> frozenset[str]:
+    """The names of the rules to run, given `--select` and `--ignore`."""
+    if unknown := {*select, *ignore} - {rule.name for rule in all_rules()}:
+        raise ValueError(f"there is no rule {min(unknown)!r}")
+    return _with_members(select or None) - _with_members(ignore)
+
+
+def _with_members(names: Collection[str] | None) -> frozenset[str]:
+    named = rules_named(names)
+    groups = [rule for rule in named if isinstance(rule, RuleGroup)]
+    members = [rule for group in groups for rule in all_rules() if group.includes(rule)]
+    return frozenset(rule.name for rule in [*named, *members])

@@ -24,12 +24,7 @@ def prefixes(node: ast.expr) -> Iterator[ast.expr]:
 
 def star_imported(project: Project, path: str) -> bool:
     """Whether another file takes over this file's names, those of its imports included."""
-    return any(
-        project.graph.locate(importer, target) == (path, ["*"])
-        for importer in project.graph.importers[path]
-        for target in project.outlines[importer].imports
-        if target.endswith("*")
-    )
+    return project.graph.is_star_imported(path)
 
 
 def files_naming(project: Project, is_wanted: Callable[[str], object]) -> dict[str, bool]:

@@ -1,29 +1,36 @@
-"""How a rule is declared. The listing, the reference page and the engine all read this."""
+"""How a rule is declared. The engine, `tfmigrate rules` and the rule reference all read this.
 
-from collections.abc import Callable, Collection, Iterable
+A rule's phase says when it runs. Its class says what it sees, and has no bearing on the order.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import Any
 
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
 
 
 class Phase(IntEnum):
-    """Each phase sees the text that the one before it wrote."""
+    """The order of the rules. Each phase sees the text that the one before it wrote."""
 
-    PYTHON2 = 2
-    ARRAYS = 4
-    OLD_NAMES = 5
-    PROVIDERS = 9
-    PIPELINES = 10
-    SHIM = 11
-    ITERATORS = 20
-    RUNNERS = 30
-    EAGER = 40
-    CHECKS = 45
-    NAMES = 50
+    READING = auto()
+    PYTHON2 = auto()
+    ARRAYS = auto()
+    OLD_NAMES = auto()
+    PROVIDERS = auto()
+    PIPELINES = auto()
+    SHIM = auto()
+    RUNNERS = auto()
+    EAGER = auto()
+    CHECKS = auto()
+    NAMES = auto()
+    REQUIREMENTS = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,17 +39,39 @@ class Rule:
     phase: Phase
     summary: str
     explanation: str
-    before: str  # A whole small program; a test checks that this rule alone turns it into `after`.
+    before: str  # A whole small program; a test checks that this rule turns it into `after`.
     after: str
+    example_path: str = "main.py"
+    example_rules: tuple[str, ...] = ()  # Other rules that the example needs.
     ends_phase: bool = False  # Lines that it adds go below those of the phase's other rules.
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectRule(Rule):
-    """Sees and edits all the files that imports connect, perhaps in a worker.
+class FileRule(Rule):
+    """Edits one file at a time, perhaps in a worker. The rules of a phase share one editor."""
 
-    These rules run back to back, so no other kind may share their phases.
-    """
+    # Gets the file's entry in the survey.
+    run: Callable[[Editor, Any], None]
+    # Gives plain facts about one file, as it was read. That costs no parse of its own.
+    scan: Callable[[Module], Any] | None = None
+    # Picks the files to run on, each with what it needs to know of the others. It can ask for
+    # `project.scanned(scan)`. Without it, the rule runs where its scan gave something true.
+    survey: Callable[[Project], Mapping[str, Any]] | None = None
+    # Makes Python 3 of a source that does not parse, or raises SyntaxError.
+    repair: Callable[[Source], Source] | None = None
+
+    def files(self, project: Project) -> Mapping[str, Any]:
+        """The second argument of `run`, for each file to run on."""
+        if self.survey:
+            return self.survey(project)
+        if self.scan:
+            return {path: found for path, found in project.scanned(self.scan).items() if found}
+        return dict.fromkeys(project.sources)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectRule(Rule):
+    """Edits a part, the files that imports connect, as one. Parts may run in workers."""
 
     run: Callable[[Project], None]
     triggers: Collection[str] = ()  # If given, it runs only where a file uses one of these names.
@@ -53,9 +82,23 @@ class ProjectRule(Rule):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModuleRule(Rule):
-    """Edits one file, perhaps in a worker. Rules of a phase share one parse and one editor."""
+class Check(Rule):
+    """Reads the whole tree, unconnected files included, and only reports."""
 
-    run: Callable[[Editor, Any], None]
-    # Plain facts about the tree, by path; `run` gets its file's entry, or None.
-    survey: Callable[[Project], dict[str, Any]] | None = None
+    find: Callable[[Project], Iterable[Finding]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormatRule(Rule):
+    """Lets files other than `.py` take part."""
+
+    matches: Callable[[str], bool]  # Given a path.
+    # For a file that holds no Python: its new text and findings, given the outlines of the code.
+    update: Callable[[Source, Mapping[str, Outline]], tuple[str, list[Finding]]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleGroup(Rule):
+    """One name for selecting or ignoring several rules."""
+
+    includes: Callable[[Rule], bool]

@@ -13,7 +13,8 @@ from tfmigrate.codemods.syntax.splicing import Edit, splice
 
 
 class Editor:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, rule: str = "", shares_imports: bool = False) -> None:
+        self.rule = rule
         self.module = module
         self.imports = Imports(module)
         self.findings: list[Finding] = []

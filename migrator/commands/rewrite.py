@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules import selection
 from tfmigrate.commands.options import rule_names
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import REPORT, STORE, common_folder, real
@@ -94,7 +94,7 @@ def command(
     tree = locate(paths)
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
         raise Refusal(f"--out needs a new or empty folder, and {out} is not one")
-    rules = set(select or (rule.name for rule in all_rules())).difference(ignore)
+    rules = selection(select, ignore)
     if report:
         _require_report_place(real(report))
     inputs = gather(tree, exclude)

@@ -7,7 +7,6 @@ from textwrap import dedent, indent
 import click
 
 from tfmigrate.codemods.rules.rule import Rule
-from tfmigrate.codemods.rules.rule_kinds import FileRule
 
 _INTRODUCTION = """\
 # Rules
@@ -55,6 +54,4 @@ def _examples(rule: Rule) -> list[tuple[str, str]]:
 
 
 def _language(rule: Rule) -> str:
-    if isinstance(rule, FileRule):
-        return "json" if rule.example_path.endswith(".ipynb") else "text"
-    return "python"
+    return {"py": "python", "ipynb": "json"}.get(rule.example_path.rpartition(".")[2], "text")

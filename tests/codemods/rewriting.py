@@ -11,7 +11,6 @@ def rewrite_tree(files, rules=None):
     texts = {path: dedent(text).lstrip("\n") for path, text in files.items()}
     result = rewrite_sources(texts, rules)
     assert [f for f in result.findings if f.status is Status.ERROR] == []
-    assert [f for f in result.findings if f.message.startswith("Internal error")] == []
     texts |= {path: source.text for path, source in result.changed.items()}
     assert {p: s.text for p, s in rewrite_sources(texts, rules).changed.items()} == {}
     return texts, result

@@ -1,13 +1,13 @@
 import ast
+from functools import partial
+from itertools import pairwise, product
 
 import pytest
 
-from tfmigrate.codemods.engine import file_steps, part_steps
-from tfmigrate.codemods.engine import rewrite as engine
+from tfmigrate.codemods import rules as registry
 from tfmigrate.codemods.engine.rewrite import accepts, rewrite_sources
-from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.rule import ModuleRule, Phase, ProjectRule
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.findings import Status, exit_code
+from tfmigrate.codemods.rules.rule import Check, FileRule, Phase, ProjectRule
 from tfmigrate.codemods.syntax.source import Source
 
 DOCS = {"summary": "", "explanation": "", "before": "", "after": ""}
@@ -16,25 +16,25 @@ DOCS = {"summary": "", "explanation": "", "before": "", "after": ""}
 @pytest.fixture
 def run(monkeypatch):
     def run(texts, *rules, **options):
-        for owner in (engine, file_steps, part_steps):
-            monkeypatch.setattr(owner, "all_rules", lambda: rules)
+        ordered = sorted(rules, key=lambda rule: rule.phase)
+        monkeypatch.setattr(registry, "all_rules", lambda: ordered)
         result = rewrite_sources(texts, **options)
         return {path: source.text for path, source in result.changed.items()}, result.findings
 
     return run
 
 
-def renaming(old, new, phase=Phase.NAMES, kind=ModuleRule, **more):
+def renaming(old, new, phase=Phase.NAMES, **more):
     def run(editor, _):
         for name in editor.module.tree.nodes(ast.Name):
             if name.id == old:
                 editor.replace(name, new)
 
-    return kind(name=f"{old}-to-{new}", phase=phase, run=run, **DOCS, **more)
+    return FileRule(name=f"{old}-to-{new}", phase=phase, run=run, **DOCS, **more)
 
 
-def whole(run):
-    return ProjectRule(name="whole", phase=Phase.PIPELINES, run=run, **DOCS)
+def whole(run, phase=Phase.PIPELINES):
+    return ProjectRule(name=f"whole-{phase}", phase=phase, run=run, **DOCS)
 
 
 def replace_everywhere(project, old, new):
@@ -44,10 +44,21 @@ def replace_everywhere(project, old, new):
     return frozenset(paths)
 
 
-def test_phases_run_in_order_whatever_the_kind_of_rule(run):
-    middle = whole(lambda project: replace_everywhere(project, "b", "c"))
-    rules = renaming("a", "b", Phase.PYTHON2), middle, renaming("c", "d")
-    assert run({"m.py": "a\n"}, *rules) == ({"m.py": "d\n"}, [])
+@pytest.mark.parametrize("kinds", list(product("fp", repeat=4)), ids="".join)
+def test_phases_run_in_order_whatever_the_kind_of_rule(run, kinds):
+    phases = Phase.PYTHON2, Phase.PIPELINES, Phase.CHECKS, Phase.NAMES
+    rules = [
+        renaming(old, new, phase)
+        if kind == "f"
+        else whole(partial(replace_everywhere, old=old, new=new), phase)
+        for kind, phase, (old, new) in zip(kinds, phases, pairwise("abcde"), strict=True)
+    ]
+    assert run({"m.py": "a\n"}, *rules) == ({"m.py": "e\n"}, [])
+
+
+def test_a_rule_without_a_survey_runs_where_its_scan_found_something(run):
+    rule = renaming("x", "y", scan=lambda module: module.tree.nodes(ast.Call) != [])
+    assert run({"a.py": "x()\n", "b.py": "x\n"}, rule)[0] == {"a.py": "y()\n"}
 
 
 def test_a_survey_sees_the_outlines_of_the_phase_before(run):
@@ -56,7 +67,7 @@ def test_a_survey_sees_the_outlines_of_the_phase_before(run):
 
     rules = (
         renaming("a", "os.sep", Phase.PYTHON2),
-        renaming("x", "y", kind=SparseRule, survey=survey),
+        renaming("x", "y", survey=survey),
     )
     changed, _ = run({"m.py": "import os\na, x\n", "other.py": "x\n"}, *rules)
     assert changed == {"m.py": "import os\nos.sep, y\n"}
@@ -70,21 +81,38 @@ def test_a_crashing_project_rule_spoils_only_its_own_program(run):
 
     texts = {"bomb.py": "import lib\nx\n", "lib.py": "a\n", "other.py": "a\n"}
     changed, (finding,) = run(texts, whole(crash), renaming("x", "y"))
-    assert changed == {"bomb.py": "import lib\ny\n", "other.py": "b\n"}
-    assert (finding.path, finding.rule, finding.status) == ("bomb.py", "whole", Status.LEFT)
+    assert changed == {"other.py": "b\n"}
+    assert (finding.path, finding.rule) == ("bomb.py", whole(crash).name)
     assert "boom" in finding.message
+    assert exit_code([finding]) == 2
 
 
-def test_a_crashing_survey_turns_off_only_its_rule(run):
-    broken = renaming("a", "b", survey=lambda project: 1 / 0)
-    changed, (finding,) = run({"m.py": "a, x\n"}, broken, renaming("x", "y"))
-    assert changed == {"m.py": "a, y\n"}
+def crash_on_bomb(module, *_):
+    return 1 / (getattr(module, "module", module).path != "bomb.py")
+
+
+@pytest.mark.parametrize(
+    ("broken", "untouched"),
+    [
+        (FileRule(name="broken", phase=Phase.ARRAYS, run=crash_on_bomb, **DOCS), ["bomb.py"]),
+        (renaming("a", "b", scan=crash_on_bomb), ["bomb.py"]),
+        (renaming("a", "b", survey=lambda project: 1 / 0), ["bomb.py", "m.py"]),
+        (Check(name="broken", phase=Phase.CHECKS, find=lambda project: 1 / 0, **DOCS), []),
+    ],
+    ids=["run", "scan", "survey", "check"],
+)
+def test_a_crash_is_an_error_that_names_its_rule(run, broken, untouched):
+    texts = {"bomb.py": "x\n", "m.py": "x\n"}
+    changed, (finding,) = run(texts, broken, renaming("x", "y", Phase.PYTHON2))
+    assert changed == {path: "y\n" for path in texts if path not in untouched}
+    assert (finding.rule, finding.status) == (broken.name, Status.ERROR)
     assert "ZeroDivisionError" in finding.message
 
 
 def test_files_edited_together_are_never_half_written(run):
     def together(project):
-        project.bound_together.append(replace_everywhere(project, "old", "new"))
+        if not project.read_only:
+            project.bound_together.append(replace_everywhere(project, "old", "new"))
 
     texts = {"a.py": "import b\nold, x\n", "b.py": "old, spoil\n", "c.py": "x\n"}
     changed, findings = run(texts, whole(together), renaming("spoil", ")"), renaming("x", "y"))

@@ -6,7 +6,7 @@ import pytest
 from tests.codemods.rewriting import rewrite_tree
 from tfmigrate import compat
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.formats.requirements import SHIM_NEEDS, packages_for
+from tfmigrate.codemods.formats.requirements import SHIM_NEEDS
 
 TF = "import tensorflow as tf\n"
 
@@ -53,9 +53,10 @@ def test_only_what_is_needed_is_added():
 
 
 def test_estimator_programs_get_the_last_version_that_has_them():
-    code = f"{TF}os.environ['TF_USE_LEGACY_KERAS'] = '1'\ntf.estimator.Estimator(f)\n"
+    code = f"{TF}import os\nos.environ['TF_USE_LEGACY_KERAS'] = '1'\ntf.estimator.Estimator(f)\n"
     assert updated("tensorflow\n", code)[0] == "tensorflow==2.15.*\ntf-keras==2.15.*\n"
-    assert packages_for([f"{TF}# like tf.estimator.Estimator\n"]) == ["tensorflow>=2.16"]
+    prose = f'{TF}"""Like\ntf.estimator.Estimator, with TF_USE_LEGACY_KERAS.\nimport tf_slim\n"""\n'
+    assert rewrite_tree({"main.py": prose})[1].requirements == ["tensorflow>=2.16"]
 
 
 def test_each_list_serves_its_own_folder():

@@ -5,16 +5,14 @@ import pytest
 
 from tests.codemods.rewriting import rewrite_tree
 from tests.migrator.trees import tfmigrate
-from tfmigrate.codemods.rules import all_rules
-from tfmigrate.codemods.rules.rule_kinds import FileRule
+from tfmigrate.codemods.rules import all_rules, selection
 from tfmigrate.reporting.rule_reference import example
 
 
 @pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
 def test_the_example_is_what_the_rule_does(rule):
-    is_file_rule = isinstance(rule, FileRule)
-    path, others = (rule.example_path, rule.example_rules) if is_file_rule else ("main.py", ())
-    texts, result = rewrite_tree({path: rule.before}, {rule.name, *others})
+    path = rule.example_path
+    texts, result = rewrite_tree({path: rule.before}, selection([rule.name, *rule.example_rules]))
     assert texts[path] == example(rule.after)
     assert result.changed or result.findings
 

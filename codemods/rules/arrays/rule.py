@@ -1,11 +1,10 @@
 """Keeps arrays behaving as they did in NumPy 1."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import ReadingRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from . import conversion
 
-RULE = ReadingRule(
+RULE = FileRule(
     name=conversion.RULE_NAME,
     phase=Phase.ARRAYS,
     summary="Keep ragged arrays, one-element arrays and result types as in NumPy 1.",
@@ -16,6 +15,6 @@ RULE = ReadingRule(
     before="import numpy as np\n\nindex = int(np.random.rand(1) * 10)\n",
     after="import numpy as np\n\nindex = int(np.squeeze(np.random.rand(1) * 10))\n",
     run=conversion.convert,
-    scan=lambda module, _: conversion.scan(module),
-    plan=conversion.plan,
+    scan=conversion.scan,
+    survey=lambda project: conversion.plan(project, project.scanned(conversion.scan)),
 )

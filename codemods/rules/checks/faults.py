@@ -2,8 +2,7 @@
 
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import TreeRule
+from tfmigrate.codemods.rules.rule import Check, Phase
 
 _HINTS = ("tf.data.", "tf.contrib.data.", "tf.train.", "slim.data")
 _EXAMPLE = """\
@@ -22,7 +21,7 @@ def _find(project: Project) -> list[Finding]:
     return []
 
 
-RULE = TreeRule(
+RULE = Check(
     name="faults",
     phase=Phase.CHECKS,
     find=_find,

@@ -1,11 +1,10 @@
 """Brings TensorFlow from before 1.0 to the spelling of 1.15."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from . import RULE_NAME, conversion
 
-RULE = SparseRule(
+RULE = FileRule(
     name=RULE_NAME,
     phase=Phase.OLD_NAMES,
     summary="Update names and argument orders from before TensorFlow 1.0.",

@@ -1,8 +1,7 @@
 """Lets every rule work on Jupyter notebooks."""
 
 from tfmigrate.codemods.formats.notebooks.notebook import RULE_NAME, is_notebook
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import FileRule
+from tfmigrate.codemods.rules.rule import FormatRule, Phase
 
 _EXAMPLE = """\
 {
@@ -14,9 +13,9 @@ _EXAMPLE = """\
 }
 """
 
-RULE = FileRule(
+RULE = FormatRule(
     name=RULE_NAME,
-    phase=Phase.PYTHON2,
+    phase=Phase.READING,
     summary="Apply the other rules to the code cells of notebooks.",
     explanation=(
         "The code cells of an `.ipynb` file are read as one program, so names and pipelines are "

@@ -1,12 +1,11 @@
 """Updates the TensorFlow pin in `requirements*.txt`."""
 
-from tfmigrate.codemods.formats.requirements import RULE_NAME, is_list
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import FileRule
+from tfmigrate.codemods.formats.requirements import RULE_NAME, is_list, update
+from tfmigrate.codemods.rules.rule import FormatRule, Phase
 
-RULE = FileRule(
+RULE = FormatRule(
     name=RULE_NAME,
-    phase=Phase.NAMES,
+    phase=Phase.REQUIREMENTS,
     summary="Update the TensorFlow pin in requirements files.",
     explanation=(
         "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
@@ -16,5 +15,6 @@ RULE = FileRule(
     before="numpy==1.13.1\ntensorflow==1.4.1  # CPU only\ntqdm==4.19.4\n",
     after="numpy\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
     matches=is_list,
+    update=update,
     example_path="requirements.txt",
 )

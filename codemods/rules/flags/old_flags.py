@@ -8,8 +8,7 @@ from functools import cache, cached_property
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.rules.moved_names import move_names, star_imported
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
 
@@ -172,7 +171,7 @@ def _run(editor: Editor, plan: tuple[str, bool]) -> None:
         editor.report(NAME, node, Status.CONVERTED, message)
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NAME,
     phase=Phase.OLD_NAMES,
     summary="Keep the flags of TensorFlow 1.4 and earlier for programs that rely on them.",

@@ -4,8 +4,7 @@ import re
 
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import files_naming, move_names
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
 
@@ -40,7 +39,7 @@ def _is_wanted(name: str) -> object:
     return "tutorials.mnist" in name or (".datasets" in name and re.match(_LEARN, api_name(name)))
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NAME,
     phase=Phase.OLD_NAMES,
     summary="Replace the MNIST loader of the tutorials.",

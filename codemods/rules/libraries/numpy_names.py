@@ -6,8 +6,7 @@ import re
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import files_naming, is_builtin, spell, star_imported
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .places import Places
@@ -114,7 +113,7 @@ def _convert_call(editor: Editor, call: ast.Call) -> str | None:
     return None
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NAME,
     phase=Phase.OLD_NAMES,
     summary="Replace names and calls that NumPy has removed.",

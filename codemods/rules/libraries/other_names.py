@@ -5,8 +5,7 @@ import ast
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import files_naming, star_imported
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .calls import SHIM, convert_call, may_have_old_calls
@@ -99,7 +98,7 @@ def _run(editor: Editor, is_star_imported: bool) -> None:
             editor.report(NAME, call, Status.CONVERTED, message)
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NAME,
     phase=Phase.OLD_NAMES,
     summary="Replace names that Python, scikit-learn, scikit-image and Pillow have removed.",

@@ -1,8 +1,7 @@
 """Replaces what SciPy has removed."""
 
 from tfmigrate.codemods.rules.moved_names import files_naming
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .places import Places
 
@@ -51,7 +50,7 @@ _GONE = {
 _GONE |= {name.replace("scipy.misc", _SHIM): fix for name, fix in _GONE.items()}
 PLACES = Places(frozenset({"scipy", "tfmigrate_compat"}), MOVES, _GONE)
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NAME,
     phase=Phase.OLD_NAMES,
     summary="Replace names that SciPy has removed, with the same pixels.",

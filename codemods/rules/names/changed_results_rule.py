@@ -1,12 +1,11 @@
 """Reports calls whose result has changed and cannot be preserved."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .changed_results import RULE_NAME, check_results
 from .programs import survey
 
-RULE = SparseRule(
+RULE = FileRule(
     name=RULE_NAME,
     phase=Phase.NAMES,
     summary="Report results that differ from TF 1.15, and keep tests for version 1 passing.",

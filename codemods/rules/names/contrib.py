@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .families import CONTRIB
 from .programs import survey
 from .renaming import rename
 
-RULE = SparseRule(
+RULE = FileRule(
     name=CONTRIB,
     phase=Phase.NAMES,
     summary="Replace tf.contrib names with TensorFlow, tf-slim or the shim.",

@@ -1,12 +1,11 @@
 """Rewrites the methods and attributes that TF2 datasets lack."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .datasets import rewrite_members
 from .programs import survey
 
-RULE = SparseRule(
+RULE = FileRule(
     name="dataset-methods",
     phase=Phase.NAMES,
     summary="Replace the iterator methods and output_* attributes of datasets.",

@@ -1,7 +1,6 @@
 """Replaces `shape[i].value` in programs that keep TF2's shapes."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .dimensions import dimension_values
@@ -15,7 +14,7 @@ def _replace(editor: Editor, facts: FileFacts) -> None:
             attribute_to_call(editor, node, f"{editor.imports.tf(node)}.compat.dimension_value(")
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="dimension-values",
     phase=Phase.NAMES,
     summary="Replace shape[i].value where TF1 behaviour stays off.",

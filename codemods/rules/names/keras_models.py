@@ -2,8 +2,7 @@
 
 import ast
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .methods import method_to_function
@@ -34,7 +33,7 @@ def _keep_accuracy_key(editor: Editor, call: ast.Call | None) -> None:
             editor.replace(node, lambda text: text.replace("accuracy", "acc"))
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="keras-models",
     phase=Phase.NAMES,
     summary="Keep predict_classes and the history key 'acc' of tf.keras models.",

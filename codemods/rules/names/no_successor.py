@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .families import NO_SUCCESSOR
 from .programs import survey
 from .renaming import rename
 
-RULE = SparseRule(
+RULE = FileRule(
     name=NO_SUCCESSOR,
     phase=Phase.NAMES,
     summary="Report names without a successor, and keep their module importable.",

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .families import PRIVATE
 from .programs import survey
 from .renaming import rename
 
-RULE = SparseRule(
+RULE = FileRule(
     name=PRIVATE,
     phase=Phase.NAMES,
     summary="Follow private tensorflow.python names that moved.",

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .families import SLIM
 from .programs import survey
 from .renaming import rename
 
-RULE = SparseRule(
+RULE = FileRule(
     name=SLIM,
     phase=Phase.NAMES,
     summary="Import slim from the tf-slim package.",

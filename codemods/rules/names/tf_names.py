@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 
 from .families import TF_NAMES
 from .programs import survey
 from .renaming import rename
 
-RULE = SparseRule(
+RULE = FileRule(
     name=TF_NAMES,
     phase=Phase.NAMES,
     summary="Rename public TF 1.15 names, with their keywords and argument order.",

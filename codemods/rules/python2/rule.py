@@ -1,10 +1,14 @@
 """Converts Python 2 programs."""
 
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import ReadingRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 
 from . import RULE_NAME, evidence, old_syntax, programs
+
+
+def _scan(module: Module) -> evidence.Scan:
+    return evidence.scan(module, module.source.repaired)
 
 
 def _run(editor: Editor, plan: programs.Plan) -> None:
@@ -13,7 +17,7 @@ def _run(editor: Editor, plan: programs.Plan) -> None:
     convert(editor, plan)
 
 
-RULE = ReadingRule(
+RULE = FileRule(
     name=RULE_NAME,
     phase=Phase.PYTHON2,
     summary="Convert Python 2 programs, with the same numbers.",
@@ -25,7 +29,7 @@ RULE = ReadingRule(
     before="for step in xrange(len('abcde') / 2):\n    print 'step', step\n",
     after="for step in range(len('abcde') // 2):\n    print('step', step)\n",
     run=_run,
-    scan=evidence.scan,
-    plan=programs.plan,
+    scan=_scan,
+    survey=lambda project: programs.plan(project, project.scanned(_scan)),
     repair=old_syntax.repair,
 )

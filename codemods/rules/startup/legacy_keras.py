@@ -3,8 +3,7 @@
 import ast
 
 from tfmigrate.codemods.rules.names.programs import FileFacts, survey
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.tree import position
@@ -28,7 +27,7 @@ def _select(editor: Editor, facts: FileFacts) -> None:
     editor.imports.set_first(with_import, in_place.edits)
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="legacy-keras",
     phase=Phase.NAMES,
     summary="Run tf.layers, rnn_cell and tf.keras on tf-keras.",

@@ -1,8 +1,7 @@
 """Repairs tf-slim in each program that uses it."""
 
 from tfmigrate.codemods.rules.names.programs import FileFacts, survey
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from . import starts as startup
@@ -13,7 +12,7 @@ def _repair(editor: Editor, facts: FileFacts) -> None:
         startup.import_for_effect(editor, facts, "slim_repairs")
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="slim-repairs",
     phase=Phase.NAMES,
     summary="Make tf-slim work on current TensorFlow.",

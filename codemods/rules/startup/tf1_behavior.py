@@ -1,8 +1,7 @@
 """Switches TF1 behaviour on in each program that builds a graph."""
 
 from tfmigrate.codemods.rules.names.programs import FileFacts, survey
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from . import starts as startup
@@ -16,7 +15,7 @@ def _switch(editor: Editor, facts: FileFacts) -> None:
             start.add(editor, [*imports, "", f"{v1}.disable_v2_behavior()"])
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="tf1-behavior",
     phase=Phase.NAMES,
     ends_phase=True,

@@ -1,8 +1,7 @@
 """Restores two operations in each program that can tell the difference."""
 
 from tfmigrate.codemods.rules.names.programs import FileFacts, survey
-from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.codemods.rules.rule_kinds import SparseRule
+from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from . import starts as startup
@@ -13,7 +12,7 @@ def _restore(editor: Editor, facts: FileFacts) -> None:
         startup.import_for_effect(editor, facts, "tf1_ops")
 
 
-RULE = SparseRule(
+RULE = FileRule(
     name="tf1-ops",
     phase=Phase.NAMES,
     summary="Keep the numbers of batch norm and the shape of transposed convolutions.",

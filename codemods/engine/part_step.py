@@ -1,6 +1,6 @@
-"""What the engine does to a part: files that import each other, and no other file of the tree.
+"""Runs project rules on a part: files that imports connect to each other, and to no other.
 
-Like the file steps, this may run in another process, and never raises.
+This may happen in a worker, and never raises.
 """
 
 import gc
@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.engine.crashes import crash_findings
-from tfmigrate.codemods.engine.file_steps import tuned_interpreter
+from tfmigrate.codemods.engine.failures import RuleCrash, blaming
+from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.findings import Finding, PipelineReport
-from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules import rules_named
 from tfmigrate.codemods.rules.rule import ProjectRule
 from tfmigrate.codemods.syntax.module import parsed
 from tfmigrate.codemods.syntax.source import Source
@@ -46,16 +46,23 @@ def part_job(
 
 @dataclass
 class PartDone:
-    changed: list[tuple[Source, Outline]]
-    findings: list[Finding]
-    pipelines: list[PipelineReport]
-    bound_together: list[frozenset[str]]
-    coupled: list[frozenset[tuple[str, int]]]
+    changed: list[tuple[Source, Outline]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    pipelines: list[PipelineReport] = field(default_factory=list)
+    bound_together: list[frozenset[str]] = field(default_factory=list)
+    coupled: list[frozenset[tuple[str, int]]] = field(default_factory=list)
+    failures: dict[str, Finding] = field(default_factory=dict)  # By each file to leave untouched.
 
 
 @tuned_interpreter()
 def rewrite_part(job: PartJob) -> PartDone:
-    done = _rewritten(job)
+    try:
+        done = _rewritten(job)
+    except RuleCrash as crash:
+        paths = sorted(set(job.paths) - job.read_only)
+        others = ", like those that imports connect to it" if len(paths) > 1 else ""
+        finding = crash.finding(paths[0], f"This file is untouched{others}.")
+        done = PartDone(failures=dict.fromkeys(paths, finding))
     if gc.get_count()[1]:  # A large part's analyses outlived a collection, and would now stay.
         parsed.cache_clear()
         gc.collect(1)
@@ -65,14 +72,13 @@ def rewrite_part(job: PartJob) -> PartDone:
 def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
     project.skipped = job.skipped
-    for rule in all_rules():
-        is_chosen = rule.name in job.rules
-        if (
-            is_chosen
-            and isinstance(rule, ProjectRule)
-            and rule.applies_to(project.outlines.values())
-        ):
-            _attempt(rule, project)
+    for rule in rules_named(job.rules):
+        assert isinstance(rule, ProjectRule)
+        if rule.applies_to(project.outlines.values()):
+            project.rule = rule.name
+            with blaming(rule.name):
+                rule.run(project)
+                _restore_read_only(project, job)
     changed = [
         (source, project.outlines[path])
         for path, source in project.sources.items()
@@ -84,19 +90,10 @@ def _rewritten(job: PartJob) -> PartDone:
     )
 
 
-def _attempt(rule: ProjectRule, project: Project) -> None:
-    """Run the rule whole, or leave the project as it was and report why."""
-    draft = project.draft()
-    draft.pipelines += project.pipelines
-    try:
-        rule.run(draft)
-        for path in sorted(project.read_only & frozenset().union(*draft.bound_together)):
-            if draft.sources[path] != project.sources[path]:
+def _restore_read_only(project: Project, job: PartJob) -> None:
+    """Takes back the edits to files that cannot be changed, unless other edits rest on them."""
+    for path in sorted(job.read_only):
+        if project.sources[path] != job.sources[path]:
+            if any(path in files for files in project.bound_together):
                 raise PermissionError(f"it needs to edit {path}, which cannot be changed")
-    except Exception as error:
-        project.findings += crash_findings(rule.name, project, error)
-        return
-    for path in project.read_only & project.sources.keys():
-        draft.take(project.sources[path], project.outlines[path])
-    project.pipelines.clear()
-    project.adopt(draft)
+            project.take(job.sources[path], job.outlines[path])
