@@ -14,6 +14,11 @@ from tfmigrate.commands.verify import command
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")
+_ON_TF1 = [pytest.mark.tf1, pytest.mark.skipif(not TF1_PYTHON, reason="needs TensorFlow 1")]
+on_both_tensorflows = pytest.mark.parametrize(
+    "tf1_python",
+    [pytest.param(None, id="current"), pytest.param(TF1_PYTHON, id="tf1", marks=_ON_TF1)],
+)
 
 READER = """
 def {name}(files):
@@ -42,6 +47,18 @@ PIPELINES = {
     "unbatched": (ORDERED | {"batch": "image, label"}, 2, ("/ 255", "/ 256"), "sequence"),
     "order": (ORDERED, 2, (".batch(", ".shuffle(24, seed=1).batch("), "sequence"),
     "augmentation": (RANDOM, None, ("image, 0.5", "image, 0.1"), "multiset"),
+}
+# Their inner stages deliver what another of them does, so one too many would shift the pairs.
+PREFETCHED = f"tf.contrib.slim.prefetch_queue.prefetch_queue({ORDERED['batch']}).dequeue()"
+REBATCHED = f"tf.train.batch({ORDERED['batch']}, 4, enqueue_many=True)"
+NUMBERED = "tf.contrib.training.bucket([image, label], label % 2, 4, 2)[1]"
+STAGED = {
+    "prefetched": (ORDERED | {"batch": PREFETCHED}, 1, None, None),
+    "rebatched": (ORDERED | {"batch": REBATCHED}, 2, None, None),
+    "bucketed": (ORDERED | {"batch": BUCKETS}, 3, None, None),
+    "numbered": (ORDERED | {"batch": NUMBERED}, 4, None, None),
+    "sound": (ORDERED, 5, None, None),
+    "scale": (ORDERED, 6, ("/ 255", "/ 256"), "sequence"),
 }
 TRAINING = """
 if tf.gfile.Exists(sys.argv[1]):
@@ -79,48 +96,67 @@ def verify(*arguments):
     return tfmigrate("verify", *arguments)
 
 
-def migrated(tree, files):
+def migrated(tree, files, *options):
     write(tree, {"old.py": OLD, **files})
-    assert tfmigrate("rewrite", ".").exit_code in (0, 1)
+    assert tfmigrate("rewrite", ".", *options).exit_code in (0, 1)
 
 
-@needs_tensorflow
-def test_each_spoiled_pipeline_differs_the_others_do_not_and_no_file_changes(tree):
-    readers = [READER.format(name=n, epochs=p[1], **p[0]) for n, p in PIPELINES.items()]
+def spoiled(tree, pipelines, *rewrite_options):
+    """Migrate a program that trains on these pipelines, then make each one's edit."""
+    readers = [READER.format(name=n, epochs=p[1], **p[0]) for n, p in pipelines.items()]
     program = ["import sys\nimport tensorflow as tf\n", *readers]
     records = [bytes([n % 10, *((n * 7 + i * i) % 256 for i in range(16))]) for n in range(12)]
     files = {
-        "train.py": "\n".join([*program, TRAINING.format(names=", ".join(PIPELINES))]),
+        "train.py": "\n".join([*program, TRAINING.format(names=", ".join(pipelines))]),
         "a.bin": b"".join(records[:6]),
         "b.bin": b"".join(records[6:]),
         "out/model.ckpt.index": "trained for a week",
         "notes.txt": "old",
     }
-    migrated(tree, files)
+    migrated(tree, files, *rewrite_options)
     text = (tree / "train.py").read_text()
-    for name, (_, _, edit, _) in PIPELINES.items():
+    for name, (_, _, edit, _) in pipelines.items():
         if edit:
             head, tail = text.split(f"def {name}(")
             assert edit[0] in tail.split("\ndef ")[0]
             text = f"{head}def {name}({tail.replace(*edit, 1)}"
     (tree / "train.py").write_text(text)
-    before = snapshot(tree)
 
-    options = ["--tf1-python", TF1_PYTHON] if TF1_PYTHON else []
+
+def comparisons(tree, pipelines, tf1_python):
+    """Those that `verify` makes for each pipeline, having noticed each edit and nothing else."""
+    before = snapshot(tree)
+    options = ["--tf1-python", tf1_python] if tf1_python else []
     result = verify(".", *options, "--format", "json", "--", "train.py", tree / "out")
 
     assert snapshot(tree) == before
     assert result.exit_code == 1, result.stderr
     report = json.loads(result.stdout)
     assert report["migrated"]["error"] is None
-    assert report["original"]["ran_on"] == ("tf1" if TF1_PYTHON else "current")
-    found = dict(zip(PIPELINES, report["pipelines"], strict=True))
+    assert report["original"]["ran_on"] == ("tf1" if tf1_python else "current")
+    found = dict(zip(pipelines, report["pipelines"], strict=True))
     made = {name: [check["comparison"] for check in p["checks"]] for name, p in found.items()}
     failed = {name: None if p["same"] else made[name][-1] for name, p in found.items()}
-    assert failed == {name: pipeline[3] for name, pipeline in PIPELINES.items()}
+    assert failed == {name: pipeline[3] for name, pipeline in pipelines.items()}
+    return made
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_each_spoiled_pipeline_differs_the_others_do_not_and_no_file_changes(tree, tf1_python):
+    spoiled(tree, PIPELINES)
+    made = comparisons(tree, PIPELINES, tf1_python)
     assert "sequence" in made["ordered"]
     assert "multiset" in made["shuffled"]
     assert "statistics" in made["augmented"]
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_a_pipeline_that_the_shim_builds_in_stages_counts_once(tree, tf1_python):
+    spoiled(tree, STAGED, "--ignore", "queues")
+    assert "tf.data" not in (tree / "train.py").read_text()
+    assert comparisons(tree, STAGED, tf1_python).keys() == STAGED.keys()
 
 
 @needs_tensorflow

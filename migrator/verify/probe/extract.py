@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from .graphs import Pipeline, inputs_of, is_variable, reach, users_of
+from .graphs import Pipeline, inputs_of, is_dataset, is_variable, reach, users_of
 
 _SETTERS = ("Assign", "InitializeTable", "LookupTableImport", "LookupTableInsert")
 
@@ -60,8 +60,9 @@ def extract(pipeline: Pipeline, history: list[Run], feeds: dict[str, Any]) -> Ex
     roots += [pipeline.handle.op] if pipeline.handle is not None else []
     ops = reach(roots, needs)
     for op in ops:
-        if op.type.startswith("QueueDequeue") and op.inputs[0].op.type.endswith("QueueV2"):
-            if op.inputs[0].op not in runners:
+        if op.type.startswith("QueueDequeue") or is_dataset(op):
+            queues = [tensor.op for tensor in op.inputs if tensor.op.type.endswith("QueueV2")]
+            if any(queue not in runners for queue in queues):
                 raise NotDrainable("the program's own code fills its queue")
         elif op.type.startswith("ReaderRead") and op.inputs[1].op not in runners:
             raise NotDrainable("the program's own code fills its queue of files")

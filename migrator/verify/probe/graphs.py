@@ -29,6 +29,10 @@ def is_tap(op: Any) -> bool:
     return bool(op.type.startswith(_TAPS))
 
 
+def is_dataset(op: Any) -> bool:
+    return "Dataset" in op.type
+
+
 def is_variable(op: Any) -> bool:
     return op.type in _VARIABLES
 
@@ -56,16 +60,33 @@ def in_order(ops: Iterable[Any]) -> list[Any]:
     return sorted(ops, key=lambda op: op._id)
 
 
-def final_taps(graph: Any, fetched: set[Any]) -> list[Any]:
-    """One tap for each queue, reader or iterator that serves more than a queue or summaries."""
+def source_of(tap: Any) -> Any:
+    """The queue, reader or iterator that it takes from."""
+    return tap.inputs[0].op
+
+
+def final_taps(graph: Any, fetched: set[Any], needed: set[Any]) -> list[Any]:
+    """One tap for each source that serves more than a later stage or summaries."""
     ops = graph.get_operations()
     enqueues = [op for op in ops if op.type.startswith("QueueEnqueue")]
     inner = reach(enqueues, inputs_of)
     taps: dict[Any, Any] = {}
     for op in ops:
-        if is_tap(op) and op not in inner and not _serves_only_summaries(op, fetched):
-            taps.setdefault(op.inputs[0].op, op)
+        is_final = is_tap(op) and op not in inner and not _is_left_over(op, needed)
+        if is_final and not _serves_only_summaries(op, fetched):
+            taps.setdefault(source_of(op), op)
     return list(taps.values())
+
+
+def _is_left_over(tap: Any, needed: set[Any]) -> bool:
+    """Whether a later stage reads its source instead, through a copy of this op.
+
+    The shim copies ops into a dataset's functions, or on to an alias of their source, and a graph
+    cannot lose the originals. Of several taps, those that the program runs are its own.
+    """
+    users = users_of(source_of(tap))
+    is_passed_on = any(op.type == "Identity" or is_dataset(op) for op in users)
+    return is_passed_on and (tap not in needed or sum(map(is_tap, users)) == 1)
 
 
 def _serves_only_summaries(tap: Any, fetched: set[Any]) -> bool:
@@ -85,7 +106,7 @@ def is_batch_or_iterator(tap: Any) -> bool:
     if tap.type.startswith(("IteratorGetNext", "QueueDequeueMany", "QueueDequeueUpTo")):
         return True
     # A queue of whole batches, such as slim's prefetch_queue.
-    enqueues = [op for op in users_of(tap.inputs[0].op) if op.type.startswith("QueueEnqueue")]
+    enqueues = [op for op in users_of(source_of(tap)) if op.type.startswith("QueueEnqueue")]
     return any(
         op.type.startswith(("QueueDequeueMany", "QueueDequeueUpTo"))
         for op in reach(enqueues, inputs_of)
@@ -94,7 +115,7 @@ def is_batch_or_iterator(tap: Any) -> bool:
 
 def is_bucketed(tap: Any) -> bool:
     """Whether its queue takes whole batches, each after the number of its bucket."""
-    enqueues = [op for op in users_of(tap.inputs[0].op) if op.type.startswith("QueueEnqueue")]
+    enqueues = [op for op in users_of(source_of(tap)) if op.type.startswith("QueueEnqueue")]
     sources = [[tensor.op.type for tensor in op.inputs][1:] for op in enqueues]
     return bool(sources) and all(
         kinds[0] == "Const" and kinds[-1].startswith(("QueueDequeueMany", "QueueDequeueUpTo"))
@@ -164,7 +185,7 @@ def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
 
 def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:
     """One pipeline for each dataset that the program can put behind this tap."""
-    source = tap.inputs[0].op
+    source = source_of(tap)
     choices = [(source, None)]
     if source.type.startswith("IteratorFromStringHandle"):
         handles = [op for op in tap.graph.get_operations() if op.type == "IteratorToStringHandle"]

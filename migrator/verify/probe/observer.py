@@ -25,13 +25,14 @@ from .channel import Channel
 from .draining import Drainer
 from .extract import NotDrainable, Run, extract
 from .file_calls import is_users
-from .patching import replace
+from .patching import after_import, replace
 
 _MOST_READS = 1000  # A program that only reads may go on to build other pipelines.
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
 _WRITING = ("Save", "MergeV2Checkpoints", "WriteFile")
 _LAYERS = ("Conv2D", "Conv3D", "MatMul")
 _OPERATORS = ("add", "sub", "mul", "truediv")
+_SHIM_BUCKETS = "tfmigrate_compat.queues.buckets"
 
 
 class Observer:
@@ -41,6 +42,7 @@ class Observer:
         self._runner_threads: Any = weakref.WeakSet()
         self._history: Any = weakref.WeakKeyDictionary()
         self._arithmetic: set[Any] = set()
+        self._shim_buckets: set[Any] = set()
         self._captured: set[Any] = set()
         self._datasets: list[Any] = []
         self._closures: dict[Any, set[Any]] = {}
@@ -63,6 +65,15 @@ class Observer:
         for name in _OPERATORS:
             replace(tf.Tensor, f"__{name}__", self._operator)
             replace(tf.Tensor, f"__r{name}__", self._operator)
+        after_import(_SHIM_BUCKETS, lambda module: replace(module, "bucket", self._bucket))
+
+    def _bucket(self, real: Any, *args: Any, **keywords: Any) -> Any:
+        which, batches = real(*args, **keywords)
+        self._shim_buckets.add(which.op)
+        return which, batches
+
+    def _is_bucketed(self, tap: Any) -> bool:
+        return tap in self._shim_buckets or graphs.is_bucketed(tap)
 
     def _operator(self, real: Any, tensor: Any, other: Any, *args: Any, **keywords: Any) -> Any:
         result = real(tensor, other, *args, **keywords)
@@ -167,16 +178,16 @@ class Observer:
         self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Run], feeds: Any
     ) -> None:
         fetched = {getattr(fetch, "op", fetch) for fetch in wanted}
-        for tap in graphs.final_taps(graph, fetched):
-            pipelines = []
+        for tap in graphs.final_taps(graph, fetched, needed):
+            source, pipelines = graphs.source_of(tap), []
             is_whole = graphs.is_batch_or_iterator(tap)
-            if is_whole and (tap, False) not in self._captured:
-                self._captured.add((tap, False))
+            if is_whole and (source, False) not in self._captured:
+                self._captured.add((source, False))
                 pipelines += graphs.variants(tap, self._parts(tap), False)
             wants_loose = not is_whole or self._may_be_loose(tap)
-            if wants_loose and tap in needed and (tap, True) not in self._captured:
+            if wants_loose and tap in needed and (source, True) not in self._captured:
                 parts = graphs.frontier(tap, needed, wanted)
-                self._captured.add((tap, True))
+                self._captured.add((source, True))
                 pipelines += graphs.variants(tap, _by_type(parts or list(tap.outputs)), True)
             for pipeline in pipelines:
                 self._capture(pipeline, history, feeds, is_read=tap in needed)
@@ -191,14 +202,14 @@ class Observer:
         """Without a bucket's number, which belongs to no example and which tf.data may lack."""
         parts = graphs.parts_of(tap, self._arithmetic)
         bucketed = [hint["static"] for hint in self._job["wanted"] or [] if hint["is_bucketed"]]
-        return parts[1:] if graphs.is_bucketed(tap) or _static(parts[1:]) in bucketed else parts
+        return parts[1:] if self._is_bucketed(tap) or _static(parts[1:]) in bucketed else parts
 
     def _capture(
         self, pipeline: graphs.Pipeline, history: list[Run], feeds: Any, is_read: bool
     ) -> None:
         found = {"static": _static(pipeline.parts), "is_loose": pipeline.is_loose}
         report = {**found, "name": pipeline.tap.name, "traits": {}, "samples": {}, "skipped": None}
-        report["is_bucketed"] = graphs.is_bucketed(pipeline.tap)
+        report["is_bucketed"] = self._is_bucketed(pipeline.tap)
         hints = self._job["wanted"]
         alike = [hint for hint in hints or [] if all(hint[k] == v for k, v in found.items())]
         if hints is None or alike:
