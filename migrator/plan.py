@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from tfmigrate.change import Change
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
-from tfmigrate.codemods.findings import Finding, exit_code
+from tfmigrate.codemods.findings import Finding, Status, exit_code
 from tfmigrate.errors import FileProblem, Refusal
 from tfmigrate.layout import STORE
-from tfmigrate.reading.discovery import Inputs, file_error
+from tfmigrate.reading.discovery import FILE_RULE, Inputs, file_error
 from tfmigrate.reading.tree import Tree
 from tfmigrate.shim.placement import place
+from tfmigrate.writing.hard_links import parted
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def make_plan(
     shim, shim_findings = place(tree, result.code | linked, result.graph, bystanders)
     if in_place:
         _require_places(tree, shim, changes)
+        findings += _parted_links(tree, changes)
     findings = sorted([*findings, *result.findings, *shim_findings])
     return Plan(tree, inputs, [*shim, *changes], findings, result)
 
@@ -68,6 +70,13 @@ def _encode(
         except FileProblem as problem:
             errors.append(file_error(name, problem))
     return changes, errors
+
+
+def _parted_links(tree: Tree, changes: list[Change]) -> list[Finding]:
+    message = "was a hard link to a file that does not get this text, and is now a file of its own"
+    fix = "If the other name should change too, link it to this file again."
+    paths = parted({change.path: change.after for change in changes})
+    return [Finding(tree.name(path), 1, FILE_RULE, Status.CHANGED, message, fix) for path in paths]
 
 
 def _require_places(tree: Tree, shim: list[Change], rewritten: list[Change]) -> None:

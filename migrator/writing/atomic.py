@@ -9,6 +9,7 @@ from zlib import crc32
 
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import real
+from tfmigrate.writing.hard_links import staying_together
 
 
 def temporary_for(path: Path) -> Path:
@@ -21,12 +22,19 @@ def current_bytes(path: Path) -> bytes | None:
 
 
 def replace_all(contents: Mapping[Path, bytes], check: Callable[[], None] = lambda: None) -> None:
-    """Write every file beside its place, call `check`, and only then rename them, in order."""
+    """Write every file beside its place, call `check`, and only then rename them, in order.
+
+    Names of one file that get the same content stay names of one file.
+    """
     if linked := next((path for path in contents if real(path) != path), None):
         raise Refusal(f"{linked} is behind a link, and nothing is written through links")
+    first_names = {name: names[0] for names in staying_together(contents) for name in names[1:]}
     try:
         for path, data in contents.items():
-            _stage(path, data)
+            if path in first_names:
+                _stage_link(path, temporary_for(first_names[path]))
+            else:
+                _stage(path, data)
         for path in contents:
             _sync(temporary_for(path))  # Far quicker together than after each write.
         check()
@@ -37,6 +45,20 @@ def replace_all(contents: Mapping[Path, bytes], check: Callable[[], None] = lamb
             with suppress(OSError):
                 temporary_for(path).unlink()
         raise
+
+
+def link_again(path: Path, other: Path) -> None:
+    """Make the path a name of the other file, if that changes neither its content nor its mode."""
+    with suppress(OSError):  # The tree may have moved to a disk that has no hard links.
+        is_alike = real(other) == other and other.stat().st_mode == path.stat().st_mode
+        if is_alike and not path.samefile(other) and current_bytes(other) == path.read_bytes():
+            _stage_link(path, other)
+            os.replace(temporary_for(path), path)
+
+
+def _stage_link(path: Path, other: Path) -> None:
+    temporary_for(path).unlink(missing_ok=True)
+    temporary_for(path).hardlink_to(other)
 
 
 def _stage(path: Path, data: bytes) -> None:

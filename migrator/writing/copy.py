@@ -8,7 +8,8 @@ from pathlib import Path
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import FORWARDER, SHIM, is_foreign, real, walk
 from tfmigrate.plan import Plan
-from tfmigrate.writing.atomic import replace_all
+from tfmigrate.writing.atomic import link_again, replace_all
+from tfmigrate.writing.hard_links import Inode, shared_inode
 
 
 def write_copy(plan: Plan, out: Path) -> None:
@@ -16,6 +17,7 @@ def write_copy(plan: Plan, out: Path) -> None:
     contents = {change.path: change.after for change in plan.changes}
     paths = sorted(set(_paths_to_copy(plan, out)))
     copied = set(paths)
+    first_copies: dict[Inode, Path] = {}
     try:
         out.mkdir(parents=True, exist_ok=True)
         for path in paths:
@@ -30,6 +32,8 @@ def write_copy(plan: Plan, out: Path) -> None:
                 copy.mkdir(exist_ok=True)
             elif path.is_file():
                 shutil.copy2(path, copy)
+                if path in contents and (inode := shared_inode(path)):
+                    link_again(copy, first_copies.setdefault(inode, copy))
         replace_all({out / path.relative_to(root): data for path, data in contents.items()})
     except OSError as error:
         raise Refusal(f"the copy in {out} is incomplete: {error}") from error

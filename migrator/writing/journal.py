@@ -17,6 +17,7 @@ from tfmigrate.change import Change
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import REPORT, STORE, real
 from tfmigrate.writing.atomic import replace_all
+from tfmigrate.writing.hard_links import anchors
 
 VERSION = 1
 _MANIFEST = "run.json"
@@ -33,6 +34,7 @@ class Step:
     after: str
     mode: int | None
     is_shim: bool
+    link: Path | None  # Another name that the original had.
 
 
 def digest(data: bytes) -> str:
@@ -57,6 +59,7 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
     store.mkdir(mode=0o700, exist_ok=True)
     number = max([time.time_ns(), *(run_number(run) + 1 for run in runs_in(project))])
     run = store / f"run-{number}.zip"
+    links = anchors(project, (change.path for change in changes))
     steps = [
         Step(
             run,
@@ -65,6 +68,7 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
             digest(change.after),
             None if change.before is None else change.path.stat().st_mode & 0o7777,
             change.is_shim,
+            links.get(change.path),
         )
         for change in changes
     ]
@@ -80,12 +84,13 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
 def _archive(steps: Sequence[Step], originals: dict[str, bytes]) -> bytes:
     files = [
         {
-            "path": step.path.relative_to(step.run.parent.parent).as_posix(),
+            "path": _name(step.run, step.path),
             "before": step.before,
             "after": step.after,
             "mode": step.mode,
             "shim": step.is_shim,
         }
+        | ({"link": _name(step.run, step.link)} if step.link else {})
         for step in steps
     ]
     buffer = io.BytesIO()
@@ -111,9 +116,21 @@ def steps_of(run: Path) -> list[Step]:
         if manifest["version"] > VERSION:
             raise Refusal(f"{run} was written by a newer tfmigrate; upgrade to undo it")
         return [
-            Step(run, _inside(run, f["path"]), f["before"], f["after"], f["mode"], f["shim"])
-            for f in manifest["files"]
+            Step(
+                run,
+                _inside(run, file["path"]),
+                file["before"],
+                file["after"],
+                file["mode"],
+                file["shim"],
+                _inside(run, file["link"]) if "link" in file else None,
+            )
+            for file in manifest["files"]
         ]
+
+
+def _name(run: Path, path: Path) -> str:
+    return path.relative_to(run.parent.parent).as_posix()
 
 
 def _inside(run: Path, name: str) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import SHIM, STORE, holds_user_code, real, walk
 from tfmigrate.writing import journal
-from tfmigrate.writing.atomic import current_bytes, replace_all, temporary_for
+from tfmigrate.writing.atomic import current_bytes, link_again, replace_all, temporary_for
 from tfmigrate.writing.in_place import remove_empty_shim_folders
 from tfmigrate.writing.journal import Step
 
@@ -94,6 +94,9 @@ def _revert(history: Mapping[Path, list[Step]], outcome: Undone) -> None:
     replace_all(restored)
     for path in missing:
         os.chmod(path, goals[path].mode or 0o644)
+    for path in restored:
+        if other := goals[path].link:
+            link_again(path, other)
     outcome.restored += restored
     for path in sorted(goals.keys() - restored.keys()):
         _remove(path)
