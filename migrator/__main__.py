@@ -8,7 +8,9 @@ def run() -> None:
     # short run.
     gc.set_threshold(200_000)
     from tfmigrate.cli import main
+    from tfmigrate.reporting.terminal import open_closed_streams
 
+    open_closed_streams()
     try:
         main(prog_name="tfmigrate")
     finally:

@@ -30,7 +30,7 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
     python = shlex.quote(sys.executable)
     programs = f'python() {{ {python} "$@"; }}; tfmigrate() {{ {python} -m tfmigrate "$@"; }}; '
-    environment = os.environ | {"PYTHONPATH": str(CHECKOUT), "COLUMNS": "100"}
+    environment = os.environ | {"COLUMNS": "100"}
     folder = tmp_path
     assert len(list(steps())) > 6
     for command, expected in steps():
@@ -43,6 +43,7 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
         assert re.fullmatch(expected, printed, re.S), f"{command}\n{printed}"
 
 
+@pytest.mark.tf1
 @pytest.mark.skipif(not TF1_PYTHON, reason="needs TFMIGRATE_TF1_PYTHON")
 def test_tensorflow_1_printed_the_same_losses():
     data = CHECKOUT / "fixtures/data/digits-?.tfrecord"

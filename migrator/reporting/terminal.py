@@ -27,6 +27,23 @@ def show(text: str, err: bool = False) -> None:
     click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
+def open_closed_streams() -> None:
+    """Put the null device in place of each standard stream that the process started without.
+
+    Otherwise the next file to be opened gets its number, and with it what libraries print.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def discard_output() -> None:
+    """Drop what could not be written, since Python would try again at exit and fail loudly."""
+    with open(os.devnull, "w") as null:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(null.fileno(), stream.fileno())
+
+
 def wrapped(text: str, first: str, later: str) -> list[str]:
     return textwrap.wrap(
         visible(text),

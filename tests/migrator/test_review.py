@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import pytest
 from click.testing import CliRunner
 
-from tests.migrator.trees import COMMAND, ENVIRONMENT, OLD, git, snapshot, tfmigrate, write
+from tests.migrator.trees import COMMAND, OLD, git, snapshot, tfmigrate, write
 from tests.proof.running import Runner
 from tfmigrate.cli import main
 
@@ -107,7 +107,7 @@ def test_in_a_terminal(tree, interrupts):
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         [*COMMAND, "rewrite", "-i", "."],
-        env={**ENVIRONMENT, "NO_COLOR": ""},
+        env={**os.environ, "NO_COLOR": ""},
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,

@@ -12,7 +12,6 @@ import pytest
 from tests.migrator.trees import (
     CHECKOUT,
     COMMAND,
-    ENVIRONMENT,
     NEW,
     OLD,
     USES_SHIM,
@@ -130,7 +129,7 @@ def test_workers_give_the_same_result(tree):
     texts["m0.py"] += (CHECKOUT / "docs/example/digits.py").read_text("utf-8")
     write(tree, texts | {"x.py": "def ("})
     command = [*COMMAND, "rewrite", "--dry-run", ".", "--jobs"]
-    one, two = (subprocess.run([*command, n], env=ENVIRONMENT, capture_output=True) for n in "12")
+    one, two = (subprocess.run([*command, n], capture_output=True) for n in "12")
     assert (one.returncode, one.stdout, one.stderr) == (2, two.stdout, two.stderr)
     assert one.stdout.count(b"+++ ") == 50
     assert b"+        .batch(8, drop_remainder=True)" in two.stdout
@@ -140,7 +139,7 @@ def test_rewriting_imports_neither_tensorflow_nor_the_users_code(tree):
     trap = "open('ran', 'w')\n"
     write(tree, {"a.py": trap + OLD, "compat.py": trap, "tensorflow/__init__.py": trap})
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "rewrite", "a.py"]
-    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert done.returncode == 0
     assert "click" in imported
@@ -150,7 +149,7 @@ def test_rewriting_imports_neither_tensorflow_nor_the_users_code(tree):
 
 def in_terminal(*arguments, **variables):
     ours, theirs = pty.openpty()
-    environment = {**ENVIRONMENT, "NO_COLOR": "", "PYTHONUTF8": "1", **variables}
+    environment = {**os.environ, "NO_COLOR": "", "PYTHONUTF8": "1", **variables}
     process = subprocess.Popen(
         [*COMMAND, *arguments], env=environment, stdout=theirs, stderr=theirs
     )

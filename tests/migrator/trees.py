@@ -14,7 +14,6 @@ from tfmigrate.cli import main
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "tfmigrate"]
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
 
 OLD = "import tensorflow as tf\n\n\ndef parse(raw):\n    return tf.decode_raw(raw, tf.uint8)\n"
 NEW = OLD.replace("tf.decode_raw", "tf.io.decode_raw")
