@@ -5,8 +5,6 @@
 writes each `after` anew and, if TFMIGRATE_TF1_PYTHON is set, each recording. It then runs them.
 """
 
-import gzip
-import json
 import shutil
 import sys
 import tomllib
@@ -14,6 +12,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from .recordings import read_recording, record
 from .running import TF1_PYTHON, Runner, migrate, mismatch, write_tree
 
 FOLDER = Path(__file__).parents[2] / "fixtures"
@@ -37,7 +36,7 @@ class Fixture:
         return self.files("intended") or self.files("before")
 
     def recorded(self):
-        return json.loads(gzip.decompress(self.recording.read_bytes()))
+        return read_recording(self.recording)
 
     def shortfall(self, result, run):
         """What the migration lacks to meet this fixture's demand, or None."""
@@ -61,18 +60,9 @@ def all_fixtures():
     return [Fixture(name, demand) for demand, names in demands.items() for name in names]
 
 
-def record(fixture, tf1):
-    run = tf1.run(fixture.original())
-    if run.error:
-        raise AssertionError(f"before fails on TensorFlow 1: {run.error}")
-    # Threads give another order each time, which is no reason to touch the file.
-    if not fixture.recording.exists() or mismatch(fixture.recorded(), run):
-        fixture.recording.write_bytes(gzip.compress(json.dumps(run.printed).encode(), mtime=0))
-
-
 def regenerate(fixture, tf1, tf2):
     if tf1:
-        record(fixture, tf1)
+        record(fixture.recording, fixture.original(), tf1)
     after, result = migrate(fixture.files("before"))
     shutil.rmtree(FOLDER / fixture.name / "after", ignore_errors=True)
     write_tree(FOLDER / fixture.name / "after", after)

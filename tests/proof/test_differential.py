@@ -4,13 +4,20 @@ from .differential import check
 from .random_programs import random_program
 from .running import migrate
 
+SEEDS = range(6)
 
-@pytest.mark.parametrize("seed", range(6))
-def test_a_random_program_gives_the_same_data(seed, tf1, tf2):
-    checked = check(seed, tf1, tf2)
-    if checked is None:
-        pytest.skip("the original needs TFMIGRATE_TF1_PYTHON")
-    assert checked[0] == []
+
+@pytest.mark.parametrize("seed", [s for s in SEEDS if not random_program(s).needs_contrib])
+def test_a_random_program_gives_the_data_of_its_own_queues(seed, tf2):
+    faults, _ = check(seed, None, tf2)
+    assert faults == []
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_program_gives_the_data_of_tensorflow_1(seed, tf1, tf2):
+    faults, _ = check(seed, tf1, tf2)
+    assert faults == []
 
 
 def test_many_more_rewrite_cleanly_with_each_pipeline_reported():

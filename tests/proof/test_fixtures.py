@@ -3,24 +3,32 @@ import pytest
 from .fixtures import FOLDER, Fixture, all_fixtures
 from .running import migrate, mismatch
 
+each_fixture = pytest.mark.parametrize("fixture", all_fixtures(), ids=lambda fixture: fixture.name)
+
 
 def test_every_fixture_has_a_demand():
     names = sorted(path.parent.name for path in FOLDER.glob("*/before"))
     assert sorted(fixture.name for fixture in all_fixtures()) == names
 
 
-@pytest.mark.parametrize("fixture", all_fixtures(), ids=lambda fixture: fixture.name)
-def test_after_is_the_rewrite_and_gives_the_same_data(fixture, tf1, tf2):
-    after, result = migrate(fixture.files("before"))
+@each_fixture
+def test_after_is_the_rewrite(fixture):
+    after, _ = migrate(fixture.files("before"))
     assert after == fixture.files("after"), "run: python -m tests.proof.fixtures"
-    expected = fixture.recorded()
-    if tf1:
-        original = tf1.run(fixture.original())
-        assert mismatch(expected, original) is None
-        expected = original.printed
+
+
+@each_fixture
+def test_the_rewrite_gives_the_recorded_data(fixture, tf2):
+    after, result = migrate(fixture.files("before"))
     run = tf2.run(after)
-    assert mismatch(expected, run) is None
+    assert mismatch(fixture.recorded(), run) is None
     assert fixture.shortfall(result, run) is None
+
+
+@pytest.mark.tf1
+@each_fixture
+def test_the_recording_is_true(fixture, tf1):
+    assert mismatch(fixture.recorded(), tf1.run(fixture.original())) is None
 
 
 @pytest.mark.parametrize(
