@@ -3,7 +3,7 @@
     python scripts/build_library_tables.py OLD_PYTHON
 
 OLD_PYTHON has NumPy 1.18, SciPy 1.2, scikit-learn 0.19 and scikit-image 0.14. The interpreter that
-runs this script has their current releases.
+runs this script has the newest releases that TensorFlow runs with.
 """
 
 import importlib
