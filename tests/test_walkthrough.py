@@ -11,9 +11,9 @@ from importlib.util import find_spec
 import pytest
 
 from tests.migrator.trees import CHECKOUT
+from tests.proof.running import TF1_PYTHON
 
 PAGE = (CHECKOUT / "docs/walkthrough.md").read_text("utf-8")
-TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")
 
 
 def steps():
@@ -44,7 +44,6 @@ def test_the_commands_print_what_the_page_shows(tmp_path):
 
 
 @pytest.mark.tf1
-@pytest.mark.skipif(not TF1_PYTHON, reason="needs TFMIGRATE_TF1_PYTHON")
 def test_tensorflow_1_printed_the_same_losses():
     data = CHECKOUT / "fixtures/data/digits-?.tfrecord"
     command = [TF1_PYTHON, "-B", "train.py", "--restore", "old/model", "--data", data]

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import os
 import re
 import sys
 from importlib.util import find_spec
@@ -10,14 +9,13 @@ from importlib.util import find_spec
 import pytest
 
 from tests.migrator.trees import CHECKOUT, OLD, snapshot, tfmigrate, write
+from tests.proof.running import TF1_PYTHON
 from tfmigrate.commands.verify import command
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
-TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")
-_ON_TF1 = [pytest.mark.tf1, pytest.mark.skipif(not TF1_PYTHON, reason="needs TensorFlow 1")]
 on_both_tensorflows = pytest.mark.parametrize(
     "tf1_python",
-    [pytest.param(None, id="current"), pytest.param(TF1_PYTHON, id="tf1", marks=_ON_TF1)],
+    [pytest.param(None, id="current"), pytest.param(TF1_PYTHON, id="tf1", marks=pytest.mark.tf1)],
 )
 
 READER = """
