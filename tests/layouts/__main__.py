@@ -2,8 +2,8 @@
 
     python -m tests.layouts [FOLDER...] [--seeds N] [--first K] [--kinds KIND,...] [--only GLOB]
 
-Each FOLDER is one program. Without any, the project's own are used: fixture/*, corner/*, rule/* and
-docs/*. A failure is shrunk to the changes that cause it; --show prints those and the difference.
+Each FOLDER is one program. Without any, the project's own are used: fixture/*, corner/*, rule/*,
+docs/* and sample/*. A failure is shrunk to the changes that cause it, which --show prints.
 """
 
 import argparse

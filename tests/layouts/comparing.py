@@ -9,6 +9,7 @@ from .kinds import PLANTED_NAME, PLANTED_WORDS
 from .tokens import parse_python3
 
 _PLACE = re.compile(r"([\w./-]+\.py):(\d+)")
+_LAYOUT = re.compile(r"""#.*\n|[\s\\(),'"]""")  # Of the code that a message quotes.
 
 
 def tree_of(text):
@@ -52,10 +53,9 @@ def reports_of(result, statements):
     def report(item, text):
         places = [(item.path, item.line), *_PLACE.findall(text)]
         wording = re.sub(r"\b(lines? )\d+", r"\1N", _PLACE.sub(r"\1:N", text))
-        wording = re.sub(r"`[^`]*`", lambda code: re.sub(r"""[\s\\(),'"]""", "", code[0]), wording)
         return Report(
             f"{item.path}:{item.line} {text}",
-            f"{item.path} {wording}",
+            f"{item.path} {_LAYOUT.sub('', wording)}",
             [statements_at(path, int(line)) for path, line in places],
         )
 

@@ -8,6 +8,7 @@ from tests.proof.fixtures import all_fixtures
 from tfmigrate.codemods.rules import all_rules
 
 DOCS = Path(__file__).parents[2] / "docs"
+SAMPLES = Path(__file__).with_name("samples")  # Python 2 and models, which the others lack.
 
 
 @dataclass
@@ -37,4 +38,8 @@ def own_programs():
             for rule in all_rules()
         ),
         *(read_folder(f"docs/{name}", DOCS / name) for name in ("example", "walkthrough")),
+        *(
+            Program(f"sample/{path.stem}", {"main.py": path.read_text()})
+            for path in sorted(SAMPLES.glob("*.txt"))
+        ),
     ]
