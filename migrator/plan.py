@@ -47,9 +47,7 @@ def make_plan(
         findings += errors
         fixed |= {error.path for error in errors}
 
-    linked = {link: result.code[to] for link, to in inputs.links.items() if to in result.code}
-    bystanders = inputs.read_only - linked.keys()
-    shim, shim_findings = place(tree, result.code | linked, result.graph, bystanders)
+    shim, shim_findings = place(tree, inputs, result)
     if in_place:
         _require_places(tree, shim, changes)
         findings += _parted_links(tree, changes)

@@ -1,4 +1,4 @@
-"""The files of `compat/` that a text needs, and their form in a user's tree."""
+"""The files of `compat/` that a program needs, and their form in a user's tree."""
 
 import re
 import zlib
@@ -7,25 +7,21 @@ from functools import cache
 from pathlib import Path
 
 from tfmigrate import compat
+from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.layout import SHIM
 
 COMPAT = Path(compat.__file__).parent
 
-_NAMES = r"[ \t]+import\b[ \t]*(\([^()]*\)|(?:\\\n|[^\n#;])*)"
-_MENTION = re.compile(rf"{SHIM}\b([\w.]*)(?:{_NAMES})?")
-_IMPORTING = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+|import[ \t](?:[\w., ]*[, ])?)$")
-_RELATIVE = re.compile(rf"from[ \t]+(\.+)([\w.]*){_NAMES}")
+# Only for the shim's own files, which are too many to parse in each run. A test holds it to their
+# syntax.
+_RELATIVE = re.compile(r"from (\.+)([\w.]*) import (\([^()]*\)|.*)")
 _STAMP = "# Added by tfmigrate, which updates this file unless you edit it. Checksum {:08x}.\n"
 
 
-def imported_by(text: str) -> set[str]:
-    """The shim files that this code imports, as paths inside the package."""
-    return {
-        file
-        for mention in _MENTION.finditer(text)
-        if _IMPORTING.search(text[text.rfind("\n", 0, mention.start()) + 1 : mention.start()])
-        for file in _files(mention[1].split("."), mention[2] or "")
-    }
+def imported_by(outline: Outline) -> set[str]:
+    """The shim files that a file imports or uses, as paths inside the package."""
+    names = (name.split(".") for name in (*outline.imports, *outline.uses))
+    return {file for package, *parts in names if package == SHIM for file in _files(parts)}
 
 
 def with_dependencies(files: Iterable[str]) -> dict[str, str]:
@@ -35,18 +31,17 @@ def with_dependencies(files: Iterable[str]) -> dict[str, str]:
     while pending:
         if (file := pending.pop()) not in texts:
             texts[file] = (COMPAT / file).read_text("utf-8")
-            parts = file.split("/")
             for dots, module, names in _RELATIVE.findall(texts[file]):
-                pending += _files([*parts[: -len(dots)], *module.split(".")], names)
+                package = [*file.split("/")[: -len(dots)], *filter(None, module.split("."))]
+                for name in re.findall(r"\w+", names):
+                    pending += _files([*package, name])
     return texts
 
 
-def _files(module: list[str], names: str) -> Iterator[str]:
-    """The packages on the way to a module, the module, and those names that are modules too."""
-    parts = list(filter(None, module))
-    loaded = [parts[:count] for count in range(len(parts) + 1)]
-    for each in [*loaded, *([*parts, name] for name in re.findall(r"\w+", names))]:
-        for file in ("/".join([*each, "__init__.py"]), "/".join(each) + ".py"):
+def _files(parts: list[str]) -> Iterator[str]:
+    """The packages and the module on the way to a dotted name."""
+    for count in range(len(parts) + 1):
+        for file in ("/".join([*parts[:count], "__init__.py"]), "/".join(parts[:count]) + ".py"):
             if _exists(file):
                 yield file
 

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from pathlib import Path
 
 from tfmigrate.change import Change
-from tfmigrate.codemods.analysis.import_graph import ImportGraph
+from tfmigrate.codemods.engine.rewrite import Rewrite
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.errors import FileProblem, Refusal
 from tfmigrate.layout import FORWARDER, SHIM, real
-from tfmigrate.reading.discovery import FILE_RULE
+from tfmigrate.reading.discovery import FILE_RULE, Inputs
 from tfmigrate.reading.source_file import read
 from tfmigrate.reading.tree import Tree
 from tfmigrate.shim import modules
@@ -26,13 +26,15 @@ __path__ = [os.path.join(os.path.dirname(os.path.realpath(__file__)), "{up}{shim
 _FORWARDS_TO = re.compile(rf'"((?:\.\./)+{SHIM})"')
 
 
-def place(
-    tree: Tree, texts: Mapping[str, str], graph: ImportGraph, bystanders: Set[str]
-) -> tuple[list[Change], list[Finding]]:
-    """What to add or update, so that each text but the bystanders finds the shim it imports."""
-    needs = {path: modules.imported_by(texts[path]) for path in graph.outlines.keys() - bystanders}
+def place(tree: Tree, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Change], list[Finding]]:
+    """What to add or update, so that each file that is not only read finds the shim it imports."""
+    links = {link: to for link, to in inputs.links.items() if to in rewrite.outlines}
+    outlines = {path: rewrite.outlines[links.get(path, path)] for path in rewrite.outlines}
+    bystanders = inputs.read_only - links.keys()
+    needs = {path: modules.imported_by(outlines[path]) for path in outlines.keys() - bystanders}
     users = [path for path, files in needs.items() if files]
-    folders = {tree.root / folder for folder in search_folders(users, graph, texts)}
+    texts = {path: rewrite.code[links.get(path, path)] for path in outlines}
+    folders = {tree.root / folder for folder in search_folders(users, rewrite.graph, texts)}
     folders |= {tree.project_of(tree.root / path) or tree.root for path in users}
 
     wanted: dict[Path, str] = {}

@@ -24,10 +24,25 @@ def test_only_the_needed_modules_are_copied(tree, small_shim):
 
 
 def test_a_tree_that_only_mentions_the_shim_gets_none(tree, small_shim):
-    mentions = f"# {USES_SHIM}NAME = 'import tfmigrate_compat'\n"
+    mentions = f"# {USES_SHIM}NAME = 'import tfmigrate_compat'\n'''\n{USES_SHIM}'''\n"
     write(tree, {"a.py": mentions + OLD})
     tfmigrate("rewrite", ".")
     assert shim_files(tree) == set()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from tfmigrate_compat import (  # (not other)\n    answer)",
+        "from \\\n    tfmigrate_compat . answer import VALUE",
+        "import os, \\\n    tfmigrate_compat.answer as other",
+    ],
+)
+def test_the_layout_of_an_import_does_not_matter(tree, small_shim, statement):
+    write(tree, {"a.py": f"{statement}\nprint('ran')\n"})
+    tfmigrate("rewrite", ".")
+    assert python(tree, "a.py") == "ran"
+    assert "tfmigrate_compat/other.py" not in shim_files(tree)
 
 
 def test_a_file_that_is_only_read_brings_no_shim(tree, small_shim):
