@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.findings import Finding, Status
@@ -12,17 +13,27 @@ RULE_NAME = "requirements"
 
 _LIST = re.compile(r"(?:^|/)(?:(?:[^/]*[-_.])?requirements[^/]*|requirements/[^/]+)\.txt$")
 _LINE = re.compile(
-    r"(?P<name>[A-Za-z][\w.-]*)(?P<extras>\[[^\]]*\])?"
+    r"(?P<head>(?P<name>[A-Za-z][\w.-]*)(?:\[[^\]]*\])?)"
     r"(?P<versions>(?:[ \t]*,?[ \t]*[<>=!~]=*[ \t]*[\w.*+]+)*)(?P<rest>[ \t]*(?:[;#\\-].*)?)"
 )
-_CEILING = re.compile(r"(===?|~=|<=?)[ \t]*(\d+(?:\.\d+)*)")
+_SPECIFIER = re.compile(r"([<>=!~]=*)[ \t]*([\w.*+]+)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
+_LIBRARIES = {"tensorboard", "tensorflow", "tf_keras", "tf_slim"}
+_OLDEST_TENSORFLOW = (2, 15)
 
-# What a module of the shim needs, other than TensorFlow and what comes with it.
+# TensorFlow 2.22 installs beside this NumPy, and then cannot be imported.
+_NUMPY_CEILING = (2, 6)
+_NUMPY_PIN = "<{}.{}".format(*_NUMPY_CEILING)
+_OPEN_TO_ANY_NUMPY = (2, 20)  # Earlier releases of TensorFlow set a lower ceiling themselves.
+
+# What a name in the shim needs, other than TensorFlow and what comes with it.
 SHIM_NEEDS = {
     "contrib_layers": ("tf-slim",),
     "scipy_misc": ("Pillow",),
     "slim_repairs": ("tf-slim", "tf-keras"),
+    **dict.fromkeys(
+        ("DatasetDataProvider", "parallel_read", "prefetch_queue", "single_pass_read"), ("tf-slim",)
+    ),
 }
 
 # Older releases conflict with TensorFlow 2.15 and later, or do not install beside it.
@@ -46,80 +57,114 @@ def packages_for(outlines: Iterable[Outline], also: Iterable[str] = ()) -> list[
     if "estimator" in needed:
         pins = {"tensorflow": "==2.15.*", "tf-keras": "==2.15.*"}
     else:
-        pins = {"tensorflow": ">=2.16"}
-    names = ("tensorflow", "tf-keras", "tf-slim", "tensorboard", "Pillow")
+        pins = {"tensorflow": ">=2.16", "numpy": _NUMPY_PIN}
+        needed |= {"numpy"} if "tensorflow" in needed else set()
+    names = ("tensorflow", "numpy", "tf-keras", "tf-slim", "tensorboard", "Pillow")
     return [name + pins.get(name, "") for name in names if name in needed]
 
 
 def _needs(outline: Outline) -> set[str]:
-    imported = [target.split(".") for target in outline.imports]
-    packages = {parts[0] for parts in imported} & {
-        "tensorboard",
-        "tensorflow",
-        "tf_keras",
-        "tf_slim",
-    }
-    needed = {package.replace("_", "-") for package in packages}
+    roots = {target.partition(".")[0] for target in outline.imports}
+    needed = {root.replace("_", "-") for root in roots & _LIBRARIES}
     if "TF_USE_LEGACY_KERAS" in outline.environment:
         needed.add("tf-keras")
-    for parts in imported:
-        if parts[0] == "tfmigrate_compat":
-            needed.update(*(SHIM_NEEDS.get(part, ()) for part in parts))
-    names = {*outline.uses, *map(api_name, outline.imports)}
-    if any(f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")) for name in names):
-        needed.add("estimator")
+    for name in {*outline.uses, *map(api_name, outline.imports)}:
+        if name.startswith("tfmigrate_compat."):
+            needed.update(*(SHIM_NEEDS.get(part, ()) for part in name.split(".")))
+        elif f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")):
+            needed.add("estimator")
     if needed - {"Pillow"}:
         needed.add("tensorflow")
     return needed
 
 
+@dataclass
+class _Entry:
+    """A line of a list that names a package."""
+
+    line: int
+    name: str  # As pip compares it.
+    head: str  # The name and the extras, as written.
+    versions: str
+    rest: str  # Markers, options and the comment.
+
+
+class _List:
+    def __init__(self, source: Source) -> None:
+        self._path, self.lines = source.path, source.text.split("\n")
+        self.findings: list[Finding] = []
+        self.entries = [
+            _Entry(line, _normal(found["name"]), *found.group("head", "versions", "rest"))
+            for line, text in enumerate(self.lines, 1)
+            if (found := _LINE.fullmatch(text))
+        ]
+
+    def report(self, entry: _Entry, status: Status, message: str, fix: str = "") -> None:
+        self.findings.append(Finding(self._path, entry.line, RULE_NAME, status, message, fix))
+
+    def pin(self, entry: _Entry, versions: str, status: Status, note: str = "") -> None:
+        old, new = self.lines[entry.line - 1].removesuffix(entry.rest), entry.head + versions
+        if old != new:
+            entry.versions, self.lines[entry.line - 1] = versions, new + entry.rest
+            self.report(entry, status, f"`{old}` became `{new}`{note}.")
+
+    def add_after(self, entry: _Entry, requirements: Iterable[str]) -> None:
+        """Add those whose packages the list does not name."""
+        named = {entry.name for entry in self.entries}
+        if missing := [r for r in requirements if _normal(re.split("[<=]", r)[0]) not in named]:
+            self.lines[entry.line : entry.line] = missing
+            self.report(entry, Status.CONVERTED, f"Added {', '.join(missing)}.")
+
+
 def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[Finding]]:
     """The list's new text. A list that does not name TensorFlow is not the one to extend."""
-    path, text = source.path, source.text
-    lines = text.split("\n")
-    entries = {
-        number: entry for number, line in enumerate(lines) if (entry := _LINE.fullmatch(line))
-    }
-    names = {number: _normal(entry["name"]) for number, entry in entries.items()}
-    own = [number for number, name in names.items() if name in _TENSORFLOW]
+    listed = _List(source)
+    own = [entry for entry in listed.entries if entry.name in _TENSORFLOW]
     if not own:
-        return text, []
-    wanted = _packages_near(path, outlines)
-    if "--hash" in text:
-        message = "The pins are locked by hashes, so they were not updated."
-        fix = f"Lock the file again with: {' '.join(wanted)}"
-        is_old = any(_is_below(entries[number]["versions"], (2, 15)) for number in own)
-        return text, [Finding(path, own[0] + 1, RULE_NAME, Status.LEFT, message, fix)] * is_old
+        return source.text, []
+    tensorflow, *others = wanted = _packages_near(source.path, outlines)
+    if any("--hash" in line.partition("#")[0] for line in listed.lines):
+        if any(_is_below(entry.versions, _OLDEST_TENSORFLOW) for entry in own):
+            message = "The pins are locked by hashes, so they were not updated."
+            fix = f"Lock the file again with: {' '.join(wanted)}"
+            listed.report(own[0], Status.LEFT, message, fix)
+        return source.text, listed.findings
 
-    findings = []
+    for entry in own:
+        _pin_tensorflow(listed, entry, tensorflow.removeprefix("tensorflow"))
+    is_upgraded = bool(listed.findings)
+    needs_ceiling = not all(_is_below(entry.versions, _OPEN_TO_ANY_NUMPY) for entry in own)
+    for entry in listed.entries:
+        has_ceiling = needs_ceiling and entry.name == "numpy"
+        if is_upgraded and _is_below(entry.versions, _FLOORS.get(entry.name, ())):
+            note = ", since that release does not install beside this TensorFlow"
+            listed.pin(entry, _NUMPY_PIN if has_ceiling else "", Status.CHANGED, note)
+        elif has_ceiling and not _is_below(entry.versions, _NUMPY_CEILING):
+            _cap_numpy(listed, entry)
+    listed.add_after(own[-1], (r for r in others if needs_ceiling or not r.startswith("numpy")))
+    return "\n".join(listed.lines), listed.findings
 
-    def change(number: int, requirement: str, status: Status, note: str = "") -> None:
-        old = lines[number].removesuffix(entries[number]["rest"])
-        if old != requirement:
-            lines[number] = requirement + entries[number]["rest"]
-            message = f"`{old}` became `{requirement}`{note}."
-            findings.append(Finding(path, number + 1, RULE_NAME, status, message))
 
-    versions = wanted[0].removeprefix("tensorflow")
-    for number in own:
-        entry = entries[number]
-        is_gpu, is_exact = names[number] == "tensorflow-gpu", versions.startswith("==")
-        if is_gpu:
-            note = "; for a GPU on Linux, install `tensorflow[and-cuda]`"
-            change(number, wanted[0], Status.CHANGED, note)
-        elif _is_below(entry["versions"], (2, 15)) or (is_exact and "2.15" not in entry[0]):
-            change(number, entry["name"] + (entry["extras"] or "") + versions, Status.CONVERTED)
-    if findings:
-        for number, entry in entries.items():
-            if _is_below(entry["versions"], _FLOORS.get(names[number], ())):
-                note = ", since that release does not install beside this TensorFlow"
-                change(number, entry["name"] + (entry["extras"] or ""), Status.CHANGED, note)
-    missing = [p for p in wanted[1:] if _normal(p.partition("=")[0]) not in names.values()]
-    if missing:
-        lines[own[-1] + 1 : own[-1] + 1] = missing
-        message = f"Added {', '.join(missing)}."
-        findings.append(Finding(path, own[-1] + 1, RULE_NAME, Status.CONVERTED, message))
-    return "\n".join(lines), findings
+def _pin_tensorflow(listed: _List, entry: _Entry, versions: str) -> None:
+    is_other_release = versions.startswith("==") and "2.15" not in entry.versions
+    if entry.name == "tensorflow-gpu":
+        entry.head = "tensorflow"
+        note = "; for a GPU on Linux, install `tensorflow[and-cuda]`"
+        listed.pin(entry, versions, Status.CHANGED, note)
+    elif is_other_release or _is_below(entry.versions, _OLDEST_TENSORFLOW):
+        listed.pin(entry, versions, Status.CONVERTED)
+
+
+def _cap_numpy(listed: _List, entry: _Entry) -> None:
+    """Put the ceiling in place of a higher one, and of any floor that lies above it."""
+    kept, status = [], Status.CONVERTED
+    for operator, version in _SPECIFIER.findall(entry.versions):
+        if operator[0] in "=>~" and _release(version) >= _NUMPY_CEILING:
+            status = Status.CHANGED
+        elif operator[0] != "<":
+            kept.append(operator + version)
+    note = ", since TensorFlow cannot be imported beside a later NumPy"
+    listed.pin(entry, ",".join([*kept, _NUMPY_PIN]), status, note)
 
 
 def _packages_near(path: str, outlines: Mapping[str, Outline]) -> list[str]:
@@ -139,11 +184,18 @@ def _normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def _release(version: str) -> tuple[int, ...]:
+    """The numbers that a version starts with: (1, 4) for `1.4.*` and `1.4rc0`."""
+    return tuple(map(int, re.findall(r"\d+", re.split(r"[^\d.]", version.lstrip("v"))[0])))
+
+
 def _is_below(versions: str, floor: tuple[int, ...]) -> bool:
     """Whether the specifiers rule out `floor` and every later release."""
-    for operator, version in _CEILING.findall(versions):
-        parts = tuple(map(int, version.split(".")))
-        if operator == "~=" or f"{version}.*" in versions:
+    for operator, version in _SPECIFIER.findall(versions):
+        if operator[0] in ">!":
+            continue
+        parts = _release(version)
+        if operator == "~=" or version.endswith("*"):
             parts = (*(parts[:-1] if operator == "~=" else parts), 10**6)
         if (*parts, 0)[:2] < floor or (operator == "<" and (*parts, 0, 0)[:3] == (*floor, 0)):
             return True

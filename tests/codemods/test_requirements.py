@@ -1,14 +1,17 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.codemods.rewriting import rewrite_tree
+from tests.migrator.trees import CHECKOUT
 from tfmigrate import compat
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.formats.requirements import SHIM_NEEDS
 
 TF = "import tensorflow as tf\n"
+CURRENT = "tensorflow>=2.16\nnumpy<2.6\n"
 
 
 def updated(text, code=TF):
@@ -19,12 +22,16 @@ def updated(text, code=TF):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("tensorflow==0.10.0rc0", "tensorflow>=2.16"),
-        ("TensorFlow >= 1.4, < 2.0 ; os_name == 'posix'", "TensorFlow>=2.16 ; os_name == 'posix'"),
-        ("tensorflow_gpu~=1.15  # fast\n", "tensorflow>=2.16  # fast\n"),
-        ("tensorflow-gpu\nnumpy<2\n", "tensorflow>=2.16\nnumpy\n"),
-        ("tensorflow-gpu\nnumpy==1.26.4\n", "tensorflow>=2.16\nnumpy\n"),
-        ("tensorflow==1.*\nnumpy<1.17\nscipy>=0.18\n", "tensorflow>=2.16\nnumpy\nscipy>=0.18\n"),
+        ("tensorflow==0.10.0rc0", CURRENT.strip()),
+        (
+            "TensorFlow >= 1.4, < 2.0 ; os_name == 'posix'",
+            "TensorFlow>=2.16 ; os_name == 'posix'\nnumpy<2.6",
+        ),
+        ("tensorflow_gpu~=1.15  # no --hash\n", "tensorflow>=2.16  # no --hash\nnumpy<2.6\n"),
+        ("tensorflow-gpu\nnumpy<2\n", CURRENT),
+        ("tensorflow-gpu\nnumpy==1.26.4\n", CURRENT),
+        ("tensorflow==1.*\nnumpy<1.17\nscipy>=0.18\n", f"{CURRENT}scipy>=0.18\n"),
+        ("tensorflow==1.4\nscipy==0.18\n", f"{CURRENT}scipy\n"),
     ],
 )
 def test_old_pins_are_updated(before, after):
@@ -34,9 +41,11 @@ def test_old_pins_are_updated(before, after):
 @pytest.mark.parametrize(
     "text",
     [
-        "tensorflow\n",
+        CURRENT,
+        "tensorflow\nnumpy==2.1.3\n",
+        "tensorflow==2.19.*\nnumpy\n",
         "tensorflow==2.17.0\n",
-        "tensorflow~=2.4\n",
+        "tensorflow~=2.4\nnumpy~=2.5.1\n",
         "# tensorflow==1.4\n",
         "tensorflow-hub==0.1\nnumpy==1.11\n",
     ],
@@ -45,18 +54,50 @@ def test_other_lists_are_left(text):
     assert updated(text, TF)[1].changed == {}
 
 
+@pytest.mark.parametrize("tensorflow", ["tensorflow", "tensorflow-cpu>=2.4", "tensorflow==2.22.1"])
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("", "numpy<2.6\n", Status.CONVERTED),
+        ("NumPy  # arrays", "NumPy<2.6  # arrays", Status.CONVERTED),
+        ("numpy >= 1.13, != 2.0.0, < 3", "numpy>=1.13,!=2.0.0,<2.6", Status.CONVERTED),
+        ("numpy~=2.1", "numpy~=2.1,<2.6", Status.CONVERTED),
+        ("numpy==2.*", "numpy==2.*,<2.6", Status.CONVERTED),
+        ("numpy<=2.6", "numpy<2.6", Status.CONVERTED),
+        ("numpy==2.6.0", "numpy<2.6", Status.CHANGED),
+    ],
+)
+def test_no_list_allows_a_numpy_that_breaks_tensorflow(tensorflow, before, after, status):
+    text, result = updated(f"{tensorflow}\n{before}")
+    assert text == f"{tensorflow}\n{after}"
+    assert [finding.status for finding in result.findings] == [status]
+    assert updated(text)[1].changed == {}
+
+
+def test_the_tf_extra_is_the_install_line():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
+    printed = updated("", "import tf_keras, tf_slim\n")[1].requirements
+    assert project["optional-dependencies"]["tf"] == printed
+
+
+@pytest.mark.parametrize(("name", "needs"), [("batch", []), ("prefetch_queue", ["tf-slim"])])
+def test_only_slims_part_of_the_queue_shim_needs_tf_slim(name, needs):
+    code = f"{TF}from tfmigrate_compat import queues\nqueues.{name}(x)\n"
+    assert updated("", code)[1].requirements == [*CURRENT.split(), *needs]
+
+
 def test_only_what_is_needed_is_added():
     code = "import tf_slim as slim\nfrom tfmigrate_compat.scipy_misc import imread\n"
     text, result = updated("tensorflow==1.4\npillow\n", code)
-    assert text == "tensorflow>=2.16\ntf-slim\npillow\n"
-    assert result.requirements == ["tensorflow>=2.16", "tf-slim", "Pillow"]
+    assert text == f"{CURRENT}tf-slim\npillow\n"
+    assert result.requirements == [*CURRENT.split(), "tf-slim", "Pillow"]
 
 
 def test_estimator_programs_get_the_last_version_that_has_them():
     code = f"{TF}import os\nos.environ['TF_USE_LEGACY_KERAS'] = '1'\ntf.estimator.Estimator(f)\n"
     assert updated("tensorflow\n", code)[0] == "tensorflow==2.15.*\ntf-keras==2.15.*\n"
     prose = f'{TF}"""Like\ntf.estimator.Estimator, with TF_USE_LEGACY_KERAS.\nimport tf_slim\n"""\n'
-    assert rewrite_tree({"main.py": prose})[1].requirements == ["tensorflow>=2.16"]
+    assert rewrite_tree({"main.py": prose})[1].requirements == CURRENT.split()
 
 
 def test_each_list_serves_its_own_folder():
@@ -65,7 +106,7 @@ def test_each_list_serves_its_own_folder():
         "a/main.py": TF,
         "b/main.py": f"{TF}tf.estimator.Estimator(f)\n",
     }
-    assert rewrite_tree(files, ["requirements"])[0]["a/requirements.txt"] == "tensorflow>=2.16\n"
+    assert rewrite_tree(files, ["requirements"])[0]["a/requirements.txt"] == CURRENT
 
 
 def test_a_locked_list_is_reported():

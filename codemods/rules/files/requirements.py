@@ -10,10 +10,11 @@ RULE = FormatRule(
     explanation=(
         "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
         "2.15 for Estimator programs, else 2.16 or later. tf-slim, tf-keras and Pillow are added "
-        "where the code now needs them, and old pins that cannot install beside them are lifted."
+        "where the code now needs them, and old pins that cannot install beside them are lifted. "
+        "NumPy is kept below the first release that TensorFlow cannot be imported with."
     ),
     before="numpy==1.13.1\ntensorflow==1.4.1  # CPU only\ntqdm==4.19.4\n",
-    after="numpy\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
+    after="numpy<2.6\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
     matches=is_list,
     update=update,
     example_path="requirements.txt",
