@@ -1,12 +1,14 @@
-"""How to spell a library in a module, importing it where the module does not yet."""
+"""A module's imports: how it spells a library, what it must newly import, and what changes."""
 
 import ast
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count
 
-from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, change_items, import_lines
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.splicing import Edit
+from tfmigrate.codemods.syntax.statements import Statements
 from tfmigrate.codemods.syntax.tree import position
 
 _USUAL_NAMES = {"tensorflow": "tf", "tf_slim": "slim", "numpy": "np"}
@@ -14,17 +16,29 @@ _V1 = "tensorflow.compat.v1"
 
 
 class Imports:
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(
+        self, module: Module, statements: Statements, rule: Callable[[], str], are_shared: bool
+    ) -> None:
+        self._module, self._statements, self._rule = module, statements, rule
+        self.are_shared = are_shared  # Another file takes over what they bind, by `import *`.
         self._added: dict[str, str] = {}  # By the variable.
         self._first_use: tuple[int, int] | None = None
         self._visible: dict[tuple[str, ast.AST], str | None] = {}
-        self._setting: list[str] = []
-        self._setting_edits: list[Edit] = []
+        self.changes: dict[ImportStatement, dict[ast.alias, Sequence[Item | str]]] = {}
+        self._rules: dict[ImportStatement, str] = {}
+        self._setting: Sequence[str] = ()
+        self._setting_places: Mapping[ast.stmt, Sequence[str]] = {}
 
-    def set_first(self, lines: list[str], edits: list[Edit]) -> None:
-        """Make these edits; or, if new imports would run before them, put the lines above those."""
-        self._setting, self._setting_edits = lines, edits
+    def replace(self, alias: ast.alias, *new: Item | str) -> None:
+        """Puts other items, or statements, in place of one item. With none, it just goes."""
+        statement = self._module.tree.parents[alias]
+        assert isinstance(statement, ImportStatement)
+        self.changes.setdefault(statement, {})[alias] = new
+        self._rules[statement] = self._rule()
+
+    def set_first(self, places: Mapping[ast.stmt, Sequence[str]], alone: Sequence[str]) -> None:
+        """Adds lines before these statements, or `alone` above new imports that come sooner."""
+        self._setting, self._setting_places = alone, places
 
     def existing(self, qualified: str, at: ast.AST) -> str | None:
         """The variable that already means `qualified` at this node."""
@@ -84,31 +98,38 @@ class Imports:
     def v1(self, at: ast.AST) -> str:
         return self.existing(_V1, at) or f"{self.name_for('tensorflow', at)}.compat.v1"
 
-    def edits(self) -> list[Edit]:
-        """New imports go after the first run of imports, and before their first use."""
-        if self._first_use is None:
-            return self._setting_edits
-        lines = _import_lines(self._added)
-        edit = self._insertion(lines, self._first_use)
-        if self._setting_edits and edit.start <= self._setting_edits[0].start:
-            return [self._insertion([*self._setting, *lines], self._first_use)]
-        return [*self._setting_edits, edit]
+    def finish(self) -> list[Edit]:
+        """Writes the changes and the new imports. Returns the edits inside statements."""
+        module, statements, places = self._module, self._statements, self._setting_places
+        if self._first_use is not None:
+            new = sorted(Item.of(qualified, name) for name, qualified in self._added.items())
+            lines, anchor = import_lines(new), self._anchor(self._first_use)
+            if places and (anchor is None or position(anchor) < min(map(position, places))):
+                lines, places = [*self._setting, *lines], {}
+            if anchor is None:
+                statements.above(module.tree.root.body[0], *lines)
+            else:
+                statements.after(anchor, *lines, first=True)
+        for statement, setting in places.items():
+            statements.before(statement, *setting)
+        return [
+            edit
+            for statement, changes in self.changes.items()
+            for edit in change_items(module, statements, statement, changes, self._rules[statement])
+        ]
 
-    def _insertion(self, lines: list[str], first_use: tuple[int, int]) -> Edit:
-        module = self._module
-        body = module.tree.root.body
-        anchor = body[0] if ast.get_docstring(module.tree.root, clean=False) is not None else None
-        for statement in body:
+    def _anchor(self, first_use: tuple[int, int]) -> ast.stmt | None:
+        """New imports go after the first run of imports, and before their first use."""
+        root = self._module.tree.root
+        anchor = root.body[0] if ast.get_docstring(root, clean=False) is not None else None
+        for statement in root.body:
             if (statement.end_lineno or 0, statement.end_col_offset or 0) > first_use:
                 break
-            if isinstance(statement, ast.Import | ast.ImportFrom) or self._tries_tf(statement):
+            if isinstance(statement, ImportStatement) or self._tries_tf(statement):
                 anchor = statement
             elif anchor and not isinstance(anchor, ast.Expr) and self._loaded_tf(statement):
                 break
-        if anchor is not None:
-            return layout.insertion_after(module, anchor, lines)
-        start = layout.line_span(module, body[0])[0]
-        return Edit(start, start, "".join(f"{line}\n" for line in lines))
+        return anchor
 
     def _tries_tf(self, statement: ast.stmt) -> bool:
         """Whether this is the `try` that first imports TensorFlow."""
@@ -129,12 +150,3 @@ class Imports:
             for alias in self._module.tree.nodes(ast.alias)
             if position(alias) < position(before)
         )
-
-
-def _import_lines(added: dict[str, str]) -> list[str]:
-    by_package: dict[str, list[str]] = {}
-    for name, qualified in sorted(added.items(), key=lambda item: item[::-1]):
-        package, _, last = qualified.rpartition(".")
-        by_package.setdefault(package, []).append(last if name == last else f"{last} as {name}")
-    lines = [f"import {item}" for item in by_package.pop("", [])]
-    return lines + [f"from {name} import {', '.join(items)}" for name, items in by_package.items()]

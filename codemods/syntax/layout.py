@@ -1,15 +1,18 @@
 """Where statements sit in the text, and how the owner lays code out."""
 
 import ast
-import io
-import tokenize
 from bisect import bisect_left
 from collections import Counter
 
 from tfmigrate.codemods.syntax.module import Module, Span
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.splicing import Edit
+from tfmigrate.codemods.syntax.tokens import comments_in as comments_in
+from tfmigrate.codemods.syntax.tokens import reindent as reindent
+from tfmigrate.codemods.syntax.tokens import tokens
 from tfmigrate.codemods.syntax.tree import position
+
+WIDTH = 100  # Of the lines that rules write.
 
 
 def first_line(statement: ast.stmt) -> int:
@@ -19,16 +22,68 @@ def first_line(statement: ast.stmt) -> int:
 
 
 def indent_of(module: Module, statement: ast.stmt) -> str:
-    line = module.lines[statement.lineno - 1]
-    return line[: len(line) - len(line.lstrip())]
+    """The indentation that the statement has, or would have on a line of its own."""
+    first = line_mates(module, statement)[0]
+    if follows_header(module, first):
+        parent = module.tree.parents[first]
+        line = position(parent.pattern if isinstance(parent, ast.match_case) else parent)[0]
+        return _margin(module, line) + indent_unit(module)
+    return _margin(module, first.lineno)
+
+
+def _margin(module: Module, line: int) -> str:
+    text = module.lines[line - 1]
+    return text[: len(text) - len(text.lstrip())]
+
+
+def line_mates(module: Module, statement: ast.stmt) -> list[ast.stmt]:
+    """The statement and those that semicolons join to it, in order."""
+    block = module.tree.block(statement)
+    first = last = index_in(block, statement)
+    while first and _are_joined(module, block[first - 1], block[first]):
+        first -= 1
+    while last + 1 < len(block) and _are_joined(module, block[last], block[last + 1]):
+        last += 1
+    return block[first : last + 1]
+
+
+def index_in(block: list[ast.stmt], statement: ast.stmt) -> int:
+    return bisect_left(block, position(statement), key=position)
+
+
+def _are_joined(module: Module, first: ast.stmt, second: ast.stmt) -> bool:
+    gap = module.text[module.span(first)[1] : module.span(second)[0]]
+    return "#" not in gap and "\n" not in gap.replace("\\\n", "")
+
+
+def follows_header(module: Module, statement: ast.stmt) -> bool:
+    """Whether it starts a body on the line of its `if`, `def` or the like."""
+    if module.tree.block(statement)[0] is not statement or is_elif(module, statement):
+        return False
+    above = module.lines[statement.lineno - 2] if statement.lineno > 1 else ""
+    is_continued = above.endswith("\\") and not comments_in(above)
+    return is_continued or len(_margin(module, statement.lineno).encode()) < statement.col_offset
+
+
+def is_elif(module: Module, statement: ast.AST) -> bool:
+    return isinstance(statement, ast.If) and module.text.startswith(
+        "elif", module.span(statement)[0]
+    )
 
 
 def owns_its_lines(module: Module, statement: ast.stmt) -> bool:
-    """False beside a semicolon, and for a body on the line of its `if` or `def`."""
-    start, end = module.span(statement)
-    before = module.text[module.line_starts[statement.lineno - 1] : start]
-    after = module.text[end : module.line_starts[statement.end_lineno or 0]].lstrip(" \t;")
-    return not before.strip() and after[:1] in ("", "\n", "#")
+    """False beside a semicolon, and for a body on the line of its header."""
+    return line_mates(module, statement) == [statement] and not follows_header(module, statement)
+
+
+def header_span(module: Module, statement: ast.stmt) -> Span:
+    """A compound statement from its keyword to its first colon."""
+    start, end = module.span(statement)[0], module.span(vars(statement)["body"][0])[0]
+    colons, depth = [], 0
+    for token in tokens(module.text[start:end]):
+        depth += token.opens - token.closes
+        colons += [token.end] if token.text == ":" and not depth else []
+    return start, start + colons[-1]
 
 
 def line_span(module: Module, statement: ast.stmt) -> Span:
@@ -39,44 +94,39 @@ def line_span(module: Module, statement: ast.stmt) -> Span:
 
 def indent_unit(module: Module) -> str:
     """One level of indentation in this file."""
-    owners: list[ast.FunctionDef | ast.With | ast.For | ast.While] = [
-        *module.tree.nodes(ast.FunctionDef),
-        *module.tree.nodes(ast.With),
-        *module.tree.nodes(ast.For),
-        *module.tree.nodes(ast.While),
-    ]
-    steps = Counter(
-        indent_of(module, owner.body[0]).removeprefix(indent_of(module, owner)) for owner in owners
-    )
-    return next((step for step, _ in steps.most_common() if step), "    ")
+    if indent_unit not in module.analyses:
+        kinds: list[type[ast.FunctionDef | ast.With | ast.For | ast.While | ast.If]]
+        kinds = [ast.FunctionDef, ast.With, ast.For, ast.While, ast.If]
+        steps = Counter(
+            _margin(module, owner.body[0].lineno).removeprefix(_margin(module, owner.lineno))
+            for kind in kinds
+            for owner in module.tree.nodes(kind)
+            if not follows_header(module, owner.body[0])
+        )
+        module.analyses[indent_unit] = next((step for step, _ in steps.most_common(1)), "    ")
+    return str(module.analyses[indent_unit])
 
 
 def quote_of(module: Module) -> str:
     """The quotation mark that most strings of this file use."""
-    marks = Counter(
-        module.code(constant)[-1:]
-        for constant in module.tree.nodes(ast.Constant)
-        if isinstance(constant.value, str) and "\n" not in constant.value
-    )
-    return "'" if marks["'"] > marks['"'] else '"'
-
-
-def insertion_after(module: Module, statement: ast.stmt, lines: list[str]) -> Edit:
-    """The edit that adds simple statements after this one."""
-    if not owns_its_lines(module, statement):
-        end = module.span(statement)[1]
-        return Edit(end, end, "".join(f"; {line}" for line in lines))
-    end = line_span(module, statement)[1]
-    text = "\n".join(indent_of(module, statement) + line if line else "" for line in lines)
-    return Edit(end, end, f"{text}\n" if module.text[end - 1] == "\n" else f"\n{text}")
+    if quote_of not in module.analyses:
+        marks = Counter(
+            module.code(constant)[-1:]
+            for constant in module.tree.nodes(ast.Constant)
+            if isinstance(constant.value, str) and "\n" not in constant.value
+        )
+        module.analyses[quote_of] = "'" if marks["'"] > marks['"'] else '"'
+    return str(module.analyses[quote_of])
 
 
 def lead_start(module: Module, statement: ast.stmt) -> int:
-    """Where the blank lines and comments above the statement begin."""
-    block = module.tree.block(statement)
-    index = bisect_left(block, position(statement), key=position)
-    floor = block[index - 1].end_lineno or 0 if index else 0
-    line = first_line(statement) - 1
+    """Where the blank lines and comments above the statement begin. A file's own are no lead."""
+    block, line = module.tree.block(statement), first_line(statement) - 1
+    if index := index_in(block, statement):
+        floor = block[index - 1].end_lineno or 0
+    else:
+        is_first = block is module.tree.root.body or follows_header(module, statement)
+        floor = line if is_first else 0
     while line > floor and module.lines[line - 1].lstrip()[:1] in ("", "#"):
         line -= 1
     return module.line_starts[line]
@@ -90,33 +140,19 @@ def comment_start(module: Module, statement: ast.stmt) -> int:
     return module.line_starts[line]
 
 
+def ending(module: Module, statement: ast.stmt) -> str:
+    """What follows the last statement of a line: its comment, if any, and the line break."""
+    rest = module.text[module.span(statement)[1] : line_span(module, statement)[1]]
+    return rest.replace(";", "", rest.lstrip().startswith(";")).rstrip() + "\n"
+
+
 def following(module: Module, statement: ast.stmt) -> ast.stmt | None:
     block = module.tree.block(statement)
-    index = bisect_left(block, position(statement), key=position) + 1
+    index = index_in(block, statement) + 1
     return block[index] if index < len(block) else None
 
 
-def comments_in(code: str) -> list[str]:
-    tokens = tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline) if "#" in code else ()
-    return [token.string for token in tokens if token.type == tokenize.COMMENT]
-
-
-def reindent(code: str, old: str, new: str) -> str:
-    """Move whole statements from one indentation to another. Strings keep their text."""
-    inside_strings: set[int] = set()
-    if '"""' in code or "'''" in code or "\\\n" in code:
-        for token in tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline):
-            if token.type not in (tokenize.NL, tokenize.NEWLINE):
-                inside_strings.update(range(token.start[0] + 1, token.end[0] + 1))
-    return "\n".join(
-        new + line.removeprefix(old)
-        if line.strip() and line.startswith(old) and number not in inside_strings
-        else line
-        for number, line in enumerate(code.split("\n"), 1)
-    )
-
-
-def unwrap(module: Module, outer: ast.With | ast.Try | ast.For) -> list[Edit]:
+def unwrap(module: Module, outer: ast.With | ast.Try | ast.For) -> list[Edit]:  # OLD
     """The edits that drop a statement's first line and move its body out one level."""
     start, end = lead_start(module, outer.body[0]), line_span(module, outer.body[-1])[1]
     old, new = indent_of(module, outer.body[0]), indent_of(module, outer)

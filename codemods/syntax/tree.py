@@ -98,3 +98,11 @@ class Tree:
         """The call whose callee is this node."""
         parent = self.parents.get(node)
         return parent if isinstance(parent, ast.Call) and parent.func is node else None
+
+
+def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """The lists of statements directly inside this one, in source order."""
+    clauses = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    blocks = [getattr(clause, "body", []) for clause in clauses]
+    blocks += [getattr(statement, "orelse", []), getattr(statement, "finalbody", [])]
+    return [block for block in blocks if block]

@@ -20,11 +20,11 @@ def _select(editor: Editor, facts: FileFacts) -> None:
     quote = layout.quote_of(module)
     setting = f"environ[{quote}{_VARIABLE}{quote}] = {quote}1{quote}"
     with_import = ["import os", f"os.{setting}"]
-    in_place = Editor(module)
+    places = {}
     for start in startup.starts(module, facts):
         os = startup.imported_name(module, "os", start, position(start.first))
-        in_place.insert_before(start.first, [f"{os}.{setting}"] if os else with_import)
-    editor.imports.set_first(with_import, in_place.edits)
+        places[start.first] = [f"{os}.{setting}"] if os else with_import
+    editor.imports.set_first(places, with_import)
 
 
 RULE = FileRule(
