@@ -34,7 +34,8 @@ def place(tree: Tree, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Change], l
     needs = {path: modules.imported_by(outlines[path]) for path in outlines.keys() - bystanders}
     users = [path for path, files in needs.items() if files]
     texts = {path: rewrite.code[links.get(path, path)] for path in outlines}
-    folders = {tree.root / folder for folder in search_folders(users, rewrite.graph, texts)}
+    searched = search_folders(users, rewrite.graph, outlines, texts)
+    folders = {tree.root / folder for folder in searched}
     folders |= {tree.project_of(tree.root / path) or tree.root for path in users}
 
     wanted: dict[Path, str] = {}

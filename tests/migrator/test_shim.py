@@ -66,6 +66,21 @@ def test_lines_that_the_rewrite_adds_do_not_make_a_second_run_add_forwarders(tre
     assert report(".")["files"] == []
 
 
+@pytest.mark.parametrize(
+    ("code", "is_script"),
+    [
+        ("x = 1; print(x)", True),
+        ("(print)(1)", True),
+        ('"""Helpers\nfor all\nscripts (and tests)."""', False),
+        ("flags.DEFINE_bool('fast', True, '')", False),
+    ],
+)
+def test_only_a_folder_with_a_script_gets_a_forwarder(tree, small_shim, code, is_script):
+    write(tree, {"main.py": "import pkg.a\n", "pkg/__init__.py": "", "pkg/a.py": USES_SHIM + code})
+    tfmigrate("rewrite", ".")
+    assert (tree / "pkg/tfmigrate_compat.py").exists() == is_script
+
+
 def test_every_way_of_starting_finds_the_one_copy(tree, small_shim):
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": [PRINTS]}
     files = {
