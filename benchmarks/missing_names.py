@@ -15,9 +15,9 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.engine.rewrite import accepts, rewrite_sources
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.names.missing import is_guarded
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source
 from tfmigrate.codemods.syntax.tree import dotted

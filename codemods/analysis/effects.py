@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cache
 
-from tfmigrate.codemods.analysis.arguments import is_constant
-from tfmigrate.codemods.analysis.flow import self_name
-from tfmigrate.codemods.analysis.kinds import Kind, kinds
+from tfmigrate.codemods.analysis.control_flow import self_name
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.seeds import is_seeded
+from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.types.inference import TypeFinder
 from tfmigrate.codemods.analysis.values import Values
 from tfmigrate.codemods.syntax.scopes import Function
 
@@ -68,10 +69,7 @@ _BY_NAME = {
     Effect.BIG_ARRAY: r"numpy\.(load|fromfile|frombuffer|memmap)|(c?[pP]ickle)\.load|h5py\..*"
     r"|PIL\.Image\.open|.*\.(loadmat|imread|datasets\.\w+\.load_data)",
 }
-_SEED_POSITIONS = {"flip": 1, "shuffle": 1, "crop": 2, "brightness": 2, "hue": 2, "multinomial": 2}
-_SEED_POSITIONS |= {"contrast": 3, "saturation": 3, "quality": 3, "dropout": 3, "uniform": 4}
-_SEED_POSITIONS |= {"normal": 4}
-_PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE}
+_PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE, Kind.SHAPE}
 # What these give can be followed through their objects.
 _PLAIN_METHODS = {"read", "read_up_to", "dequeue", "dequeue_many", "dequeue_up_to", "get", "items"}
 _PLAIN_METHODS |= {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
@@ -102,9 +100,12 @@ def is_fetch(place: Place) -> bool:
 
 
 class EffectFinder:
-    def __init__(self, values: Values, is_source: Callable[[Place], bool]) -> None:
+    def __init__(
+        self, values: Values, types: TypeFinder, is_source: Callable[[Place], bool]
+    ) -> None:
         """`is_source` knows the calls that give examples and have no library name."""
         self.values = values
+        self._types = types
         self._is_source = is_source
         self._direct: dict[ast.AST, tuple[Effects, list[Place]]] = {}
 
@@ -164,7 +165,7 @@ class EffectFinder:
             values = (
                 place.at(a) for a in call.args if not isinstance(a, ast.Constant | ast.JoinedStr)
             )
-            if any(not kinds(self.values, value) <= _PYTHON_KINDS for value in values):
+            if any(not self._types.of(value).kinds <= _PYTHON_KINDS for value in values):
                 yield Effect.PRINT_VALUE
         if is_fetch(place):
             yield Effect.SESSION
@@ -172,7 +173,7 @@ class EffectFinder:
             yield Effect.SOURCE
         if is_idle_op(place):
             yield Effect.IDLE_OP
-        if place.called_api == "tf.device" and "gpu" in place.code.lower():
+        if place.called_api == "tf.device" and self._names_gpu(place):
             yield Effect.GPU
         for callee in self.values.callees(place):
             api = callee.module.api(callee.node)
@@ -182,7 +183,7 @@ class EffectFinder:
                 functions += self.values.members([callee], "__init__")
             elif api.partition(".")[0] in _HARMLESS_LIBRARIES:
                 yield from effects_of_name(api)
-                if Effect.RANDOM in effects_of_name(api) and self._is_seeded(place, call, api):
+                if Effect.RANDOM in effects_of_name(api) and is_seeded(self.values, place, api):
                     yield Effect.SEEDED
             elif api or not (place.called_builtin or place.called_method):
                 yield Effect.UNKNOWN
@@ -195,16 +196,13 @@ class EffectFinder:
             if api := place.module.api(argument):
                 found += [e for e in effects_of_name(api) if e is not Effect.TENSOR_OP]
             if isinstance(argument, ast.Name | ast.Attribute):
-                origins = self.values.origins(place.at(argument))
-                functions += [o for o in origins if isinstance(o.node, Function | ast.Lambda)]
+                functions += self.values.functions(place.at(argument))
         return found
 
-    def _is_seeded(self, place: Place, call: ast.Call, api: str) -> bool:
-        position = next((at for word, at in _SEED_POSITIONS.items() if word in api), 2)
-        seeds = [keyword.value for keyword in call.keywords if keyword.arg in ("seed", None)]
-        seeds += call.args[position : position + 1]
-        origins = (origin for seed in seeds for origin in self.values.origins(place.at(seed)))
-        return not all(is_constant(origin.node, None) for origin in origins)
+    def _names_gpu(self, device: Place) -> bool:
+        parts = (o.node for n in ast.walk(device.node) for o in self.values.origins(device.at(n)))
+        texts = (part.value for part in parts if isinstance(part, ast.Constant))
+        return any("gpu" in str(text).lower() for text in texts)
 
     def _ends_data(self, function: Place) -> list[Effect]:
         node = function.node.value if isinstance(function.node, ast.keyword) else function.node
@@ -232,9 +230,9 @@ class EffectFinder:
 
     def _walk_back(self, places: Iterable[Place]) -> Iterator[tuple[Effect, Place]]:
         pending = list(places)
-        seen = set(pending)
+        seen: set[Place] = set()
         for place in pending:
-            for origin in self.values.origins(place):
+            for origin in self.values.new_origins(place, seen):
                 found = list(effects_of_name(origin.called_api))
                 if self._is_source(origin) or origin.called_method == "get_next":
                     found.append(Effect.SOURCE)
@@ -244,9 +242,7 @@ class EffectFinder:
                     found.append(Effect.UNKNOWN)
                 yield from ((effect, origin) for effect in found)
                 if not is_fetch(origin) and Effect.BATCH not in found:
-                    inputs = dict.fromkeys(self._inputs(origin))
-                    pending += [earlier for earlier in inputs if earlier not in seen]
-                    seen.update(inputs)
+                    pending += self._inputs(origin)
 
     def _inputs(self, origin: Place) -> Iterator[Place]:
         node = origin.node
@@ -278,7 +274,7 @@ class EffectFinder:
         if value := getattr(statement, "value", None) or getattr(statement, "iter", None):
             yield store.at(value)
         if isinstance(statement, ast.AugAssign):
-            yield from (store.at(d.node) for d in self.values.definitions(store) if d.node)
+            yield from self.values.held(store)
 
 
 def _is_opaque_call(place: Place) -> bool:

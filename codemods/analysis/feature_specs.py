@@ -2,16 +2,16 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from math import prod
 
-from tfmigrate.codemods.analysis.arguments import bind, is_constant
+from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
-from tfmigrate.codemods.analysis.known_values import KnownValues
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.values import Values
 from tfmigrate.codemods.engine.reading import read_project
+from tfmigrate.codemods.syntax.module import Module
 
 _FEATURES = {
     "FixedLenFeature": ("shape", "dtype", "default_value"),
@@ -29,26 +29,23 @@ def expectations_of(texts: Mapping[str, str], script: str) -> Expectations:
     if script not in project.sources:
         problem = next(file for file in files if file.path == script).problems[0]
         raise SyntaxError(problem.message, (script, problem.line, 0, ""))
-    values = Values(project)
-    found = read_expectations(values, [script])
+    facts = Facts(project)
+    found = read_expectations(facts, [project.module(script)])
     if found.specs or found.unread:
         return found
-    return read_expectations(values, sorted(project.graph.loaded_by(script)))
+    return read_expectations(facts, map(project.module, sorted(project.graph.loaded_by(script))))
 
 
-def read_expectations(values: Values, paths: list[str]) -> Expectations:
-    return _Reader(values, paths).read()
+def read_expectations(facts: Facts, modules: Iterable[Module]) -> Expectations:
+    return _Reader(facts, modules).read()
 
 
 class _Reader:
-    def __init__(self, values: Values, paths: list[str]) -> None:
-        self._values = values
+    def __init__(self, facts: Facts, modules: Iterable[Module]) -> None:
+        self._values, self._constants = facts.values, facts.constants
         self._found = Expectations()
-        self._known = KnownValues(self._values)
         self._calls = [
-            Place(module, call)
-            for module in map(values.project.module, paths)
-            for call in module.tree.nodes(ast.Call)
+            Place(module, call) for module in modules for call in module.tree.nodes(ast.Call)
         ]
 
     def read(self) -> Expectations:
@@ -66,7 +63,7 @@ class _Reader:
         found.specs = list(groups.values())
         found.raw_uses = list(self._raw_uses())
         for call, given in self._calls_of(_BATCH_CALLS, "_ batch_size"):
-            size = self._known.constant(given.get("batch_size"))
+            size = self._constants.of(given.get("batch_size"))
             if isinstance(size, int) and "allow_smaller_final_batch" not in given:
                 found.batch_sizes.append((*_where(call), size))
         for call, given in self._calls_of({"TFRecordReader"}, "name options"):
@@ -74,9 +71,7 @@ class _Reader:
                 found.readers.append((*_where(call), ""))
         for call, given in self._calls_of({"TFRecordDataset"}, "_ compression_type"):
             kind = (
-                self._known.constant(given["compression_type"])
-                if "compression_type" in given
-                else ""
+                self._constants.of(given["compression_type"]) if "compression_type" in given else ""
             )
             if isinstance(kind, str):
                 found.readers.append((*_where(call), kind))
@@ -97,11 +92,14 @@ class _Reader:
         given = _arguments(call, *_FEATURES[form])
         key, holders = self._entry(call)
         if given and "value_key" in given:
-            key = self._known.constant(given["value_key"])
+            key = self._constants.of(given["value_key"])
         if given is None or not isinstance(key, str):
             self._found.unread.append((*_where(call), "the name or the arguments of a feature"))
             return None
-        dtype, shape = self._known.dtype(given.get("dtype")), self._known.shape(given.get("shape"))
+        dtype, shape = (
+            self._constants.dtype(given.get("dtype")),
+            self._constants.shape(given.get("shape")),
+        )
         if dtype is None or ("shape" in given and shape is None):
             what = "dtype" if dtype is None else "shape"
             self._found.unread.append((*_where(call), f"the {what} of {key!r}"))
@@ -119,23 +117,23 @@ class _Reader:
         parent = call.parent
         if isinstance(parent, ast.Dict) and call.node in parent.values:
             key = parent.keys[parent.values.index(call.node)]
-            return self._known.constant(call.at(key) if key else None), [parent]
+            return self._constants.of(call.at(key) if key else None), [parent]
         if isinstance(parent, ast.keyword):
             return parent.arg, [call.module.tree.parents[parent]]
         if isinstance(parent, ast.Assign) and isinstance(item := parent.targets[0], ast.Subscript):
             holders = [origin.node for origin in self._values.origins(call.at(item.value))]
-            return self._known.constant(call.at(item.slice)), holders
+            return self._constants.of(call.at(item.slice)), holders
         return None, []
 
     def _raw_uses(self) -> Iterator[RawUse]:
         shapes = cache(lambda: dict(self._reshaped()))  # It can lead through the whole tree.
         for call, given in self._calls_of({"decode_raw"}, "bytes out_type"):
-            source = self._known.origin(given.get("bytes") or given.get("input_bytes"))
-            dtype = self._known.dtype(given.get("out_type"))
+            source = self._values.origin(given.get("bytes") or given.get("input_bytes"))
+            dtype = self._constants.dtype(given.get("out_type"))
             if not (source and isinstance(source.node, ast.Subscript)) or "fixed_length" in given:
                 continue
-            key = self._known.constant(source.at(source.node.slice))
-            parser = self._known.origin(source.at(source.node.value))
+            key = self._constants.of(source.at(source.node.slice))
+            parser = self._values.origin(source.at(source.node.value))
             # After a batched parse, a shape also counts the batch.
             is_single = parser is not None and _tf_name(parser) == "parse_single_example"
             shape = shapes().get(call.node, [-1]) if is_single else [-1]
@@ -154,10 +152,10 @@ class _Reader:
                     "tensor": call.at(call.node.func.value),
                     **(_arguments(call, "shape") or {}),
                 }
-            tensor = self._known.origin(given.get("tensor"))
+            tensor = self._values.origin(given.get("tensor"))
             if tensor and _tf_name(tensor) in ("cast", "to_float"):
-                tensor = self._known.origin((_arguments(tensor, "x") or {}).get("x"))
-            if tensor and (shape := self._known.shape(given.get("shape"))):
+                tensor = self._values.origin((_arguments(tensor, "x") or {}).get("x"))
+            if tensor and (shape := self._constants.shape(given.get("shape"))):
                 yield tensor.node, shape
 
 
@@ -169,7 +167,7 @@ def _tf_name(call: Place) -> str:
 
 def _arguments(call: Place, *parameters: str) -> dict[str, Place] | None:
     assert isinstance(call.node, ast.Call)
-    bound = bind(call.node, parameters)
+    bound = given_values(call.node, parameters)
     return None if bound is None else {name: call.at(node) for name, node in bound.items()}
 
 

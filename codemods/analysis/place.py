@@ -3,11 +3,10 @@
 import ast
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.flow import Flow
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.control_flow import Body
+from tfmigrate.codemods.analysis.flow import Flow, flow_of
 from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.scopes import Function
-
-Body = ast.Module | Function | ast.ClassDef
 
 
 class Place(NamedTuple):
@@ -56,19 +55,13 @@ class Place(NamedTuple):
 
     @property
     def called_builtin(self) -> str:
-        node = self.node
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            name = node.func.id
-            return "" if self.module.scopes.owner(name, node.func) else name
-        return ""
+        return builtin_called(self.module, self.node)
+
+    @property
+    def receiver(self) -> "Place":
+        """`reader` for `reader.read(queue)`."""
+        assert isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Attribute)
+        return self.at(self.node.func.value)
 
     def __str__(self) -> str:
         return f"{self.module.path}:{self.module.line(self.node)}"
-
-
-def flow_of(module: Module, body: Body) -> Flow:
-    flows = module.analyses
-    if body not in flows:
-        flows[body] = Flow(module, body)
-    flow: Flow = flows[body]
-    return flow

@@ -7,13 +7,62 @@ from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import bound_name
-
-_IMPORT_HOPS = 8
 
 
 class Symbols:
+    """What one file shows by itself."""
+
+    sees_all_files = False
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    def related(self, path: str) -> list[str]:
+        """The files that can share a process with this one."""
+        return [path]
+
+    def uses(self, path: str) -> set[str]:
+        """Every library name used in a program with this file."""
+        return {api_name(reference.qualified) for reference in self._module.references}
+
+    def named(self, path: str, name: str, before: str = "") -> list[Place]:
+        """Every name, attribute, import and definition so spelled, in programs with this file.
+
+        Only files are parsed in which the pattern `before` precedes the name somewhere.
+        """
+        return _spelled(name, [self._module])
+
+    def named_members(self, path: str, name: str) -> list[Place]:
+        """Like `named`, in only those files that give some object or class such a member."""
+        return self.named(path, name)
+
+    def is_in_tree(self, module: Module, qualified: str) -> bool:
+        return False
+
+    def imported(self, module: Module, qualified: str) -> list[Place]:
+        """What a resolved name means in the tree: bindings of a global, or a whole module."""
+        return []
+
+    def global_named(self, module: Module, name: str) -> list[Place]:
+        """A module-level variable's bindings, looking through star imports."""
+        return [Place(module, node) for node in module.scopes.bindings(name, module.tree.root)]
+
+    def mentions(self, definition: Place, name: str) -> list[Place]:
+        """Expressions that may mean a function, class or method, under its name or an alias."""
+        found: list[Place] = []
+        for place in self.named(definition.module.path, name):
+            node = place.node
+            if isinstance(node, ast.alias) and bound_name(node) != name:
+                found += map(place.at, _by_name(place.module).get(bound_name(node), ()))
+            found.append(place)
+        return [place for place in found if isinstance(getattr(place.node, "ctx", 0), ast.Load)]
+
+
+class ProjectSymbols(Symbols):
+    sees_all_files = True
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self._related: dict[str, list[str]] = {}
@@ -26,17 +75,12 @@ class Symbols:
         return self._related[path]
 
     def uses(self, path: str) -> set[str]:
-        """Every library name used in a program with this file."""
         if path not in self._uses:
             outlines = self.project.outlines
             self._uses[path] = set().union(*(outlines[file].uses for file in self.related(path)))
         return self._uses[path]
 
     def named(self, path: str, name: str, before: str = "") -> list[Place]:
-        """Every name, attribute, import and definition so spelled, in programs with this file.
-
-        Only files are parsed in which the pattern `before` precedes the name somewhere.
-        """
         if (path, name, before) not in self._named:
             # A pattern that starts with plain text is searched for many times faster.
             word = re.compile(rf"{before}{re.escape(name)}\b(?<!\w{re.escape(name)})")
@@ -46,19 +90,19 @@ class Symbols:
         return self._named[path, name, before]
 
     def named_members(self, path: str, name: str) -> list[Place]:
-        """Like `named`, in only those files that give some object or class such a member."""
         outlines = self.project.outlines
         return self._spelled(name, (f for f in self.related(path) if name in outlines[f].members))
 
     def _spelled(self, name: str, files: Iterable[str]) -> list[Place]:
-        modules = map(self.project.module, files)
-        return [
-            Place(module, node) for module in modules for node in _by_name(module).get(name, ())
-        ]
+        return _spelled(name, map(self.project.module, files))
+
+    def is_in_tree(self, module: Module, qualified: str) -> bool:
+        return self.project.graph.locate(module.path, qualified) is not None
 
     def imported(self, module: Module, qualified: str) -> list[Place]:
-        """What a resolved name means in the tree: bindings of a global, or a whole module."""
-        for _ in range(_IMPORT_HOPS):
+        followed = set()
+        while (module, qualified) not in followed:
+            followed.add((module, qualified))
             found = self.project.graph.locate(module.path, qualified)
             if found is None or len(found[1]) > 1:
                 return []
@@ -75,7 +119,6 @@ class Symbols:
         return []
 
     def global_named(self, module: Module, name: str) -> list[Place]:
-        """A module-level variable's bindings, looking through star imports."""
         modules = [module]
         for current in modules:
             if bindings := current.scopes.bindings(name, current.tree.root):
@@ -86,15 +129,9 @@ class Symbols:
                     modules.append(offering)
         return []
 
-    def mentions(self, definition: Place, name: str) -> list[Place]:
-        """Expressions that may mean a function, class or method, under its name or an alias."""
-        found: list[Place] = []
-        for place in self.named(definition.module.path, name):
-            node = place.node
-            if isinstance(node, ast.alias) and bound_name(node) != name:
-                found += map(place.at, _by_name(place.module).get(bound_name(node), ()))
-            found.append(place)
-        return [place for place in found if isinstance(getattr(place.node, "ctx", 0), ast.Load)]
+
+def _spelled(name: str, modules: Iterable[Module]) -> list[Place]:
+    return [Place(module, node) for module in modules for node in _by_name(module).get(name, ())]
 
 
 def _by_name(module: Module) -> dict[str, list[ast.AST]]:

@@ -1,16 +1,29 @@
 """Follows an expression back to the expressions that can have made its value."""
 
 import ast
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, TypeVar
 
-from tfmigrate.codemods.analysis.arguments import bind, default_of, positional_parameters
-from tfmigrate.codemods.analysis.flow import Definition, self_name, statements_in
-from tfmigrate.codemods.analysis.place import Body, Place, flow_of
-from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.arguments import default_of, given_values, positional_parameters
+from tfmigrate.codemods.analysis.builtin_names import star_imports
+from tfmigrate.codemods.analysis.control_flow import control_flow_of, self_name
+from tfmigrate.codemods.analysis.flow import statements_in
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.solver import Solver, extended
 from tfmigrate.codemods.analysis.symbols import Symbols
+from tfmigrate.codemods.analysis.versions import Definition, Merge, Version, merged_in, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
-_MAX_DEPTH = 40
+Found = TypeVar("Found", bound=Hashable)
+
+
+class _Other(Enum):
+    """Stands for all the origins that have no members or items to follow, to keep answers small."""
+
+    OPAQUE = auto()  # It could be any object of the tree.
+    PLAIN = auto()
 
 
 @dataclass
@@ -27,128 +40,189 @@ def returns_of(function: Function) -> list[ast.Return]:
 class Values:
     """An origin is a literal, a library call, a definition, or whatever the trail ends at."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.symbols = Symbols(project)
-        self._origins: dict[ast.AST, list[Place]] = {}
-        self._callers: dict[ast.AST, Callers] = {}
-        self._depth = 0
+    def __init__(self, symbols: Symbols, sees_all_stores: bool = True) -> None:
+        """Without `sees_all_stores`, unseen code may assign any attribute."""
+        self.symbols = symbols
+        self._sees_all_stores = sees_all_stores
+        self._solver = Solver()
+        self._any_binding: dict[ast.AST, Merge] = {}
+        # One step back, perhaps to a `Merge`. A place is among its own if the trail can end there.
+        self.step = self._listing(self._step)
+        self._origins = self._listing(self._trail_ends)
+        self._uses = self._listing(self._mentions_of)
+        self._named_members = self._listing(self._find_members)
+        self.classes_of = self._listing(self._classes_of)
+        self._owners = self._gathering(self._solver, self._as_owner)
+        self._containers = self._gathering(self._solver, self._as_container)
+        # The tree's functions and lambdas among the origins.
+        self.functions = self.gathering(
+            lambda origin: [origin] if isinstance(origin.node, Function | ast.Lambda) else []
+        )
+
+    def _listing(self, find: Callable[[Any], list[Place]]) -> Callable[[Any], list[Place]]:
+        return self._solver.question(find, [], extended)
+
+    def gathering(self, pick: Callable[[Place], Iterable[Found]]) -> Callable[[Place], list[Found]]:
+        """A memoised question: all that `pick` finds in the origins of a place.
+
+        Where it finds little, asking this of every place is linear, which `origins` is not.
+        """
+        return self._gathering(Solver(), pick)
+
+    def _gathering(
+        self, solver: Solver, pick: Callable[[Place], Iterable[Found]]
+    ) -> Callable[[Place], list[Found]]:
+        def gather(place: Place) -> list[Found]:
+            groups = (pick(p) if p == place else ask(p) for p in self.step(place))
+            return list(dict.fromkeys(found for group in groups for found in group))
+
+        ask: Callable[[Place], list[Found]] = solver.question(gather, [], extended)
+        return ask
 
     def origins(self, place: Place) -> list[Place]:
-        if place.node in self._origins:
-            return self._origins[place.node]
-        if self._depth > _MAX_DEPTH:
-            return [place]
-        self._origins[place.node] = [place]
-        self._depth += 1
-        leaves, pending, seen = [], [place], {place}
+        return self._origins(place) or [place]
+
+    def origin(self, place: Place | None) -> Place | None:
+        """The origin, if there is only one."""
+        origins = self.origins(place) if place else []
+        return origins[0] if len(origins) == 1 else None
+
+    def _trail_ends(self, place: Place) -> list[Place]:
+        earlier = self.step(place)
+        if len(earlier) == 1 and earlier != [place]:
+            return self._origins(earlier[0])
+        return list(self.new_origins(place, set()))
+
+    def new_origins(self, place: Place, seen: set[Place]) -> Iterator[Place]:
+        """The origins that no earlier call with this `seen` gave."""
+        pending = [place]
         for current in pending:
-            earlier = self.step(current)
-            if not earlier or current in earlier:
-                leaves.append(current)
-            pending += [found for found in dict.fromkeys(earlier) if found not in seen]
-            seen.update(earlier)
-        self._depth -= 1
-        self._origins[place.node] = leaves
-        return leaves
+            if current not in seen:
+                seen.add(current)
+                pending += (earlier := self.step(current))
+                if current in earlier:
+                    yield current
 
-    def step(self, place: Place) -> list[Place]:
-        """One step back. The place itself is among them if the trail may also end here."""
-        node = place.node
-        if isinstance(node, ast.arg):
-            return self._arguments(place, node)
-        if isinstance(node, ast.alias):
-            return self.symbols.imported(place.module, place.module.imported_by(node) or "")
-        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-            if isinstance(node.ctx, ast.Store):
+    def _step(self, place: Place) -> list[Place]:
+        match node := place.node:
+            case Merge():
+                return [found for source in node.sources for found in _holders(place, source)]
+            case ast.arg():
+                return self._arguments(place, node)
+            case ast.alias():
+                qualified = place.module.imported_by(node) or ""
+                return self.symbols.imported(place.module, qualified) or [place]
+            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                 return self._stored(place)
-            if isinstance(node, ast.Subscript):
-                return self._items(place, node)
-            return self._variable(place, node)
-        if isinstance(node, ast.IfExp):
-            return [place.at(node.body), place.at(node.orelse)]
-        if isinstance(node, ast.BoolOp):
-            return list(map(place.at, node.values))
-        if isinstance(node, ast.Call):
-            return [result for callee in self.callees(place) for result in _results(callee, place)]
-        return []
-
-    def definitions(self, place: Place) -> list[Definition]:
-        """The definitions that reach a variable, from the scope that owns it."""
-        node, body = place.node, place.body
-        if isinstance(node, ast.Name):
-            owner = place.module.scopes.owner(node.id, node)
-            if not isinstance(owner, Body):
-                return []
-            body = owner
-        return flow_of(place.module, body).reaching(node)
+            case ast.Subscript():
+                is_store = isinstance(node.ctx, ast.Store)
+                return self._stored(place) if is_store else self._items(place, node)
+            case ast.Name() | ast.Attribute():
+                return self._variable(place, node)
+            case ast.IfExp():
+                return [place.at(node.body), place.at(node.orelse)]
+            case ast.BoolOp():
+                return list(map(place.at, node.values))
+            case ast.NamedExpr():
+                return [place.at(node.value)]
+            case ast.Call():
+                callees = self._origins(place.at(node.func))
+                results = [result for callee in callees for result in _results(callee, place)]
+                return results or [place] * bool(callees)
+        return [place]
 
     def _variable(self, place: Place, node: ast.Name | ast.Attribute) -> list[Place]:
         module = place.module
         qualified = module.resolve(node)
-        if qualified and not self.project.graph.locate(module.path, qualified):
-            return []
+        if qualified and not self.symbols.is_in_tree(module, qualified):
+            return [place]
         if qualified and (found := self.symbols.imported(module, qualified)):
             return found
-        if isinstance(node, ast.Name):
-            bindings = module.scopes.bindings(node.id, node)
-            if not bindings:
-                return self.symbols.global_named(module, node.id)
-            owner = module.scopes.owner(node.id, node)
-            if len(bindings) > 1 and owner is place.body and not module.scopes.is_shared(node.id):
-                reaching = [d.node for d in self.definitions(place) if d.node and not d.mutates]
-                bindings = reaching or bindings
-            return list(map(place.at, bindings))
-        local = [d for d in self.definitions(place) if not d.mutates]
-        if local and all(definition.node for definition in local):
-            return [place.at(definition.node) for definition in local if definition.node]
-        return self._members(place, node)
+        return self.held(place)
 
-    def _members(self, place: Place, node: ast.Attribute) -> list[Place]:
+    def held(self, place: Place) -> list[Place]:
+        """One step back from a variable that is read, as the target of `+=` also is."""
+        module, node = place
+        if isinstance(node, ast.Attribute):
+            is_own = getattr(node.value, "id", "") == self_name(module, place.body)
+            version = control_flow_of(module, place.body).read_by(node) if is_own else None
+            if version and not version.may_be_unset and self._sees_all_stores:
+                return _holders(place, version)
+            return self._members(place, node)
+        if not isinstance(node, ast.Name):
+            return [place]
+        bindings = module.scopes.bindings(node.id, node)
+        if not bindings:
+            return self.symbols.global_named(module, node.id) or [place]
+        owner = module.scopes.owner(node.id, node)
+        # Where nothing is assigned yet, a class sees the global, and a module a star import's.
+        has_default = isinstance(owner, ast.ClassDef) or (
+            isinstance(owner, ast.Module) and bool(star_imports(module))
+        )
+        is_in_order = owner is place.body and not module.scopes.is_shared(node.id)
+        if is_in_order and (has_default or len(bindings) > 1) and not _runs_later(place):
+            version = control_flow_of(module, place.body).read_by(node)
+            if version and (found := _holders(place, version)):
+                return found + [place] * (has_default and version.may_be_unset)
+        if bindings == [node]:
+            return [place]
+        if len(bindings) == 1:
+            return [place.at(bindings[0])]
+        if bindings[0] not in self._any_binding:
+            self._any_binding[bindings[0]] = Merge(Definition(node.id, b, None) for b in bindings)
+        return [place.at(self._any_binding[bindings[0]])]
+
+    def binders(self, place: Place) -> list[Place]:
+        """The targets, parameters and definitions that can have given a variable its value."""
         found = []
-        for owner in self.origins(place.at(node.value)):
-            if isinstance(owner.node, ast.Module):
-                found += self.symbols.global_named(owner.module, node.attr)
-            elif classes := self.classes_of(owner):
-                found += self.members(classes, node.attr) or [place]
-            elif fields := self._record_field(owner, node.attr):
-                found += fields
-            elif self._is_opaque(owner) and place.module.tree.call_of(node):
-                named = self.symbols.named(place.module.path, node.attr, r"def\s+")
-                found += [place, *(p for p in named if isinstance(p.node, Function))]
-            else:
-                found.append(place)
+        for held in self.held(place):
+            if isinstance(held.node, Merge):
+                behind = merged_in([held.node])
+                found += [held.at(d.node) for d in behind if d.node and not d.mutates]
+            elif held != place:
+                found.append(held)
         return found
 
-    def _record_field(self, owner: Place, name: str) -> list[Place]:
-        """The keyword argument of that name, if the owner is a new namedtuple."""
-        keywords = getattr(owner.node, "keywords", [])
-        return [owner.at(k.value) for k in keywords if k.arg == name and self.is_record(owner)]
+    def _as_owner(self, origin: Place) -> Iterator[Place | _Other]:
+        has_fields = getattr(origin.node, "keywords", None) and self._makes_record(origin)
+        if isinstance(origin.node, ast.Module) or self.classes_of(origin) or has_fields:
+            yield origin
+        else:
+            yield _Other.OPAQUE if _is_opaque(origin) else _Other.PLAIN
+
+    def _members(self, place: Place, node: ast.Attribute) -> list[Place]:
+        found = [] if self._sees_all_stores else [place]
+        for owner in self._owners(place.at(node.value)):
+            if isinstance(owner, _Other):
+                found.append(place)
+                if owner is _Other.OPAQUE and place.module.tree.call_of(node):
+                    named = self.symbols.named(place.module.path, node.attr, r"def\s+")
+                    found += [p for p in named if isinstance(p.node, Function)]
+            elif isinstance(owner.node, ast.Module):
+                found += self.symbols.global_named(owner.module, node.attr) or [place]
+            elif classes := self.classes_of(owner):
+                found += self.members(classes, node.attr) or [place]
+            else:
+                keywords = getattr(owner.node, "keywords", [])
+                found += [owner.at(k.value) for k in keywords if k.arg == node.attr] or [place]
+        return list(dict.fromkeys(found))
 
     def is_record(self, place: Place) -> bool:
         """Whether the value is a namedtuple."""
-        return all(
-            isinstance(origin.node, ast.Call)
-            and any(maker.called_api == "collections.namedtuple" for maker in self.callees(origin))
-            for origin in self.origins(place)
+        return all(map(self._makes_record, self.origins(place)))
+
+    def _makes_record(self, origin: Place) -> bool:
+        return isinstance(origin.node, ast.Call) and any(
+            maker.called_api == "collections.namedtuple" for maker in self.callees(origin)
         )
 
-    def _is_opaque(self, origin: Place) -> bool:
-        """Whether the origin could be any object of the tree."""
-        if isinstance(origin.node, ast.Call):
-            is_slim_dataset = origin.called_api == "slim.dataset.Dataset"
-            return is_slim_dataset or not origin.called_api
-        return isinstance(origin.node, ast.arg | ast.Name | ast.Attribute | ast.Subscript)
-
-    def classes_of(self, origin: Place) -> list[Place]:
+    def _classes_of(self, origin: Place) -> list[Place]:
         """The tree's classes that an origin is, or is an instance of, with their bases."""
         node, classes = origin.node, []
         if isinstance(node, ast.ClassDef):
             classes = [origin]
         elif isinstance(node, ast.Call):
-            classes = [
-                c for c in self.origins(origin.at(node.func)) if type(c.node) is ast.ClassDef
-            ]
+            classes = [c for c in self.callees(origin) if type(c.node) is ast.ClassDef]
         elif isinstance(node, ast.arg):
             parents = origin.module.tree.parents
             method = parents[parents[node]]
@@ -156,7 +230,7 @@ class Values:
                 classes = self._with_subclasses(origin.at(parents[method]))
         for current in classes:
             assert isinstance(current.node, ast.ClassDef)
-            bases = [o for base in current.node.bases for o in self.origins(current.at(base))]
+            bases = [o for base in current.node.bases for o in self._origins(current.at(base))]
             classes += [b for b in bases if isinstance(b.node, ast.ClassDef) and b not in classes]
         return classes
 
@@ -172,6 +246,10 @@ class Values:
 
     def members(self, classes: list[Place], name: str) -> list[Place]:
         """Methods, class variables and attribute stores of that name."""
+        return self._named_members((name, *classes))
+
+    def _find_members(self, wanted: tuple[Any, ...]) -> list[Place]:
+        name, *classes = wanted
         found = []
         for place in self.symbols.named_members(classes[0].module.path, name):
             node = place.node
@@ -187,45 +265,66 @@ class Values:
         assert isinstance(attribute.node, ast.Attribute)
         if attribute.module.api(attribute.node).startswith(("tf.", "slim.")):
             return False
-        for owner in self.origins(attribute.at(attribute.node.value)):
-            known = self.classes_of(owner)
-            if set(known) & set(classes) if known else self._is_opaque(owner):
-                return True
-        return False
+        return any(
+            owner is _Other.OPAQUE
+            if isinstance(owner, _Other)
+            else not set(self.classes_of(owner)).isdisjoint(classes)
+            for owner in self._owners(attribute.at(attribute.node.value))
+        )
 
     def _stored(self, place: Place) -> list[Place]:
         parent = place.parent
         if value := place.module.assigned_value(place.node):
             return [place.at(value)]
         if not isinstance(parent, ast.Tuple | ast.List) or _has_star(parent):
-            return []
+            return [place]
         index, found = parent.elts.index(place.node), []  # type: ignore[arg-type]
         for whole in self._stored(place.at(parent)):
-            for origin in self.origins(whole):
-                node = origin.node
-                if isinstance(node, ast.Tuple | ast.List) and len(node.elts) == len(parent.elts):
-                    found.append(origin.at(node.elts[index]))
+            for origin in self._containers(whole):
+                items = getattr(getattr(origin, "node", None), "elts", [])
+                if isinstance(origin, Place) and len(items) == len(parent.elts):
+                    found += [origin.at(items[index]), *[place] * self._may_hold_more(origin)]
                 else:
                     found.append(place)
-        return found
+        return list(dict.fromkeys(found))
+
+    def _as_container(self, origin: Place) -> Iterator[Place | _Other]:
+        is_written_out = isinstance(origin.node, ast.Dict | ast.Tuple | ast.List)
+        is_filled = not is_written_out and self.symbols.sees_all_files and self.item_stores(origin)
+        yield origin if is_written_out or is_filled else _Other.PLAIN
+
+    def _may_hold_more(self, container: Place) -> bool:
+        """Whether it can get items that neither its display nor `item_stores` show."""
+        targets = getattr(container.parent, "targets", None)
+        is_unpacked = targets and all(isinstance(t, ast.Tuple | ast.List) for t in targets)
+        if isinstance(container.node, ast.Tuple) or is_unpacked:
+            return False
+        return not self.symbols.sees_all_files or any(
+            isinstance(change.parent, ast.Attribute | ast.Call)
+            for change in self.mutations(container)
+        )
 
     def _items(self, place: Place, node: ast.Subscript) -> list[Place]:
         if isinstance(node.slice, ast.Slice):
-            return []
+            return [place]
         key = node.slice.value if isinstance(node.slice, ast.Constant) else None
         found = []
-        for origin in self.origins(place.at(node.value)):
+        for origin in self._containers(place.at(node.value)):
+            if isinstance(origin, _Other):
+                found.append(place)
+                continue
             whole, stores = origin.node, self.item_stores(origin)
-            found += [s for s in stores if _may_match(getattr(s.node, "slice", None), key)]
+            items = [s for s in stores if _may_match(getattr(s.node, "slice", None), key)]
             if isinstance(whole, ast.Dict) and None not in whole.keys:
                 pairs = zip(whole.keys, whole.values, strict=True)
-                found += [origin.at(value) for name, value in pairs if _may_match(name, key)]
+                items += [origin.at(value) for name, value in pairs if _may_match(name, key)]
             elif isinstance(whole, ast.Tuple | ast.List) and whole.elts and not _has_star(whole):
                 fits = isinstance(key, int) and key < len(whole.elts)
-                found += map(origin.at, [whole.elts[key]] if fits else whole.elts)  # type: ignore
+                items += map(origin.at, [whole.elts[key]] if fits else whole.elts)  # type: ignore
             else:
-                found.append(place)
-        return found
+                items.append(place)
+            found += items + [place] * (not items or self._may_hold_more(origin))
+        return list(dict.fromkeys(found))
 
     def mutations(self, origin: Place) -> list[Place]:
         """Mentions that change the object through the variable it was first assigned to."""
@@ -233,8 +332,7 @@ class Values:
         if not isinstance(parent, ast.Assign) or parent.value is not origin.node:
             return []
         flow = origin.flow
-        reads = [read for definition in flow.definitions[parent] for read in definition.reads]
-        changes = (flow.definition_at.get(read.node) for read in reads)
+        changes = (flow.definition_at.get(r.node) for r in reads_of(flow.definitions[parent]))
         return [origin.at(d.node) for d in changes if d and d.node and d.mutates]
 
     def item_stores(self, origin: Place) -> list[Place]:
@@ -248,40 +346,45 @@ class Values:
     def callees(self, call: Place) -> list[Place]:
         """The tree's functions, lambdas and classes that a call can run, and any unknown."""
         assert isinstance(call.node, ast.Call)
-        return self.origins(call.at(call.node.func))
+        return self._origins(call.at(call.node.func))
 
     def results(self, function: Place) -> list[Place]:
         """What the function that an expression names can return."""
         return [result for origin in self.origins(function) for result in _results(origin, origin)]
 
     def callers(self, function: Place) -> Callers:
-        if function.node not in self._callers:
-            callers = self._callers[function.node] = Callers()
-            target = function
-            assert isinstance(function.node, Function)
-            if function.node.name == "__init__" and isinstance(function.parent, ast.ClassDef):
-                target = function.at(function.parent)
-            assert isinstance(target.node, Function | ast.ClassDef)
-            for mention in self.symbols.mentions(target, target.node.name):
-                if target in self.origins(mention):
-                    call = mention.module.tree.call_of(mention.node)
-                    (callers.calls if call else callers.others).append(
-                        mention.at(call or mention.node)
-                    )
-        return self._callers[function.node]
+        callers = Callers()
+        for mention in self._uses(function):
+            call = mention.module.tree.call_of(mention.node)
+            (callers.calls if call else callers.others).append(mention.at(call or mention.node))
+        return callers
+
+    def _mentions_of(self, function: Place) -> list[Place]:
+        target = function
+        assert isinstance(function.node, Function)
+        if function.node.name == "__init__" and isinstance(function.parent, ast.ClassDef):
+            target = function.at(function.parent)
+        assert isinstance(target.node, Function | ast.ClassDef)
+        mentions = self.symbols.mentions(target, target.node.name)
+        return [mention for mention in mentions if target in self._origins(mention)]
 
     def bound(self, call: Place, function: Place) -> dict[str, ast.expr] | None:
         """A call's arguments by the names of the function's parameters."""
         assert isinstance(call.node, ast.Call) and isinstance(function.node, Function)
         names = [parameter.arg for parameter in positional_parameters(function.node)]
         has_self = self_name(function.module, function.node) is not None
-        return bind(call.node, names[has_self:])
+        return given_values(call.node, names[has_self:])
 
     def _arguments(self, place: Place, parameter: ast.arg) -> list[Place]:
         parents = place.module.tree.parents
         function = parents[parents[parameter]]
         if not isinstance(function, Function) or self_name(place.module, function) == parameter.arg:
-            return []
+            return [place]
+        if not self.symbols.sees_all_files or parameter in (
+            function.args.vararg,
+            function.args.kwarg,
+        ):
+            return [place]
         callers = self.callers(place.at(function))
         default = default_of(function, parameter)
         fallback = place.at(default) if default else place
@@ -292,7 +395,35 @@ class Values:
                 found.append(place)
             else:
                 found.append(call.at(bound[parameter.arg]) if parameter.arg in bound else fallback)
-        return found
+        return list(dict.fromkeys(found))
+
+
+def _holders(place: Place, version: Version) -> list[Place]:
+    """Where a version's value is found: at a merge, or at the target of a definition."""
+    if isinstance(version, Merge):
+        return [place.at(version)]
+    return [place.at(version.node)] if version.node and not version.mutates else []
+
+
+def _runs_later(place: Place) -> bool:
+    """Whether it stands in a lambda or generator that is kept, and so sees later assignments."""
+    scopes, parents = place.module.scopes, place.module.tree.parents
+    scope = scopes.of(place.node)
+    while isinstance(scope, ast.expr):
+        if isinstance(scope, ast.Lambda | ast.GeneratorExp):
+            user = parents[scope]
+            call = place.at(parents[user] if isinstance(user, ast.keyword) else user)
+            if not (call.called_api or call.called_builtin or call.called_method == "map"):
+                return True
+        scope = scopes.of(scope)
+    return False
+
+
+def _is_opaque(origin: Place) -> bool:
+    """Whether the origin could be any object of the tree."""
+    if isinstance(origin.node, ast.Call):
+        return origin.called_api in ("", "slim.dataset.Dataset")
+    return isinstance(origin.node, ast.arg | ast.Name | ast.Attribute | ast.Subscript)
 
 
 def _results(callee: Place, call: Place) -> list[Place]:

@@ -3,9 +3,9 @@
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 from tfmigrate.codemods.syntax.parsing import parse
@@ -15,7 +15,6 @@ from tfmigrate.codemods.syntax.tree import Tree, dotted, position
 
 Span = tuple[int, int]
 
-_ALIAS_DEPTH = 30
 _SLIM = re.compile(r"(?:tensorflow\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)")
 _TF = re.compile(r"tensorflow(?:\.compat\.v1)*(?=\.|$)")
 
@@ -50,7 +49,6 @@ class Module:
         self.scopes = Scopes(self.tree)
         self.analyses: dict[object, Any] = {}  # Results that last as long as this text does.
         self._meanings: dict[ast.AST, str | None] = {}
-        self._resolving = 0
 
     def forget_analyses(self) -> None:
         """They point back here, so the syntax tree would wait for the slow collector of cycles."""
@@ -108,18 +106,60 @@ class Module:
         """`resolve` in the spelling of `api_name`; empty if the node is no imported name."""
         return api_name(self.resolve(node) or "")
 
+    def library_name(self, node: ast.AST) -> str:
+        """Like `api`; an `np` that the file does not bind is NumPy, by way of a star import."""
+        if (name := self.api(node)) or self.scopes.is_bound("np"):
+            return name
+        root, dot, rest = (dotted(node) or "").partition(".")
+        return f"numpy{dot}{rest}" if root == "np" else ""
+
     def meaning(self, name: str, at: ast.AST) -> str | None:
-        """The imported name that the variable holds at this node."""
+        """The imported name that the variable holds at this node; None if paths disagree.
+
+        Every file asks this of most names, so it goes by position, and builds no flow.
+        """
         bindings = self.scopes.bindings(name, at)
         if not bindings:
             return self.borrowed.get(name)
-        latest = len(bindings)
-        if latest > 1 and self.scopes.of(bindings[0]) is self.scopes.of(at):
-            latest = bisect_right(bindings, position(at), key=self._takes_effect) or latest
+        latest = self._latest(bindings, at)
+        meaning = self.imported_by(bindings[latest])
+        if meaning and len(bindings) > 1:
+            for rival in self._rivals(bindings, latest, at):
+                # Imports under one name stand in for each other: `cPickle` or else `pickle`.
+                are_imports = type(rival) is type(bindings[latest]) is ast.alias
+                other = api_name(self.imported_by(rival) or "")
+                if not (are_imports or self._is_none(rival) or other == api_name(meaning)):
+                    return None
+        return meaning
+
+    def _latest(self, bindings: list[ast.AST], at: ast.AST) -> int:
+        """The index of the last binding above the node, or of the last of all."""
+        count = len(bindings)
+        if count > 1 and self.scopes.of(bindings[0]) is self.scopes.of(at):
+            count = bisect_right(bindings, position(at), key=self._takes_effect) or count
         # `except ImportError: tf = None` does not hide the import.
-        while latest > 1 and self._is_none(bindings[latest - 1]):
-            latest -= 1
-        return self.imported_by(bindings[latest - 1])
+        while count > 1 and self._is_none(bindings[count - 1]):
+            count -= 1
+        return count - 1
+
+    def _rivals(self, bindings: list[ast.AST], latest: int, at: ast.AST) -> Iterator[ast.AST]:
+        """The other bindings that a branch or a loop can bring to the node."""
+        tree = self.tree
+        around = [node for node in (at, *tree.ancestors(at)) if isinstance(node, ast.stmt)]
+        blocks = {id(tree.root.body), *(id(tree.block(statement)) for statement in around)}
+        for index in range(latest, -1, -1):
+            first = bindings[index]
+            if index < latest:
+                yield first
+            statement = tree.statement(first)
+            while isinstance(outer := tree.parents[statement], ast.With):
+                statement = outer
+            if id(tree.block(statement)) in blocks:
+                break
+        loops = [loop for loop in around if isinstance(loop, ast.For | ast.While)]
+        if loops := [loop for loop in loops if position(loop) > position(first)]:
+            end = loops[-1].end_lineno or 0
+            yield from takewhile(lambda later: position(later)[0] <= end, bindings[latest + 1 :])
 
     def _takes_effect(self, binder: ast.AST) -> tuple[int, int]:
         parent = self.tree.parents[binder]
@@ -134,21 +174,29 @@ class Module:
     def assigned_value(self, binder: ast.AST) -> ast.expr | None:
         """The right-hand side, if the binding is a whole target of an assignment."""
         parent = self.tree.parents.get(binder)
-        return parent.value if isinstance(parent, ast.Assign | ast.AnnAssign) else None
+        return (
+            parent.value if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) else None
+        )
 
     def imported_by(self, binder: ast.AST) -> str | None:
         """The name that an import, or an alias such as `slim = tf.contrib.slim`, binds."""
-        if binder not in self._meanings:
-            self._meanings[binder] = None
-            if isinstance(binder, ast.alias):
-                name = self.import_target(binder)
-                if not binder.asname and isinstance(self.tree.parents[binder], ast.Import):
-                    name = bound_name(binder)
-                self._meanings[binder] = self.borrowed.get(name, name) if "." in name else name
-            elif (value := self.assigned_value(binder)) and self._resolving < _ALIAS_DEPTH:
-                self._resolving += 1
-                self._meanings[binder] = self.resolve(value)
-                self._resolving -= 1
+        chain, link = [], binder
+        while link not in self._meanings:  # The far end comes first, so that nothing recurses.
+            self._meanings[link] = None
+            chain.append(link)
+            root = self.assigned_value(link)
+            while isinstance(root, ast.Attribute):
+                root = root.value
+            if isinstance(root, ast.Name) and (bindings := self.scopes.bindings(root.id, root)):
+                link = bindings[self._latest(bindings, root)]
+        for link in reversed(chain):
+            if isinstance(link, ast.alias):
+                name = self.import_target(link)
+                if not link.asname and isinstance(self.tree.parents[link], ast.Import):
+                    name = bound_name(link)
+                self._meanings[link] = self.borrowed.get(name, name) if "." in name else name
+            elif value := self.assigned_value(link):
+                self._meanings[link] = self.resolve(value)
         return self._meanings[binder]
 
     def import_target(self, alias: ast.alias) -> str:

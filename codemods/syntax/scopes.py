@@ -49,8 +49,12 @@ class Scopes:
         for node in named:
             if node.name:
                 self._binders[node.name].append(node)
+        for pattern in tree.nodes(ast.MatchMapping):
+            if pattern.rest:
+                self._binders[pattern.rest].append(pattern)
         self._globals = {(self.of(s), n) for s in tree.nodes(ast.Global) for n in s.names}
         self._nonlocals = {(self.of(s), n) for s in tree.nodes(ast.Nonlocal) for n in s.names}
+        self._shared = {name for _, name in self._globals | self._nonlocals}
 
     def is_bound(self, name: str) -> bool:
         """Whether any scope of the module binds the name."""
@@ -58,7 +62,7 @@ class Scopes:
 
     def is_shared(self, name: str) -> bool:
         """Whether any function declares the name `global` or `nonlocal`."""
-        return any(name == declared for _, declared in self._globals | self._nonlocals)
+        return name in self._shared
 
     def of(self, node: ast.AST) -> ast.AST:
         """The module, class, function, lambda or comprehension in which the node is evaluated."""

@@ -3,11 +3,11 @@ from textwrap import dedent
 
 import pytest
 
-from tfmigrate.codemods.analysis.kinds import Kind, kinds
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.outline import outline_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source
 
@@ -18,7 +18,7 @@ def probed(files):
     project = Project(sources, {p: outline_of(Module(s)) for p, s in sources.items()})
     module = project.module("main.py")
     (call,) = (c for c in module.tree.nodes(ast.Call) if getattr(c.func, "id", "") == "probe")
-    return Values(project), Place(module, call.args[0])
+    return Facts(project), Place(module, call.args[0])
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_values_are_followed_across_branches_calls_and_files(text, origins):
             def __init__(self, size):
                 self.size = size
     """
-    values, place = probed({"main.py": text, "lib.py": lib})
-    assert {origin.code for origin in values.origins(place)} == origins
+    facts, place = probed({"main.py": text, "lib.py": lib})
+    assert {origin.code for origin in facts.values.origins(place)} == origins
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_values_are_followed_across_branches_calls_and_files(text, origins):
     ],
 )
 def test_kinds(expression, kind):
-    values, place = probed({"main.py": f"import tensorflow as tf\nprobe({expression})"})
-    assert kinds(values, place) == {kind}
+    facts, place = probed({"main.py": f"import tensorflow as tf\nprobe({expression})"})
+    assert facts.types.of(place).kinds == {kind}

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.libraries.calls import add_keyword
 from tfmigrate.codemods.rules.moved_names import spell
@@ -15,17 +17,16 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 
 from . import pickles, promotion
-from .layouts import Layouts
-from .origins import Origins, callee_name
-from .ragged import SHOWN, Clues, Raggedness, is_plain_conversion
+from .ragged import SHOWN, Clues, Raggedness, callee_name, is_plain_conversion
 from .scalars import used_as_numbers
 
 RULE_NAME = "numpy-arrays"
 _SHIM = "tfmigrate_compat.numpy1"
-_GIVES_ARRAYS = re.compile(r"\.(run|eval|numpy|predict\w*)\(")
+_GIVES_ARRAYS = re.compile("run|eval|predict")
+_PREMISES = Premises(owns_attributes=True)
 
 
-class Scan(NamedTuple):
+class ArraySigns(NamedTuple):
     needs_edit: bool = False  # Whatever other files show.
     has_loads: bool = False
     converted: Clues = frozenset()  # What would make a list that becomes an array ragged,
@@ -37,29 +38,28 @@ class Evidence(NamedTuple):
     saves_objects: bool  # Some file of the tree does.
 
 
-def scan(module: Module) -> Scan:
+def scan(module: Module) -> ArraySigns:
     has_numpy = "np." in module.text or "numpy" in module.text
     if not has_numpy and not _GIVES_ARRAYS.search(module.text):
-        return Scan()
-    origins = Origins(module)
-    layouts = Layouts(origins)
-    raggedness = Raggedness(origins, layouts)
-    loads = [is_shown for _, is_shown in pickles.loads(origins)]
+        return ArraySigns()
+    facts = Facts.of(module, _PREMISES)
+    raggedness = Raggedness(facts)
+    loads = [is_shown for _, is_shown in pickles.loads(facts)]
     conversions = list(raggedness.conversions())
     saved = {
         clue for call, _, clues in conversions if callee_name(call) == "save" for clue in clues
     }
-    return Scan(
+    return ArraySigns(
         needs_edit=any(loads)
-        or any(used_as_numbers(origins, layouts))
-        or (has_numpy and any(promotion.casts(origins, layouts))),
+        or any(used_as_numbers(facts))
+        or (has_numpy and any(promotion.casts(facts))),
         has_loads=bool(loads),
         converted=frozenset(clue for _, _, clues in conversions for clue in clues),
-        saved=frozenset(saved | {SHOWN} if pickles.saves_dictionary(origins) else saved),
+        saved=frozenset(saved | {SHOWN} if pickles.saves_dictionary(facts) else saved),
     )
 
 
-def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Evidence]:
+def plan(project: Project, scans: Mapping[str, ArraySigns]) -> dict[str, Evidence]:
     holding = _holding(project, scans)
     saves_objects = any(not holding.isdisjoint(found.saved) for found in scans.values())
     return {
@@ -69,13 +69,12 @@ def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Evidence]:
     }
 
 
-def _consequences(project: Project, scans: Mapping[str, Scan]) -> dict[str, set[str]]:
+def _consequences(project: Project, scans: Mapping[str, ArraySigns]) -> dict[str, set[str]]:
     """The clues that follow from each clue. Only files that can answer an open one are parsed."""
 
     @cache
     def raggedness(path: str) -> Raggedness:
-        origins = Origins(project.module(path))
-        return Raggedness(origins, Layouts(origins))
+        return Raggedness(Facts.of(project.module(path), _PREMISES))
 
     consequences = defaultdict(set)
     asked: set[tuple[str, str]] = set()
@@ -96,7 +95,7 @@ def _consequences(project: Project, scans: Mapping[str, Scan]) -> dict[str, set[
     return consequences
 
 
-def _holding(project: Project, scans: Mapping[str, Scan]) -> set[str]:
+def _holding(project: Project, scans: Mapping[str, ArraySigns]) -> set[str]:
     consequences = _consequences(project, scans)
     holding, pending = {SHOWN}, [SHOWN]
     while pending:
@@ -107,29 +106,28 @@ def _holding(project: Project, scans: Mapping[str, Scan]) -> set[str]:
 
 
 def convert(editor: Editor, evidence: Evidence) -> None:
-    origins = Origins(editor.module)
-    layouts = Layouts(origins)
+    facts = Facts.of(editor.module, _PREMISES)
 
     def wrap(node: ast.expr, function: str, message: str) -> None:
         name = spell(editor, function, node)
         editor.replace(node, lambda text: f"{name}({text})")
         editor.report(RULE_NAME, node, Status.CONVERTED, message)
 
-    for node in used_as_numbers(origins, layouts):
+    for node in used_as_numbers(facts):
         wrap(node, "numpy:squeeze", "An array of one element still stands for its number.")
-    for node, function in promotion.casts(origins, layouts):
+    for node, function in promotion.casts(facts):
         wrap(node, function, "This arithmetic keeps the type that it had in NumPy 1.")
     message = "Items of different shapes still make an array of objects."
-    for call, data, clues in Raggedness(origins, layouts).conversions():
+    for call, data, clues in Raggedness(facts).conversions():
         if SHOWN not in clues and clues.isdisjoint(evidence.clues):
             continue
-        if not is_plain_conversion(origins, call):
+        if not is_plain_conversion(facts.at(call)):
             wrap(data, f"{_SHIM}:asarray", message)
         elif len(call.args) == 1 and not call.keywords:
-            name = origins.api(call.func).removeprefix("numpy.")
+            name = editor.module.library_name(call.func).removeprefix("numpy.")
             editor.replace(call.func, spell(editor, f"{_SHIM}:{name}", call))
             editor.report(RULE_NAME, call, Status.CONVERTED, message)
-    for call, is_shown in pickles.loads(origins):
+    for call, is_shown in pickles.loads(facts):
         if is_shown or evidence.saves_objects:
             add_keyword(editor, call, "allow_pickle=True")
             message = "`load` still reads pickled objects, as it did before NumPy 1.16.3."

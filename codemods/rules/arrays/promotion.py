@@ -4,28 +4,34 @@ import ast
 import re
 from collections.abc import Iterator
 
-from .layouts import INTEGER, TO_FLOAT, Layouts
-from .origins import Origins
+from tfmigrate.codemods.analysis.facts import ModuleFacts
+from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.types.library import TO_FLOAT
 
 WEAK = "tfmigrate_compat.numpy1:weak"
 _NARROW = re.compile(r"(u?)int(8|16)")
+_SPELLS_NARROW_TYPE = re.compile("int8|int16|float32")
 _GROWING = ast.Add | ast.Sub | ast.Mult | ast.Pow | ast.LShift | ast.FloorDiv | ast.Mod
 _FLOAT64 = {f"numpy.{name}" for name in (*TO_FLOAT, "float64", "power", "mean", "std")}
 
 
-def casts(origins: Origins, layouts: Layouts) -> Iterator[tuple[ast.expr, str]]:
+def casts(facts: ModuleFacts) -> Iterator[tuple[ast.expr, str]]:
     """Each operand, with the function to put around it."""
-    for operation in origins.module.tree.nodes(ast.BinOp):
+    if not _SPELLS_NARROW_TYPE.search(facts.module.text):
+        return
+    for operation in facts.module.tree.nodes(ast.BinOp):
         left, right = operation.left, operation.right
         for typed, other in ((left, right), (right, left)):
-            layout = layouts.of(typed)
-            narrow = _NARROW.fullmatch(layout.dtype) if isinstance(operation.op, _GROWING) else None
-            if narrow and layout[:2] == (0, True) and layouts.of(other) == INTEGER:
+            types = facts.types_of(typed)
+            if Kind.TENSOR in types.kinds:
+                continue
+            narrow = _NARROW.fullmatch(types.dtype) if isinstance(operation.op, _GROWING) else None
+            if narrow and types.exact_rank == 0 and facts.types_of(other).is_integer:
                 yield typed, "numpy:int64"
-            elif narrow and layout.rank and (wider := _wider(other, *narrow.groups())):
+            elif narrow and types.rank and (wider := _wider(other, *narrow.groups())):
                 yield other, f"numpy:{wider}"
-            elif layout.dtype == "float32" and layout.rank and _is_float64(origins, layouts, other):
-                yield other, "builtins:float" if layouts.of(other).is_exact else WEAK
+            elif types.dtype == "float32" and types.rank and _is_float64(facts, other):
+                yield other, "builtins:float" if facts.types_of(other).exact_rank == 0 else WEAK
 
 
 def _wider(node: ast.expr, unsigned: str, bits: str) -> str | None:
@@ -47,17 +53,15 @@ def _wider(node: ast.expr, unsigned: str, bits: str) -> str | None:
     return next((f"{prefix}int{size}" for size in (8, 16, 32, 64) if fits(prefix, size)), None)
 
 
-def _is_float64(origins: Origins, layouts: Layouts, node: ast.expr) -> bool:
+def _is_float64(facts: ModuleFacts, node: ast.expr) -> bool:
     """Whether this can be a NumPy scalar that would now widen a float32 array."""
-    layout = layouts.of(node)
-    if layout.rank or layout.dtype == "float32":
+    types = facts.types_of(node)
+    if types.rank or types.dtype == "float32":
         return False
-    is_named = isinstance(node, ast.Name | ast.Attribute)
-    made = [origins.value(binder) for binder in origins.binders(node)] if is_named else [node]
-    for value in made:
+    for value in facts.origins(node):
         parts = [value.left, value.right] if isinstance(value, ast.BinOp) else [value]
         for call in (part for part in parts if isinstance(part, ast.Call) and part.args):
-            given = layouts.of(call.args[0])
-            if origins.api(call.func) in _FLOAT64 and given.dtype != "float32":
+            given = facts.types_of(call.args[0])
+            if facts.module.library_name(call.func) in _FLOAT64 and given.dtype != "float32":
                 return True
     return False

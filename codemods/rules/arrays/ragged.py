@@ -6,12 +6,18 @@ usual result for regular data, so a wrong clue costs a longer line and never a v
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
+from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.facts import ModuleFacts
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.solver import Solver
+from tfmigrate.codemods.analysis.targets import fetched_into, iterated_into
+from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.syntax.scopes import Function
-
-from .layouts import Layouts
-from .origins import Origins, argument, callee_name
+from tfmigrate.codemods.syntax.tree import dotted
 
 # "f(1)" and "f(data)" stand for an argument of `f`, and "f()" for its result.
 Clues = frozenset[str]
@@ -19,14 +25,13 @@ SHOWN = "shown"
 _NONE: Clues = frozenset()
 _SHOWN: Clues = frozenset({SHOWN})
 
-_DEEPEST = 40
 _ANY_LENGTH = re.compile(r"split|\w*tokeni[sz]e\w*|findall|imread|mfcc|nonzero|argwhere")
 _LISTS_OF_ANY_LENGTH = {"get_weights", "texts_to_sequences", "trainable_variables", "gradients"}
 # The place of the list among the arguments, and that of the dtype.
-_TAKERS = {
+_TAKERS: dict[str, tuple[int, int | None]] = {
     **dict.fromkeys(("array", "asarray"), (0, 1)),
-    **dict.fromkeys(("reshape", "shape", "transpose", "random.permutation"), (0, -1)),
-    "save": (1, -1),
+    **dict.fromkeys(("reshape", "shape", "transpose", "random.permutation"), (0, None)),
+    "save": (1, None),
 }
 
 
@@ -34,140 +39,151 @@ def _union(groups: Iterable[Clues]) -> Clues:
     return _NONE.union(*groups)
 
 
-def is_plain_conversion(origins: Origins, call: ast.Call) -> bool:
-    return origins.api(call.func) in ("numpy.array", "numpy.asarray")
+def callee_name(call: ast.AST) -> str:
+    callee = getattr(call, "func", None)
+    return getattr(callee, "attr", None) or getattr(callee, "id", "")
+
+
+def is_plain_conversion(call: Place) -> bool:
+    callee = getattr(call.node, "func", call.node)
+    return call.module.library_name(callee) in ("numpy.array", "numpy.asarray")
 
 
 class Raggedness:
-    def __init__(self, origins: Origins, layouts: Layouts) -> None:
-        self._origins, self._layouts = origins, layouts
-        self._known: dict[ast.AST, Clues] = {}
-        self._depth = 0
+    def __init__(self, facts: ModuleFacts) -> None:
+        self._facts, self._values, self._module = facts, facts.values, facts.module
+        self._clues = Solver().question(self._find_clues, _NONE, frozenset.union)
+        self._varies = Solver().question(self._can_vary, False, max)
+        self._is_array = facts.values.gathering(
+            lambda origin: [callee_name(origin.node) in ("imread", "resize", "reset")]
+        )
 
     def conversions(self) -> Iterator[tuple[ast.Call, ast.expr, Clues]]:
         """Each call that makes an array of a list, the list, and what would make that ragged."""
-        module = self._origins.module
-        for node, qualified in module.references:
+        for node, qualified in self._module.references:
             places = _TAKERS.get(qualified[6:]) if qualified.startswith("numpy.") else None
-            call = module.tree.call_of(node) if places else None
-            if places and call and not argument(call, places[1], "dtype"):
-                data = argument(call, places[0])
-                if data and (clues := self.of(data)):
+            call = self._module.tree.call_of(node) if places else None
+            if places and call and not argument_at(call, places[1], "dtype"):
+                data = argument_at(call, places[0])
+                if data and (clues := self._of(data)):
                     yield call, data, clues
 
     def conditions(self, clue: str) -> Clues:
         """What would make the clue hold, by this file's calls or functions."""
         name, _, place = clue[:-1].partition("(")
         if not place:
-            return _union(map(self.of, self._origins.returns.get(name, ())))
-        position = int(place) if place.isdigit() else -1
-        calls = self._origins.calls.get(name, ())
-        return _union(self.of(argument(call, position, place)) for call in calls)
+            functions = (f for f in self._named[name] if isinstance(f, Function))
+            return _union(self._of(result.value) for f in functions for result in returns_of(f))
+        position = int(place) if place.isdigit() else None
+        calls = (call for call in self._named[name] if isinstance(call, ast.Call))
+        return _union(self._of(argument_at(call, position, place)) for call in calls)
 
-    def of(self, node: ast.expr | None) -> Clues:
-        if node is None or type(node) is ast.Constant or self._depth > _DEEPEST:
-            return _NONE
-        if node not in self._known:
-            self._known[node] = _NONE
-            self._depth += 1
-            self._known[node] = self._infer(node)
-            self._depth -= 1
-        return self._known[node]
+    @cached_property
+    def _named(self) -> dict[str, list[ast.AST]]:
+        """The file's functions and calls."""
+        named: dict[str, list[ast.AST]] = defaultdict(list)
+        for function in self._module.tree.nodes(ast.FunctionDef):
+            named[function.name].append(function)
+        for call in self._module.tree.nodes(ast.Call):
+            named[callee_name(call)].append(call)
+        return named
 
-    def _infer(self, node: ast.expr) -> Clues:
-        origins = self._origins
-        match node:
-            case ast.Name() | ast.Attribute():
-                if any(map(self._varies, origins.appended(node))):
-                    return _SHOWN
-                return _union(map(self._bound, origins.binders(node)))
+    def _of(self, node: ast.expr | None) -> Clues:
+        return self._clues(self._facts.at(node)) if node else _NONE
+
+    def _find_clues(self, place: Place) -> Clues:
+        if any(self._varies(place.at(item)) for item in self._appended(place.node)):
+            return _SHOWN
+        steps = self._values.step(place)
+        return _union(self._made_at(p) if p == place else self._clues(p) for p in steps)
+
+    def _made_at(self, origin: Place) -> Clues:
+        match node := origin.node:
             case ast.ListComp() | ast.GeneratorExp():
-                return _SHOWN if self._varies(node.elt) else _NONE
+                return _SHOWN if self._varies(origin.at(node.elt)) else _NONE
             case ast.List() | ast.Tuple():
                 return _SHOWN if self._is_mixed(node.elts) else _NONE
             case ast.Subscript(whole, ast.Slice()):
-                return self.of(whole)
+                return self._of(whole)
             case ast.BinOp(left, ast.Add(), right):
-                return self.of(left) | self.of(right)
+                return self._of(left) | self._of(right)
             case ast.Call():
-                return self._result(node)
-        return _NONE
+                return self._result(origin, node)
+            case ast.arg():
+                return self._parameter(node)
+        fetched = fetched_into(origin)
+        return self._clues(fetched) if fetched else _NONE
 
-    def _result(self, call: ast.Call) -> Clues:
-        origins, name = self._origins, callee_name(call)
-        if origins.is_builtin(call, "zip"):
-            are_flat = all(self._layouts.of(a)[:2] == (1, True) for a in call.args)
+    def _result(self, place: Place, call: ast.Call) -> Clues:
+        name = callee_name(call)
+        if place.called_builtin == "zip":
+            are_flat = all(self._facts.types_of(given).exact_rank == 1 for given in call.args)
             return _SHOWN if len(call.args) > 1 and not are_flat else _NONE
-        if origins.is_builtin(call, "list", "tuple", "sorted") or name in ("sample", "run"):
-            return self.of(argument(call, 0))
+        if place.called_builtin in ("list", "tuple", "sorted") or name in ("sample", "run"):
+            return self._of(argument_at(call, 0))
         if name in _LISTS_OF_ANY_LENGTH:
             return _SHOWN
-        is_library = origins.api(call.func).startswith(("numpy.", "tf.", "slim."))
+        is_library = self._module.library_name(call.func).startswith(("numpy.", "tf.", "slim."))
         return _NONE if is_library or not name else frozenset({f"{name}()"})
 
-    def _bound(self, binder: ast.AST) -> Clues:
-        parents = self._origins.module.tree.parents
-        if not isinstance(binder, ast.arg):
-            whole = self._origins.module.assigned_value(parents[binder])
-            value = self._origins.value(binder)
-            if value is None and isinstance(whole, ast.Call):
-                returned = self._origins.returned(whole)
-                place = getattr(parents[binder], "elts", [binder]).index(binder)
-                parts = (r.elts[place : place + 1] for r in returned if isinstance(r, ast.Tuple))
-                return _union(self.of(part[0]) for part in parts if part)
-            return self.of(value)
-        function = parents[parents[binder]]
+    def _parameter(self, parameter: ast.arg) -> Clues:
+        parents = self._module.tree.parents
+        function = parents[parents[parameter]]
         if not isinstance(function, Function):
             return _NONE
         parameters = [p for p in function.args.args if p.arg not in ("self", "cls")]
         is_constructor = function.name == "__init__"
         name = getattr(parents[function], "name", "") if is_constructor else function.name
-        places = [binder.arg, *([parameters.index(binder)] if binder in parameters else [])]
-        return frozenset(f"{name}({place})" for place in places)
+        positions = [parameters.index(parameter)] if parameter in parameters else []
+        return frozenset(f"{name}({place})" for place in (parameter.arg, *positions))
 
     def _is_mixed(self, items: list[ast.expr]) -> bool:
         """A record such as `[image, label]`: an array beside something that need not be one."""
-        arrays = [self._is_array(item) for item in items]
+        facts = self._facts
+        arrays = [
+            facts.types_of(item).rank or any(self._is_array(facts.at(item))) for item in items
+        ]
         return any(arrays) and not all(arrays)
 
-    def _is_array(self, node: ast.expr) -> bool:
-        return bool(self._layouts.of(node).rank) or any(
-            isinstance(made, ast.Call) and callee_name(made) in ("imread", "resize", "reset")
-            for made in self._made(node)
+    def _can_vary(self, item: Place) -> bool:
+        """Whether the items that this expression gives can differ in shape, or are ragged."""
+        is_filled = getattr(self._module.assigned_value(item.node), "elts", None) == []
+        return bool(is_filled and self._appended(item.node)) or any(
+            self._makes_varying(p) if p == item else self._varies(p)
+            for p in self._values.step(item)
         )
 
-    def _made(self, node: ast.expr) -> list[ast.expr | None]:
-        if isinstance(node, ast.Name):
-            return [self._origins.value(binder) for binder in self._origins.binders(node)]
-        return [node]
+    def _makes_varying(self, origin: Place) -> bool:
+        match made := origin.node:
+            case ast.List() | ast.Tuple():
+                return self._is_mixed(made.elts)
+            case ast.ListComp(generators=[loop, *_]):
+                source = origin.at(loop.iter)
+                # An outer loop gives this one's items, as it gives a sentence of a text.
+                is_item = any(map(iterated_into, self._values.binders(source)))
+                return bool(loop.ifs) or is_item or self._varies(source)
+            case ast.Call(args=[*_, last]) if origin.called_builtin == "map":
+                return self._varies(origin.at(last))
+            case ast.Call(args=[first, *_]) if (
+                origin.called_builtin == "list" or is_plain_conversion(origin)
+            ):
+                return self._varies(origin.at(first))
+        return bool(_ANY_LENGTH.fullmatch(callee_name(made)))
 
-    def _varies(self, item: ast.expr, depth: int = 0) -> bool:
-        """Whether the items that this expression gives can differ in shape, or are ragged."""
-        origins = self._origins
-        if depth > 3:
-            return False
-        for made in self._made(item):
-            match made:
-                case ast.List(elts=[]) if made is not item and origins.appended(item):
-                    return True
-                case ast.List() | ast.Tuple() if self._is_mixed(made.elts):
-                    return True
-                case ast.ListComp(generators=[loop, *_]):
-                    if loop.ifs or self._is_item(loop.iter) or self._varies(loop.iter, depth + 1):
-                        return True
-                case ast.Call(args=given) if given and (
-                    origins.is_builtin(made, "list", "map") or is_plain_conversion(origins, made)
-                ):
-                    data = given[-1] if callee_name(made) == "map" else given[0]
-                    if self._varies(data, depth + 1):
-                        return True
-                case ast.Call():
-                    if _ANY_LENGTH.fullmatch(callee_name(made)) or any(
-                        self._varies(value, depth + 1) for value in origins.returned(made)
-                    ):
-                        return True
-        return False
+    def _appended(self, node: ast.AST) -> list[ast.expr]:
+        """What the file appends to this variable or attribute."""
+        is_variable = isinstance(node, ast.Name | ast.Attribute)
+        return self._appends.get(self._variable(node), []) if is_variable else []
 
-    def _is_item(self, node: ast.expr) -> bool:
-        """Whether an outer loop gives this, as it gives a sentence of a text."""
-        return any(map(self._origins.iterated, self._origins.binders(node)))
+    def _variable(self, node: ast.AST) -> tuple[str | None, ast.AST | None]:
+        owner = self._module.scopes.owner(node.id, node) if isinstance(node, ast.Name) else None
+        return dotted(node), owner
+
+    @cached_property
+    def _appends(self) -> dict[tuple[str | None, ast.AST | None], list[ast.expr]]:
+        appends = defaultdict(list)
+        for node in self._module.tree.nodes(ast.Attribute):
+            call = self._module.tree.call_of(node) if node.attr == "append" else None
+            if call and len(call.args) == 1 and dotted(node):
+                appends[self._variable(node.value)].append(call.args[0])
+        return appends

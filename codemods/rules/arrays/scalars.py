@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from .layouts import INTEGER, Layouts
-from .origins import Origins
+from tfmigrate.codemods.analysis.builtin_names import is_builtin
+from tfmigrate.codemods.analysis.facts import ModuleFacts
 
 _MATH = re.compile(
     r"math\.(a?(cos|sin|tan)h?|atan2|ceil|exp|fabs|floor|is(inf|nan)|log\d*|pow|sqrt)"
@@ -13,17 +13,17 @@ _MATH = re.compile(
 _CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d*)?[hlL]?(.)")
 
 
-def used_as_numbers(origins: Origins, layouts: Layouts) -> Iterator[ast.expr]:
-    for node in _wanted_as_numbers(origins, layouts):
-        if layouts.of(node).rank:
+def used_as_numbers(facts: ModuleFacts) -> Iterator[ast.expr]:
+    for node in _wanted_as_numbers(facts):
+        if facts.types_of(node).rank:
             yield node
 
 
-def _wanted_as_numbers(origins: Origins, layouts: Layouts) -> Iterator[ast.expr]:
-    module = origins.module
+def _wanted_as_numbers(facts: ModuleFacts) -> Iterator[ast.expr]:
+    module = facts.module
     for name in module.tree.nodes(ast.Name):
         call = module.tree.call_of(name) if name.id in ("int", "float") else None
-        if call and len(call.args) == 1 and origins.is_builtin(call, name.id):
+        if call and len(call.args) == 1 and is_builtin(module, name.id, name):
             yield call.args[0]
     for node, qualified in module.references:
         is_number = qualified in ("numpy.int", "numpy.float") or _MATH.fullmatch(qualified)
@@ -38,20 +38,21 @@ def _wanted_as_numbers(origins: Origins, layouts: Layouts) -> Iterator[ast.expr]
                     yield from (v for v, c in zip(items, letters, strict=True) if c in "deEfFgGi")
     for target in module.tree.nodes(ast.Subscript):
         value = module.assigned_value(target) if type(target.ctx) is ast.Store else None
-        if value and _is_one_element(layouts, target) and _takes_numbers(origins, target):
+        if value and _is_one_element(facts, target) and _takes_numbers(facts, target):
             yield value
 
 
-def _is_one_element(layouts: Layouts, target: ast.Subscript) -> bool:
+def _is_one_element(facts: ModuleFacts, target: ast.Subscript) -> bool:
     indices = target.slice.elts if isinstance(target.slice, ast.Tuple) else [target.slice]
-    return all(layouts.of(index) == INTEGER for index in indices) and (
-        layouts.of(target.value)[:2] == (len(indices), True)
+    return all(facts.types_of(index).is_integer for index in indices) and (
+        facts.types_of(target.value).exact_rank == len(indices)
     )
 
 
-def _takes_numbers(origins: Origins, target: ast.Subscript) -> bool:
+def _takes_numbers(facts: ModuleFacts, target: ast.Subscript) -> bool:
     """An array of objects takes a whole array as one element."""
-    module = origins.module
-    made = filter(None, map(origins.value, origins.binders(target.value)))
-    holds_objects = any(re.search(r"object|'O'|\"O\"", module.code(value)) for value in made)
+    module = facts.module
+    parts = (part for made in facts.origins(target.value) for part in ast.walk(made))
+    names = (facts.constants.dtype(facts.at(p)) for p in parts if isinstance(p, ast.expr))
+    holds_objects = any(name in ("object", "object_", "O") for name in names)
     return getattr(module.tree.parents[target], "targets", ()) == [target] and not holds_objects

@@ -9,8 +9,8 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
     for call in inspection.library_calls(r"slim\.dataset\.Dataset"):
         if not any(use.endswith(".TextLineReader") for use in inspection.uses(call)):
             continue
-        reader = inspection.known.origin(argument(call, "data_sources reader"))
-        decoder = inspection.known.origin(argument(call, "data_sources reader decoder"))
+        reader = inspection.values.origin(argument(call, "data_sources reader"))
+        decoder = inspection.values.origin(argument(call, "data_sources reader decoder"))
         reads_text = reader and reader.module.api(reader.node).endswith(".TextLineReader")
         if reads_text and decoder and decoder.called_api.endswith(".TFExampleDecoder"):
             yield Fault(

@@ -69,7 +69,7 @@ def _epoch_loops(fetch: Place) -> Iterator[Place]:
 def _runs_once(inspection: Inspection, loop: Place) -> bool:
     assert isinstance(loop.node, ast.For)
     bounds = map(loop.at, getattr(loop.node.iter, "args", []))
-    return list(map(inspection.known.constant, bounds)) == [1]
+    return list(map(inspection.constants.of, bounds)) == [1]
 
 
 def _is_one_pass(inspection: Inspection, dataset: Place) -> bool:

@@ -11,7 +11,7 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
     for call in inspection.library_calls(r"tf\.(.*\.)?(FixedLen(Sequence)?|VarLen|Ragged)Feature"):
         has_shape = "FixedLen" in call.called_api
         given = argument(call, "shape dtype" if has_shape else "dtype")
-        dtype = inspection.known.dtype(given)
+        dtype = inspection.constants.dtype(given)
         if given and dtype and dtype not in _STORED:
             stored = (
                 "float32" if dtype.startswith(("float", "double", "half", "bfloat")) else "int64"

@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.arguments import bind
+from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.effects import is_fetch
-from tfmigrate.codemods.analysis.known_values import KnownValues
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.rules.pipelines.context import Context
 
 
@@ -26,10 +25,6 @@ class Check(NamedTuple):
 
 
 class Inspection(Context):
-    def __init__(self, project: Project) -> None:
-        super().__init__(project)
-        self.known = KnownValues(self.values)
-
     def calls_in(self, paths: Iterable[str]) -> Iterator[Place]:
         for module in map(self.project.module, paths):
             yield from (Place(module, call) for call in module.tree.nodes(ast.Call))
@@ -54,39 +49,29 @@ class Inspection(Context):
     def program_uses(self, near: Place, pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, self.uses(near)))
 
-    def is_dataset(self, value: Place, depth: int = 20) -> bool:
-        for origin in self.values.origins(value):
-            if origin.called_api.startswith(("tf.data.", "tf.contrib.data.")):
-                return True
-            if depth and origin.called_method and self.is_dataset(receiver_of(origin), depth - 1):
-                return True
-        return False
-
-
-def receiver_of(call: Place) -> Place:
-    assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
-    return call.at(call.node.func.value)
+    def is_dataset(self, value: Place) -> bool:
+        return Kind.DATASET in self.kinds(value)
 
 
 def argument(call: Place, signature: str) -> Place | None:
     """The argument for the last of these parameters."""
     assert isinstance(call.node, ast.Call)
     names = signature.split()
-    found = (bind(call.node, names) or {}).get(names[-1])
+    found = (given_values(call.node, names) or {}).get(names[-1])
     return call.at(found) if found else None
 
 
 def fetched_by(fetch: Place) -> Place:
     given = argument(fetch, "fetches") if fetch.called_method == "run" else None
-    return given or receiver_of(fetch)
+    return given or fetch.receiver
 
 
 def dataset_behind(context: Context, get_next: Place, maker: str) -> list[tuple[Place, Place]]:
     """For `iterator.get_next()`: each call that can have made the iterator, and its dataset."""
     found = []
-    for origin in context.values.origins(receiver_of(get_next)):
+    for origin in context.values.origins(get_next.receiver):
         if re.fullmatch(maker, origin.called_method):
-            found.append((origin, receiver_of(origin)))
+            found.append((origin, origin.receiver))
         elif re.search(maker, origin.called_api) and (dataset := argument(origin, "dataset")):
             found.append((origin, dataset))
     return found

@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.rules.pipelines.analysis.datasets import building_calls
 from tfmigrate.codemods.rules.pipelines.legacy_api import BATCHES
 
-from .inspection import Check, Fault, Inspection, argument, dataset_behind, receiver_of
+from .inspection import Check, Fault, Inspection, argument, dataset_behind
 
 _ITERATOR = r"make_\w+_iterator"
 _BATCHING = re.compile(r"\.\w*batch(_join)?\(|\.get_next\(")
@@ -39,7 +39,7 @@ def _is_fixed(inspection: Inspection, index: Place) -> bool:
     """A number, or the counter of a loop whose length does not come from the masked batch."""
     if isinstance(index.node, ast.Tuple) and index.node.elts:
         index = index.at(index.node.elts[0])
-    counter = inspection.known.origin(index)
+    counter = inspection.values.origin(index)
     loop = counter.parent if counter else None
     if isinstance(loop, ast.For | ast.comprehension):
         limits = getattr(loop.iter, "args", [])
@@ -47,7 +47,7 @@ def _is_fixed(inspection: Inspection, index: Place) -> bool:
         return is_range and not any(
             type(n) in (ast.Call, ast.Subscript) for a in limits for n in ast.walk(a)
         )
-    return isinstance(inspection.known.constant(index), int)
+    return isinstance(inspection.constants.of(index), int)
 
 
 def _mask_behind(inspection: Inspection, value: Place) -> Place | None:
@@ -100,7 +100,7 @@ def _is_batch(inspection: Inspection, origin: Place) -> bool:
     if isinstance(origin.node, ast.arg):
         parents = origin.module.tree.parents
         return any(
-            _batches(building_calls(inspection, receiver_of(m)))
+            _batches(building_calls(inspection, m.receiver))
             for m in _maps_of(inspection, origin.at(parents[parents[origin.node]]))
         )
     call = _whole(origin)[0]

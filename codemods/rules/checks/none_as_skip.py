@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.rules.pipelines.analysis.trace import Trace, parameter_reads
 from tfmigrate.codemods.syntax.scopes import Function
 
-from .inspection import Check, Fault, Inspection, argument, receiver_of
+from .inspection import Check, Fault, Inspection, argument
 
 _FIX = "dataset = dataset.filter(lambda example: <a boolean tensor>)"
 
@@ -25,7 +25,7 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
         functions = inspection.values.origins(given) if given else ()
         faults = [fault for function in functions for fault in find(inspection, function)]
         # Asked last, as the answer can lie anywhere in the tree.
-        if faults and inspection.is_dataset(receiver_of(call)):
+        if faults and inspection.is_dataset(call.receiver):
             yield from faults
 
 

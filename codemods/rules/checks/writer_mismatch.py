@@ -16,7 +16,7 @@ _SAME_BYTES = {"int8": "uint8", "bool": "uint8"}
 def _find(inspection: Inspection) -> Iterator[Fault]:
     known = list(writers(inspection))
     for path in inspection.files_with(r"LenFeature") if known else ():
-        expected = read_expectations(inspection.values, [path])
+        expected = read_expectations(inspection, [inspection.project.module(path)])
         for specs in expected.specs:
             # A writer of other records may use some of the same keys, but hardly all.
             needed = {spec.key for spec in specs if not spec.optional} or {s.key for s in specs}

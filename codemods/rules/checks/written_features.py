@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.place import Place
 
-from .inspection import Inspection, argument, receiver_of
+from .inspection import Inspection, argument
 
 _LISTS = {"int64_list": "int64", "float_list": "float32", "bytes_list": "string"}
 _NUMPY_DTYPES = {"float": "float64", "double": "float64", "int": "int64", "bool_": "bool"}
@@ -24,22 +24,20 @@ def writers(inspection: Inspection) -> Iterator[dict[object, Written]]:
         given = argument(call, "feature")
         for origin in inspection.values.origins(given) if given else ():
             if isinstance(origin.node, ast.Dict):
-                keys = (
-                    key and inspection.known.constant(origin.at(key)) for key in origin.node.keys
-                )
+                keys = (key and inspection.constants.of(origin.at(key)) for key in origin.node.keys)
                 entries = zip(keys, map(origin.at, origin.node.values), strict=True)
                 yield {key: _written(inspection, value) for key, value in entries}
 
 
 def _written(inspection: Inspection, entry: Place) -> Written:
-    feature = inspection.known.origin(entry)
+    feature = inspection.values.origin(entry)
     keywords = getattr(feature.node, "keywords", []) if feature else []
     if not feature or feature.called_api != "tf.train.Feature" or len(keywords) != 1:
         return Written(entry, None, None, None)
     holder = feature.at(keywords[0].value)
     values = argument(holder, "value") if isinstance(holder.node, ast.Call) else None
     items = _at_this_call(inspection, entry, values) if values else None
-    listed = items and inspection.known.origin(items)
+    listed = items and inspection.values.origin(items)
     is_written_out = (
         listed and isinstance(listed.node, ast.List) and not inspection.values.mutations(listed)
     )
@@ -65,10 +63,10 @@ def _at_this_call(inspection: Inspection, entry: Place, value: Place) -> Place:
 
 def _raw_dtype(inspection: Inspection, data: Place) -> str | None:
     """`array.astype(np.float32).tobytes()`, or the like."""
-    call = inspection.known.origin(data)
+    call = inspection.values.origin(data)
     if call is None or call.called_method not in ("tostring", "tobytes"):
         return None
-    array = inspection.known.origin(receiver_of(call))
+    array = inspection.values.origin(call.receiver)
     dtype = None
     if array and array.called_method == "astype":
         dtype = argument(array, "dtype")
@@ -76,5 +74,5 @@ def _raw_dtype(inspection: Inspection, data: Place) -> str | None:
         dtype = argument(array, "_ dtype")
     if dtype is None:
         return None
-    name = dtype.module.api(dtype.node).partition("numpy.")[2] or inspection.known.constant(dtype)
+    name = dtype.module.api(dtype.node).partition("numpy.")[2] or inspection.constants.of(dtype)
     return _NUMPY_DTYPES.get(name, name) if isinstance(name, str) and len(name) > 2 else None

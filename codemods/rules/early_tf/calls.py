@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate.codemods.rules.names.arguments import bind, is_spread
+from tfmigrate.codemods.analysis.arguments import bind, is_spread
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .renames import Signature

@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable
 from enum import Enum, auto
 
-from tfmigrate.codemods.rules.python2.number_kinds import Kind, Kinds
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES
+from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.syntax.module import Module
 
 from .renames import Signature
 
+_PREMISES = Premises(is_python2=True)  # An axis or a size that is divided stays an integer.
 _LABELS = re.compile(r"(?i)label|target|truth|y_true|\by_$")
 _PREDICTIONS = re.compile(r"(?i)logit|pred|score")
 _AXIS = re.compile(r"(?i)(?:^|[._])(?:axis|dim)$")
@@ -27,20 +30,16 @@ class Reader:
     """Tells a call's meaning from its arguments."""
 
     def __init__(self, module: Module) -> None:
-        self._module, self._kinds = module, Kinds(module, {})
+        self._module, self._facts = module, Facts.of(module, _PREMISES)
 
     def _is_integer(self, node: ast.expr) -> bool:
-        return self._kinds.of(node) is Kind.INT
+        return self._facts.types_of(node).is_integer
 
     def _is_axis(self, node: ast.expr) -> bool:
         return self._is_integer(node) or bool(_AXIS.search(self._module.code(node)))
 
     def is_list(self, node: ast.expr) -> bool:
-        if isinstance(node, ast.Name):
-            binders = self._module.scopes.bindings(node.id, node)
-            values = [self._module.assigned_value(binder) for binder in binders]
-            return bool(values) and all(isinstance(v, ast.List | ast.ListComp) for v in values)
-        return isinstance(node, ast.List | ast.Tuple | ast.ListComp)
+        return self._facts.types_of(node).kinds <= SEQUENCES
 
     def concat(self, call: ast.Call, keywords: set[str | None]) -> Meaning:
         if "axis" in keywords:

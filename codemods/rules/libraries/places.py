@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import move_names
-from tfmigrate.codemods.rules.names.missing import is_guarded
 from tfmigrate.codemods.syntax.editor import Editor
 
 _GONE = ""

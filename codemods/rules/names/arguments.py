@@ -1,44 +1,15 @@
-"""Match a call's arguments to one signature, and re-label them for another."""
+"""Re-labels a call's arguments for another signature."""
 
 import ast
 import re
 from collections.abc import Mapping, Sequence
 
+from tfmigrate.codemods.analysis.arguments import Argument
 from tfmigrate.codemods.syntax.editor import Editor
 
-Argument = ast.expr | ast.keyword
 Labels = list[tuple[Argument, str]]
 
 _UP_TO_ARGUMENT = re.compile(r"(?:[\s)\\]|#.*)*[,(](?:[\s\\]|#.*)*")
-
-
-def is_spread(call: ast.Call) -> bool:
-    return any(isinstance(argument, ast.Starred) for argument in call.args) or any(
-        keyword.arg is None for keyword in call.keywords
-    )
-
-
-def bind(call: ast.Call, parameters: Sequence[str]) -> dict[str, Argument] | None:
-    """The arguments that the source shows, by parameter; None if the signature rejects them."""
-    named = [name for name in parameters if not name.startswith("*")]
-    variadic = {name.count("*") for name in parameters}
-    bound: dict[str, Argument] = {}
-    for index, argument in enumerate(call.args):
-        if isinstance(argument, ast.Starred) or (index >= len(named) and 1 in variadic):
-            break
-        if index >= len(named):
-            return None
-        bound[named[index]] = argument
-    for keyword in call.keywords:
-        if keyword.arg in bound or (keyword.arg not in (*named, None) and 2 not in variadic):
-            return None
-        if keyword.arg:
-            bound[keyword.arg] = keyword
-    return bound
-
-
-def values(bound: Mapping[str, Argument]) -> dict[str, ast.expr]:
-    return {name: a.value if isinstance(a, ast.keyword) else a for name, a in bound.items()}
 
 
 def relabel(

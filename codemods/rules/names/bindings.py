@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.catalog import TF, V1, Target
+from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.analysis.usage import unbound_names
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
@@ -16,7 +17,7 @@ from tfmigrate.codemods.syntax.scopes import bound_name
 
 from . import spelling, successors
 from .families import NO_SUCCESSOR, family_of
-from .missing import is_guarded, report_missing
+from .missing import report_missing
 from .programs import FileFacts
 from .successors import Dialect
 

@@ -4,6 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.guards import TF_VERSION_NAMES
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
@@ -15,7 +19,6 @@ from .successors import Dialect
 
 RULE_NAME = "changed-results"
 _SUSPECT = re.compile(r"(?i)shuffle_and_repeat|version")
-_VERSIONS = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 _MEANS_ONE = re.compile(r"1(\.\d*)*")
 
 
@@ -26,18 +29,21 @@ def check_results(editor: Editor, facts: FileFacts) -> None:
     suspects = set(filter(_SUSPECT.search, {name for _, name in module.references}))
     for node in (node for node, name in module.references if name in suspects):
         name, call = module.api(node), module.tree.call_of(node)
-        if call and name.endswith(".shuffle_and_repeat") and _is_seeded(call, 2):
+        if call and name.endswith(".shuffle_and_repeat") and _is_seeded(module, call):
             _report_order(editor, call)
-        elif name.startswith(_VERSIONS) and ".compat.v" not in module.text:
+        elif name.startswith(TF_VERSION_NAMES) and not _knows_tf2(module):
             _pin_version(editor, node)
     if any(use.startswith(("tf.data.", "tf.contrib.data.")) for use in facts.first_uses):
         for call in _seeded_shuffles(module):
             _report_order(editor, call)
 
 
-def _is_seeded(call: ast.Call, place: int) -> bool:
-    seeds = [*call.args[place : place + 1], *(k.value for k in call.keywords if k.arg == "seed")]
-    return any(not (isinstance(seed, ast.Constant) and seed.value is None) for seed in seeds)
+def _knows_tf2(module: Module) -> bool:
+    return any(".compat.v" in qualified for _, qualified in module.references)
+
+
+def _is_seeded(module: Module, call: ast.Call) -> bool:
+    return is_seeded(Facts.of(module).values, Place(module, call))
 
 
 def _seeded_shuffles(module: Module) -> Iterator[ast.Call]:
@@ -45,7 +51,7 @@ def _seeded_shuffles(module: Module) -> Iterator[ast.Call]:
     if any(node.attr == "repeat" for node in attributes):
         for node in attributes:
             call = module.tree.call_of(node) if node.attr == "shuffle" else None
-            if call and _is_seeded(call, 1) and is_dataset(module, call):
+            if call and _is_seeded(module, call) and is_dataset(module, call):
                 yield call
 
 
@@ -60,7 +66,7 @@ def _pin_version(editor: Editor, reference: ast.expr) -> None:
     """`if tf.__version__[0] != "1": raise` must go on taking the branch that was migrated."""
     module = editor.module
     version = reference
-    while module.api(version) not in _VERSIONS and isinstance(version, ast.Attribute):
+    while module.api(version) not in TF_VERSION_NAMES and isinstance(version, ast.Attribute):
         version = version.value
     for outer in module.tree.ancestors(version):
         match outer:

@@ -1,19 +1,15 @@
 """Methods and attributes that TF1 datasets had and TF2 datasets lack."""
 
 import ast
-import re
-from bisect import bisect_left
 
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.usage import DATASET_MEMBERS
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.tree import position
 
 from .methods import attribute_to_call, method_to_function
 from .programs import FileFacts
-
-_DEPTH = 20
-_MAKES_ITERATOR = re.compile(r"make_\w+_iterator|from_structure|from_string_handle|Iterator|iter")
 
 
 def rewrite_members(editor: Editor, facts: FileFacts) -> None:
@@ -39,42 +35,17 @@ def _is_plain_class(module: Module, node: ast.expr) -> bool:
 def _is_dataset_member(module: Module, facts: FileFacts, node: ast.Attribute) -> bool:
     if not isinstance(node.ctx, ast.Load) or module.api(node.value).startswith("tf."):
         return False
-    origin = _origin(module, node.value)
-    if isinstance(origin, ast.Call):
-        callee = getattr(origin.func, "attr", None) or getattr(origin.func, "id", "")
-        if _MAKES_ITERATOR.fullmatch(callee):
-            return False
-    if is_dataset(module, origin):
-        return True
+    kinds = Facts.of(module).types_of(node.value).kinds
+    if kinds & {Kind.DATASET, Kind.ITERATOR}:
+        return Kind.DATASET in kinds
     looks_like_iterator = "iter" in module.code(node.value).rpartition(".")[2].lower()
     return node.attr not in facts.own_members and not (
         looks_like_iterator and node.attr.startswith("output_")
     )
 
 
-def _origin(module: Module, node: ast.expr) -> ast.expr:
-    """The value that a variable was last given, as far as the source shows it."""
-    for _ in range(_DEPTH):
-        if not isinstance(node, ast.Name):
-            break
-        bindings = module.scopes.bindings(node.id, node)
-        earlier = bisect_left(bindings, position(module.tree.statement(node)), key=position)
-        if not earlier or (value := module.assigned_value(bindings[earlier - 1])) is None:
-            break
-        node = value
-    return node
-
-
 def is_dataset(module: Module, node: ast.expr) -> bool:
-    for _ in range(_DEPTH):
-        if not isinstance(node, ast.Call):
-            return False
-        if module.api(node.func).startswith(("tf.data.", "tf.contrib.data.")):
-            return True
-        if not isinstance(node.func, ast.Attribute):
-            return False
-        node = _origin(module, node.func.value)
-    return False
+    return Kind.DATASET in Facts.of(module).types_of(node).kinds
 
 
 def _rewrite_member(editor: Editor, node: ast.Attribute) -> None:

@@ -1,16 +1,28 @@
 """Replaces `shape[i].value` in programs that keep TF2's shapes."""
 
+import ast
+from collections.abc import Iterator
+
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 
-from .dimensions import dimension_values
 from .methods import attribute_to_call
 from .programs import FileFacts, survey
 
 
+def _dimension_values(module: Module) -> Iterator[ast.Attribute]:
+    for node in module.tree.nodes(ast.Attribute):
+        is_read = node.attr == "value" and type(node.ctx) is ast.Load
+        if is_read and Kind.DIMENSION in Facts.of(module).types_of(node.value).kinds:
+            yield node
+
+
 def _replace(editor: Editor, facts: FileFacts) -> None:
     if not facts.graph_mode:
-        for node in dimension_values(editor.module):
+        for node in _dimension_values(editor.module):
             attribute_to_call(editor, node, f"{editor.imports.tf(node)}.compat.dimension_value(")
 
 

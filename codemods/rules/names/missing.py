@@ -1,9 +1,7 @@
 """Names that current TensorFlow lacks: when they matter, and what the owner is told."""
 
 import ast
-import re
 
-from tfmigrate.codemods.analysis.catalog import TF
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
@@ -12,41 +10,6 @@ from tfmigrate.codemods.syntax.scopes import Function
 from .advice import ESTIMATOR_FIX, way_out
 from .families import NO_SUCCESSOR
 from .spelling import REMOVED, short
-
-_FALLBACK_LENGTH = 12  # Statements. A longer `try` is no test of whether a name exists.
-_CATCHES_MISSING = re.compile(r"\b(Attribute|Import|ModuleNotFound)Error\b|^Exception$")
-
-
-def is_guarded(module: Module, node: ast.AST) -> bool:
-    """Whether the owner already tests that the name exists, and has a fallback."""
-    inner = node
-    for outer in module.tree.ancestors(node):
-        if isinstance(outer, Function):
-            break
-        if isinstance(outer, ast.If | ast.IfExp) and "hasattr(" in module.code(outer.test):
-            return True
-        if isinstance(outer, ast.Try) and inner in outer.body and _has_fallback(module, outer):
-            return True
-        inner = outer
-    return False
-
-
-def _has_fallback(module: Module, attempt: ast.Try) -> bool:
-    simple = all(isinstance(s, ast.Import | ast.ImportFrom | ast.Assign) for s in attempt.body)
-    return (
-        simple
-        and len(attempt.body) <= _FALLBACK_LENGTH
-        and any(
-            (handler.type is None or _CATCHES_MISSING.search(module.code(handler.type)))
-            and not isinstance(handler.body[-1], ast.Raise)
-            and not any(
-                isinstance(node, ast.alias)
-                and module.import_target(node).startswith(f"{TF}.contrib")
-                for node in ast.walk(handler)
-            )
-            for handler in attempt.handlers
-        )
-    )
 
 
 def runs_on_import(module: Module, node: ast.AST) -> bool:

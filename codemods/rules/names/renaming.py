@@ -11,6 +11,7 @@ from functools import cache, partial
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.catalog import TF, V1, Entry, Target
+from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.tree import dotted
@@ -19,7 +20,6 @@ from . import arguments, spelling, successors
 from .bindings import Bindings
 from .families import NO_SUCCESSOR, family_of
 from .missing import (
-    is_guarded,
     report_estimator,
     report_missing,
     report_placeholders,

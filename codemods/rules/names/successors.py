@@ -6,11 +6,12 @@ from enum import Enum
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.arguments import Argument, bind, is_spread, values_of
 from tfmigrate.codemods.analysis.catalog import TF, Target
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.syntax.module import Module
 
 from . import arguments
-from .dtypes import is_float
 from .reviewed import CASTS, DATASETS, NATIVE
 
 STANDARDIZATION = "image.per_image_standardization"
@@ -68,17 +69,21 @@ def for_value(public: str, is_module: bool, dialect: Dialect) -> Target:
 def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> Choice:
     if public == "nn.dropout":
         dialect = _dialect_of_dropout(module, call, dialect)
-    if public == STANDARDIZATION and call.args and is_float(module, call.args[0]):
+    if (
+        public == STANDARDIZATION
+        and call.args
+        and Facts.of(module).types_of(call.args[0]).is_floating
+    ):
         return Choice(Target(TF, public))
     target = for_value(public, False, dialect)
     signatures = catalog.signatures(public)
     if signatures is None or (target.path == public and dialect is not Dialect.TF1):
         return Choice(target)
-    bound = arguments.bind(call, signatures.tf1)
+    bound = bind(call, signatures.tf1)
     if bound is None:
-        is_tf2 = catalog.fate(public) == "differs" and arguments.bind(call, signatures.tf2)
+        is_tf2 = catalog.fate(public) == "differs" and bind(call, signatures.tf2)
         return Choice(Target(TF, public) if is_tf2 else target)
-    if not arguments.is_spread(call) and (native := _native(module, public, call, bound)):
+    if not is_spread(call) and (native := _native(module, public, call, bound)):
         return native
     return Choice(target, drift(public, call))
 
@@ -92,7 +97,7 @@ def drift(public: str, call: ast.Call) -> arguments.Labels:
         or any(isinstance(a, ast.Starred) for a in call.args)
     ):
         return []
-    bound = arguments.bind(call, signatures.tf1) or {}
+    bound = bind(call, signatures.tf1) or {}
     renamed = _RENAMED_IN_V1.get(public, {})
     return arguments.relabel(bound, signatures.v1, renamed) or []
 
@@ -108,14 +113,14 @@ _RENAMED_IN_V1 = {
 
 
 def _native(
-    module: Module, public: str, call: ast.Call, bound: dict[str, arguments.Argument]
+    module: Module, public: str, call: ast.Call, bound: dict[str, Argument]
 ) -> Choice | None:
     if public in CASTS and len(call.args) == 1 and not call.keywords:
         after = module.text[module.span(call.args[0])[1] : module.span(call)[1]]
         if after and not after.strip(") "):
             return Choice(Target(TF, "cast"), dtype=CASTS[public])
     native = NATIVE.get(public)
-    if native is None or (native.holds and not native.holds(arguments.values(bound))):
+    if native is None or (native.holds and not native.holds(values_of(bound))):
         return None
     signatures = catalog.signatures(native.name)
     assert signatures is not None

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.analysis.effects import EffectFinder
-from tfmigrate.codemods.analysis.kinds import Kind, kinds
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import position
 
@@ -52,16 +51,19 @@ class Memory:
     record_takers: set[tuple[str, str]] = field(default_factory=set)  # Helpers, by file and name.
 
 
-class Context:
+class Context(Facts):
     def __init__(self, project: Project, memory: Memory | None = None) -> None:
+        super().__init__(project)
         self.project = project
         memory = memory or Memory()
         self.links, self.record_takers = memory.links, memory.record_takers
-        self.values = Values(project)
-        self.effects = EffectFinder(self.values, lambda place: marker_of(place) in HEAD_MARKERS)
+        self._marked_kinds = self.values.gathering(self._marked_kind)
         self.batching: dict[tuple[ast.AST, ...], bool] = {}
         self._by_body: dict[str, dict[ast.AST, list[Place]]] = {}
         self._matches: dict[tuple[str, re.Pattern[str]], bool] = {}
+
+    def is_source(self, call: Place) -> bool:
+        return marker_of(call) in HEAD_MARKERS
 
     def calls(self) -> Iterator[Place]:
         """`legacy_calls` of every file."""
@@ -85,10 +87,13 @@ class Context:
         return self.link(head).owners if marker_of(head) else {site_of(head)}
 
     def kinds(self, place: Place) -> set[Kind]:
-        origins = self.values.origins(place)
-        if origins and all(marker_of(origin) is Marker.NEXT for origin in origins):
-            return {Kind.TUPLE if self.link(o).layout.is_tuple else Kind.TENSOR for o in origins}
-        return kinds(self.values, place)
+        marked = self._marked_kinds(place)
+        return set(marked) if marked and Kind.UNKNOWN not in marked else self.types.of(place).kinds
+
+    def _marked_kind(self, origin: Place) -> list[Kind]:
+        if marker_of(origin) is not Marker.NEXT:
+            return [Kind.UNKNOWN]
+        return [Kind.TUPLE if self.link(origin).layout.is_tuple else Kind.TENSOR]
 
     def uses(self, place: Place) -> set[str]:
         """Library names used anywhere in a program with this place."""

@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.arguments import bind, is_constant
+from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.place import Place
 
 from .refusal import Refusal
@@ -74,7 +74,7 @@ def arguments_of(call: Place, signature: str | None = None) -> dict[str, ast.exp
     assert isinstance(node, ast.Call)
     if isinstance(node.func, ast.Name) and len(call.module.scopes.bindings(node.func.id, node)) > 1:
         raise Refusal(call, "the queue function is chosen at run time", "Call it by its name.")
-    bound = bind(node, (signature or SIGNATURES[call.called_api]).split())
+    bound = given_values(node, (signature or SIGNATURES[call.called_api]).split())
     if bound is None:
         raise Refusal(call, "arguments come from `*` or `**`", "Write the arguments out.")
     arguments = {name: value for name, value in bound.items() if not is_constant(value, None)}

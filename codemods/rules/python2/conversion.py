@@ -6,10 +6,10 @@ from tfmigrate.codemods.syntax.editor import Editor
 
 from . import RULE_NAME, division, hash_order, library, lists, relative_imports, statements
 from .evidence import CONVERTED_NOTEBOOK, SHEBANG
-from .programs import Plan
+from .programs import Verdict
 
 
-def convert(editor: Editor, plan: Plan) -> None:
+def convert(editor: Editor, plan: Verdict) -> None:
     module = editor.module
     imports = relative_imports.make_explicit(editor, plan.siblings) if plan.siblings else set()
     library.convert(editor, plan, imports)

@@ -3,33 +3,41 @@
 import ast
 import re
 
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, Span
 
 from . import RULE_NAME, SHIM
-from .evidence import builtin_called, has_future
-from .number_kinds import Kind, Kinds
-from .programs import Plan
+from .evidence import has_future
+from .programs import Verdict
 
 _Division = ast.BinOp | ast.AugAssign
 
 
-def convert(editor: Editor, plan: Plan) -> list[ast.AST]:
+def convert(editor: Editor, plan: Verdict) -> list[ast.AST]:
     """Returns the divisions that may be of integers."""
     module, found = editor.module, list[ast.AST]()
     if has_future(module, "division"):
         return found
-    kinds = Kinds(module, plan.kinds)
+    facts = Facts.of(module, Premises(plan.types, is_python2=True))
     nodes: list[_Division] = [*module.tree.nodes(ast.BinOp), *module.tree.nodes(ast.AugAssign)]
     for node in nodes:
         if not isinstance(node.op, ast.Div):
             continue
-        sides = {kinds.of(side) for side in _sides(node)}
-        if Kind.FLOAT in sides:
+        left = (
+            facts.types_of(node.left)
+            if isinstance(node, ast.BinOp)
+            else facts.types.before(facts.at(node.target))
+        )
+        sides = [left, facts.types_of(_sides(node)[1])]
+        if any(side.is_floating for side in sides):
             continue
         found.append(node)
-        if _must_be_integer(module, node) or (sides == {Kind.INT} and not plan.doubt):
+        are_integral = all(side.is_integral for side in sides)
+        if _must_be_integer(module, node) or (are_integral and not plan.doubt):
             slash = _slash(module, node)
             editor.replace((slash, slash + 1), "//")
             editor.report(RULE_NAME, node, Status.CONVERTED, "Integer `/` became `//`.")

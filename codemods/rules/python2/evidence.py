@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.rules.moved_names import is_builtin
+from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
+from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
+from tfmigrate.codemods.analysis.guards import is_for_one_python
+from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Types
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import Tree
@@ -28,7 +31,6 @@ _NEW_MODULES = re.compile(
     r"(?:urllib\.(?:request|parse|error)|queue|pathlib|dataclasses|asyncio|_pickle|tkinter)\b"
 )
 _GAVE_LISTS = {"keys", "items", "map", "zip", "filter", "range"}
-_VERSION_TEST = re.compile(r"version|PY[23]|py[23]|hasattr|(?i:python_?[23])")
 
 
 class Sign(NamedTuple):
@@ -40,32 +42,47 @@ class Sign(NamedTuple):
     function: str | None  # The outermost function or method around it.
 
 
-class Scan(NamedTuple):
+class VersionSigns(NamedTuple):
     repaired: int | None  # The first line that only Python 2 can parse.
     declared: str  # The major version that the shebang or the notebook's kernel names.
     python2: list[Sign]
     python3: int | None  # A line that fails on Python 2.
     divides: bool  # With a `/` that floors integers on Python 2.
+    flags: list[tuple[str, Types]]  # Those that it defines.
+    assigned: frozenset[str]  # The attributes that it assigns, other than on `self`.
 
 
-def scan(module: Module, repaired: int | None) -> Scan:
+def scan(module: Module, repaired: int | None) -> VersionSigns:
     declared = match["version"][0] if (match := SHEBANG.match(module.text)) else ""
     python3 = _python3_sign(module, repaired is not None)
     operations: list[ast.BinOp | ast.AugAssign] = [
         *module.tree.nodes(ast.BinOp),
         *module.tree.nodes(ast.AugAssign),
     ]
-    return Scan(
+    return VersionSigns(
         repaired,
         "3" if CONVERTED_NOTEBOOK in module.text else declared,
         [
             Sign(module.line(node), name, f"`{shown or name}`", _enclosing_function(module, node))
             for node, name, shown in _python2_signs(module)
-            if not is_guarded(module, node)
+            if not is_for_one_python(module, node)
         ],
         module.line(python3) if python3 else None,
         any(type(node.op) is ast.Div for node in operations) and not has_future(module, "division"),
+        [(flag.name, _flag_types(flag)) for flag in flags_defined(module) if not flag.is_argparse],
+        frozenset(
+            node.attr
+            for node in module.tree.nodes(ast.Attribute)
+            if type(node.ctx) is ast.Store and getattr(node.value, "id", "") != "self"
+        ),
     )
+
+
+def _flag_types(flag: FlagDefinition) -> Types:
+    """A default was never converted to its flag's type, so the two must agree."""
+    default = flag.default.operand if isinstance(flag.default, ast.UnaryOp) else flag.default
+    declared = flag.type, type(default.value) if isinstance(default, ast.Constant) else None
+    return Types([{("integer", int): INTEGER, ("float", float): FLOAT}.get(declared, UNKNOWN)])
 
 
 def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
@@ -83,7 +100,8 @@ def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
         if module.code(statement).startswith("print >>"):
             yield statement, "print >>", ""
     own = {function.name for function in tree.nodes(ast.FunctionDef)}
-    has_pandas = "pandas" in module.text  # Its `iteritems` outlived Python 2.
+    libraries = (module.import_target(alias).partition(".")[0] for alias in tree.nodes(ast.alias))
+    has_pandas = "pandas" in libraries  # Its `iteritems` outlived Python 2.
     for call in tree.nodes(ast.Call):
         called = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         if called in OLD_METHODS and is_old_method(call) and called not in own and not has_pandas:
@@ -117,33 +135,11 @@ def _use_as_list(module: Module, call: ast.Call, has_pandas: bool) -> str | None
     return None
 
 
-def builtin_called(module: Module, call: ast.AST) -> str:
-    """The name of the built-in function, if the node calls one."""
-    if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
-        return call.func.id if is_builtin(module, call.func.id, call) else ""
-    return ""
-
-
 def has_future(module: Module, feature: str) -> bool:
     return any(
         statement.module == "__future__" and any(a.name == feature for a in statement.names)
         for statement in module.tree.nodes(ast.ImportFrom)
     )
-
-
-def is_guarded(module: Module, node: ast.AST) -> bool:
-    """Whether the node stands in code that was written to run on both versions."""
-    for outer in module.tree.ancestors(node):
-        if isinstance(outer, ast.If | ast.IfExp) and _VERSION_TEST.search(module.code(outer.test)):
-            return True
-        if isinstance(outer, ast.Try) and len(outer.body) <= 3:
-            is_simple = not any(hasattr(statement, "body") for statement in outer.body)
-            for handler in outer.handlers if is_simple else ():
-                caught = module.code(handler.type) if handler.type else "Exception"
-                is_import = isinstance(outer.body[0], ast.Import | ast.ImportFrom)
-                if re.search("Import|Name|Attribute|NotFound", caught) or is_import:
-                    return True
-    return False
 
 
 def python3_syntax(tree: Tree) -> ast.AST | None:
@@ -167,7 +163,7 @@ def _python3_sign(module: Module, was_repaired: bool) -> ast.AST | None:
     if node := python3_syntax(tree):
         return node
     for alias in tree.nodes(ast.alias):
-        if _NEW_MODULES.match(module.import_target(alias)) and not is_guarded(module, alias):
+        if _NEW_MODULES.match(module.import_target(alias)) and not is_for_one_python(module, alias):
             return alias
     has_print_function = was_repaired or has_future(module, "print_function")
     for call in tree.nodes(ast.Call):

@@ -2,12 +2,13 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 
 from . import RULE_NAME
-from .evidence import builtin_called
 
 _VIEWS = {"keys", "values", "items", "iterkeys", "itervalues", "iteritems"}
 _MESSAGE = (
@@ -43,17 +44,18 @@ def _depends_on_hashes(module: Module, call: ast.Call) -> bool:
 
 
 def _is_unordered(module: Module, items: ast.expr, with_dicts: bool) -> bool:
-    made: list[ast.expr | None] = [items]
-    if isinstance(items, ast.Name):
-        made = list(map(module.assigned_value, module.scopes.bindings(items.id, items)[:8]))
-    for value in filter(None, made):
+    for value in Facts.of(module).origins(items):
         if isinstance(value, ast.Set | ast.SetComp) or builtin_called(module, value) == "set":
             return True
         is_view = isinstance(value, ast.Call) and getattr(value.func, "attr", "") in _VIEWS
         is_dict = is_view or isinstance(value, ast.Dict | ast.DictComp)
-        if with_dicts and is_dict and "OrderedDict" not in module.text:
+        if with_dicts and is_dict and not _has_ordered_dicts(module):
             return True
     return False
+
+
+def _has_ordered_dicts(module: Module) -> bool:
+    return "collections.OrderedDict" in Facts.of(module).values.symbols.uses(module.path)
 
 
 def _is_sorted_after(module: Module, call: ast.Call) -> bool:

@@ -6,14 +6,17 @@ import re
 from collections.abc import Collection
 from functools import cache, partial
 
+from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.guards import is_for_one_python
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import is_builtin, move_names, spell
+from tfmigrate.codemods.rules.moved_names import move_names, spell
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 
 from . import RULE_NAME, SHIM, fixers
-from .evidence import builtin_called, is_guarded
-from .programs import Plan
+from .programs import Verdict
 
 _BUILTINS = {
     "xrange": "builtins:range",
@@ -66,7 +69,7 @@ def _moves() -> dict[str, str]:
     return moves | _NAMES
 
 
-def convert(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None:
+def convert(editor: Editor, plan: Verdict, done: Collection[ast.AST]) -> None:
     """`done` holds the import statements that are already rewritten."""
     module = editor.module
     removed = _remove_default_encoding(editor)
@@ -79,16 +82,16 @@ def convert(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None:
         if name.id in _BUILTINS and name.id not in plan.provided:
             # `file` and `long` are also everyday variables, perhaps of another module.
             is_sure = name.id not in ("file", "long") or not has_unknown_names
-            is_kept = is_guarded(module, name) or module.tree.statement(name) in removed
+            is_kept = is_for_one_python(module, name) or module.tree.statement(name) in removed
             if is_sure and is_builtin(module, name.id, name) and not is_kept:
                 _rename_builtin(editor, name)
     for call in module.tree.nodes(ast.Call):
-        if not is_guarded(module, call) and _convert_call(editor, call, plan):
+        if not is_for_one_python(module, call) and _convert_call(editor, call, plan):
             function = module.code(call.func).rpartition(".")[2]
             editor.report(RULE_NAME, call, Status.CONVERTED, f"`{function}` works as on Python 2.")
 
 
-def _move_imports(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None:
+def _move_imports(editor: Editor, plan: Verdict, done: Collection[ast.AST]) -> None:
     module = editor.module
 
     def moves(name: str) -> str | None:
@@ -99,7 +102,7 @@ def _move_imports(editor: Editor, plan: Plan, done: Collection[ast.AST]) -> None
         return _moves().get(name)
 
     def skip(node: ast.AST) -> bool:
-        return node in done or is_guarded(module, node)
+        return node in done or is_for_one_python(module, node)
 
     for node, old in move_names(editor, moves, plan.is_star_imported, skip):
         editor.report(RULE_NAME, node, Status.CONVERTED, f"Replaced `{old}`.")
@@ -116,7 +119,7 @@ def _remove_default_encoding(editor: Editor) -> set[ast.stmt]:
     module, removed = editor.module, set[ast.stmt]()
     for statement in module.tree.nodes(ast.Expr):
         call = statement.value
-        if isinstance(call, ast.Call) and not is_guarded(module, call):
+        if isinstance(call, ast.Call) and not is_for_one_python(module, call):
             is_reload = module.code(call) == "reload(sys)"
             if is_reload or module.resolve(call.func) == "sys.setdefaultencoding":
                 editor.remove(statement)
@@ -135,7 +138,7 @@ def _rename_builtin(editor: Editor, name: ast.Name) -> None:
     editor.report(RULE_NAME, name, Status.CONVERTED, f"Replaced `{name.id}`.")
 
 
-def _convert_call(editor: Editor, call: ast.Call, plan: Plan) -> bool:
+def _convert_call(editor: Editor, call: ast.Call, plan: Verdict) -> bool:
     module = editor.module
     builtin, api = builtin_called(module, call), module.api(call.func)
     method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
@@ -247,15 +250,10 @@ def _as_text(editor: Editor, call: ast.Call, is_csv: bool) -> bool:
 
 def _opening(module: Module, file: ast.expr) -> ast.Call | None:
     """The call of `open` that gave this file."""
-    value: ast.AST | None = file
-    if isinstance(file, ast.Name):
-        earlier = [
-            binder
-            for binder in module.scopes.bindings(file.id, file)
-            if module.span(binder) < module.span(file)
-        ]
-        parent = module.tree.parents[earlier[-1]] if earlier else None
-        value = getattr(parent, "context_expr", None) or getattr(parent, "value", None)
+    origin = Facts.of(module).values.origin(Place(module, file))
+    value = origin and origin.node
+    if origin and isinstance(item := origin.parent, ast.withitem):
+        value = item.context_expr
     is_open = value is not None and builtin_called(module, value) in ("open", "file")
     return value if is_open and isinstance(value, ast.Call) else None
 

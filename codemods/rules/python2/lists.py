@@ -4,14 +4,16 @@ import ast
 import re
 from functools import partial
 
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import dotted
 
 from . import RULE_NAME, fixers
-from .evidence import builtin_called, is_guarded, is_old_method
-from .programs import Plan
+from .evidence import is_old_method
+from .programs import Verdict
 
 _FIXERS = {"range": "xrange", "map": "map", "zip": "zip", "filter": "filter"}
 _ITERATE_ONCE = {
@@ -21,14 +23,14 @@ _ITERATE_ONCE = {
 _ALSO_ITERATE_ONCE = {"join", "extend", "update", "OrderedDict", "Counter", "izip", "product"}
 
 
-def convert(editor: Editor, plan: Plan) -> None:
+def convert(editor: Editor, plan: Verdict) -> None:
     module = editor.module
     own = plan.provided | {function.name for function in module.tree.nodes(ast.FunctionDef)}
     for call in module.tree.nodes(ast.Call):
         method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
         name = builtin_called(module, call)
         is_view = method in ("keys", "values", "items") and not (call.args or call.keywords)
-        if is_old_method(call) and method not in own and not is_guarded(module, call):
+        if is_old_method(call) and method not in own and not is_for_one_python(module, call):
             _old_method(editor, call)
             editor.report(RULE_NAME, call, Status.CONVERTED, f"Replaced `.{method}()`.")
         elif name == "filter" and call.args and module.code(call.args[0]).startswith("str."):

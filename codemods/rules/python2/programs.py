@@ -8,15 +8,18 @@ from functools import cache
 from itertools import filterfalse
 from operator import itemgetter
 
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.types.domain import Types
+from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.rules.moved_names import star_imported
 
 from . import evidence
-from .evidence import Scan
-from .number_kinds import Kind, Kinds, flag_kinds
+from .evidence import VersionSigns
 from .relative_imports import Siblings, package_members
 
 _PROVIDABLE = (*evidence.OLD_BUILTINS, *evidence.OLD_METHODS, "long", "cmp", "file", "round")
+_FLOORING, _DIVIDING = Premises(is_python2=True), Premises()
 _DECLARED = re.compile(r"\n(?:def|class) (\w+)")
 
 
@@ -27,7 +30,7 @@ class _Strength(IntEnum):
 
 
 @dataclass
-class Plan:
+class Verdict:
     reason: str  # Why the file is taken for Python 2.
     is_certain: bool
     # Why it may also run on Python 3. Then only what fails there is converted.
@@ -36,19 +39,19 @@ class Plan:
     is_star_imported: bool
     siblings: Siblings | None
     is_seeded: bool  # Its program calls `random.seed`.
-    kinds: dict[str, Kind] = field(default_factory=dict)  # Of imported constants, and of flags.
+    types: dict[str, Types] = field(default_factory=dict)  # Of imported constants, and of flags.
     unconverted: tuple[str, ...] = ()  # Read-only files that it imports and that divide.
 
 
 class _Survey:
-    def __init__(self, project: Project, scans: Mapping[str, Scan]) -> None:
+    def __init__(self, project: Project, scans: Mapping[str, VersionSigns]) -> None:
         self.project, self.graph, self.scans = project, project.graph, scans
         self.provided = cache(self._provided)
         self._defined = cache(self._defined_in)
-        self._assigned = cache(self._attributes_assigned_in)
-        self._flags = cache(lambda path: flag_kinds(project.sources[path].text))
         self._program_flags = cache(self._flags_in)
-        self._reassigned = cache(lambda files: frozenset().union(*map(self._assigned, files)))
+        self._reassigned = cache(
+            lambda files: frozenset().union(*(scans[f].assigned for f in files))
+        )
         # A function or class is no number, and its file need not be parsed to learn that.
         self._declared = cache(lambda path: set(_DECLARED.findall(project.sources[path].text)))
 
@@ -101,37 +104,39 @@ class _Survey:
                 names.update(*map(self._defined, self.graph.loaded_by(place[0])))
         return frozenset(names)
 
-    def _attributes_assigned_in(self, path: str) -> frozenset[str]:
-        text = self.project.sources[path].text
-        return frozenset(re.findall(r"\.(?<!self\.)(\w++)[ \t]*+[-+*/]?=(?!=)", text))
-
-    def _flags_in(self, program: frozenset[str]) -> dict[str, Kind | None]:
-        flags: dict[str, set[Kind | None]] = {}
+    def _flags_in(self, program: frozenset[str]) -> dict[str, Types]:
+        flags: dict[str, Types] = {}
         for file in program:
-            for name, flag in self._flags(file):
-                flags.setdefault(name, set()).add(flag)
-        return {f"FLAGS.{name}": kinds.pop() for name, kinds in flags.items() if len(kinds) == 1}
+            for name, types in self.scans[file].flags:
+                flags[f"FLAGS.{name}"] = Types(flags.get(f"FLAGS.{name}", types) | types)
+        return flags
 
-    def kinds(self, path: str) -> dict[str, Kind]:
+    def types(self, path: str) -> dict[str, Types]:
         """The types of the flags, and of the other files' constants, that this file uses."""
         found = dict(self._program_flags(program := self.graph.programs_with([path])))
         for qualified in self.project.outlines[path].uses:
             match self.graph.locate(path, qualified):
                 case file, [name] if qualified not in found and name not in self._declared(file):
-                    found[qualified] = Kinds(self.project.module(file), {}).of_global(name)
+                    found[qualified] = self._global_types(file, name)
         reassigned = self._reassigned(program)
         return {
-            name: kind
-            for name, kind in found.items()
-            if kind and name.rpartition(".")[2] not in reassigned
+            name: types
+            for name, types in found.items()
+            if types and name.rpartition(".")[2] not in reassigned
         }
+
+    def _global_types(self, path: str, name: str) -> Types:
+        module = self.project.module(path)
+        facts = Facts.of(module, _FLOORING if self.scans[path].divides else _DIVIDING)
+        binders = module.scopes.bindings(name, module.tree.root)
+        return Types(each for binder in binders for each in facts.types_of(binder))
 
 
 def _place(path: str, line: int) -> str:
     return path if path.endswith(".ipynb") else f"{path}:{line}"
 
 
-def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
+def plan(project: Project, scans: Mapping[str, VersionSigns]) -> dict[str, Verdict]:
     """A program is Python 2 if one of its files fails on Python 3 and none fails on Python 2."""
     facts, graph = _Survey(project, scans), project.graph
     own = {path: sign for path in project.sources if (sign := facts.python2(path))}
@@ -159,7 +164,7 @@ def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
     )
     unconverted = {path for path in project.read_only & signs.keys() if scans[path].divides}
     return {
-        path: Plan(
+        path: Verdict(
             reason,
             strength is _Strength.CERTAIN,
             doubts.get(path),
@@ -167,7 +172,7 @@ def plan(project: Project, scans: Mapping[str, Scan]) -> dict[str, Plan]:
             star_imported(project, path),
             members.get(path),
             path in seeded,
-            facts.kinds(path) if scans[path].divides else {},
+            facts.types(path) if scans[path].divides else {},
             tuple(sorted(graph.imports[path] & unconverted - own.keys())),
         )
         for path, (reason, strength) in signs.items()

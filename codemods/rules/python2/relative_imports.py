@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import replace_imports
@@ -12,7 +13,7 @@ from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 
 from . import RULE_NAME
-from .evidence import has_future, is_guarded
+from .evidence import has_future
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def make_explicit(editor: Editor, siblings: Siblings) -> set[ast.AST]:
         ]
         outer = module.tree.parents[statement]
         is_done = isinstance(outer, ast.If) and module.code(outer.test) == "__package__"
-        if not local or is_done or is_guarded(module, statement):
+        if not local or is_done or is_for_one_python(module, statement):
             continue
         changed.add(statement)
         editor.report(RULE_NAME, statement, Status.CONVERTED, "Made a relative import explicit.")

@@ -7,11 +7,11 @@ from tfmigrate.codemods.syntax.module import Module
 from . import RULE_NAME, evidence, old_syntax, programs
 
 
-def _scan(module: Module) -> evidence.Scan:
+def _scan(module: Module) -> evidence.VersionSigns:
     return evidence.scan(module, module.source.repaired)
 
 
-def _run(editor: Editor, plan: programs.Plan) -> None:
+def _run(editor: Editor, plan: programs.Verdict) -> None:
     from .conversion import convert  # fissix is slow to import.
 
     convert(editor, plan)

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.analysis.arguments import bind
+from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.rules.pipelines.analysis.control import is_unconditional, repeats
@@ -58,7 +58,9 @@ def dataset_of(maker: Place) -> ast.expr:
     call = maker.node
     assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
     dataset = (
-        (bind(call, ["dataset"]) or {}).get("dataset") if maker.called_api else call.func.value
+        (given_values(call, ["dataset"]) or {}).get("dataset")
+        if maker.called_api
+        else call.func.value
     )
     require(dataset)
     assert dataset is not None
@@ -104,7 +106,7 @@ def read_drain(session: Place) -> Drain:
             drain.needless.add(call.statement)
         else:
             require(call.called_method == "run")
-            arguments = bind(call.node, ["fetches", "feed_dict"]) or {}  # type: ignore[arg-type]
+            arguments = given_values(call.node, ["fetches", "feed_dict"]) or {}  # type: ignore[arg-type]
             require(arguments.keys() == {"fetches"})
             _add_run(drain, call, arguments["fetches"])
     for call in (session.at(node) for node in ast.walk(_reach(session)) if type(node) is ast.Call):

@@ -5,9 +5,10 @@ import re
 from collections.abc import Collection
 
 from tfmigrate.codemods.analysis.graph_api import needs_graph
-from tfmigrate.codemods.analysis.kinds import Kind
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.seeds import is_seeded
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.pipelines.context import Context
 from tfmigrate.codemods.rules.pipelines.refactorings.signatures import every_call
@@ -62,7 +63,7 @@ def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> N
     start = Place(module := draft.module(path), module.tree.root)
     # Shapes have no `.value` eagerly, and a seeded shuffle gives another order.
     require(not context.mentions_text(start, _SHAPE_VALUE))
-    require(not _has_seeded_shuffle(draft, related))
+    require(not _has_seeded_shuffle(context, related))
     require(not any(_compares_tensors(context, file) for file in related))
     _drop_graphs(draft, path)
     require(len(_calls_of(draft.module(path), SESSIONS)) <= _MAX_SESSIONS)
@@ -113,13 +114,14 @@ def _drop_graphs(draft: Project, path: str) -> None:
     draft.commit(editor)
 
 
-def _has_seeded_shuffle(draft: Project, related: frozenset[str]) -> bool:
+def _has_seeded_shuffle(context: Context, related: frozenset[str]) -> bool:
+    draft = context.project
     modules = (
         draft.module(file) for file in related if "shuffle" in draft.outlines[file].attributes
     )
     return any(
         Place(module, call).called_method == "shuffle"
-        and (len(call.args) > 1 or any(keyword.arg == "seed" for keyword in call.keywords))
+        and is_seeded(context.values, Place(module, call))
         for module in modules
         for call in module.tree.nodes(ast.Call)
     )

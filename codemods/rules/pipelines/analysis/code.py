@@ -3,8 +3,9 @@
 import ast
 import re
 
-from tfmigrate.codemods.analysis.kinds import Kind
+from tfmigrate.codemods.analysis.flags import flags_defined, may_define_flags
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax import layout
 
 from ..context import Context
@@ -41,6 +42,8 @@ def count_of(context: Context, place: Place) -> str:
     code, kinds = code_of(place), context.kinds(place)
     if Kind.TENSOR in kinds:
         return f"{TF}.cast({code}, {TF}.int64)"
+    if any(each.is_floating for each in context.types.of(place)):
+        kinds.add(Kind.FLOAT)
     if _is_float_option(context, place):
         kinds |= {Kind.FLOAT, Kind.NONE}
     if Kind.FLOAT in kinds:
@@ -51,10 +54,14 @@ def count_of(context: Context, place: Place) -> str:
 def _is_float_option(context: Context, place: Place) -> bool:
     """`FLAGS.epochs` or `args.epochs`, declared as a float."""
     origins = context.values.origins(place)
-    names = (origin.node.attr for origin in origins if isinstance(origin.node, ast.Attribute))
-    spellings = (name.replace("_", "[-_]") for name in names)
-    declared = r"""DEFINE_float\(\s*["']{0}["']|["']--{0}["'][^()]*type\s*=\s*float"""
-    return any(context.mentions_text(place, re.compile(declared.format(s))) for s in spellings)
+    names = {origin.node.attr for origin in origins if isinstance(origin.node, ast.Attribute)}
+    texts = (
+        (path, context.project.sources[path].text)
+        for path in (context.values.symbols.related(place.module.path) if names else ())
+    )
+    paths = (path for path, text in texts if "float" in text and may_define_flags(text))
+    flags = (flag for path in paths for flag in flags_defined(context.project.module(path)))
+    return any(flag.name in names and flag.type == "float" for flag in flags)
 
 
 # Stand for the module's spellings until the emitter knows them. No source text holds a NUL.

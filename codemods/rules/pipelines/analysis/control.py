@@ -1,8 +1,9 @@
 """How often a piece of code runs, relative to another."""
 
 import ast
+from itertools import combinations
 
-from tfmigrate.codemods.analysis.flow import JUMPS
+from tfmigrate.codemods.analysis.control_flow import JUMPS
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Comprehension, Function
@@ -46,7 +47,7 @@ def require_own_line(call: Place, what: str) -> None:
 
 def is_settled(value: Place) -> bool:
     """Whether a variable keeps this value to the end of the function."""
-    final = value.flow.at_exit.get(value.flow.variable(value.node) or "", ())
+    final = value.flow.at_exit(value.flow.variable(value.node) or "")
     return set(final) <= set(value.flow.reaching(value.node))
 
 
@@ -87,14 +88,20 @@ def are_exclusive(first: Place, second: Place) -> bool:
     return False
 
 
-def may_run_twice(context: Context, place: Place, depth: int = 4) -> bool:
+def may_run_twice(context: Context, place: Place) -> bool:
     """Whether the source shows a way for one program to reach the place twice."""
-    if repeats(place) or not isinstance(place.body, Function) or not depth:
-        return repeats(place)
-    calls = context.values.callers(place.at(place.body)).calls
-    pairs = ((a, b) for index, a in enumerate(calls) for b in calls[:index] if a.module is b.module)
-    is_called_twice = any(a.body is not b.body or not are_exclusive(a, b) for a, b in pairs)
-    return is_called_twice or any(may_run_twice(context, call, depth - 1) for call in calls)
+    pending, seen = [place], set[ast.AST]()
+    for current in pending:
+        if repeats(current):
+            return True
+        if isinstance(current.body, Function) and current.body not in seen:
+            seen.add(current.body)
+            calls = context.values.callers(current.at(current.body)).calls
+            pairs = ((a, b) for a, b in combinations(calls, 2) if a.module is b.module)
+            if any(a.body is not b.body or not are_exclusive(a, b) for a, b in pairs):
+                return True
+            pending += calls
+    return False
 
 
 def runs_once_per_object(context: Context, methods: list[Place]) -> bool:

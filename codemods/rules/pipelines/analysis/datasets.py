@@ -2,8 +2,8 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.kinds import Kind
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 
 from ..context import Context
 
@@ -12,17 +12,14 @@ _SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
 _GIVES_TENSORS = ("Dataset.range", "RecordDataset", "TextLineDataset")
 
 
-def building_calls(context: Context, dataset: Place, depth: int = 20) -> list[Place]:
-    """The calls that built the value, last first; none if it is not surely a dataset."""
-    origins = context.values.origins(dataset)
-    if len(origins) != 1 or not isinstance(call := origins[0].node, ast.Call):
-        return []
-    if origins[0].called_api.startswith(("tf.data.", "tf.contrib.data.")):
-        return origins
-    if not depth or not isinstance(call.func, ast.Attribute):
-        return []
-    earlier = building_calls(context, origins[0].at(call.func.value), depth - 1)
-    return origins + earlier if earlier else []
+def building_calls(context: Context, dataset: Place) -> list[Place]:
+    """The calls that built the value, last first; none unless it is a dataset built in one way."""
+    calls: dict[Place, None] = {}
+    call = context.values.origin(dataset) if context.kinds(dataset) == {Kind.DATASET} else None
+    while call and call.called_method and call not in calls:
+        calls[call] = None
+        call = context.values.origin(call.receiver)
+    return [*calls, call] if call and call.called_api else []
 
 
 def element_of(context: Context, dataset: Place) -> Place | None:

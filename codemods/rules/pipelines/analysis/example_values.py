@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.arguments import bind
+from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.place import Place
 
 from ..context import Context
@@ -79,10 +79,10 @@ def _feature(feature: Place) -> Value:
     assert isinstance(feature.node, ast.Call)
     if kind == "FixedLenSequenceFeature":
         # A batch would be filled up with its `default_value`.
-        given = bind(feature.node, ["shape", "dtype", "allow_missing", "default_value"])
+        given = given_values(feature.node, ["shape", "dtype", "allow_missing", "default_value"])
         require(given is not None and "default_value" not in given)
         return Padded()
-    shape = (bind(feature.node, ["shape"]) or {}).get("shape")
+    shape = (given_values(feature.node, ["shape"]) or {}).get("shape")
     require(isinstance(shape, ast.List | ast.Tuple))
     return Tensor(len(getattr(shape, "elts", [])))
 

@@ -3,8 +3,8 @@
 import ast
 
 from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.kinds import Kind
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 
 from ..context import Context
 from ..facts import Column, Producer, Sink, SourceKind, Steps

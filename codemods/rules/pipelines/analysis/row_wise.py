@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 
-from tfmigrate.codemods.analysis.arguments import bind, is_constant
-from tfmigrate.codemods.analysis.kinds import Kind
+from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.splicing import Edit
 
 from ..context import Context
@@ -100,7 +100,7 @@ class RowWise(ABC):
     def _arguments(self, call: ast.Call, signature: str) -> dict[str, ast.expr]:
         """All of these arguments, perhaps a name, and no other."""
         names = signature.split()
-        bound = {n: v for n, v in (bind(call, names) or {}).items() if n != "name"}
+        bound = {n: v for n, v in (given_values(call, names) or {}).items() if n != "name"}
         require(bound.keys() == set(names) and len(call.args) <= len(names))
         return bound
 
@@ -156,7 +156,7 @@ class RowWise(ABC):
 
     def _parse_sequence(self, call: ast.Call) -> Value:
         names = ["serialized", "context_features", "sequence_features"]
-        arguments = bind(call, names) or {}
+        arguments = given_values(call, names) or {}
         require(len(call.args) <= len(names) and {names[0]} < arguments.keys() <= set(names))
         require(self._tensor(arguments["serialized"]).rank == 0)
         context, lists = (
@@ -169,7 +169,7 @@ class RowWise(ABC):
         return Items((context, lists))
 
     def _to_dense(self, call: ast.Call) -> Value:
-        arguments = bind(call, ["sp_input", "default_value", "validate_indices"]) or {}
+        arguments = given_values(call, ["sp_input", "default_value", "validate_indices"]) or {}
         filler = arguments.pop("default_value", None)
         require(filler is None or is_constant(filler, 0, "", b""))
         require(arguments.keys() == {"sp_input"} and not self.is_shared)
@@ -192,7 +192,7 @@ class RowWise(ABC):
         return dense if self.size == "-1" else f"{TF}.ensure_shape({dense}, [{self.size}, None])"
 
     def _decode_csv(self, call: ast.Call) -> Value:
-        records = (bind(call, ["records"]) or {}).get("records")
+        records = (given_values(call, ["records"]) or {}).get("records")
         others = [a for a in [*call.args, *(k.value for k in call.keywords)] if a is not records]
         require(records is not None and not any(map(self._varies, others)))
         require(self._tensor(records or call).rank == 0)
@@ -217,7 +217,7 @@ class RowWise(ABC):
         self.assign(target, replace(tensor, even=True))
 
     def _stack(self, call: ast.Call) -> Value:
-        axis = (bind(call, ["values", "axis"]) or {}).get("axis")
+        axis = (given_values(call, ["values", "axis"]) or {}).get("axis")
         require(axis is None or self.at.module.code(axis) == "-1")
         items = self._arguments(call, "values axis" if axis else "values")["values"]
         if isinstance(items, ast.List | ast.Tuple):
@@ -237,7 +237,7 @@ class RowWise(ABC):
         return module.text.count("(", module.span(call.func)[1], module.span(argument)[0]) == 1
 
     def _one_hot(self, call: ast.Call) -> Value:
-        arguments = bind(call, ["indices", "depth", "on_value", "off_value", "axis"]) or {
+        arguments = given_values(call, ["indices", "depth", "on_value", "off_value", "axis"]) or {
             "axis": call
         }
         require("axis" not in arguments and "indices" in arguments)

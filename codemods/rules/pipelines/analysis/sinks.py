@@ -4,14 +4,9 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.arguments import is_constant
-from tfmigrate.codemods.analysis.kinds import (
-    MAKES_SPARSE,
-    SEQUENCES,
-    Kind,
-    has_several,
-    known_length,
-)
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
+from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
@@ -99,7 +94,7 @@ def layout_of(context: Context, value: Place) -> Layout:
         return context.link(origins[0]).layout
     kinds = context.kinds(value)
     if kinds & SEQUENCES and kinds <= {*SEQUENCES, Kind.UNKNOWN}:
-        return Layout(is_tuple=True, length=known_length(context.values, value))
+        return Layout(is_tuple=True, length=context.constants.length(value))
     return Layout()
 
 
@@ -160,19 +155,30 @@ def result_at(context: Context, use: Place, sink: Sink, call: Place) -> Result:
         return Result.ONLY_ITEM
     if _is_unpacked(context, use):
         return Result.SAME
-    if sink.layout.length or has_several(context.values, call.at(sink.outputs[0])):
+    if sink.layout.length or _has_several(context, call.at(sink.outputs[0])):
         return Result.LIST
     return Result.LIST_OR_ONLY_ITEM
 
 
-def _is_unpacked(context: Context, value: Place, depth: int = 3) -> bool:
+def _has_several(context: Context, sequence: Place) -> bool:
+    """Whether it surely holds two items or more."""
+
+    def is_long(node: ast.AST) -> bool:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            return is_long(node.left) or is_long(node.right)
+        return sum(not isinstance(item, ast.Starred) for item in getattr(node, "elts", ())) > 1
+
+    return all(is_long(origin.node) for origin in context.values.origins(sequence))
+
+
+def _is_unpacked(context: Context, value: Place, seen: frozenset[Place] = frozenset()) -> bool:
     """Whether every user takes the value apart at once, so that a tuple does as well as a list."""
     parent = value.parent
     if isinstance(parent, ast.Assign):
         return all(isinstance(target, ast.Tuple | ast.List) for target in parent.targets)
-    if isinstance(parent, ast.Return) and isinstance(value.body, Function) and depth:
+    if isinstance(parent, ast.Return) and isinstance(value.body, Function) and value not in seen:
         callers = context.values.callers(value.at(value.body))
-        unpacking = (_is_unpacked(context, call, depth - 1) for call in callers.calls)
+        unpacking = (_is_unpacked(context, call, seen | {value}) for call in callers.calls)
         return bool(callers.calls) and not callers.others and all(unpacking)
     return False
 

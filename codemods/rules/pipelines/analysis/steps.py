@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.flow import Definition, Read, statements_in
+from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.versions import Definition, Read
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import is_fetch, is_static
-from tfmigrate.codemods.analysis.flow import Definition, Read
 from tfmigrate.codemods.analysis.place import Place, flow_of
+from tfmigrate.codemods.analysis.versions import Definition, Read
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context, is_sink
@@ -43,9 +43,7 @@ class Trace:
     def attributes(self) -> list[Definition]:
         """Definitions of `self.name` that outlive the method."""
         return [
-            d
-            for d in self.definitions
-            if d in self.flow.at_exit.get(d.variable, ()) and "." in d.variable
+            d for d in self.definitions if d in self.flow.at_exit(d.variable) and "." in d.variable
         ]
 
     def _climb(self, node: ast.AST) -> ast.stmt | None:

@@ -3,8 +3,8 @@
 import ast
 
 from tfmigrate.codemods.analysis.effects import is_fetch
-from tfmigrate.codemods.analysis.kinds import Kind
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.tree import position
 
 from ..context import Context

@@ -4,7 +4,7 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
-from tfmigrate.codemods.analysis.flow import Definition, Read
+from tfmigrate.codemods.analysis.versions import Definition, Read
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Function
 
@@ -133,13 +133,13 @@ class VariableCheck:
         ]
         if "." in definition.variable:
             steps.attributes.setdefault(definition.variable, []).append(definition.node)
-            if definition in self.flow.at_exit.get(definition.variable, ()):
+            if definition in self.flow.at_exit(definition.variable):
                 outer += outside_loads(self.context, at)
                 by_name = re.compile(
                     rf"""attr\(.*["']{definition.variable.partition(".")[2]}["']"""
                 )
                 outer += [at] if self.context.mentions_text(at, by_name) else []
-        elif definition in self.flow.at_exit.get(definition.variable, ()):
+        elif definition in self.flow.at_exit(definition.variable):
             outer += [at] if is_exported(self.context, at, definition.variable) else []
         if outer:
             outputs = [o for o in self.sink.outputs if definition in self.flow.reaching(o)]

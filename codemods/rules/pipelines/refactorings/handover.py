@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from tfmigrate.codemods.analysis.kinds import SEQUENCES, Kind
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 
 from ..analysis.code import code_of
 from ..analysis.sinks import layout_of
@@ -12,7 +12,7 @@ from ..links import Layout, Link, Marker
 from ..refusal import Refusal
 
 PYTHON_OBJECT = "a Python object carries the example between functions", "Pass the tensors."
-_PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE}
+_PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE, Kind.SHAPE}
 
 
 def layout_for(context: Context, values: list[Place], indexed: Collection[Place] = ()) -> Layout:

@@ -2,8 +2,8 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.kinds import Kind
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Function
 

@@ -1,0 +1,115 @@
+"""Answers questions that depend on each other, each once, however long or circular the chain."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from typing import Any, TypeVar
+
+Subject = TypeVar("Subject", bound=Hashable)
+Answer = TypeVar("Answer")
+Item = TypeVar("Item", bound=Hashable)
+
+_NESTED_QUESTIONS = 20  # On Python's stack at once. It changes no answer.
+
+
+class _StackFullError(Exception):
+    """Unwinds to the outermost question, which goes on with the innermost."""
+
+
+@dataclass(eq=False, slots=True)
+class _Question:
+    """One whose answer can still grow."""
+
+    number: int
+    subject: Any
+    compute: Callable[[Any], Any]
+    join: Callable[[Any, Any], Any]
+    answer: Any
+    answers: dict[Any, Any]  # Where the final answer goes.
+    askers: set[int] = field(default_factory=set)
+    is_due: bool = False
+
+
+class Solver:
+    """Finds the least answers that agree with each other.
+
+    A question that meets itself gets its answer so far, and is computed again until nothing grows.
+    The result is the same in any order of asking, provided that larger answers to its own questions
+    never make `compute` say less. Questions that call each other must share a solver.
+    """
+
+    def __init__(self) -> None:
+        self._open: list[_Question] = []
+        self._by_key: dict[tuple[object, object], _Question] = {}
+        self._running: list[_Question] = []
+        self._due: list[int] = []  # A heap of negated numbers: the latest question comes first.
+
+    def question(
+        self,
+        compute: Callable[[Subject], Answer],
+        nothing: Answer,
+        join: Callable[[Answer, Answer], Answer],
+    ) -> Callable[[Subject], Answer]:
+        """Memoises `compute`. Answers start as `nothing`, and `join` must let them stop growing."""
+        answers: dict[Subject, Answer] = {}
+
+        def ask(subject: Subject) -> Answer:
+            if subject in answers:
+                return answers[subject]
+            asked = self._by_key.get((compute, subject))
+            if asked is None:
+                asked = _Question(len(self._open), subject, compute, join, nothing, answers)
+                self._by_key[compute, subject] = asked
+                self._begin(asked)
+            if self._running:
+                asked.askers.add(self._running[-1].number)
+            answer: Answer = asked.answer
+            return answer
+
+        return ask
+
+    def _begin(self, question: _Question) -> None:
+        self._open.append(question)
+        self._schedule(question)
+        if not self._running:
+            self._solve()
+        elif len(self._running) < _NESTED_QUESTIONS:
+            self._compute_from(question.number)
+        else:
+            raise _StackFullError
+
+    def _solve(self) -> None:
+        try:
+            while self._due:
+                try:
+                    self._compute_from(0)
+                except _StackFullError:
+                    while self._running:
+                        self._schedule(self._running.pop())
+            for question in self._open:
+                question.answers[question.subject] = question.answer
+        finally:
+            self._open, self._by_key, self._running, self._due = [], {}, [], []
+
+    def _compute_from(self, number: int) -> None:
+        """Computes what is due among this question and those asked since."""
+        while self._due and -self._due[0] >= number:
+            question = self._open[-heappop(self._due)]
+            question.is_due = False
+            self._running.append(question)
+            answer = question.join(question.answer, question.compute(question.subject))
+            self._running.pop()
+            if answer != question.answer:
+                question.answer = answer
+                for asker in question.askers:
+                    self._schedule(self._open[asker])
+
+    def _schedule(self, question: _Question) -> None:
+        if not question.is_due:
+            question.is_due = True
+            heappush(self._due, -question.number)
+
+
+def extended(known: list[Item], new: list[Item]) -> list[Item]:
+    """The `join` of lists that stand for sets. It shares a list where it can."""
+    return list(dict.fromkeys([*known, *new])) if known else new
