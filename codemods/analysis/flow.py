@@ -42,7 +42,7 @@ class Flow:
     def at_exit(self, variable: str) -> dict[Definition, None]:
         """The definitions that can be the variable's last."""
         if variable not in self._at_exit:
-            last = self._control.at(variable, self._versions.end)
+            last = self._control.at(variable, self._control.end)
             self._at_exit[variable] = dict.fromkeys(merged_in([last]))
         return self._at_exit[variable]
 

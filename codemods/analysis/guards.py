@@ -129,7 +129,10 @@ class _Evaluation:
         raise _UnknownError
 
     def _named(self, node: ast.Name | ast.Attribute) -> Any:
-        if api := self._module.api(node):
+        spelled = dotted(node) or ""
+        is_unbound = not self._module.scopes.is_bound(spelled.partition(".")[0])
+        # A star import may have brought `sys` or `PY2`.
+        if api := self._module.api(node) or (spelled if is_unbound else ""):
             return self._version(api)
         if isinstance(node, ast.Attribute):
             raise _UnknownError
@@ -145,7 +148,7 @@ class _Evaluation:
     def _version(self, api: str) -> Any:
         python, tensorflow = self._setting
         self._saw_version = True
-        if api.endswith((".PY2", ".PY3")):  # As in six, future, or the tree's own module.
+        if api.rpartition(".")[2] in ("PY2", "PY3"):  # As in six, future, or the tree's own module.
             return python[0] == int(api[-1])
         if api in TF_VERSION_NAMES and tensorflow:
             return tensorflow

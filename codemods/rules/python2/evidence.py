@@ -81,8 +81,9 @@ def scan(module: Module, repaired: int | None) -> VersionSigns:
 def _flag_types(flag: FlagDefinition) -> Types:
     """A default was never converted to its flag's type, so the two must agree."""
     default = flag.default.operand if isinstance(flag.default, ast.UnaryOp) else flag.default
-    declared = flag.type, type(default.value) if isinstance(default, ast.Constant) else None
-    return Types([{("integer", int): INTEGER, ("float", float): FLOAT}.get(declared, UNKNOWN)])
+    given = type(default.value).__name__ if isinstance(default, ast.Constant) else ""
+    agreeing = {("integer", "int"): INTEGER, ("float", "float"): FLOAT}
+    return Types([agreeing.get((flag.type, given), UNKNOWN)])
 
 
 def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:

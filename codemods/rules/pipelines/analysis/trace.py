@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import is_fetch, is_static
-from tfmigrate.codemods.analysis.place import Place, flow_of
-from tfmigrate.codemods.analysis.versions import Definition, Read
+from tfmigrate.codemods.analysis.flow import flow_of
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.versions import Definition, Read, Version, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context, is_sink
@@ -26,6 +27,7 @@ class Trace:
         self.enqueues: list[Place] = []
         self.closure_sinks: list[Place] = []
         self.is_passed_on = False  # To code that is no library's, or into a container.
+        self._followed: set[Version] = set()
         pending = [seed.node for seed in seeds]
         for node in pending:
             statement = self._climb(node)
@@ -90,7 +92,7 @@ class Trace:
             self.returns.append(statement)
         new = [d for d in self.flow.definitions[statement] if d not in self.definitions]
         self.definitions.update(dict.fromkeys(new))
-        return [read for definition in new for read in definition.reads]
+        return reads_of(new, self._followed)
 
     def _through_closure(self, read: Read) -> list[ast.AST]:
         inner = Trace(self.context, [self.start.at(read.node)])
