@@ -59,6 +59,10 @@ class Symbols:
             found.append(place)
         return [place for place in found if isinstance(getattr(place.node, "ctx", 0), ast.Load)]
 
+    def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
+        """Those of `mentions` that lie in other files."""
+        return []
+
 
 class ProjectSymbols(Symbols):
     sees_all_files = True
@@ -67,6 +71,7 @@ class ProjectSymbols(Symbols):
         self.project = project
         self._related: dict[str, list[str]] = {}
         self._named: dict[tuple[str, str, str], list[Place]] = {}
+        self._elsewhere: dict[tuple[Module, str], list[Place]] = {}
         self._uses: dict[str, set[str]] = {}
 
     def related(self, path: str) -> list[str]:
@@ -92,6 +97,12 @@ class ProjectSymbols(Symbols):
     def named_members(self, path: str, name: str) -> list[Place]:
         outlines = self.project.outlines
         return self._spelled(name, (f for f in self.related(path) if name in outlines[f].members))
+
+    def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
+        if (module, name) not in self._elsewhere:
+            found = self.mentions(Place(module, module.tree.root), name)
+            self._elsewhere[module, name] = [place for place in found if place.module is not module]
+        return self._elsewhere[module, name]
 
     def _spelled(self, name: str, files: Iterable[str]) -> list[Place]:
         return _spelled(name, map(self.project.module, files))

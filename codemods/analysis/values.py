@@ -175,7 +175,7 @@ class Values:
     def binders(self, place: Place) -> list[Place]:
         """The targets, parameters and definitions that can have given a variable its value."""
         found = []
-        for held in self.held(place):
+        for held in self.step(place):
             if isinstance(held.node, Merge):
                 behind = merged_in([held.node])
                 found += [held.at(d.node) for d in behind if d.node and not d.mutates]
@@ -271,6 +271,28 @@ class Values:
             else not set(self.classes_of(owner)).isdisjoint(classes)
             for owner in self._owners(attribute.at(attribute.node.value))
         )
+
+    def own_members(self, attribute: Place) -> list[Place]:
+        """The members of the tree's classes that an attribute can be, going by its object.
+
+        A user's own `tostring` or `next` is so told from the library's or Python's.
+        """
+        assert isinstance(attribute.node, ast.Attribute)
+        if attribute.module.resolve(attribute.node) and self.step(attribute) == [attribute]:
+            return []
+        owners = self._owners(attribute.at(attribute.node.value))
+        classes = [
+            c for owner in owners if isinstance(owner, Place) for c in self.classes_of(owner)
+        ]
+        if _Other.OPAQUE not in owners:
+            return self.members(classes, attribute.node.attr) if classes else []
+        named = self.symbols.named_members(attribute.module.path, attribute.node.attr)
+        return [p for p in named if isinstance(p.node, Function) and type(p.body) is ast.ClassDef]
+
+    def is_own_object(self, place: Place) -> bool:
+        """Whether the value surely is a class of the tree, or an instance of one."""
+        owners = self._owners(place)
+        return bool(owners) and all(isinstance(o, Place) and self.classes_of(o) for o in owners)
 
     def _stored(self, place: Place) -> list[Place]:
         parent = place.parent

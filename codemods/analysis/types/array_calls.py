@@ -58,6 +58,8 @@ class ArrayCall:
             return [FLOATING]
         if api in library.KEEPS_DTYPE:
             return (given.dtype for given in self._types_of(self._argument(0)))
+        if self._name in ("array", "asarray", "constant"):
+            return self._dtypes_of_data(self._argument(0))
         if not (gives_floats or library.KEEPS_FLOATS.fullmatch(api)):
             return [""]
         return (
@@ -66,6 +68,11 @@ class ArrayCall:
             else FLOATING * (gives_floats or given.is_floating)
             for given in self._types_of(self._argument(0))
         )
+
+    def _dtypes_of_data(self, data: ast.expr | None) -> Iterable[str]:
+        while isinstance(data, ast.List | ast.Tuple) and data.elts:
+            data = data.elts[0]
+        return (FLOATING * given.is_floating for given in self._types_of(data))
 
     def _ranks(self) -> Iterable[_Rank]:
         name, node, first = self._name, self._node, self._argument(0)

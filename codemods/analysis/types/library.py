@@ -118,9 +118,9 @@ GIVES_FLOATS = {
 }
 # These give floats if their first argument holds floats.
 KEEPS_FLOATS = re.compile(
-    r"numpy\.(sum|max|min|abs|square|array|asarray|squeeze|transpose|clip|round|around|rint)"
+    r"numpy\.(sum|max|min|abs|square|squeeze|transpose|clip|round|around|rint)"
     r"|tf\.(math\.)?(reduce_(sum|mean|max|min)|abs|square|add|subtract|multiply|div|divide)"
-    r"|tf\.(constant|Variable|matmul|clip_by_value|ensure_shape|expand_dims|identity|pad|reshape"
+    r"|tf\.(Variable|matmul|clip_by_value|ensure_shape|expand_dims|identity|pad|reshape"
     r"|slice|squeeze|transpose|random_crop)"
     r"|tf\.image\.(adjust_\w+|random_(brightness|contrast|crop|flip_\w+|hue|saturation)|flip_\w+"
     r"|central_crop|(crop|pad)_to_bounding_box|resize\w*|rot90|transpose\w*|rgb_to_grayscale"

@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.versions import Merge, definitions_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
@@ -137,21 +138,34 @@ def _running_code(selection: StepSelection, steps: Steps) -> list[Place]:
 def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
     """Values that the map function and its helpers take from outside."""
     context, at, flow = selection.context, selection.at, selection.flow
-    found = [
-        _field(at.at(read.node))
-        if len(read.definitions) == 1 and read.node not in flow.definition_at
-        else at.at(definition.node or read.node)
-        for read in selection.inner_reads()
-        for definition in read.definitions
-        if not selection.is_moved(definition)
-        and not definition.mutates
-        and read.variable != flow.self_name
+    found, merged = [], []
+    for read in selection.outside_reads():
+        if read.variable == flow.self_name:
+            continue
+        is_single = len(read.versions) == 1 and not any(type(v) is Merge for v in read.versions)
+        if is_single and read.node not in flow.definition_at:
+            found.append(_field(at.at(read.node)))
+        else:
+            merged.append(read)
+    a_read = {read.variable: read.node for read in merged}
+    found += [
+        at.at(definition.node or a_read[definition.variable])
+        for definition in definitions_of(merged)
+        if not selection.is_moved(definition) and not definition.mutates
     ]
+    named = (definition.node for definition in definitions_of(selection.inner_reads()))
+    used_directly = {
+        *selection.moved,
+        selection.sink.statement,
+        *named,
+    }  # Steps, and their callees.
     reached = context.effects.reached(_running_code(selection, steps))
     running = {code.node for code in reached}
     for code in reached:
         outer_scopes = set(code.module.tree.ancestors(code.node)) - running
-        if not isinstance(code.node, Function | ast.Lambda) or _is_used_directly(selection, code):
+        around = {code.node, *code.module.tree.ancestors(code.node)}
+        is_used_directly = not around.isdisjoint(used_directly)
+        if not isinstance(code.node, Function | ast.Lambda) or is_used_directly:
             outer_scopes.discard(flow.scope)  # `inner_reads` has these, and more exactly.
         for place in map(code.at, ast.walk(code.node)):
             node = place.node
@@ -168,13 +182,6 @@ def _captured(selection: StepSelection, steps: Steps) -> list[Place]:
                     else []
                 )
     return found
-
-
-def _is_used_directly(selection: StepSelection, function: Place) -> bool:
-    """Whether it is a step itself, or a step names it."""
-    around = {function.node, *function.module.tree.ancestors(function.node)}
-    named = (d.node for read in selection.inner_reads() for d in read.definitions)
-    return not around.isdisjoint([*selection.moved, selection.sink.statement, *named])
 
 
 def _field(place: Place) -> Place:

@@ -168,15 +168,13 @@ def is_exported(context: Context, place: Place, name: str) -> bool:
     """Whether another file may use this module-level variable."""
     if not isinstance(place.body, ast.Module) or name == "_":
         return False
-    elsewhere = (
-        m for m in context.values.symbols.mentions(place, name) if m.module is not place.module
-    )
+    elsewhere = context.values.symbols.mentions_elsewhere(place.module, name)
     return any(
         binding.module is place.module and binding.body is place.body
         for mention in elsewhere
-        for binding in context.values.step(mention)
+        for binding in context.values.binders(mention)
         for binding in (
-            context.values.step(binding) if type(binding.node) is ast.alias else [binding]
+            context.values.binders(binding) if type(binding.node) is ast.alias else [binding]
         )
     )
 

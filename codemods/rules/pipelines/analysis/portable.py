@@ -11,18 +11,20 @@ from ..context import Context
 from ..refusal import Refusal
 from .code import code_of, operand
 
-_MAX_DEPTH = 10
+_LONGEST_CODE = 400  # Characters. Written out, locals that are used twice double at each step.
 Parameters = Callable[[ast.arg], str | None]
 
 
-def portable(context: Context, place: Place, parameter: Parameters, depth: int = 0) -> str:
+def portable(
+    context: Context, place: Place, parameter: Parameters, around: tuple[Place, ...] = ()
+) -> str:
     """The expression with its function's locals written out; it keeps only module-level names."""
     refusal = Refusal(
         place,
         "the reader's settings are computed inside another function",
         "Make them constants or parameters.",
     )
-    if depth > _MAX_DEPTH:
+    if place in around or len(around) > _LONGEST_CODE:
         raise refusal
     module, edits, pending = place.module, [], [place.node]
     for node in pending:
@@ -33,13 +35,15 @@ def portable(context: Context, place: Place, parameter: Parameters, depth: int =
         if not isinstance(owner, Function):
             pending += ast.iter_child_nodes(node)
             continue
-        earlier = context.values.step(place.at(node))
+        earlier = context.values.binders(place.at(node))
         binder = earlier[0].node if len(earlier) == 1 and earlier[0].module is module else None
         root_bindings = module.scopes.bindings(root.id, root) if isinstance(root, ast.Name) else []
         if isinstance(root_bindings[-1], ast.arg) and (given := parameter(root_bindings[-1])):
             edits.append(Edit(*module.span(root), operand(given)))
         elif binder and (value := module.assigned_value(binder)):
-            code = portable(context, place.at(value), parameter, depth + 1)
+            code = portable(context, place.at(value), parameter, (*around, place))
+            if len(code) > _LONGEST_CODE:
+                raise refusal
             is_term = isinstance(module.tree.parents[node], ast.BinOp) and node is not place.node
             edits.append(
                 Edit(*module.span(node), _as_term(code, place.at(node)) if is_term else code)

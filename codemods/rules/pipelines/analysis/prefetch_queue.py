@@ -10,18 +10,28 @@ from ..context import Context
 from ..refusal import Refusal
 from .trace import functions_run_by, outside_loads, parameter_reads
 
-_MAX_HOPS = 6
+
+def dequeues_of(context: Context, queue: Place) -> list[Place]:
+    dequeues, pending, seen = [], [queue], {queue}
+    for use in pending:
+        parent = use.parent
+        is_dequeue = isinstance(parent, ast.Attribute) and parent.attr == "dequeue"
+        if parent and is_dequeue and (call := use.module.tree.call_of(parent)):
+            dequeues.append(use.at(call))
+        else:
+            onward = _onward(context, use)
+            pending += [later for later in dict.fromkeys(onward) if later not in seen]
+            seen.update(onward)
+    return dequeues
 
 
-def dequeues_of(context: Context, queue: Place, hops: int = 0) -> list[Place]:
+def _onward(context: Context, queue: Place) -> list[Place]:
+    """Where the queue goes from here."""
     parent, tree = queue.parent, queue.module.tree
     if isinstance(parent, ast.keyword):
         parent = tree.parents[parent]
     onward: list[Place] = []
-    if isinstance(parent, ast.Attribute) and parent.attr == "dequeue":
-        if call := tree.call_of(parent):
-            return [queue.at(call)]
-    elif isinstance(parent, ast.Assign) and len(parent.targets) == 1:
+    if isinstance(parent, ast.Assign) and len(parent.targets) == 1:
         target = queue.at(parent.targets[0])
         if definition := queue.flow.definition_at.get(target.node):
             onward = list(dict.fromkeys(queue.at(read.node) for read in definition.reads))
@@ -35,9 +45,9 @@ def dequeues_of(context: Context, queue: Place, hops: int = 0) -> list[Place]:
                 onward += _reads_if_only_source(context, function, name)
     elif isinstance(parent, ast.List | ast.Tuple):
         onward = _tower_parameter(context, queue, parent)
-    if not onward or hops > _MAX_HOPS:
+    if not onward:
         raise Refusal(queue, "the prefetch queue cannot be followed", "Call only its `dequeue()`.")
-    return list(dict.fromkeys(d for use in onward for d in dequeues_of(context, use, hops + 1)))
+    return onward
 
 
 def _reads_if_only_source(context: Context, function: Place, name: str) -> list[Place]:

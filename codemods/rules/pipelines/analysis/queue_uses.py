@@ -12,7 +12,7 @@ from ..refusal import Refusal
 from .control import are_exclusive, repeats, runs_once_per_object
 from .trace import functions_run_by, outside_loads, parameter_reads
 
-_MAX_HOPS = 12
+_Handed = tuple[Place, tuple[Place, ...]]  # A use of the queue, and the calls that led there.
 _SPLIT = "two readers share one queue", "Give each reader its own producer."
 
 
@@ -23,9 +23,24 @@ class Taking:
     passed_by: list[Place] = field(default_factory=list)  # Calls that handed the queue down.
 
 
-def takings(
-    context: Context, queue: Place, passed_by: tuple[Place, ...] = (), hops: int = 0
-) -> list[Taking]:
+def takings(context: Context, queue: Place) -> list[Taking]:
+    found: list[Taking] = []
+    pending: list[_Handed] = [(queue, ())]
+    seen = set()
+    while pending:
+        use, passed_by = handed = pending.pop()
+        if handed in seen or len(set(passed_by)) < len(passed_by):
+            raise Refusal(use, "the queue is handed on too often", "Read it nearer its producer.")
+        seen.add(handed)
+        step = _follow(context, use, passed_by)
+        if isinstance(step, Taking):
+            found.append(step)
+        else:
+            pending += reversed(step)
+    return found
+
+
+def _follow(context: Context, queue: Place, passed_by: tuple[Place, ...]) -> Taking | list[_Handed]:
     parent = queue.parent
     if isinstance(parent, ast.keyword):
         parent = queue.module.tree.parents[parent]
@@ -33,12 +48,10 @@ def takings(
     if isinstance(parent, ast.Attribute):
         call = queue.module.tree.call_of(parent)
         if call and parent.attr in DEQUEUES:
-            return [Taking(queue.at(call), queue, [*passed_by])]
+            return Taking(queue.at(call), queue, [*passed_by])
         raise Refusal(user, "the queue is used as state", "Use only its elements.", kept=True)
     if user.called_method in READS and not functions_run_by_name(context, user):
-        return [Taking(user, queue, [*passed_by])]
-    if hops > _MAX_HOPS:
-        raise Refusal(queue, "the queue is handed on too often", "Read it nearer its producer.")
+        return Taking(user, queue, [*passed_by])
     if isinstance(parent, ast.Assign) and len(parent.targets) == 1:
         onward = _variable_uses(context, queue.at(parent.targets[0]))
     elif isinstance(parent, ast.Return) and not passed_by:
@@ -47,7 +60,7 @@ def takings(
         onward, passed_by = _parameter_uses(context, user, queue), (*passed_by, user)
     else:
         raise Refusal(queue, "the queue is stored or passed where it cannot be followed", _DIRECTLY)
-    return [taking for use in onward for taking in takings(context, use, passed_by, hops + 1)]
+    return [(use, passed_by) for use in onward]
 
 
 _DIRECTLY = "Pass it straight to one reader."

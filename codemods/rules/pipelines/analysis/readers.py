@@ -125,7 +125,7 @@ def _reader_options(call: Place, options: ast.expr | None) -> dict[str, str]:
     raise Refusal(call, "`reader_kwargs` is computed", "Write the dictionary out at the call.")
 
 
-def feeds_only_csv(context: Context, line: Place, depth: int = 3) -> bool:
+def feeds_only_csv(context: Context, line: Place, seen: frozenset[Place] = frozenset()) -> bool:
     """Whether a line goes only to a `decode_csv` of numbers, where no "\\r" can be data."""
     parent = line.parent
     if isinstance(parent, ast.keyword):
@@ -146,7 +146,8 @@ def feeds_only_csv(context: Context, line: Place, depth: int = 3) -> bool:
         ]
     else:
         return False
-    return bool(uses and depth) and all(feeds_only_csv(context, use, depth - 1) for use in uses)
+    seen |= {line}
+    return bool(uses) and all(use in seen or feeds_only_csv(context, use, seen) for use in uses)
 
 
 def _has_text_column(context: Context, decode: Place) -> bool:

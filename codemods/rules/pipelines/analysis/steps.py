@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.versions import Definition, Read
+from tfmigrate.codemods.analysis.versions import Definition, Read, Version, definitions_of, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
@@ -62,19 +62,29 @@ class StepSelection:
             return is_closure or read.node in self.output_nodes
         return self.region.unit_of.get(read.statement) in self.moved
 
+    def outside_reads(self) -> list[Read]:
+        """Those inner reads that a statement which stays can reach."""
+        inner = self.inner_reads()
+        reached = set(reads_of(d for d in definitions_of(inner) if not self.is_moved(d)))
+        return [read for read in inner if read in reached]
+
     def _add_dependents(self) -> None:
+        dependent: set[Read] = set()
+        followed: set[Version] = set()
+
+        def move(unit: ast.stmt) -> None:
+            self.moved.add(unit)
+            dependent.update(reads_of(self.flow.definitions_in(unit), followed))
+
+        for head in list(self.moved):
+            move(head)
         for unit in self.region.units:
-            if unit not in self.consumed and any(
-                self.is_moved(definition)
-                for read in self.flow.reads_in(unit)
-                for definition in read.definitions
-            ):
-                self.moved.add(unit)
+            if unit not in self.consumed and not dependent.isdisjoint(self.flow.reads_in(unit)):
+                move(unit)
         # A nested function that reads a step's result is itself a step.
-        closures = (u for u in self.region.units if isinstance(u, Function))
-        for closure in closures:
-            if any(self.is_moved(d) for read in self.flow.reads[closure] for d in read.definitions):
-                self.moved.add(closure)
+        for unit in self.region.units:
+            if isinstance(unit, Function) and not dependent.isdisjoint(self.flow.reads[unit]):
+                move(unit)
 
     def _add_private_statements(self) -> None:
         """Statements that only the steps use: these keep their order and comments by moving too."""
@@ -85,7 +95,7 @@ class StepSelection:
             if unit in self.moved or unit in self.consumed:
                 continue
             definitions = self.flow.definitions_in(unit)
-            reads = [read for definition in definitions for read in definition.reads]
+            reads = reads_of(definitions)
             outer = [r for r in reads if self.region.unit_of.get(r.statement) is not unit]
             if not outer or not all(map(self.is_inner, outer)) or not self._is_local(definitions):
                 continue
@@ -101,14 +111,10 @@ class StepSelection:
 
     def _is_stranded(self, unit: ast.stmt) -> bool:
         """A statement that needs no example, and fills an object that stays outside."""
-        reads = self.flow.reads_in(unit)
         own = set(self.flow.definitions_in(unit))
-        earlier = [d for read in reads for d in read.definitions if d not in own]
-        if any(map(self.is_moved, earlier)):
-            return False
-        return any(d.mutates for d in own) and any(
-            d.variable in {o.variable for o in own if o.mutates} for d in earlier
-        )
+        filled = {definition.variable for definition in own if definition.mutates}
+        earlier = set(definitions_of(self.flow.reads_in(unit))) - own if filled else ()
+        return not any(map(self.is_moved, earlier)) and any(d.variable in filled for d in earlier)
 
     def _is_random(self, unit: ast.stmt) -> bool:
         value = getattr(unit, "value", None)

@@ -45,7 +45,7 @@ class Trace:
     def attributes(self) -> list[Definition]:
         """Definitions of `self.name` that outlive the method."""
         return [
-            d for d in self.definitions if d in self.flow.at_exit(d.variable) and "." in d.variable
+            d for d in self.definitions if "." in d.variable and d in self.flow.at_exit(d.variable)
         ]
 
     def _climb(self, node: ast.AST) -> ast.stmt | None:

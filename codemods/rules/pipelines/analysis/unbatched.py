@@ -5,6 +5,7 @@ import ast
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.versions import reads_of
 from tfmigrate.codemods.syntax.tree import position
 
 from ..context import Context
@@ -23,7 +24,7 @@ def unbatched_sink(context: Context, trace: Trace) -> Sink:
     stay = Refusal(head, "the steps stay where they are", "")
     block = head.module.tree.block(head.statement)
     users = [s for s in block if position(s) > position(head.statement) and _consumes(head, s)]
-    reads = [read for definition in trace.definitions for read in definition.reads]
+    reads = reads_of(trace.definitions)
     if not users or _feeds_anything(context, head):
         raise stay
     end = users[0]

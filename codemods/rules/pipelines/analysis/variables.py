@@ -2,9 +2,11 @@
 
 import ast
 import re
+from itertools import filterfalse
 
 from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
-from tfmigrate.codemods.analysis.versions import Definition, Read
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.versions import Definition, Read, reads_of
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Function
 
@@ -23,28 +25,32 @@ class VariableCheck:
     def __init__(self, selection: StepSelection) -> None:
         self.selection, self.context, self.at = selection, selection.context, selection.at
         self.flow, self.region, self.sink = selection.flow, selection.region, selection.sink
-        self._written: dict[str, list[ast.stmt]] = {}
+        self._outputs = {output: set(self.flow.reaching(output)) for output in self.sink.outputs}
+        # Positions of the units that assign or change each variable, by whether they move.
+        self._writers: dict[tuple[str, bool], list[int]] = {}
         for unit in self.region.units:
             for definition in (
                 self.flow.definitions_in(unit) if unit not in selection.consumed else ()
             ):
-                self._written.setdefault(definition.variable, []).append(unit)
+                key = definition.variable, unit in selection.moved
+                self._writers.setdefault(key, []).append(self.region.index[unit])
 
     def steps(self) -> Steps:
         steps = Steps(moved=self.selection.ordered)
         steps.dropped = [unit for unit in self.selection.ordered if self._never_ran(unit)]
+        moved = [d for unit in self.selection.ordered for d in self.flow.definitions_in(unit)]
+        outer_uses: dict[Definition, list[Place]] = {}
+        for read in filterfalse(self.selection.is_inner, reads_of(moved)):
+            for definition in read.definitions:
+                outer_uses.setdefault(definition, []).append(self.at.at(read.node))
         for unit in self.selection.ordered:
             self._check_can_move(unit)
             for definition in self.flow.definitions_in(unit):
-                self._place_definition(definition, steps)
-        local = {
-            d.variable
-            for u in self.selection.ordered
-            for d in self.flow.definitions_in(u)
-            if not d.mutates
-        }
+                self._place_definition(definition, outer_uses.get(definition, []), steps)
+        local = {definition.variable for definition in moved if not definition.mutates}
+        outside = set(self.selection.outside_reads())
         for read in self.selection.inner_reads():
-            self._place_read(read, local, steps)
+            self._place_read(read, read in outside, local, steps)
         self._check_source_reads()
         self._check_python_order()
         steps.bound_late = self._targets_in_use()
@@ -121,16 +127,13 @@ class VariableCheck:
         owner = self.at.module.scopes.owner(target.id, target)
         return owner is None or owner in [*self.at.module.tree.ancestors(self.flow.scope)]
 
-    def _place_definition(self, definition: Definition, steps: Steps) -> None:
+    def _place_definition(self, definition: Definition, outer: list[Place], steps: Steps) -> None:
         assert definition.node is not None
         at = self.at.at(definition.node)
         if definition.mutates and not all(
             map(self.selection.is_moved, self.flow.reaching(definition.node))
         ):
             raise Refusal(at, "the preprocessing stores a tensor outside", "Batch it instead.")
-        outer = [
-            self.at.at(read.node) for read in definition.reads if not self.selection.is_inner(read)
-        ]
         if "." in definition.variable:
             steps.attributes.setdefault(definition.variable, []).append(definition.node)
             if definition in self.flow.at_exit(definition.variable):
@@ -142,7 +145,7 @@ class VariableCheck:
         elif definition in self.flow.at_exit(definition.variable):
             outer += [at] if is_exported(self.context, at, definition.variable) else []
         if outer:
-            outputs = [o for o in self.sink.outputs if definition in self.flow.reaching(o)]
+            outputs = [o for o, reaching in self._outputs.items() if definition in reaching]
             is_late = all(
                 use.node not in self.selection.source_nodes
                 and use.statement not in self.region.unit_of
@@ -154,11 +157,8 @@ class VariableCheck:
                 raise Refusal(outer[0], *_USED_TWICE)
             steps.still_used.update(outputs)
 
-    def _place_read(self, read: Read, local: set[str], steps: Steps) -> None:
+    def _place_read(self, read: Read, outside: bool, local: set[str], steps: Steps) -> None:
         at = self.at.at(read.node)
-        outside = [
-            definition for definition in read.definitions if not self.selection.is_moved(definition)
-        ]
         if read.variable in steps.attributes:
             if outside:
                 raise Refusal(at, *_REASSIGNED)
@@ -166,21 +166,15 @@ class VariableCheck:
         if not outside or isinstance(read.statement, Function):
             return
         reader = self.region.index[self.region.unit_of.get(read.statement, self.sink.statement)]
-        earliest_inner = min((i for i in self._writers(read.variable, moved=True)), default=reader)
-        if any(
-            index > min(reader, earliest_inner)
-            for index in self._writers(read.variable, moved=False)
-        ):
+        earliest_inner = self._writers.get((read.variable, True), [reader])[0]
+        if self._is_written_after(read.variable, min(reader, earliest_inner)):
             raise Refusal(at, *_REASSIGNED)
         if read.variable in local and read.variable not in steps.rebound:
             steps.rebound.append(read.variable)
 
-    def _writers(self, variable: str, *, moved: bool) -> list[int]:
-        """Positions of the units that assign or change the variable."""
-        units = self._written.get(variable, [])
-        return [
-            self.region.index[unit] for unit in units if (unit in self.selection.moved) == moved
-        ]
+    def _is_written_after(self, variable: str, position: int) -> bool:
+        """Whether a later unit that stays assigns or changes the variable."""
+        return any(index > position for index in self._writers.get((variable, False), [])[-1:])
 
     def _check_source_reads(self) -> None:
         """The dataset is built at the sink, so the source's arguments must last until there."""
@@ -188,5 +182,5 @@ class VariableCheck:
             for read in self.flow.reads[statement]:
                 if statement in self.selection.consumed or read.node in self.selection.source_nodes:
                     position = self.region.index.get(statement, -1)
-                    if any(index > position for index in self._writers(read.variable, moved=False)):
+                    if self._is_written_after(read.variable, position):
                         raise Refusal(self.at.at(read.node), *_REASSIGNED)
