@@ -298,6 +298,7 @@ class ControlFlow:
             way.resume()
             entering.arrive()
         entering.resume()
+        self._jump(ast.Raise)  # The last block may raise before it assigns anything.
         start = state.time
         self._block(node.finalbody)
         if not state.is_reachable:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.codemods.rewriting import rewrite
+from tests.codemods.rewriting import rewrite, rewrite_tree
 from tfmigrate.codemods.findings import Status
 
 NP = "import numpy as np\n"
@@ -42,3 +42,12 @@ def test_near_misses(code):
 def test_a_name_without_successor_is_reported():
     (finding,) = rewrite(f"{NP}np.npv(r, v)\n", ["numpy"])[1].findings
     assert (finding.line, finding.status, finding.fix) == (2, Status.LEFT, "Use numpy-financial.")
+
+
+def test_only_an_arrays_tostring_is_renamed():
+    library = "class Settings:\n    def tostring(self):\n        return 'a'\n"
+    main = "import numpy as np\nfrom library import Settings\n"
+    main += "Settings().tostring()\nnp.zeros(2).tostring()\nunknown().tostring()\n"
+    texts, result = rewrite_tree({"main.py": main, "library.py": library})
+    assert texts["main.py"] == main.replace("(2).tostring", "(2).tobytes")
+    assert [finding.line for finding in result.findings if finding.status == "left"] == [5]

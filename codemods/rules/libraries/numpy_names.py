@@ -2,12 +2,18 @@
 
 import ast
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.moved_names import files_naming, is_builtin, spell, star_imported
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 
 from .places import Places
 
@@ -55,7 +61,13 @@ def _is_wanted(name: str) -> bool:
     return name in ("numpy.fromstring", "numpy.*") or PLACES.concerns(name)
 
 
-def _survey(project: Project) -> dict[str, bool]:
+class _Surroundings(NamedTuple):
+    is_star_imported: bool
+    # Where a `tostring` ends that can be the tree's own method, and whether it surely is.
+    own_tostrings: dict[int, bool]
+
+
+def _survey(project: Project) -> dict[str, _Surroundings]:
     files = files_naming(project, _is_wanted)
     for path, outline in project.outlines.items():
         signs = ("numpy.array", "numpy.set_printoptions")
@@ -63,12 +75,27 @@ def _survey(project: Project) -> dict[str, bool]:
             not outline.uses.isdisjoint(signs) and _CHANGED_CALLS.search(project.sources[path].text)
         ):
             files[path] = star_imported(project, path)
-    return files
+    is_defined = any("tostring" in outline.members for outline in project.outlines.values())
+    facts = Facts(project)
+    return {
+        path: _Surroundings(
+            is_starred, dict(_own_tostrings(facts, project.module(path))) if is_defined else {}
+        )
+        for path, is_starred in files.items()
+    }
 
 
-def _run(editor: Editor, is_star_imported: bool) -> None:
+def _own_tostrings(facts: Facts, module: Module) -> Iterator[tuple[int, bool]]:
+    for node in module.tree.nodes(ast.Attribute):
+        if node.attr == "tostring" and facts.values.own_members(Place(module, node)):
+            receiver = Place(module, node.value)
+            if facts.types.of(receiver).kinds != {Kind.ARRAY}:
+                yield module.span(node)[1], facts.values.is_own_object(receiver)
+
+
+def _run(editor: Editor, surroundings: _Surroundings) -> None:
     module = editor.module
-    PLACES.convert(editor, NAME, is_star_imported)
+    PLACES.convert(editor, NAME, surroundings.is_star_imported)
     stars = [module.import_target(a) for a in module.tree.nodes(ast.alias) if a.name == "*"]
     for name in module.tree.nodes(ast.Name) if "numpy.*" in stars else ():
         # Another star import may give a name that is also an everyday word.
@@ -76,18 +103,26 @@ def _run(editor: Editor, is_star_imported: bool) -> None:
         if is_numpy and is_builtin(module, name.id, name):
             editor.replace(name, spell(editor, MOVES[f"numpy.{name.id}"], name))
     for call in module.tree.nodes(ast.Call):
-        if message := _convert_call(editor, call):
+        if getattr(call.func, "attr", None) == "tostring" and not call.args:
+            _convert_tostring(editor, call, surroundings.own_tostrings)
+        elif message := _convert_call(editor, call):
             editor.report(NAME, call, Status.CONVERTED, message)
+
+
+def _convert_tostring(editor: Editor, call: ast.Call, own: dict[int, bool]) -> None:
+    end = editor.module.span(call.func)[1]
+    if end not in own:
+        editor.replace((end - len("tostring"), end), "tobytes")
+        editor.report(NAME, call, Status.CONVERTED, "`tostring` became `tobytes`.")
+    elif not own[end]:
+        message = "Arrays have lost `tostring`, but this may be the program's own method."
+        editor.report(NAME, call, Status.LEFT, message, "On an array, write `tobytes`.")
 
 
 def _convert_call(editor: Editor, call: ast.Call) -> str | None:
     module = editor.module
     function = module.resolve(call.func)
     keywords = {keyword.arg: keyword for keyword in call.keywords}
-    if getattr(call.func, "attr", None) == "tostring" and not call.args:
-        end = module.span(call.func)[1]
-        editor.replace((end - len("tostring"), end), "tobytes")
-        return "`tostring` became `tobytes`."
     if function == "numpy.fromstring" and "sep" not in keywords and len(call.args) < 4:
         editor.replace(call.func, spell(editor, "numpy:frombuffer", call))
         if "string" in keywords:

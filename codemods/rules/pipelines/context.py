@@ -2,14 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.tree import position
 
 from .legacy_api import BATCHES, SOURCES
@@ -18,22 +18,35 @@ from .links import PREFIX, Link, Marker, Site, link_number, marker_of, site_of
 HEAD_MARKERS = (Marker.NEXT, Marker.QUEUE, Marker.PROVIDE)
 
 
+def _may_call(place: Place, functions: Container[str]) -> bool:
+    """Also through a variable that holds one of the functions on some path only."""
+    module, callee = place.module, getattr(place.node, "func", None)
+    if place.called_api or not isinstance(callee, ast.Name):
+        return place.called_api in functions
+    meanings = map(module.imported_by, module.scopes.bindings(callee.id, callee))
+    return any(api_name(meaning) in functions for meaning in meanings if meaning)
+
+
 def is_head(place: Place) -> bool:
     """A call at which examples, or a queue of them, enter a function."""
-    return place.called_api in SOURCES or marker_of(place) in HEAD_MARKERS
+    return _may_call(place, SOURCES) or marker_of(place) in HEAD_MARKERS
 
 
 def is_sink(place: Place) -> bool:
     """A call at which single examples end."""
-    return place.called_api in BATCHES or marker_of(place) is Marker.EXAMPLES
+    return _may_call(place, BATCHES) or marker_of(place) is Marker.EXAMPLES
 
 
 def legacy_calls(module: Module) -> list[Place]:
     """The module's heads, sinks and other markers, in source order."""
     if "legacy calls" not in module.analyses:
         callees = [reference.node for reference in module.references]
-        if PREFIX in module.text:
-            callees += [name for name in module.tree.nodes(ast.Name) if name.id.startswith(PREFIX)]
+        callees += [
+            name
+            for name in module.tree.nodes(ast.Name)
+            if name.id.startswith(PREFIX)
+            or (name.id in module.import_names and not module.resolve(name))
+        ]
         calls = filter(None, map(module.tree.call_of, callees))
         places = (Place(module, call) for call in sorted(calls, key=position))
         module.analyses["legacy calls"] = [

@@ -5,7 +5,10 @@ import re
 from functools import partial
 
 from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.guards import is_for_one_python
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
@@ -30,7 +33,11 @@ def convert(editor: Editor, plan: Verdict) -> None:
         method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
         name = builtin_called(module, call)
         is_view = method in ("keys", "values", "items") and not (call.args or call.keywords)
-        if is_old_method(call) and method not in own and not is_for_one_python(module, call):
+        if (
+            is_old_method(call)
+            and not _may_be_own(module, call, own)
+            and not is_for_one_python(module, call)
+        ):
             _old_method(editor, call)
             editor.report(RULE_NAME, call, Status.CONVERTED, f"Replaced `.{method}()`.")
         elif name == "filter" and call.args and module.code(call.args[0]).startswith("str."):
@@ -40,6 +47,13 @@ def convert(editor: Editor, plan: Verdict) -> None:
             _make_list(editor, call, _FIXERS[name], name)
         elif is_view and not _is_consumed(module, call, "dict"):
             _make_list(editor, call, "dict", f".{method}")
+
+
+def _may_be_own(module: Module, call: ast.Call, own: frozenset[str]) -> bool:
+    """Whether the method can be the tree's own, given the names that the tree defines."""
+    place = Place(module, call)
+    is_defined = getattr(call.func, "attr", "") in own
+    return is_defined and Facts.of(module).types.of(place.receiver).kinds != {Kind.DICT}
 
 
 def _make_list(editor: Editor, call: ast.Call, fixer: str, name: str) -> None:

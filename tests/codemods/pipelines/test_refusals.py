@@ -22,7 +22,9 @@ CASES = {
     "kept: nothing is batched": {
         "main.py": START + "b = tf.train.batch(None, 4, capacity=q.dequeue())\n"
     },
-    "shim: the queue is handed on too often": {"main.py": START + "q = q\n" * 20 + END},
+    "shim: the queue is handed on too often": {
+        "main.py": START + "def hand(q):\n    return hand(q)\nhand(q)\n"
+    },
     "shim: one function has over 64 queue calls": {"main.py": (START + END) * 33},
     "shim: a file outside this run would change": {
         "main.py": f"from library import group\n{START}b = group(q.dequeue())\n",

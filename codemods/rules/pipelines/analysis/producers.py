@@ -117,14 +117,15 @@ def _side_by_side(context: Context, inputs: list[Place]) -> list[Column]:
     return columns
 
 
-def _birthplaces(context: Context, rows: Place, depth: int = 5) -> set[object]:
+def _birthplaces(context: Context, rows: Place) -> set[object]:
     """Equal for lists that were filled together, and so have one length."""
     found: set[object] = set()
-    for origin in context.values.origins(rows):
+    pending, seen = [rows], set[Place]()
+    for origin in (o for place in pending for o in context.values.new_origins(place, seen)):
         node = origin.node
         is_conversion = origin.called_api in _CONVERSIONS or origin.called_builtin == "list"
-        if is_conversion and isinstance(node, ast.Call) and node.args and depth:
-            found |= _birthplaces(context, origin.at(node.args[0]), depth - 1)
+        if is_conversion and isinstance(node, ast.Call) and node.args:
+            pending.append(origin.at(node.args[0]))
         elif isinstance(node, ast.ListComp) and len(node.generators) == 1:
             loop = node.generators[0]
             found.add((origin.body, ast.dump(loop.iter), *map(ast.dump, loop.ifs)))
