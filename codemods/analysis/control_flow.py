@@ -8,19 +8,20 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tfmigrate.codemods.analysis.mutation import is_changed_in_place, may_be_filled
 from tfmigrate.codemods.analysis.versions import Definition, Merge, Version
 from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.scopes import Function, bound_name
+from tfmigrate.codemods.syntax.scopes import Comprehension, Function, bound_name
 from tfmigrate.codemods.syntax.tree import children
 
 Body = ast.Module | Function | ast.ClassDef
 JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue
 _CONTAINERS = ast.List | ast.Dict | ast.ListComp | ast.DictComp
 _NAMED = ast.ExceptHandler | ast.MatchAs | ast.MatchStar | Function | ast.ClassDef
-_MENTIONS = {ast.Name, ast.Attribute, ast.alias, ast.MatchMapping, *_NAMED.__args__}
+_MENTIONS = {ast.Attribute, ast.alias, ast.MatchMapping, *get_args(_NAMED)}
+_INNER_SCOPES = set(get_args(Comprehension | Function | ast.Lambda | ast.ClassDef))
 
 
 class Load(NamedTuple):
@@ -143,18 +144,28 @@ class ControlFlow:
             return f"{self.self_name}.{node.attr}" if is_self else None
         return None
 
-    def mentions(self, roots: Iterable[ast.AST]) -> Iterator[tuple[str, ast.AST]]:
+    def mentions(
+        self, roots: Iterable[ast.AST], is_nested: bool = False
+    ) -> Iterator[tuple[str, ast.AST]]:
         """The nodes under these that read or bind a variable, each with that variable."""
-        nodes = list(roots)
+        nodes, binds = list(roots), self.module.scopes.binds
         for node in nodes:
+            if type(node) is ast.Name:
+                # Only an inner scope can hide a variable, and finding a name's owner is slow.
+                if binds(self.scope, node.id) and (not is_nested or self.variable(node)):
+                    yield node.id, node
+                continue
             nodes += children(node)
-            if type(node) in _MENTIONS:
-                if isinstance(node, ast.alias):
-                    yield bound_name(node), node
-                elif isinstance(node, ast.MatchMapping):
-                    yield from [(node.rest, node)] if node.rest else []
-                elif variable := node.name if isinstance(node, _NAMED) else self.variable(node):
-                    yield variable, node
+            is_nested = is_nested or type(node) in _INNER_SCOPES
+            if type(node) in _MENTIONS and (variable := self._mentioned(node)):
+                yield variable, node
+
+    def _mentioned(self, node: ast.AST) -> str | None:
+        if isinstance(node, ast.Attribute):
+            return self.self_name and self.variable(node)
+        if isinstance(node, ast.alias):
+            return bound_name(node)
+        return getattr(node, "name", None) or getattr(node, "rest", None)
 
     def _block(self, body: list[ast.stmt]) -> None:
         for statement in body:
@@ -238,7 +249,7 @@ class ControlFlow:
         self._evaluate([] if isinstance(node, ast.While) else [node.iter], node)
         heads: dict[str, Merge] = {}
         for variable, mention in self.mentions([*tests, *targets, *node.body]):
-            if not _is_load(mention) or self._may_change(variable, mention):
+            if not _is_load(mention) or self._changes(variable, mention, may_be_container=True):
                 if variable not in heads:
                     state[variable] = heads[variable] = Merge([state[variable]])
                 heads[variable].may_be_container |= self._gets_container(mention)
@@ -290,7 +301,7 @@ class ControlFlow:
 
     def _try_finally(self, node: ast.Try | ast.TryStar) -> None:
         """The last block is walked once, from all ways in; then each way goes on by itself."""
-        state, jumps = self._state, JUMPS.__args__
+        state, jumps = self._state, get_args(JUMPS)
         entering, passing = _Junction(state), _Junction(state)
         with self._catching(*jumps) as ways:
             self._try(node)
@@ -313,35 +324,35 @@ class ControlFlow:
 
     def _evaluate(self, roots: Iterable[ast.AST], statement: ast.stmt) -> None:
         """The reads of one statement or header, and then what it binds."""
-        parents, mentions = self.module.tree.parents, list(self.mentions(roots))
-        for variable, node in mentions:
-            # `:=` may be skipped or repeated, and may come before any of the reads.
-            if not _is_load(node) and isinstance(parents[node], ast.NamedExpr):
+        loads, stores = [], []
+        for variable, node in self.mentions(roots):
+            if _is_load(node):
+                loads.append((variable, node))
+            elif isinstance(self.module.tree.parents[node], ast.NamedExpr):
+                # `:=` may be skipped or repeated, and may come before any of the reads.
                 self._define(variable, node, statement, is_certain=False)
+            else:
+                stores.append((variable, node))
         updated = statement.target if isinstance(statement, ast.AugAssign) else None
-        for variable, node in mentions:
-            if _is_load(node) or _is_deleted(node) or node is updated:
-                self.loads[node] = Load(variable, statement, self._state.time)
-        changed = {n for variable, n in mentions if _is_load(n) and self._changes(variable, n)}
-        for variable, node in mentions:
-            if node in changed:
+        also_read = [(v, node) for v, node in stores if node is updated or _is_deleted(node)]
+        for variable, node in also_read + loads:
+            self.loads[node] = Load(variable, statement, self._state.time)
+        for variable, node in loads:
+            if self._changes(variable, node):
                 self._define(variable, node, statement, is_certain=False, mutates=True)
-        for variable, node in mentions:
+        for variable, node in stores:
             if _is_deleted(node):
                 self._state[variable] = self._state.at(variable, 0)
                 self._jump(ast.Raise)
-            elif not _is_load(node) and node not in self.definition_at:
+            else:
                 self._define(variable, node, statement)
 
-    def _may_change(self, variable: str, node: ast.AST) -> bool:
-        """Whether the mention can change an object, whatever the variable holds."""
+    def _changes(self, variable: str, node: ast.AST, may_be_container: bool = False) -> bool:
+        """Whether a read changes the object that the variable holds."""
+        may_be_container = may_be_container or self._state[variable].may_be_container
         return variable != self.self_name and (
-            is_changed_in_place(self.module, node) or may_be_filled(self.module, node)
-        )
-
-    def _changes(self, variable: str, node: ast.AST) -> bool:
-        return self._may_change(variable, node) and (
-            self._state[variable].may_be_container or is_changed_in_place(self.module, node)
+            is_changed_in_place(self.module, node)
+            or (may_be_container and may_be_filled(self.module, node))
         )
 
     def _gets_container(self, node: ast.AST) -> bool:

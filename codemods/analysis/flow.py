@@ -86,7 +86,7 @@ class Flow:
         if closure not in self._free:
             self._free[closure] = [
                 (variable, node)
-                for variable, node in self._control.mentions(closure.body)
+                for variable, node in self._control.mentions(closure.body, is_nested=True)
                 if isinstance(node, ast.expr) and not self.module.resolve(node)
             ]
         return self._free[closure]

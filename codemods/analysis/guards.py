@@ -15,6 +15,8 @@ from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
 TF_VERSION_NAMES = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
+# A file without these words holds no test that is known here.
+_MAY_TEST = ("version", "VERSION", "PY2", "PY3", "hasattr", "bytes")
 _MISSING_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
 _VERSION_PARSERS = re.compile(
     r".*\.(LooseVersion|StrictVersion|Version|parse_version|version\.parse)"
@@ -57,10 +59,11 @@ def is_for_one_python(module: Module, node: ast.AST) -> bool:
 
 
 def _is_skipped(module: Module, node: ast.AST, setting: _Setting) -> bool:
-    for test, needed in _conditions(module, node):
-        if _Evaluation(module, node, setting).truth(test) is (not needed):
-            return True
-    return False
+    if _MAY_TEST not in module.analyses:
+        module.analyses[_MAY_TEST] = any(word in module.text for word in _MAY_TEST)
+    conditions = _conditions(module, node) if module.analyses[_MAY_TEST] else ()
+    evaluation = _Evaluation(module, node, setting)
+    return any(evaluation.truth(test) is (not needed) for test, needed in conditions)
 
 
 def _conditions(module: Module, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:

@@ -144,9 +144,11 @@ class Values:
         """One step back from a variable that is read, as the target of `+=` also is."""
         module, node = place
         if isinstance(node, ast.Attribute):
-            is_own = getattr(node.value, "id", "") == self_name(module, place.body)
+            is_own = self.symbols.sees_all_files and (
+                getattr(node.value, "id", "") == self_name(module, place.body)
+            )
             version = control_flow_of(module, place.body).read_by(node) if is_own else None
-            if version and not version.may_be_unset and self._sees_all_stores:
+            if version and not version.may_be_unset:
                 return _holders(place, version)
             return self._members(place, node)
         if not isinstance(node, ast.Name):
@@ -335,7 +337,8 @@ class Values:
             if isinstance(origin, _Other):
                 found.append(place)
                 continue
-            whole, stores = origin.node, self.item_stores(origin)
+            whole = origin.node
+            stores = self.item_stores(origin) if self.symbols.sees_all_files else []
             items = [s for s in stores if _may_match(getattr(s.node, "slice", None), key)]
             if isinstance(whole, ast.Dict) and None not in whole.keys:
                 pairs = zip(whole.keys, whole.values, strict=True)

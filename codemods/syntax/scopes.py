@@ -60,6 +60,10 @@ class Scopes:
         """Whether any scope of the module binds the name."""
         return name in self._binders
 
+    def binds(self, scope: ast.AST, name: str) -> bool:
+        """Whether the name is a variable of this very scope."""
+        return scope in self._bindings_by_scope(name)
+
     def is_shared(self, name: str) -> bool:
         """Whether any function declares the name `global` or `nonlocal`."""
         return name in self._shared

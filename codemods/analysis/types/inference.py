@@ -128,6 +128,8 @@ class TypeFinder:
                 result = operation(left, operator, other, floors)
                 is_open = may_invert and result.is_integral and result.kind is not Kind.TENSOR
                 yield Type(rank=result.rank, is_exact=result.is_exact) if is_open else result
+                if UNKNOWN in (left, other):  # Beside a number, it may well be one too.
+                    yield from {left, other} & {FLOAT if result.is_floating else INTEGER}
 
     def _target(self, target: Place) -> Iterable[Type]:
         """A target that gets no expression's whole value."""
