@@ -5,6 +5,7 @@ mode and a hang do not reach the next. Jobs and results are lines of JSON.
 """
 
 import builtins
+import gc
 import importlib.util
 import json
 import multiprocessing
@@ -70,6 +71,7 @@ def main():
         import tf_slim  # noqa: F401
     tf.get_logger().setLevel("ERROR")
     describe = load("comparison", ROOT / "migrator" / "comparison.py").describe
+    gc.freeze()  # Or each program would walk, and so copy, all of TensorFlow.
     context = multiprocessing.get_context("fork")
     for line in sys.stdin:
         receiver, sender = context.Pipe(duplex=False)
