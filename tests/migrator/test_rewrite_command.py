@@ -139,7 +139,9 @@ def test_rewriting_imports_neither_tensorflow_nor_the_users_code(tree):
     trap = "open('ran', 'w')\n"
     write(tree, {"a.py": trap + OLD, "compat.py": trap, "tensorflow/__init__.py": trap})
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "rewrite", "a.py"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    # Measuring coverage would add imports of its own.
+    environment = {name: value for name, value in os.environ.items() if "COVERAGE" not in name}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert done.returncode == 0
     assert "click" in imported
