@@ -14,6 +14,7 @@ from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.inference import TypeFinder
 from tfmigrate.codemods.analysis.values import Values
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children
 
 
 class Effect(Enum):
@@ -144,19 +145,19 @@ class EffectFinder:
         pending = [root.node]
         for node in pending:
             place = root.at(node)
-            children = list(ast.iter_child_nodes(node))
+            parts = children(node)
             if isinstance(node, ast.Call):
                 found = list(self._call(place, node, functions))
-                if Effect.PY_FUNC in found and len(children) > 1:
+                if Effect.PY_FUNC in found and len(parts) > 1:
                     # The Python function runs outside the graph, on NumPy values.
-                    found += self._ends_data(root.at(children.pop(1)))
+                    found += self._ends_data(root.at(parts.pop(1)))
                 else:
                     found += self._passed_functions(place, node, functions)
                 effects = dict.fromkeys(found, place) | effects
             elif isinstance(root.node, Function) and _stores_outside(place, root.node):
                 effects.setdefault(Effect.STORE, place)
             # A function that is only defined here runs when something mentions it.
-            pending += [child for child in children if not isinstance(child, Function)]
+            pending += [child for child in parts if not isinstance(child, Function)]
         return effects, functions
 
     def _call(self, place: Place, call: ast.Call, functions: list[Place]) -> Iterator[Effect]:
@@ -251,7 +252,7 @@ class EffectFinder:
         if isinstance(getattr(node, "ctx", None), ast.Store):
             yield from self._inputs_of_store(origin)
         elif not is_static(origin) and not _is_unknown_field(origin):
-            for child in ast.iter_child_nodes(node):
+            for child in children(node):
                 if isinstance(child, ast.keyword):
                     yield origin.at(child.value)
                 elif isinstance(child, ast.comprehension):

@@ -7,6 +7,7 @@ from tfmigrate.codemods.analysis.control_flow import Body, control_flow_of
 from tfmigrate.codemods.analysis.versions import Definition, Read, definitions_of, merged_in
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children
 
 _Closure = Function | ast.ClassDef
 
@@ -103,8 +104,9 @@ def statements_in(outer: ast.stmt) -> list[ast.stmt]:
     """The statement and those nested in it that belong to the same scope."""
     found = [outer]
     for statement in found:
-        if not isinstance(statement, Function | ast.ClassDef):
-            for child in ast.iter_child_nodes(statement):
+        is_compound = hasattr(statement, "body") or isinstance(statement, ast.Match)
+        if is_compound and not isinstance(statement, _Closure):
+            for child in children(statement):
                 if isinstance(child, ast.stmt):
                     found.append(child)
                 elif isinstance(child, ast.ExceptHandler | ast.match_case):

@@ -12,7 +12,7 @@ from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.tree import dotted
+from tfmigrate.codemods.syntax.tree import children, dotted
 
 TF_VERSION_NAMES = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 # A file without these words holds no test that is known here.
@@ -48,22 +48,38 @@ _TODAY = [_PYTHON3._replace(tensorflow=version) for version in ("1.15.5", "2.16.
 
 def is_guarded(module: Module, node: ast.AST) -> bool:
     """Whether a name that is now missing does no harm here: it is skipped, or has a fallback."""
-    return _is_attempted(module, node) or all(_is_skipped(module, node, now) for now in _TODAY)
+    return node in _under_guards(module) and (
+        _is_attempted(module, node) or all(_is_skipped(module, node, now) for now in _TODAY)
+    )
 
 
 def is_for_one_python(module: Module, node: ast.AST) -> bool:
     """Whether the code around the node chooses between Python 2 and 3, so that both can run it."""
-    return _is_attempted(module, node, or_fallback=True) or any(
-        _is_skipped(module, node, python) for python in (_PYTHON2, _PYTHON3)
+    return node in _under_guards(module) and (
+        _is_attempted(module, node, or_fallback=True)
+        or any(_is_skipped(module, node, python) for python in (_PYTHON2, _PYTHON3))
     )
 
 
+def _under_guards(module: Module) -> set[ast.AST]:
+    """The nodes that can be guarded. Most files have few, which spares a look at each node."""
+    if _under_guards not in module.analyses:
+        tree = module.tree
+        pending: list[ast.AST] = [t for t in tree.nodes(ast.Try) if _tests_names(module, t)]
+        if any(word in module.text for word in _MAY_TEST):
+            pending += [*tree.nodes(ast.If), *tree.nodes(ast.IfExp), *tree.nodes(ast.BoolOp)]
+        found = module.analyses[_under_guards] = set()
+        for node in pending:
+            if node not in found:
+                found.add(node)
+                pending += children(node)
+    nodes: set[ast.AST] = module.analyses[_under_guards]
+    return nodes
+
+
 def _is_skipped(module: Module, node: ast.AST, setting: _Setting) -> bool:
-    if _MAY_TEST not in module.analyses:
-        module.analyses[_MAY_TEST] = any(word in module.text for word in _MAY_TEST)
-    conditions = _conditions(module, node) if module.analyses[_MAY_TEST] else ()
-    evaluation = _Evaluation(module, node, setting)
-    return any(evaluation.truth(test) is (not needed) for test, needed in conditions)
+    truth = _Evaluation(module, node, setting).truth
+    return any(truth(test) is (not needed) for test, needed in _conditions(module, node))
 
 
 def _conditions(module: Module, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:

@@ -70,13 +70,14 @@ class Solver:
 
     def _begin(self, question: _Question) -> None:
         self._open.append(question)
-        self._schedule(question)
-        if not self._running:
-            self._solve()
-        elif len(self._running) < _NESTED_QUESTIONS:
+        if 0 < len(self._running) < _NESTED_QUESTIONS:
+            self._compute(question)
             self._compute_from(question.number)
-        else:
+            return
+        self._schedule(question)
+        if self._running:
             raise _StackFullError
+        self._solve()
 
     def _solve(self) -> None:
         try:
@@ -94,15 +95,17 @@ class Solver:
     def _compute_from(self, number: int) -> None:
         """Computes what is due among this question and those asked since."""
         while self._due and -self._due[0] >= number:
-            question = self._open[-heappop(self._due)]
-            question.is_due = False
-            self._running.append(question)
-            answer = question.join(question.answer, question.compute(question.subject))
-            self._running.pop()
-            if answer != question.answer:
-                question.answer = answer
-                for asker in question.askers:
-                    self._schedule(self._open[asker])
+            self._compute(self._open[-heappop(self._due)])
+
+    def _compute(self, question: _Question) -> None:
+        question.is_due = False
+        self._running.append(question)
+        answer = question.join(question.answer, question.compute(question.subject))
+        self._running.pop()
+        if answer != question.answer:
+            question.answer = answer
+            for asker in question.askers:
+                self._schedule(self._open[asker])
 
     def _schedule(self, question: _Question) -> None:
         if not question.is_due:

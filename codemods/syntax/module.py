@@ -3,6 +3,7 @@
 import ast
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import accumulate, takewhile
@@ -26,6 +27,13 @@ def api_name(qualified: str) -> str:
         if match := pattern.match(qualified):
             return root + qualified[match.end() :]
     return qualified
+
+
+def _root_name(node: ast.AST | None) -> ast.Name | None:
+    """`a` for `a.b.c`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node if isinstance(node, ast.Name) else None
 
 
 class Reference(NamedTuple):
@@ -118,17 +126,22 @@ class Module:
 
         Every file asks this of most names, so it goes by position, and builds no flow.
         """
+        if name not in self.import_names:
+            return None
         bindings = self.scopes.bindings(name, at)
-        if not bindings:
-            return self.borrowed.get(name)
+        if len(bindings) < 2:
+            return self.imported_by(bindings[0]) if bindings else self.borrowed.get(name)
         latest = self._latest(bindings, at)
         meaning = self.imported_by(bindings[latest])
-        if meaning and len(bindings) > 1:
+        if meaning and not all(type(binding) is ast.alias for binding in bindings):
             for rival in self._rivals(bindings, latest, at):
-                # Imports under one name stand in for each other: `cPickle` or else `pickle`.
-                are_imports = type(rival) is type(bindings[latest]) is ast.alias
+                # An import stands in for another, or for a module that was not passed in.
+                is_stand_in = type(bindings[latest]) is ast.alias and type(rival) in (
+                    ast.alias,
+                    ast.arg,
+                )
                 other = api_name(self.imported_by(rival) or "")
-                if not (are_imports or self._is_none(rival) or other == api_name(meaning)):
+                if not (is_stand_in or self._is_none(rival) or other == api_name(meaning)):
                     return None
         return meaning
 
@@ -184,10 +197,8 @@ class Module:
         while link not in self._meanings:  # The far end comes first, so that nothing recurses.
             self._meanings[link] = None
             chain.append(link)
-            root = self.assigned_value(link)
-            while isinstance(root, ast.Attribute):
-                root = root.value
-            if isinstance(root, ast.Name) and (bindings := self.scopes.bindings(root.id, root)):
+            root = _root_name(self.assigned_value(link))
+            if root and (bindings := self.scopes.bindings(root.id, root)):
                 link = bindings[self._latest(bindings, root)]
         for link in reversed(chain):
             if isinstance(link, ast.alias):
@@ -212,10 +223,15 @@ class Module:
         """Variables that hold an imported name somewhere in the module."""
         names = {bound_name(alias) for alias in self.tree.nodes(ast.alias)}
         names.update(name for name in self.borrowed if "." not in name)
-        for assignment in self.tree.nodes(ast.Assign):
-            if (dotted(assignment.value) or "").partition(".")[0] in names:
-                names.update(t.id for t in assignment.targets if isinstance(t, ast.Name))
-        return names
+        copies: dict[str, list[ast.expr]] = defaultdict(list)
+        kinds: tuple[type[Any], ...] = (ast.Assign, ast.AnnAssign, ast.NamedExpr)
+        for assignment in (node for kind in kinds for node in self.tree.nodes(kind)):
+            if root := _root_name(assignment.value):
+                copies[root.id] += getattr(assignment, "targets", None) or [assignment.target]
+        pending = list(names)
+        for name in pending:
+            pending += [target.id for target in copies.pop(name, ()) if type(target) is ast.Name]
+        return set(pending)
 
     @cached_property
     def references(self) -> list[Reference]:

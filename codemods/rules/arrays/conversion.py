@@ -1,7 +1,6 @@
 """Scans each file for arrays that NumPy now treats differently, and edits those that have some."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
@@ -22,7 +21,7 @@ from .scalars import used_as_numbers
 
 RULE_NAME = "numpy-arrays"
 _SHIM = "tfmigrate_compat.numpy1"
-_GIVES_ARRAYS = re.compile("run|eval|predict")
+_GIVES_ARRAYS = {"run", "eval", "predict", "predict_classes"}
 _PREMISES = Premises(owns_attributes=True)
 
 
@@ -40,7 +39,7 @@ class Evidence(NamedTuple):
 
 def scan(module: Module) -> ArraySigns:
     has_numpy = "np." in module.text or "numpy" in module.text
-    if not has_numpy and not _GIVES_ARRAYS.search(module.text):
+    if not has_numpy and _GIVES_ARRAYS.isdisjoint(a.attr for a in module.tree.nodes(ast.Attribute)):
         return ArraySigns()
     facts = Facts.of(module, _PREMISES)
     raggedness = Raggedness(facts)

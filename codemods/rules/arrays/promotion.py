@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from tfmigrate.codemods.analysis.facts import ModuleFacts
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.library import TO_FLOAT
+from tfmigrate.codemods.syntax.module import Module
 
 WEAK = "tfmigrate_compat.numpy1:weak"
 _NARROW = re.compile(r"(u?)int(8|16)")
-_SPELLS_NARROW_TYPE = re.compile("int8|int16|float32")
+_NARROW_NAMES = {"int8", "uint8", "int16", "uint16", "float32"}
 _GROWING = ast.Add | ast.Sub | ast.Mult | ast.Pow | ast.LShift | ast.FloorDiv | ast.Mod
 _FLOAT64 = {f"numpy.{name}" for name in (*TO_FLOAT, "float64", "power", "mean", "std")}
 
 
 def casts(facts: ModuleFacts) -> Iterator[tuple[ast.expr, str]]:
     """Each operand, with the function to put around it."""
-    if not _SPELLS_NARROW_TYPE.search(facts.module.text):
+    if not _names_narrow_type(facts.module):
         return
     for operation in facts.module.tree.nodes(ast.BinOp):
         left, right = operation.left, operation.right
@@ -32,6 +33,18 @@ def casts(facts: ModuleFacts) -> Iterator[tuple[ast.expr, str]]:
                 yield other, f"numpy:{wider}"
             elif types.dtype == "float32" and types.rank and _is_float64(facts, other):
                 yield other, "builtins:float" if facts.types_of(other).exact_rank == 0 else WEAK
+
+
+def _names_narrow_type(module: Module) -> bool:
+    """Without that, no operand needs to be followed."""
+    tree = module.tree
+    names: list[ast.expr] = [
+        node for node in tree.nodes(ast.Attribute) if node.attr in _NARROW_NAMES
+    ]
+    names += [node for node, name in module.references if name[6:] in _NARROW_NAMES]
+    return any(module.library_name(node).startswith("numpy.") for node in names) or any(
+        node.value in _NARROW_NAMES for node in tree.nodes(ast.Constant)
+    )
 
 
 def _wider(node: ast.expr, unsigned: str, bits: str) -> str | None:
