@@ -51,6 +51,10 @@ class _State:
         times, versions = self._history_of(variable)
         return versions[bisect_left(times, time)]
 
+    def merges(self) -> set[Merge]:
+        versions = (version for _, versions in self._history.values() for version in versions)
+        return {version for version in versions if isinstance(version, Merge)}
+
     def __getitem__(self, variable: str) -> Version:
         return self._history_of(variable)[1][-1]
 
@@ -129,6 +133,9 @@ class ControlFlow:
 
     def at(self, variable: str, time: int) -> Version:
         return self._state.at(variable, time)
+
+    def merges(self) -> set[Merge]:
+        return self._state.merges()
 
     def read_by(self, node: ast.AST) -> Version | None:
         """The version that a variable has where this scope's own code reads it."""

@@ -104,7 +104,6 @@ class EffectFinder:
     def __init__(
         self, values: Values, types: TypeFinder, is_source: Callable[[Place], bool]
     ) -> None:
-        """`is_source` knows the calls that give examples and have no library name."""
         self.values = values
         self._types = types
         self._is_source = is_source

@@ -1,7 +1,7 @@
 """The one way in to values, constants, types and effects."""
 
 import ast
-from functools import cached_property
+from collections.abc import Callable
 
 from tfmigrate.codemods.analysis.constants import Constants
 from tfmigrate.codemods.analysis.effects import EffectFinder
@@ -19,11 +19,18 @@ _NO_PREMISES = Premises()
 class Facts:
     """Each answer is found when first asked for, and kept: make new facts after an edit."""
 
-    def __init__(self, seen: Project | Module, premises: Premises = _NO_PREMISES) -> None:
+    def __init__(
+        self,
+        seen: Project | Module,
+        premises: Premises = _NO_PREMISES,
+        is_source: Callable[[Place], bool] = lambda _: False,
+    ) -> None:
+        """`is_source` knows the calls that give examples and have no library name."""
         symbols = ProjectSymbols(seen) if isinstance(seen, Project) else Symbols(seen)
         self.values = Values(symbols, symbols.sees_all_files or premises.owns_attributes)
         self.constants = Constants(self.values)
         self.types = TypeFinder(self.values, self.constants, premises)
+        self.effects = EffectFinder(self.values, self.types, is_source)
 
     @staticmethod
     def of(module: Module, premises: Premises = _NO_PREMISES) -> "ModuleFacts":
@@ -32,14 +39,6 @@ class Facts:
             module.analyses[premises] = ModuleFacts(module, premises)
         facts: ModuleFacts = module.analyses[premises]
         return facts
-
-    @cached_property
-    def effects(self) -> EffectFinder:
-        return EffectFinder(self.values, self.types, self.is_source)
-
-    def is_source(self, call: Place) -> bool:
-        """Whether a call without a library name gives examples. A rule may know of some."""
-        return False
 
 
 class ModuleFacts(Facts):

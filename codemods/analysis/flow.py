@@ -24,6 +24,9 @@ class Flow:
         self._all_reads: dict[tuple[ast.AST, ast.stmt], Read] = {}
         self._free: dict[ast.AST, list[tuple[str, ast.AST]]] = {}
         self._at_exit: dict[str, dict[Definition, None]] = {}
+        for merge in control.merges():
+            for source in merge.sources:
+                source.merges.append(merge)
         closures = {n: d for n, d in self.definition_at.items() if isinstance(n, _Closure)}
         self._closure_names = {definition.variable for definition in closures.values()}
         for node, load in control.loads.items():

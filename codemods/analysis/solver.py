@@ -1,8 +1,11 @@
 """Answers questions that depend on each other, each once, however long or circular the chain."""
 
+import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from heapq import heappop, heappush
+from types import MethodType
 from typing import Any, TypeVar
 
 Subject = TypeVar("Subject", bound=Hashable)
@@ -52,6 +55,7 @@ class Solver:
     ) -> Callable[[Subject], Answer]:
         """Memoises `compute`. Answers start as `nothing`, and `join` must let them stop growing."""
         answers: dict[Subject, Answer] = {}
+        compute = weakly(compute)
 
         def ask(subject: Subject) -> Answer:
             if subject in answers:
@@ -111,6 +115,16 @@ class Solver:
         if not question.is_due:
             question.is_due = True
             heappush(self._due, -question.number)
+
+
+def weakly(function: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
+    """A method that its own object can keep without forming a cycle.
+
+    Answers hold whole syntax trees, which would else wait for the slow collector of cycles.
+    """
+    if not isinstance(function, MethodType):
+        return function
+    return partial(function.__func__, weakref.proxy(function.__self__))
 
 
 def extended(known: list[Item], new: list[Item]) -> list[Item]:

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tfmigrate.codemods.analysis.arguments import default_of, given_values, positional_parameters
 from tfmigrate.codemods.analysis.builtin_names import star_imports
 from tfmigrate.codemods.analysis.control_flow import control_flow_of, self_name
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.solver import Solver, extended
+from tfmigrate.codemods.analysis.solver import Solver, extended, weakly
 from tfmigrate.codemods.analysis.symbols import Symbols
 from tfmigrate.codemods.analysis.versions import Definition, Merge, Version, merged_in, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
@@ -37,6 +37,24 @@ def returns_of(function: Function) -> list[ast.Return]:
     return [statement for statement in statements if isinstance(statement, ast.Return)]
 
 
+class _Gathering(Generic[Found]):
+    def __init__(
+        self,
+        step: Callable[[Place], list[Place]],
+        pick: Callable[[Place], Iterable[Found]],
+        solver: Solver,
+    ) -> None:
+        self._step, self._pick = step, weakly(pick)
+        self._ask: Callable[[Place], list[Found]] = solver.question(self._gather, [], extended)
+
+    def __call__(self, place: Place) -> list[Found]:
+        return self._ask(place)
+
+    def _gather(self, place: Place) -> list[Found]:
+        groups = (self._pick(p) if p == place else self._ask(p) for p in self._step(place))
+        return list(dict.fromkeys(found for group in groups for found in group))
+
+
 class Values:
     """An origin is a literal, a library call, a definition, or whatever the trail ends at."""
 
@@ -52,8 +70,8 @@ class Values:
         self._uses = self._listing(self._mentions_of)
         self._named_members = self._listing(self._find_members)
         self.classes_of = self._listing(self._classes_of)
-        self._owners = self._gathering(self._solver, self._as_owner)
-        self._containers = self._gathering(self._solver, self._as_container)
+        self._owners = _Gathering(self.step, self._as_owner, self._solver)
+        self._containers = _Gathering(self.step, self._as_container, self._solver)
         # The tree's functions and lambdas among the origins.
         self.functions = self.gathering(
             lambda origin: [origin] if isinstance(origin.node, Function | ast.Lambda) else []
@@ -67,17 +85,7 @@ class Values:
 
         Where it finds little, asking this of every place is linear, which `origins` is not.
         """
-        return self._gathering(Solver(), pick)
-
-    def _gathering(
-        self, solver: Solver, pick: Callable[[Place], Iterable[Found]]
-    ) -> Callable[[Place], list[Found]]:
-        def gather(place: Place) -> list[Found]:
-            groups = (pick(p) if p == place else ask(p) for p in self.step(place))
-            return list(dict.fromkeys(found for group in groups for found in group))
-
-        ask: Callable[[Place], list[Found]] = solver.question(gather, [], extended)
-        return ask
+        return _Gathering(self.step, pick, Solver())
 
     def origins(self, place: Place) -> list[Place]:
         return self._origins(place) or [place]

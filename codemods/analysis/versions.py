@@ -21,8 +21,9 @@ class Definition:
     mutates: bool = False  # Changes the object rather than rebinding the variable.
     may_be_unset: bool = False
     may_be_container: bool = False  # A list or dict that was written out.
-    merges: list["Merge"] = field(default_factory=list)  # Those that it is a source of.
-    readers: list["Read"] = field(default_factory=list)  # Of this very version; `Flow` adds them.
+    # `Flow` adds the merges that it is a source of, and the reads of this very version.
+    merges: list["Merge"] = field(default_factory=list)
+    readers: list["Read"] = field(default_factory=list)
 
     @cached_property
     def reads(self) -> list["Read"]:
@@ -42,7 +43,6 @@ class Merge(ast.AST):
 
     def add(self, source: "Version") -> None:
         self.sources.append(source)
-        source.merges.append(self)
         self.may_be_unset |= source.may_be_unset
         self.may_be_container |= source.may_be_container
 

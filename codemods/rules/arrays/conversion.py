@@ -48,7 +48,7 @@ def scan(module: Module) -> ArraySigns:
     saved = {
         clue for call, _, clues in conversions if callee_name(call) == "save" for clue in clues
     }
-    return ArraySigns(
+    signs = ArraySigns(
         needs_edit=any(loads)
         or any(used_as_numbers(facts))
         or (has_numpy and any(promotion.casts(facts))),
@@ -56,6 +56,8 @@ def scan(module: Module) -> ArraySigns:
         converted=frozenset(clue for _, _, clues in conversions for clue in clues),
         saved=frozenset(saved | {SHOWN} if pickles.saves_dictionary(facts) else saved),
     )
+    module.forget_analyses()
+    return signs
 
 
 def plan(project: Project, scans: Mapping[str, ArraySigns]) -> dict[str, Evidence]:

@@ -66,7 +66,7 @@ class Memory:
 
 class Context(Facts):
     def __init__(self, project: Project, memory: Memory | None = None) -> None:
-        super().__init__(project)
+        super().__init__(project, is_source=lambda call: marker_of(call) in HEAD_MARKERS)
         self.project = project
         memory = memory or Memory()
         self.links, self.record_takers = memory.links, memory.record_takers
@@ -74,9 +74,6 @@ class Context(Facts):
         self.batching: dict[tuple[ast.AST, ...], bool] = {}
         self._by_body: dict[str, dict[ast.AST, list[Place]]] = {}
         self._matches: dict[tuple[str, re.Pattern[str]], bool] = {}
-
-    def is_source(self, call: Place) -> bool:
-        return marker_of(call) in HEAD_MARKERS
 
     def calls(self) -> Iterator[Place]:
         """`legacy_calls` of every file."""
