@@ -128,6 +128,8 @@ class Module:
         """
         if name not in self.import_names:
             return None
+        if name in self._fixed_meanings:
+            return self._fixed_meanings[name]
         bindings = self.scopes.bindings(name, at)
         if len(bindings) < 2:
             return self.imported_by(bindings[0]) if bindings else self.borrowed.get(name)
@@ -144,6 +146,17 @@ class Module:
                 if not (is_stand_in or self._is_none(rival) or other == api_name(meaning)):
                     return None
         return meaning
+
+    @cached_property
+    def _fixed_meanings(self) -> dict[str, str | None]:
+        """Of most imported names: the top level imports them, and nothing else binds them."""
+        aliases, root = self.tree.nodes(ast.alias), self.tree.root
+        return {
+            name: self.imported_by(alias)
+            for alias in aliases
+            if self.scopes.is_bound_once(name := bound_name(alias))
+            and self.scopes.of(alias) is root
+        }
 
     def _latest(self, bindings: list[ast.AST], at: ast.AST) -> int:
         """The index of the last binding above the node, or of the last of all."""

@@ -60,6 +60,9 @@ class Scopes:
         """Whether any scope of the module binds the name."""
         return name in self._binders
 
+    def is_bound_once(self, name: str) -> bool:
+        return len(self._binders.get(name, ())) == 1
+
     def binds(self, scope: ast.AST, name: str) -> bool:
         """Whether the name is a variable of this very scope."""
         return scope in self._bindings_by_scope(name)
