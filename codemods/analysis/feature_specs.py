@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from math import prod
 
@@ -10,7 +10,6 @@ from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.engine.reading import read_project
 from tfmigrate.codemods.syntax.module import Module
 
 _FEATURES = {
@@ -21,19 +20,6 @@ _FEATURES = {
 }
 _SEQUENCE_PARSERS = {"parse_single_sequence_example", "parse_sequence_example"}
 _BATCH_CALLS = {"batch", "batch_join", "shuffle_batch", "shuffle_batch_join"}
-
-
-def expectations_of(texts: Mapping[str, str], script: str) -> Expectations:
-    """Reads the script or, if it has no feature spec, the modules that it imports."""
-    files, project = read_project(texts)
-    if script not in project.sources:
-        problem = next(file for file in files if file.path == script).problems[0]
-        raise SyntaxError(problem.message, (script, problem.line, 0, ""))
-    facts = Facts(project)
-    found = read_expectations(facts, [project.module(script)])
-    if found.specs or found.unread:
-        return found
-    return read_expectations(facts, map(project.module, sorted(project.graph.loaded_by(script))))
 
 
 def read_expectations(facts: Facts, modules: Iterable[Module]) -> Expectations:

@@ -1,14 +1,15 @@
 """Points imports and uses of a library name at the place where it lives now."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from tfmigrate.codemods.analysis.builtin_names import is_builtin
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.import_items import Item
 from tfmigrate.codemods.syntax.scopes import bound_name
+from tfmigrate.codemods.syntax.tree import position
 
 # Given a resolved name, its new place as "module:attribute", or "module:" for a whole module.
 Moves = Callable[[str], str | None]
@@ -58,7 +59,7 @@ def move_names(
             old = module.resolve(node) or ""
             if (new := moves(old)) and isinstance(getattr(node, "ctx", None), ast.Load):
                 spelling = spell(editor, new, node)
-                editor.replace(node, spelling)
+                editor.write(node, spelling)
                 moved.append((node, old))
                 if spelling.partition(".")[0] != root.id:
                     replaced.add(root.id)
@@ -68,34 +69,32 @@ def move_names(
         else:
             uses.setdefault(root.id, []).append(root)
 
-    statements: list[ast.Import | ast.ImportFrom] = [
-        *module.tree.nodes(ast.Import),
-        *module.tree.nodes(ast.ImportFrom),
-    ]
-    for statement in statements:
-        changes: dict[ast.alias, str] = {}
-        for alias in () if skip(statement) else statement.names:
-            old, variable = module.import_target(alias), bound_name(alias)
-            is_needed = keep_variables or variable in uses
-            if alias.name == "*" and (new := moves(old[:-2])) and new.endswith(":"):
-                changes[alias] = f"from {new[:-1]} import *"
-            elif (new := moves(old) or _item_of_moved(statement, alias, moves)) is None:
-                continue
-            elif "." in alias.name and not alias.asname:
-                is_bound = len(module.scopes.bindings(variable, alias)) > 1 and any(
-                    isinstance(other, ast.alias) and not moves(module.import_target(other))
-                    for other in module.scopes.bindings(variable, alias)
-                )
-                changes[alias] = f"import {variable}" if is_needed and not is_bound else ""
-            elif variable in replaced and not is_needed:
-                changes[alias] = ""
-            else:
-                if not (keep_variables or alias.asname):
-                    variable = _rename(editor, alias, new, uses.get(variable, []))
-                changes[alias] = _import(new, variable)
-            moved.append((alias, old))
-        if changes:
-            replace_imports(editor, statement, changes)
+    for alias in sorted(module.tree.nodes(ast.alias), key=position):
+        statement = module.tree.statement(alias)
+        old, variable = module.import_target(alias), bound_name(alias)
+        is_needed = keep_variables or variable in uses
+        if skip(statement):
+            continue
+        if alias.name == "*" and (new := moves(old[:-2])) and new.endswith(":"):
+            items = [Item(new[:-1], "*")]
+        elif (new := moves(old) or _item_of_moved(statement, alias, moves)) is None:
+            continue
+        elif "." in alias.name and not alias.asname:
+            is_bound = any(
+                isinstance(other, ast.alias) and not moves(module.import_target(other))
+                for other in module.scopes.bindings(variable, alias)
+                if other is not alias
+            )
+            items = [Item("", variable)] if is_needed and not is_bound else []
+        elif variable in replaced and not is_needed:
+            items = []
+        else:
+            if not (keep_variables or alias.asname):
+                variable = _rename(editor, alias, new, uses.get(variable, []))
+            item = Item.of(new.replace(":", ".").rstrip("."), variable)
+            items = [] if item == ("builtins", variable, variable) else [item]
+        editor.imports.replace(alias, *items)
+        moved.append((alias, old))
     return moved
 
 
@@ -114,10 +113,6 @@ def spell(editor: Editor, place: str, at: ast.AST) -> str:
     return f"{base}.{attribute}" if attribute else base
 
 
-def is_builtin(module: Module, name: str, at: ast.AST) -> bool:
-    return name not in module.borrowed and not module.scopes.bindings(name, at)
-
-
 def _rename(editor: Editor, alias: ast.alias, new: str, uses: list[ast.Name]) -> str:
     """`import cPickle` reads better as `import pickle` than as `import pickle as cPickle`."""
     scopes, name = editor.module.scopes, new.removesuffix(":")
@@ -126,44 +121,5 @@ def _rename(editor: Editor, alias: ast.alias, new: str, uses: list[ast.Name]) ->
         return alias.name
     for use in uses:
         if scopes.bindings(alias.name, use) == [alias]:
-            editor.replace(use, name)
+            editor.rename(use, name)
     return name
-
-
-def _import(place: str, variable: str) -> str:
-    package, _, last = place.replace(":", ".").rstrip(".").rpartition(".")
-    if package == "builtins" and last == variable:
-        return ""
-    statement = f"from {package} import {last}" if package else f"import {last}"
-    return statement if last == variable else f"{statement} as {variable}"
-
-
-def replace_imports(
-    editor: Editor, statement: ast.Import | ast.ImportFrom, changes: dict[ast.alias, str]
-) -> None:
-    """Put a statement of its own, or nothing, in place of some items of an import."""
-    merged: dict[str, list[str]] = {}
-    for line in filter(None, changes.values()):
-        head, _, item = line.rpartition(" import ")
-        merged.setdefault(head or line, []).extend([item] if head else [])
-    lines = [f"{h} import {', '.join(items)}" if items else h for h, items in merged.items()]
-    module = editor.module
-    kept = [index for index, alias in enumerate(statement.names) if alias not in changes]
-    if kept:
-        spans = [module.span(alias) for alias in statement.names]
-        for index, alias in enumerate(statement.names[: kept[-1]]):
-            if alias in changes:
-                editor.replace((spans[index][0], spans[index + 1][0]), "")
-        if kept[-1] < len(spans) - 1:
-            editor.replace((spans[kept[-1]][1], spans[-1][1]), "")
-    elif not lines:
-        editor.remove(statement)
-    elif list(merged.values()) == [[module.code(alias) for alias in statement.names]] and (
-        head_only := re.match(r"from\s+\S+", module.code(statement))
-    ):
-        start = module.span(statement)[0]
-        editor.replace((start, start + head_only.end()), lines.pop().partition(" import ")[0])
-    else:
-        editor.replace(statement, lines.pop(0))
-    if lines:
-        editor.insert_after(statement, lines)

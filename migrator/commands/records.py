@@ -53,7 +53,7 @@ def command(
 
 
 def _expectations(script: Path) -> Expectations:
-    from tfmigrate.codemods.analysis.feature_specs import expectations_of
+    from tfmigrate.codemods.engine.specs import expectations_of
     from tfmigrate.reading.discovery import gather
     from tfmigrate.reading.tree import locate
 

@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.datasets import building_calls
 from tfmigrate.codemods.analysis.effects import Effect, is_fetch
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.rules.pipelines.analysis.datasets import building_calls
 
 from .inspection import Check, Fault, Inspection, dataset_behind, fetched_by
 

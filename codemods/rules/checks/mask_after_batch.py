@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.datasets import building_calls
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.rules.pipelines.analysis.datasets import building_calls
-from tfmigrate.codemods.rules.pipelines.legacy_api import BATCHES
+from tfmigrate.codemods.analysis.queue_api import BATCHES
 
 from .inspection import Check, Fault, Inspection, argument, dataset_behind
 

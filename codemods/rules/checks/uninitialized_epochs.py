@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.rules.pipelines.analysis.producers import MATCH_ONCE
-from tfmigrate.codemods.rules.pipelines.legacy_api import SINGLE_PASS_READ, SOURCES
+from tfmigrate.codemods.analysis.queue_api import MATCH_ONCE, SINGLE_PASS_READ, SOURCES
 
 from .inspection import Check, Fault, Inspection, argument
 from .unstarted_queues import MANAGED, SESSION

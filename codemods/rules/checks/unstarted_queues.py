@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.rules.pipelines.legacy_api import BATCHES, SOURCES
+from tfmigrate.codemods.analysis.queue_api import BATCHES, SOURCES
 
 from .inspection import Check, Fault, Inspection, fetched_by
 

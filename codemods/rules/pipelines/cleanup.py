@@ -3,18 +3,17 @@
 import ast
 import re
 
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.queue_api import MATCH_ONCE, READERS, SIGNATURES
 from tfmigrate.codemods.syntax.deletion import delete
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function, bound_name
 
-from .analysis.inputs import is_exported
-from .analysis.producers import MATCH_ONCE
 from .analysis.region import is_scope_block
 from .context import Context
-from .legacy_api import READERS, SIGNATURES
 
 _HARMLESS_CALLS = {"int", "len", "max", "min", "float"}
 _NO_TOPIC = re.compile("(?!)")

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.queue_api import BATCHES, SOURCES
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.tree import position
 
-from .legacy_api import BATCHES, SOURCES
 from .links import PREFIX, Link, Marker, Site, link_number, marker_of, site_of
 
 HEAD_MARKERS = (Marker.NEXT, Marker.QUEUE, Marker.PROVIDE)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.queue_api import BATCHES, DEQUEUES, HAND_QUEUES, SLIM_SOURCES
 from tfmigrate.codemods.findings import Finding, Outcome, PipelineReport, Status
 
 from .analysis.hazards import SAME_DRAWS
@@ -15,7 +16,6 @@ from .analysis.sinks import batched_arguments
 from .cleanup import remove_dead_code
 from .context import Context, Memory, is_head
 from .draft import Round
-from .legacy_api import BATCHES, DEQUEUES, HAND_QUEUES, SLIM_SOURCES
 from .links import Site, marker_of, site_of
 from .planning import Planner
 from .refusal import Refusal

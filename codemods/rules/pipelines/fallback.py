@@ -6,15 +6,7 @@ from dataclasses import replace
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Finding, Outcome, PipelineReport, Status
-from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.module import api_name
-
-from .analysis.readers import uses_of_reader
-from .analysis.sinks import batched_arguments
-from .analysis.trace import Trace
-from .context import Context, is_head
-from .legacy_api import (
+from tfmigrate.codemods.analysis.queue_api import (
     BATCHES,
     BUCKET,
     HAND_QUEUES,
@@ -24,6 +16,14 @@ from .legacy_api import (
     SLIM_SOURCES,
     SOURCES,
 )
+from tfmigrate.codemods.findings import Finding, Outcome, PipelineReport, Status
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import api_name
+
+from .analysis.readers import uses_of_reader
+from .analysis.sinks import batched_arguments
+from .analysis.trace import Trace
+from .context import Context, is_head
 from .links import Site, site_of
 
 _SHIM = "tfmigrate_compat.queues"

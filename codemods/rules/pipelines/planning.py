@@ -4,6 +4,7 @@ import ast
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import PROVIDER, QUEUE_PRODUCERS
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .analysis.hazards import has_graph_seed
@@ -20,7 +21,6 @@ from .emit.pipeline import PipelineWriter
 from .emit.results import write_dequeue
 from .emit.style import Style
 from .facts import Pipeline
-from .legacy_api import PROVIDER, QUEUE_PRODUCERS
 from .links import Marker, Site, marker_of, site_of
 from .notes import note_changes
 from .refactorings.alternatives import join_branches

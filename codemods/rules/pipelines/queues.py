@@ -1,9 +1,8 @@
 """Queue pipelines to plain tf.data."""
 
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.queue_api import BATCHES, PRODUCERS
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
-
-from .legacy_api import BATCHES, PRODUCERS
 
 NAME = "queues"
 

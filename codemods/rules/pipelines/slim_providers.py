@@ -1,9 +1,8 @@
 """slim data providers to plain tf.data."""
 
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.queue_api import SLIM_SOURCES
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
-
-from .legacy_api import SLIM_SOURCES
 
 NAME = "slim-providers"
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import replace_imports
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 
@@ -86,7 +85,8 @@ def make_explicit(editor: Editor, siblings: Siblings) -> set[ast.AST]:
         elif isinstance(statement, ast.ImportFrom):
             editor.replace(statement, _with_dot)
         else:
-            replace_imports(editor, statement, {alias: _relative(alias) for alias in local})
+            for alias in local:
+                editor.imports.replace(alias, _relative(alias))
     return changed
 
 

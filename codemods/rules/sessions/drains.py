@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.rules.pipelines.analysis.control import is_unconditional, repeats
+from tfmigrate.codemods.analysis.repetition import is_unconditional, repeats
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.module import Module
 

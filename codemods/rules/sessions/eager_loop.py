@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import repeats
 from tfmigrate.codemods.rules.pipelines.analysis.code import code_of
-from tfmigrate.codemods.rules.pipelines.analysis.control import repeats
 from tfmigrate.codemods.rules.pipelines.context import Context
 from tfmigrate.codemods.rules.pipelines.emit.style import Style
 from tfmigrate.codemods.syntax import layout

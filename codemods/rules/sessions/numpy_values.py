@@ -4,9 +4,9 @@ import ast
 import re
 from functools import cached_property
 
+from tfmigrate.codemods.analysis.datasets import tensor_names
 from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.rules.pipelines.analysis.code import TF, V1
-from tfmigrate.codemods.rules.pipelines.analysis.datasets import tensor_names
 from tfmigrate.codemods.rules.pipelines.context import Context
 from tfmigrate.codemods.rules.pipelines.emit.style import Style
 from tfmigrate.codemods.syntax import layout

@@ -4,10 +4,10 @@ import ast
 import re
 import sys
 
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.pipelines.analysis.inputs import is_exported
 from tfmigrate.codemods.rules.pipelines.context import Context
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.deletion import delete

@@ -4,13 +4,13 @@ import ast
 
 from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import may_run_twice
 from tfmigrate.codemods.analysis.versions import Merge, definitions_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
 from ..facts import Steps
 from ..refusal import Refusal
-from .control import may_run_twice
 from .op_names import check_names_no_variable
 from .steps import StepSelection
 from .trace import outside_loads

@@ -3,24 +3,24 @@
 import ast
 
 from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax import layout
-
-from ..context import Context
-from ..facts import Column, Input, Producer, Shuffle, SourceKind
-from ..legacy_api import (
+from tfmigrate.codemods.analysis.queue_api import (
     DEQUEUES,
     PARALLEL_READ,
     PROVIDER,
     SINGLE_PASS_READ,
     SLICE_PRODUCER,
     SLIM_SOURCES,
-    arguments_of,
 )
+from tfmigrate.codemods.syntax import layout
+
+from ..context import Context
+from ..facts import Column, Input, Producer, Shuffle, SourceKind
+from ..legacy_calls import arguments_of, require_own_line
 from ..links import Layout, Marker, marker_of
 from ..refusal import Refusal
 from .code import code_of, count_of, flag_of, operand
-from .control import require_own_line
 from .producers import read_producer
 from .queue_uses import Taking, takings
 from .readers import constructor_of, feeds_only_csv, reader_of, slim_reader
@@ -162,21 +162,6 @@ def is_read(context: Context, target: Place) -> bool:
     if isinstance(node, ast.Attribute):
         return bool(outside_loads(context, target))
     return isinstance(node, ast.Name) and is_exported(context, target, node.id)
-
-
-def is_exported(context: Context, place: Place, name: str) -> bool:
-    """Whether another file may use this module-level variable."""
-    if not isinstance(place.body, ast.Module) or name == "_":
-        return False
-    elsewhere = context.values.symbols.mentions_elsewhere(place.module, name)
-    return any(
-        binding.module is place.module and binding.body is place.body
-        for mention in elsewhere
-        for binding in context.values.binders(mention)
-        for binding in (
-            context.values.binders(binding) if type(binding.node) is ast.alias else [binding]
-        )
-    )
 
 
 def _whole_target(value: Place) -> ast.expr | None:

@@ -6,9 +6,10 @@ from collections.abc import Collection
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import PRODUCERS
 
 from ..context import Context
-from ..legacy_api import PRODUCERS, arguments_of
+from ..legacy_calls import arguments_of
 from ..refusal import Refusal
 
 

@@ -4,10 +4,11 @@ import ast
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import PREFETCH_QUEUE
 
 from ..context import Context
 from ..facts import Input, Pipeline, Sink, Steps
-from ..legacy_api import PREFETCH_QUEUE, arguments_of
+from ..legacy_calls import arguments_of
 from ..links import marker_of
 from ..refusal import Refusal
 from .batch_first import batch_first

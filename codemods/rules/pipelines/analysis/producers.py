@@ -4,17 +4,22 @@ import ast
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import (
+    MATCH_ONCE,
+    PRODUCERS,
+    RANGE_PRODUCER,
+    SLICE_PRODUCER,
+)
+from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
 
 from ..context import Context
 from ..facts import Column, Producer, Sink, SourceKind, Steps
-from ..legacy_api import PRODUCERS, RANGE_PRODUCER, SLICE_PRODUCER, arguments_of
+from ..legacy_calls import arguments_of
 from ..refusal import Refusal
 from .code import code_of, count_of, flag_of
-from .control import is_settled
 from .op_names import check_name_is_unused
 
-MATCH_ONCE = ("tf.train.match_filenames_once", "tf.io.match_filenames_once")
 _CONVERSIONS = {"tf.convert_to_tensor", "tf.constant", "numpy.array", "numpy.asarray"}
 _CONVERSIONS |= {"tf.cast", "tf.python.framework.ops.convert_to_tensor"}
 _STEADY = {Effect.BIG_ARRAY, Effect.PYTHON_RANDOM, Effect.TENSOR_OP}

@@ -4,12 +4,12 @@ import ast
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import DEQUEUES, READS
+from tfmigrate.codemods.analysis.repetition import are_exclusive, repeats, runs_once_per_object
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
-from ..legacy_api import DEQUEUES, READS
 from ..refusal import Refusal
-from .control import are_exclusive, repeats, runs_once_per_object
 from .trace import functions_run_by, outside_loads, parameter_reads
 
 _Handed = tuple[Place, tuple[Place, ...]]  # A use of the queue, and the calls that led there.

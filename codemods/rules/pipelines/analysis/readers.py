@@ -4,10 +4,11 @@ import ast
 
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import READERS, READS
 
 from ..context import Context
 from ..facts import Reader
-from ..legacy_api import READERS, READS, arguments_of
+from ..legacy_calls import arguments_of
 from ..refusal import Refusal
 from .code import code_of
 from .portable import is_visible, portable

@@ -5,17 +5,17 @@ import re
 
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import BUCKET, BUCKET_BY_LENGTH, PREFETCH_QUEUE
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context
 from ..facts import Batch, Result, Shuffle, Sink
-from ..legacy_api import BUCKET, BUCKET_BY_LENGTH, PREFETCH_QUEUE, arguments_of, tensors_of
+from ..legacy_calls import arguments_of, require_own_line, tensors_of
 from ..links import Layout, Marker, marker_of
 from ..refusal import Refusal
 from .code import code_of, count_of, flag_of
-from .control import require_own_line
 from .op_names import check_name_is_unused
 from .prefetch_queue import dequeues_of
 

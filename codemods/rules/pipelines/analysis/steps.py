@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.versions import Definition, Read, Version, definitions_of, reads_of
@@ -12,7 +13,6 @@ from tfmigrate.codemods.syntax.scopes import Function
 from ..context import Context
 from ..facts import Input, Sink
 from ..refusal import Refusal
-from .inputs import is_exported
 from .region import Region
 
 # A statement that does not depend on the example still moves with its neighbours, unless it:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from tfmigrate.codemods.analysis.effects import is_fetch, is_static
 from tfmigrate.codemods.analysis.flow import flow_of
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import ENQUEUES
 from tfmigrate.codemods.analysis.versions import Definition, Read, Version, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..context import Context, is_sink
-from ..legacy_api import ENQUEUES
 
 
 class Trace:

@@ -5,15 +5,15 @@ import re
 from itertools import filterfalse
 
 from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import surely_assigned
 from tfmigrate.codemods.analysis.versions import Definition, Read, reads_of
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..facts import Steps
 from ..refusal import Refusal
-from .control import surely_assigned
-from .inputs import is_exported
 from .steps import StepSelection
 from .trace import outside_loads
 

@@ -3,9 +3,9 @@
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import repeats, runs_once_per_object
 from tfmigrate.codemods.syntax.tree import dotted, position
 
-from ..analysis.control import repeats, runs_once_per_object
 from ..analysis.sinks import is_threaded
 from ..analysis.trace import Trace, attribute_consumers, attribute_loads
 from ..context import Context, is_sink

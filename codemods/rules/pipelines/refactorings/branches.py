@@ -3,17 +3,18 @@
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import BATCHES
+from tfmigrate.codemods.analysis.repetition import are_exclusive, repeats
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.tree import position
 
-from ..analysis.control import are_exclusive, repeats
 from ..analysis.sinks import is_threaded, readers_of
 from ..analysis.trace import Trace
 from ..context import Context, is_sink
 from ..draft import Move, Round
 from ..emit.style import Style
-from ..legacy_api import BATCHES, arguments_of, tensors_of
+from ..legacy_calls import arguments_of, tensors_of
 from ..links import Marker, Site
 from ..refusal import Refusal
 from .handover import examples_of, layout_for, unpacking, was_list

@@ -3,9 +3,9 @@
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import QUEUE_PRODUCERS
 from tfmigrate.codemods.syntax import layout
 
-from ..analysis.control import require_own_line
 from ..analysis.hazards import check_captured
 from ..analysis.producers import read_producer
 from ..analysis.queue_uses import takings
@@ -14,7 +14,7 @@ from ..context import Context
 from ..draft import Move, Round
 from ..emit.producers import start_chain
 from ..emit.style import Style
-from ..legacy_api import QUEUE_PRODUCERS
+from ..legacy_calls import require_own_line
 from ..links import Marker, site_of
 from ..refusal import Refusal
 from .signatures import every_call

@@ -3,17 +3,18 @@
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import QUEUE_PRODUCERS
+from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 
 from ..analysis.code import TF, code_of, operand
-from ..analysis.control import is_settled
 from ..analysis.sinks import layout_of
 from ..analysis.trace import Trace
 from ..context import Context
 from ..draft import Move, Round
 from ..emit.style import Style
-from ..legacy_api import QUEUE_PRODUCERS, arguments_of
+from ..legacy_calls import arguments_of
 from ..links import Link, Marker, Site, marker_of
 from ..refusal import Refusal
 from .handover import examples_of

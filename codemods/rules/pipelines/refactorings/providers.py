@@ -2,15 +2,15 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.datasets import building_calls, element_of
+from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..analysis.code import code_of, count_of, flag_of, operand
-from ..analysis.control import is_settled, require_own_line
-from ..analysis.datasets import building_calls, element_of
-from ..analysis.inputs import is_exported
 from ..analysis.trace import outside_loads, parameter_reads
 from ..context import Context
 from ..draft import Move, Round
@@ -18,7 +18,7 @@ from ..emit.batching import add_shuffle
 from ..emit.chain import Chain, is_name
 from ..emit.style import Style
 from ..facts import Shuffle
-from ..legacy_api import arguments_of
+from ..legacy_calls import arguments_of, require_own_line
 from ..links import Layout, Marker, Site
 from ..refusal import Refusal
 

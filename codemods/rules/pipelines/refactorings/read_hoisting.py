@@ -4,13 +4,14 @@ import ast
 
 from tfmigrate.codemods.analysis.arguments import default_of, positional_parameters
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import DEQUEUES, READS
+from tfmigrate.codemods.analysis.repetition import is_unconditional, repeats
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..analysis.code import V1, code_of, operand
-from ..analysis.control import is_unconditional, repeats
 from ..analysis.inputs import is_read
 from ..analysis.portable import is_visible, portable
 from ..analysis.queue_uses import Taking
@@ -21,7 +22,7 @@ from ..draft import Move, Round
 from ..emit.moving import comments_of
 from ..emit.style import Style
 from ..facts import ONE_RECORD
-from ..legacy_api import DEQUEUES, READS, arguments_of
+from ..legacy_calls import arguments_of
 from ..links import Site
 from ..notes import TAKES_RECORD
 from ..refusal import Refusal

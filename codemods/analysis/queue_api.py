@@ -1,12 +1,5 @@
 """The TF1 queue API: which calls there are, and their parameters."""
 
-import ast
-
-from tfmigrate.codemods.analysis.arguments import given_values, is_constant
-from tfmigrate.codemods.analysis.place import Place
-
-from .refusal import Refusal
-
 PROVIDER = "slim.dataset_data_provider.DatasetDataProvider"
 PARALLEL_READ = "slim.parallel_reader.parallel_read"
 SINGLE_PASS_READ = "slim.parallel_reader.single_pass_read"
@@ -55,6 +48,7 @@ BATCHES = {
     " bucket_capacities shapes dynamic_pad allow_smaller_final_batch keep_input shared_name name",
     PREFETCH_QUEUE: "tensors capacity num_threads dynamic_pad shared_name name",
 }
+MATCH_ONCE = ("tf.train.match_filenames_once", "tf.io.match_filenames_once")
 SOURCES = {**PRODUCERS, **SLIM_SOURCES}
 SIGNATURES = {**SOURCES, **READERS, **BATCHES}
 
@@ -66,24 +60,3 @@ HAND_QUEUES = {
     for package in ("tf", "tf.queue", "tf.io", "tf.python.ops.data_flow_ops")
     for name in ("FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue", "PriorityQueue")
 }
-
-
-def arguments_of(call: Place, signature: str | None = None) -> dict[str, ast.expr]:
-    """A legacy call's arguments by name, without those written as None."""
-    node = call.node
-    assert isinstance(node, ast.Call)
-    if isinstance(node.func, ast.Name) and len(call.module.scopes.bindings(node.func.id, node)) > 1:
-        raise Refusal(call, "the queue function is chosen at run time", "Call it by its name.")
-    bound = given_values(node, (signature or SIGNATURES[call.called_api]).split())
-    if bound is None:
-        raise Refusal(call, "arguments come from `*` or `**`", "Write the arguments out.")
-    arguments = {name: value for name, value in bound.items() if not is_constant(value, None)}
-    if arguments.keys() & {"shared_name", "cancel_op"}:
-        raise Refusal(
-            call, "the queue is shared between Sessions", "Drop `shared_name`.", kept=True
-        )
-    return arguments
-
-
-def tensors_of(arguments: dict[str, ast.expr]) -> ast.expr | None:
-    return arguments.get("tensors") or arguments.get("tensors_list")

@@ -2,29 +2,28 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
-
-from ..context import Context
 
 _SAME_ELEMENTS = {"batch", "padded_batch", "unbatch", "shuffle", "repeat", "prefetch", "cache"}
 _SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
 _GIVES_TENSORS = ("Dataset.range", "RecordDataset", "TextLineDataset")
 
 
-def building_calls(context: Context, dataset: Place) -> list[Place]:
+def building_calls(facts: Facts, dataset: Place) -> list[Place]:
     """The calls that built the value, last first; none unless it is a dataset built in one way."""
     calls: dict[Place, None] = {}
-    call = context.values.origin(dataset) if context.kinds(dataset) == {Kind.DATASET} else None
+    call = facts.values.origin(dataset) if facts.types.of(dataset).kinds == {Kind.DATASET} else None
     while call and call.called_method and call not in calls:
         calls[call] = None
-        call = context.values.origin(call.receiver)
+        call = facts.values.origin(call.receiver)
     return [*calls, call] if call and call.called_api else []
 
 
-def element_of(context: Context, dataset: Place) -> Place | None:
+def element_of(facts: Facts, dataset: Place) -> Place | None:
     """An expression with the structure of the dataset's elements."""
-    for call in building_calls(context, dataset):
+    for call in building_calls(facts, dataset):
         assert isinstance(call.node, ast.Call)
         if call.called_method in _SAME_ELEMENTS:
             continue
@@ -35,14 +34,14 @@ def element_of(context: Context, dataset: Place) -> Place | None:
         first = call.at(call.node.args[0])
         if call.called_api.endswith(("from_tensor_slices", "from_tensors")):
             return first
-        results = context.values.results(first) if call.called_method == "map" else []
+        results = facts.values.results(first) if call.called_method == "map" else []
         return results[0] if len(results) == 1 else None
     return None
 
 
-def tensor_names(context: Context, dataset: Place, target: ast.expr) -> set[str]:
+def tensor_names(facts: Facts, dataset: Place, target: ast.expr) -> set[str]:
     """Those names in the target of an element that surely get one dense tensor."""
-    element = element_of(context, dataset)
+    element = element_of(facts, dataset)
     pairs = [(target, element)] if element else []
     if element and isinstance(target, ast.Tuple | ast.List) and isinstance(element.node, ast.Tuple):
         pairs = list(zip(target.elts, map(element.at, element.node.elts), strict=False))
@@ -50,5 +49,8 @@ def tensor_names(context: Context, dataset: Place, target: ast.expr) -> set[str]
         name.id
         for name, value in pairs
         if isinstance(name, ast.Name)
-        and (value.called_api.endswith(_GIVES_TENSORS) or context.kinds(value) == {Kind.TENSOR})
+        and (
+            value.called_api.endswith(_GIVES_TENSORS)
+            or facts.types.of(value).kinds == {Kind.TENSOR}
+        )
     }

@@ -4,13 +4,10 @@ import ast
 from itertools import combinations
 
 from tfmigrate.codemods.analysis.control_flow import JUMPS
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.scopes import Comprehension, Function
 from tfmigrate.codemods.syntax.tree import dotted, position
-
-from ..context import Context
-from ..refusal import Refusal
 
 _REPEATING = ast.For | ast.While | Comprehension | ast.Lambda | Function
 
@@ -35,14 +32,6 @@ def is_unconditional(place: Place) -> bool:
         if isinstance(ancestor, _REPEATING | ast.IfExp | ast.BoolOp):
             break
     return False
-
-
-def require_own_line(call: Place, what: str) -> None:
-    """New statements go before this one, so it must run the call once and stand alone."""
-    if not is_unconditional(call) or not layout.owns_its_lines(call.module, call.statement):
-        raise Refusal(
-            call, f"the {what} is part of a larger statement", "Give it a line of its own."
-        )
 
 
 def is_settled(value: Place) -> bool:
@@ -88,7 +77,7 @@ def are_exclusive(first: Place, second: Place) -> bool:
     return False
 
 
-def may_run_twice(context: Context, place: Place) -> bool:
+def may_run_twice(facts: Facts, place: Place) -> bool:
     """Whether the source shows a way for one program to reach the place twice."""
     pending, seen = [place], set[ast.AST]()
     for current in pending:
@@ -96,7 +85,7 @@ def may_run_twice(context: Context, place: Place) -> bool:
             return True
         if isinstance(current.body, Function) and current.body not in seen:
             seen.add(current.body)
-            calls = context.values.callers(current.at(current.body)).calls
+            calls = facts.values.callers(current.at(current.body)).calls
             pairs = ((a, b) for a, b in combinations(calls, 2) if a.module is b.module)
             if any(a.body is not b.body or not are_exclusive(a, b) for a, b in pairs):
                 return True
@@ -104,9 +93,9 @@ def may_run_twice(context: Context, place: Place) -> bool:
     return False
 
 
-def runs_once_per_object(context: Context, methods: list[Place]) -> bool:
+def runs_once_per_object(facts: Facts, methods: list[Place]) -> bool:
     """Whether no object has these methods called twice. A queue would split its data then."""
-    callers = [context.values.callers(method) for method in methods]
+    callers = [facts.values.callers(method) for method in methods]
     calls = [call for found in callers for call in found.calls]
     if any(found.others for found in callers):
         return False
@@ -116,7 +105,7 @@ def runs_once_per_object(context: Context, methods: list[Place]) -> bool:
         if not isinstance(call.node.func, ast.Attribute):
             continue
         receiver = call.at(call.node.func.value)
-        for origin in context.values.origins(receiver):
+        for origin in facts.values.origins(receiver):
             is_local = origin.body is call.body and not isinstance(origin.node, ast.arg)
             if repeats(call, origin.node if is_local else None):
                 return False

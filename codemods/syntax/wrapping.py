@@ -1,0 +1,52 @@
+"""Breaks the long lines of new code."""
+
+from itertools import pairwise
+
+from tfmigrate.codemods.syntax.layout import WIDTH
+from tfmigrate.codemods.syntax.tokens import tokens
+
+_SHORTEST = 20  # Characters between brackets that are worth a line of their own.
+
+
+def wrapped(line: str, indent: str, unit: str, ahead: int = 0) -> list[str]:
+    """A long line, broken inside the bracket that ends it.
+
+    The line will stand at `indent`, after `ahead` more characters. `unit` is one level.
+    """
+    is_long = len(indent + line) + ahead > WIDTH and "\n" not in line
+    opening, breaks = _last_bracket(line) if is_long else (0, [])
+    head = line[: opening + 1]
+    is_bare = len(head.strip()) == 1
+    if not opening or (is_bare and not breaks):
+        return [line]
+    margin = line[: len(line) - len(line.lstrip())] + (" " if is_bare else unit)
+    rows: list[str] = []
+    for start, end in pairwise([opening + 1, *breaks, len(line)]):
+        if rows and len(indent + rows[-1]) + end - start <= WIDTH:
+            rows[-1] += line[start:end]
+        else:
+            rows.append(margin + line[start:end].lstrip())
+    if is_bare:
+        return [head + rows[0].lstrip(), *rows[1:]]
+    return [head, *(part for row in rows for part in wrapped(row, indent, unit))]
+
+
+def _last_bracket(line: str) -> tuple[int, list[int]]:
+    """Where the outermost bracket that ends the line opens, and where its contents can break."""
+    opened: list[tuple[int, list[int]]] = []
+    found: tuple[int, list[int]] = 0, []
+    until = ""  # The commas of a lambda's parameters or a loop's targets are no place to break.
+    for token in tokens(line):
+        if until:
+            until = "" if token.text == until else until
+        elif token.opens:
+            opened.append((token.start, []))
+        elif token.text in (",", "for") and opened:
+            opened[-1][1].append(token.end if token.text == "," else token.start - 1)
+        elif token.closes and opened:
+            bracket = opened.pop()
+            if token.end > bracket[0] + _SHORTEST and not line[token.end :].strip(")]},"):
+                found = bracket
+        until = {"lambda": ":", "for": "in"}.get(token.text, until)
+    is_index = line[found[0]] == "[" and line[: found[0]][-1:] not in " (,=["
+    return (0, []) if is_index else found
