@@ -1,9 +1,10 @@
-"""The registry. Each topic is a package here, and a module in it declares its rule as `RULE`."""
+"""The registry. Each topic is a package here, whose modules declare a `RULE` or `RULES`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from tfmigrate.codemods.rules.rule import Rule, RuleGroup
 
@@ -11,9 +12,14 @@ from tfmigrate.codemods.rules.rule import Rule, RuleGroup
 @cache
 def all_rules() -> tuple[Rule, ...]:
     """Every rule, in the order in which they run."""
-    paths = [p for p in Path(__file__).parent.glob("*/*.py") if b"\nRULE = " in p.read_bytes()]
-    rules = [import_module(f"{__name__}.{p.parent.name}.{p.stem}").RULE for p in paths]
+    paths = [p for p in Path(__file__).parent.glob("*/*.py") if b"\nRULE" in p.read_bytes()]
+    modules = [import_module(f"{__name__}.{path.parent.name}.{path.stem}") for path in paths]
+    rules = [rule for module in modules for rule in _declared_in(module)]
     return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.ends_phase, rule.name)))
+
+
+def _declared_in(module: ModuleType) -> Sequence[Rule]:
+    return [module.RULE] if hasattr(module, "RULE") else getattr(module, "RULES", ())
 
 
 def rules_named(names: Collection[str] | None) -> list[Rule]:
