@@ -16,7 +16,7 @@ NP = "import numpy as np\n"
         ("from numpy.lib.function_base import flip", "from numpy import flip"),
         ("np.math.ceil(x)", "import math\nmath.ceil(x)"),
         ("def f(int): return np.int", "import builtins\ndef f(int): return builtins.int"),
-        ("from numpy import (pi, NaN)", "from numpy import (pi)\nfrom numpy import nan as NaN"),
+        ("from numpy import (pi, NaN)", "from numpy import (pi, nan as NaN)"),
         ("from numpy import *\nmat(x)", "from numpy import *\nnp.asmatrix(x)"),
         ("np.asscalar(x)", "from tfmigrate_compat import numpy1\nnumpy1.asscalar(x)"),
     ],
