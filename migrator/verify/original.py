@@ -5,8 +5,6 @@ from pathlib import Path
 
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.rules import all_rules
-from tfmigrate.codemods.rules.early_tf import rule as early_tf
-from tfmigrate.codemods.rules.python2 import rule as python2
 from tfmigrate.codemods.rules.rule import Phase
 from tfmigrate.errors import Refusal
 from tfmigrate.layout import STORE, real
@@ -18,7 +16,7 @@ from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
 # Real TensorFlow 1.15 runs on Python 3 here, and has lost the names from before 1.0 too.
-_FOR_TF1 = {python2.RULE.name, early_tf.RULE.name}
+_FOR_TF1 = {"python-2", "before-1.0"}
 
 
 @dataclass(frozen=True)
