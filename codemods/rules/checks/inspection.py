@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.effects import is_fetch
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.rules.pipelines.context import Context
 
 
 class Fault(NamedTuple):
@@ -24,7 +25,17 @@ class Check(NamedTuple):
     find: Callable[["Inspection"], Iterable[Fault]]
 
 
-class Inspection(Context):
+class Inspection(Facts):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.project = project
+
+    def uses(self, near: Place) -> set[str]:
+        return self.values.symbols.uses(near.module.path)
+
+    def text_matches(self, path: str, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(self.project.sources[path].text))
+
     def calls_in(self, paths: Iterable[str]) -> Iterator[Place]:
         for module in map(self.project.module, paths):
             yield from (Place(module, call) for call in module.tree.nodes(ast.Call))
@@ -50,7 +61,7 @@ class Inspection(Context):
         return any(map(pattern.search, self.uses(near)))
 
     def is_dataset(self, value: Place) -> bool:
-        return Kind.DATASET in self.kinds(value)
+        return Kind.DATASET in self.types.of(value).kinds
 
 
 def argument(call: Place, signature: str) -> Place | None:
@@ -66,7 +77,7 @@ def fetched_by(fetch: Place) -> Place:
     return given or fetch.receiver
 
 
-def dataset_behind(context: Context, get_next: Place, maker: str) -> list[tuple[Place, Place]]:
+def dataset_behind(context: Facts, get_next: Place, maker: str) -> list[tuple[Place, Place]]:
     """For `iterator.get_next()`: each call that can have made the iterator, and its dataset."""
     found = []
     for origin in context.values.origins(get_next.receiver):

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.arguments import is_constant, positional_parameters
+from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.values import returns_of
-from tfmigrate.codemods.rules.pipelines.analysis.trace import Trace, parameter_reads
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .inspection import Check, Fault, Inspection, argument
@@ -71,10 +71,6 @@ def _depends_on_the_record(inspection: Inspection, function: Place, result: Plac
     """A `None` that a Python setting picks is the same for every record, and may be meant."""
     if not isinstance(function.node, Function):
         return True
-    reads = [
-        r for p in positional_parameters(function.node) for r in parameter_reads(function, p.arg)
-    ]
-    varying = Trace(inspection, reads).nodes if reads else set()
     around = list(result.module.tree.ancestors(result.node))
     tests = [node.test for node in around if isinstance(node, ast.If | ast.IfExp)]
     earlier = [
@@ -82,8 +78,9 @@ def _depends_on_the_record(inspection: Inspection, function: Place, result: Plac
         for s in function.node.body
         if isinstance(s, ast.If) and result.statement in function.node.body
     ]
-    return any(type(node) is ast.ExceptHandler for node in around) or not varying.isdisjoint(
-        tests + earlier
+    parameters = inspection.effects.all_behind(map(result.at, tests + earlier), Effect.UNKNOWN)
+    return any(type(node) is ast.ExceptHandler for node in around) or any(
+        parameter.parent is function.node.args for parameter in parameters
     )
 
 

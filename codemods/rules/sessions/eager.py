@@ -4,15 +4,13 @@ import ast
 import re
 from collections.abc import Collection
 
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.graph_api import needs_graph
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.pipelines.context import Context
-from tfmigrate.codemods.rules.pipelines.refactorings.signatures import every_call
-from tfmigrate.codemods.rules.pipelines.refusal import Refusal
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
@@ -47,7 +45,7 @@ def make_eager(project: Project, rule: str) -> None:
         draft = project.draft()
         try:
             _convert(draft, path, related, rule)
-        except (NotADrainError, Refusal):
+        except NotADrainError:
             continue
         draft.bound_together.append(related)
         project.adopt(draft)
@@ -59,17 +57,16 @@ def _is_graph_name(api: str) -> bool:
 
 def _convert(draft: Project, path: str, related: frozenset[str], rule: str) -> None:
     _return_datasets(draft, related, rule)
-    context = Context(draft)
-    start = Place(module := draft.module(path), module.tree.root)
+    context = Facts(draft)
     # Shapes have no `.value` eagerly, and a seeded shuffle gives another order.
-    require(not context.mentions_text(start, _SHAPE_VALUE))
-    require(not _has_seeded_shuffle(context, related))
-    require(not any(_compares_tensors(context, file) for file in related))
+    require(not any(_SHAPE_VALUE.search(draft.sources[file].text) for file in related))
+    require(not _has_seeded_shuffle(draft, context, related))
+    require(not any(_compares_tensors(draft, context, file) for file in related))
     _drop_graphs(draft, path)
     require(len(_calls_of(draft.module(path), SESSIONS)) <= _MAX_SESSIONS)
     while sessions := _calls_of(draft.module(path), SESSIONS):
         editor = Editor(draft.module(path))
-        write_eager(Context(draft), editor, read_drain(sessions[0]))
+        write_eager(Facts(draft), editor, read_drain(sessions[0]))
         message = "the Session only read data: now an eager loop"
         editor.report(rule, sessions[0].node, Status.CONVERTED, message)
         draft.commit(editor)
@@ -114,8 +111,7 @@ def _drop_graphs(draft: Project, path: str) -> None:
     draft.commit(editor)
 
 
-def _has_seeded_shuffle(context: Context, related: frozenset[str]) -> bool:
-    draft = context.project
+def _has_seeded_shuffle(draft: Project, context: Facts, related: frozenset[str]) -> bool:
     modules = (
         draft.module(file) for file in related if "shuffle" in draft.outlines[file].attributes
     )
@@ -127,20 +123,20 @@ def _has_seeded_shuffle(context: Context, related: frozenset[str]) -> bool:
     )
 
 
-def _compares_tensors(context: Context, path: str) -> bool:
+def _compares_tensors(draft: Project, context: Facts, path: str) -> bool:
     """`tensor == 1` was False in TF1, and is elementwise eagerly."""
-    if not any(use.startswith("tf.") for use in context.project.outlines[path].uses):
+    if not any(use.startswith("tf.") for use in draft.outlines[path].uses):
         return False
-    module = context.project.module(path)
+    module = draft.module(path)
     for comparison in module.tree.nodes(ast.Compare):
         if any(isinstance(operator, ast.Eq | ast.NotEq) for operator in comparison.ops):
             for side in (Place(module, s) for s in [comparison.left, *comparison.comparators]):
-                if Kind.TENSOR in context.kinds(side) or _is_from_callback(context, side):
+                if Kind.TENSOR in context.types.of(side).kinds or _is_from_callback(context, side):
                     return True
     return False
 
 
-def _is_from_callback(context: Context, value: Place) -> bool:
+def _is_from_callback(context: Facts, value: Place) -> bool:
     """A parameter that the dataset fills, or an item of one."""
     while isinstance(value.node, ast.Subscript):
         value = value.at(value.node.value)
@@ -157,7 +153,7 @@ def _is_from_callback(context: Context, value: Place) -> bool:
 
 def _return_datasets(draft: Project, related: frozenset[str], rule: str) -> None:
     """A function that ends by returning `get_next()` returns the dataset, and callers take it."""
-    context = Context(draft)
+    context = Facts(draft)
     editors: dict[str, Editor] = {}
 
     def editor_of(place: Place) -> Editor:
@@ -172,8 +168,11 @@ def _return_datasets(draft: Project, related: frozenset[str], rule: str) -> None
             if not ending:
                 continue
             function, editor = maker.at(maker.body), editor_of(maker)
-            calls = every_call(context, function)
-            require(calls)
+            require(isinstance(function.node, Function) and not function.node.decorator_list)
+            callers = context.values.callers(function)
+            calls = callers.calls
+            require(calls and not callers.others)
+            require(all(context.values.callees(call) == [function] for call in calls))
             editor.replace(ending[-1], f"return {maker.module.code(dataset_of(maker))}")
             for statement in ending[:-1]:
                 editor.remove(statement)

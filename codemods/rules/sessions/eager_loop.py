@@ -4,14 +4,14 @@ import ast
 import re
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import repeats
-from tfmigrate.codemods.rules.pipelines.analysis.code import code_of
-from tfmigrate.codemods.rules.pipelines.context import Context
-from tfmigrate.codemods.rules.pipelines.emit.style import Style
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.deletion import delete
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.expressions import inline
+from tfmigrate.codemods.syntax.naming import FreshNames
 
 from .drains import Drain, Element, Fetch, require
 from .numpy_values import NumpyConverter
@@ -27,21 +27,24 @@ class _Loop(NamedTuple):
     at_end: list[ast.stmt]
 
 
-def write_eager(context: Context, editor: Editor, drain: Drain) -> None:
+def write_eager(context: Facts, editor: Editor, drain: Drain) -> None:
     module, session = editor.module, drain.session
-    style, dead = Style(editor, session), set(drain.needless)
-    converter = NumpyConverter(context, style, drain)
+    names, dead = FreshNames(module, session.body), set(drain.needless)
+    converter = NumpyConverter(context, editor, names, drain)
     loop = _plain_loop(drain)
     iterators: dict[Place, str] = {}
     for element in drain.elements:
         if element.maker not in iterators:
-            iterators[element.maker] = _start_iterator(style, element, dead, loop)
+            iterators[element.maker] = _start_iterator(editor, names, element, dead, loop)
         if element.target and element.call.statement is not element.maker.statement:
             dead.add(element.call.statement)
     for fetch in drain.fetches:
-        fetched = code_of(fetch.call.at(fetch.fetched))
+        fetched = inline(module, fetch.fetched)
         if loop:
-            fetched = _write_for(style, loop, fetch, iterators[fetch.elements[0].maker]) or fetched
+            fetched = (
+                _write_for(editor, names, loop, fetch, iterators[fetch.elements[0].maker])
+                or fetched
+            )
         else:
             _check_not_overwritten(drain, fetch)
             pulls = [
@@ -70,9 +73,11 @@ def _put_before(editor: Editor, statement: ast.stmt, lines: list[str]) -> None:
     editor.replace(statement, lambda code: line_break.join([*lines, code]))
 
 
-def _start_iterator(style: Style, element: Element, dead: set[ast.stmt], loop: _Loop | None) -> str:
+def _start_iterator(
+    editor: Editor, names: FreshNames, element: Element, dead: set[ast.stmt], loop: _Loop | None
+) -> str:
     """What the program iterates over from now on."""
-    maker, editor = element.maker, style.editor
+    maker = element.maker
     dataset, statement = maker.at(element.dataset), maker.statement
     bindings = maker.module.scopes.bindings(getattr(dataset.node, "id", ""), dataset.node)
     if loop and bindings and maker.module.span(bindings[-1]) < maker.module.span(maker.node):
@@ -81,7 +86,7 @@ def _start_iterator(style: Style, element: Element, dead: set[ast.stmt], loop: _
     if isinstance(maker.parent, ast.Assign):
         editor.replace(maker.node, f"iter({dataset.code})")
         return maker.module.code(maker.parent.targets[0])
-    name = style.fresh("iterator", "batches")
+    name = names.take("iterator", "batches")
     editor.replace(statement, f"{name} = iter({dataset.code})")
     return name
 
@@ -135,12 +140,14 @@ def _plain_loop(drain: Drain) -> _Loop | None:
     return _Loop(loop, guard, at_end) if fits and not rethrows and not (jumps and at_end) else None
 
 
-def _write_for(style: Style, found: _Loop, fetch: Fetch, iterable: str) -> str | None:
+def _write_for(
+    editor: Editor, names: FreshNames, found: _Loop, fetch: Fetch, iterable: str
+) -> str | None:
     """Returns the new text of what is fetched, if that changes."""
-    editor, module = style.editor, style.editor.module
+    module = editor.module
     loop, guard, at_end = found
     element = fetch.elements[0]
-    target = module.code(element.target) if element.target else style.fresh("element")
+    target = module.code(element.target) if element.target else names.take("element")
     colon = module.text.index(":", module.span(loop.test)[1])
     editor.replace((module.span(loop)[0], colon), f"for {target} in {iterable}")
     handler = guard.handlers[0]
@@ -160,4 +167,4 @@ def _write_for(style: Style, found: _Loop, fetch: Fetch, iterable: str) -> str |
         editor.edits += layout.unwrap(module, guard)
     if element.target:
         return None
-    return code_of(fetch.call.at(fetch.fetched)).replace(element.call.code, target)
+    return inline(module, fetch.fetched).replace(element.call.code, target)

@@ -5,10 +5,10 @@ import re
 import sys
 
 from tfmigrate.codemods.analysis.exports import is_exported
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.pipelines.context import Context
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.deletion import delete
 from tfmigrate.codemods.syntax.editor import Editor
@@ -67,7 +67,7 @@ def remove_runners(project: Project, rule: str) -> None:
         )
         if starts and path not in project.read_only and _has_no_queue(project, path):
             editor = Editor(project.module(path))
-            _Removal(Context(project), editor).run(rule)
+            _Removal(Facts(project), editor).run(rule)
             project.commit(editor)
 
 
@@ -89,7 +89,7 @@ def _has_no_queue(project: Project, path: str) -> bool:
 
 
 class _Removal:
-    def __init__(self, context: Context, editor: Editor) -> None:
+    def __init__(self, context: Facts, editor: Editor) -> None:
         self.context, self.editor, self.module = context, editor, editor.module
         self.dead: set[ast.stmt] = set()
         self.dead_lists: set[ast.AST] = set()  # Mentions of thread lists that would be empty.
