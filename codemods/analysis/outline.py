@@ -19,6 +19,7 @@ class Outline:
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
     members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
+    strings: frozenset[str]  # Constants of one word, which may name an attribute or an op.
     environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
     usage: Usage
@@ -38,6 +39,7 @@ def outline_of(module: Module) -> Outline:
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
         attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
         members=frozenset(_members(module)),
+        strings=frozenset(_words(module)),
         environment=frozenset(_environment(module)),
         runs_code=not all(map(_only_declares, root.body)),
         usage=usage_of(module),
@@ -56,6 +58,11 @@ def _members(module: Module) -> Iterator[str]:
             yield node.id
         else:
             pending += children(node)
+
+
+def _words(module: Module) -> list[str]:
+    values = (constant.value for constant in module.tree.nodes(ast.Constant))
+    return [value for value in values if type(value) is str and " " not in value]
 
 
 def _environment(module: Module) -> Iterator[str]:

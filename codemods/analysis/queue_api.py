@@ -57,6 +57,6 @@ DEQUEUES = {"dequeue": "name", "dequeue_many": "n name", "dequeue_up_to": "n nam
 ENQUEUES = {"enqueue", "enqueue_many", "put"}
 HAND_QUEUES = {
     f"{package}.{name}"
-    for package in ("tf", "tf.queue", "tf.io", "tf.python.ops.data_flow_ops")
+    for package in ("tf", "tf.queue", "tf.io")
     for name in ("FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue", "PriorityQueue")
 }

@@ -23,6 +23,7 @@ class _Other(Enum):
     """Stands for all the origins that have no members or items to follow, to keep answers small."""
 
     OPAQUE = auto()  # It could be any object of the tree.
+    DATASET = auto()  # Its methods are TensorFlow's, and so are those of what they give.
     PLAIN = auto()
 
 
@@ -197,6 +198,11 @@ class Values:
         has_fields = getattr(origin.node, "keywords", None) and self._makes_record(origin)
         if isinstance(origin.node, ast.Module) or self.classes_of(origin) or has_fields:
             yield origin
+        elif origin.called_api.startswith("tf.data."):
+            yield _Other.DATASET
+        elif origin.called_method:
+            owners = self._owners(origin.receiver)
+            yield from (owner if owner is _Other.DATASET else _Other.OPAQUE for owner in owners)
         else:
             yield _Other.OPAQUE if _is_opaque(origin) else _Other.PLAIN
 

@@ -17,6 +17,13 @@ from tfmigrate.codemods.syntax.tree import Tree, dotted, position
 Span = tuple[int, int]
 
 _SLIM = re.compile(r"(?:tensorflow\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)")
+# The inner modules that define the queue API, each with the public module that offers it.
+_INNER = {
+    r"tf\.python\.training\.(?:input|training)(?=\.(?:\w*input_producer|[a-z_]*batch(?:_join)?"
+    r"|limit_epochs|match_filenames_once)$)(?!\._)": "tf.train",
+    r"tf\.python\.ops\.(?:io_ops|data_flow_ops)(?=\.\w+(?:Reader|Queue)$)(?!\.GPU)": "tf",
+    r"tf\.contrib\.training\.python\.training\.bucket_ops(?=\.bucket)": "tf.contrib.training",
+}
 _TF = re.compile(r"tensorflow(?:\.compat\.v1)*(?=\.|$)")
 
 
@@ -25,7 +32,10 @@ def api_name(qualified: str) -> str:
     """One spelling per TF1 name: `tf.train.batch` or `slim.dataset.Dataset`."""
     for pattern, root in ((_SLIM, "slim"), (_TF, "tf")):
         if match := pattern.match(qualified):
-            return root + qualified[match.end() :]
+            name = root + qualified[match.end() :]
+            for inner, public in _INNER.items():
+                name = re.sub(f"^{inner}", public, name)
+            return name
     return qualified
 
 

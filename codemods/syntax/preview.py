@@ -40,9 +40,11 @@ class Preview:
         code = indent + self._excerpt(layout.header_span(self._module, statement))
         return reindent(code, indent, "")
 
-    def comments(self, statement: ast.stmt) -> list[str]:
-        """The comments above, inside and beside the statement."""
-        return comments_in(self.statement(statement))
+    def comments(self, node: ast.AST) -> list[str]:
+        """The comments inside an expression, or above, inside and beside a statement."""
+        return comments_in(
+            self.statement(node) if isinstance(node, ast.stmt) else self._module.code(node)
+        )
 
     def _excerpt(self, span: Span) -> str:
         text, lines = self._splicer.excerpt(span)

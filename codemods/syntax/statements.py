@@ -24,10 +24,12 @@ class _Change:
     rule: str
     above: list[str] = field(default_factory=list)
     gap: int = 0  # Blank lines on both sides of `above`.
+    leading: list[str] = field(default_factory=list)
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     replacement: str | None = None
     is_removed: bool = False
+    is_moved: bool = False  # All comments above it go along, also those beyond a blank line.
     is_unwrapped: bool = False
     is_emptied: bool = False  # Unwrapped, and no code is left of its block.
     loses_comments: bool = False  # Those that touch it from above.
@@ -35,7 +37,7 @@ class _Change:
 
     @property
     def adds_code(self) -> bool:
-        rows = "\n".join([*self.above, *self.before, *self.after]).split("\n")
+        rows = "\n".join([*self.above, *self.leading, *self.before, *self.after]).split("\n")
         return any(row.lstrip()[:1] not in ("", "#") for row in rows)
 
 
@@ -58,6 +60,10 @@ class Statements:
         change = self._of(statement)
         change.above += [*([""] * gap if change.above else ()), *lines]
         change.gap = max(change.gap, gap)
+
+    def leading(self, statement: ast.stmt, *lines: str) -> None:
+        """Adds code above the statement's comments, in the statement's own paragraph."""
+        self._of(statement).leading += lines
 
     def after(self, statement: ast.stmt, *lines: str, first: bool = False) -> None:
         """Adds code below the statement; with `first`, ahead of what was added there earlier."""
@@ -84,7 +90,7 @@ class Statements:
     def take_away(self, statement: ast.stmt) -> None:
         """Removes a statement with the comments above it, since it goes somewhere else."""
         change = self._of(statement)
-        change.is_removed = change.loses_comments = True
+        change.is_removed = change.is_moved = change.loses_comments = True
 
     def unwrap(self, statement: ast.With | ast.For | ast.While | ast.If) -> None:
         """Puts its block, moved out one level, in place of a statement that has no `else`."""
@@ -214,17 +220,29 @@ class _Planner:
             is_bare = comments == start or (first in changes and changes[first].loses_comments)
             is_gone = is_bare and all(map(self._is_gone, [first, *others]))
             is_blank = lead < comments and not module.text[lead:comments].strip()
-            if is_blank and (is_gone or (is_opening and first is not block[0])):
-                self._touch(first, first if is_gone else block[0]).loses_gap = True
+            staying = next((s for s in [first, *others] if not self._is_gone(s)), first)
+            brings_gap = is_bare and staying is not first and self._gap_of(staying) > 0
+            if is_blank and (is_gone or brings_gap or (is_opening and first is not block[0])):
+                self._touch(first, first if is_gone or brings_gap else block[0]).loses_gap = True
             for statement in [first, *others]:
                 self._opens_block |= {statement} if is_opening else set()
                 is_opening &= self._is_gone(statement) and is_bare
+
+    def _gap_of(self, statement: ast.stmt) -> int:
+        return self._changes[statement].gap if statement in self._changes else 0
 
     def _lead(self, statement: ast.stmt) -> tuple[int, int, int]:
         """Where the blank lines above a statement start, then its comments, then its own line."""
         module = self._module
         start = layout.line_span(module, statement)[0]
-        return layout.lead_start(module, statement), layout.comment_start(module, statement), start
+        lead, comments = (
+            layout.lead_start(module, statement),
+            layout.comment_start(module, statement),
+        )
+        if statement in self._changes and self._changes[statement].is_moved:
+            first = module.text.find("#", lead, comments)
+            comments = comments if first < 0 else module.line_starts[module.line_at(first) - 1]
+        return lead, comments, start
 
     def _own_lines(self, statement: ast.stmt) -> Edit:
         module, change = self._module, self._changes[statement]
@@ -298,7 +316,7 @@ class _Planner:
             blank = "\n" * change.gap
             above = ("" if statement in self._opens_block else blank) + above
             gap = blank + gap.lstrip("\n")
-        comments = "" if change.loses_comments else comments
+        comments = indented(change.leading) + ("" if change.loses_comments else comments)
         return above + gap + comments + indented(change.before) + code + indented(change.after)
 
 
