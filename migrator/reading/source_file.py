@@ -26,9 +26,8 @@ class SourceFile:
 
     def encode(self, source: Source) -> bytes:
         """The bytes of the rewritten file."""
-        text = self._with_line_ends(source) if b"\r" in self.data else source.text
         try:
-            data = text.encode(self.encoding)
+            data = self._with_line_ends(source).encode(self.encoding)
         except UnicodeError as error:
             message = f"the result cannot be written in {self.encoding}"
             raise FileProblem(message, "Save the file as UTF-8.") from error
@@ -39,9 +38,15 @@ class SourceFile:
             raise FileProblem(message, "Save the file as UTF-8.")
         return data
 
+    def spelled(self, source: Source) -> str:
+        """The text of the rewritten file, for one that was given as text."""
+        return "\ufeff" * (self.encoding == "utf-8-sig") + self._with_line_ends(source)
+
     def _with_line_ends(self, source: Source) -> str:
         """Each line ends as it did, and a new line like the one that it came from."""
-        ends = _LINE_END.findall(self.data.decode(self.encoding)) or ["\n"]
+        if b"\r" not in self.data:
+            return source.text
+        ends = _LINE_END.findall(self.data.decode(self.encoding))
         if len(set(ends)) == 1:
             return source.text.replace("\n", ends[0])
         old, new = self.text.split("\n"), source.text.split("\n")
@@ -55,16 +60,31 @@ class SourceFile:
 
 
 def read(path: Path) -> SourceFile:
-    limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
     try:
-        if (size := path.stat().st_size) > limit:
-            raise FileProblem(
-                f"is too large: {size:,} bytes, and the limit is {limit:,}",
-                "Move the data that it holds to another file, or pass --exclude.",
-            )
+        _require_size(path.name, path.stat().st_size)
         return decode(path.read_bytes())
     except OSError as error:
         raise FileProblem(f"cannot be read: {error.strerror}") from error
+
+
+def of_text(name: str, text: str) -> SourceFile:
+    """A file that is already decoded, so that its coding line no longer counts."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise FileProblem(f"is not valid text: {error.reason}") from error
+    _require_size(name, len(data))
+    encoding = "utf-8-sig" if text.startswith("\ufeff") else "utf-8"
+    return SourceFile(data, encoding, _LINE_END.sub("\n", text.removeprefix("\ufeff")))
+
+
+def _require_size(name: str, size: int) -> None:
+    limit = MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SOURCE_BYTES
+    if size > limit:
+        raise FileProblem(
+            f"is too large: {size:,} bytes, and the limit is {limit:,}",
+            "Move the data that it holds to another file, or pass --exclude.",
+        )
 
 
 def decode(data: bytes) -> SourceFile:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tfmigrate import compat
 from tfmigrate.codemods.analysis.outline import Outline
@@ -16,6 +16,13 @@ COMPAT = Path(compat.__file__).parent
 # syntax.
 _RELATIVE = re.compile(r"from (\.+)([\w.]*) import (\([^()]*\)|.*)")
 _STAMP = "# Added by tfmigrate, which updates this file unless you edit it. Checksum {:08x}.\n"
+_FORWARDER_TEXT = '''\
+"""Lets programs that start in this folder import the {shim} package further up."""
+
+import os
+
+__path__ = [os.path.join(os.path.dirname(os.path.realpath(__file__)), "{up}{shim}")]
+'''
 
 
 def imported_by(outline: Outline) -> set[str]:
@@ -49,6 +56,11 @@ def _files(parts: list[str]) -> Iterator[str]:
 @cache
 def _exists(file: str) -> bool:
     return (COMPAT / file).is_file()
+
+
+def forwarder(folder: PurePath) -> str:
+    """The text that stands for the shim in a folder, given from where the shim is."""
+    return _FORWARDER_TEXT.format(shim=SHIM, up="../" * len(folder.parts))
 
 
 def stamped(text: str) -> str:

@@ -16,13 +16,6 @@ from tfmigrate.reading.tree import Tree
 from tfmigrate.shim import modules
 from tfmigrate.shim.folders import search_folders
 
-_FORWARDER_TEXT = '''\
-"""Lets programs that start in this folder import the {shim} package further up."""
-
-import os
-
-__path__ = [os.path.join(os.path.dirname(os.path.realpath(__file__)), "{up}{shim}")]
-'''
 _FORWARDS_TO = re.compile(rf'"((?:\.\./)+{SHIM})"')
 
 
@@ -52,8 +45,7 @@ def place(tree: Tree, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Change], l
             files |= _known_files(earlier)  # Scripts that this run does not see may rely on them.
         packages.add(package)
         if package.parent != folder:
-            up = "../" * len(folder.relative_to(package.parent).parts)
-            wanted[folder / FORWARDER] = _FORWARDER_TEXT.format(shim=SHIM, up=up)
+            wanted[folder / FORWARDER] = modules.forwarder(folder.relative_to(package.parent))
     for file, text in modules.with_dependencies(files).items():
         wanted |= {package / file: text for package in packages}
     return _changes(tree, sorted(wanted.items()))
