@@ -12,7 +12,7 @@ QUEUE_NAMES = {*SIGNATURES, *HAND_QUEUES}
 )
 def test_a_queue_name_is_the_same_through_a_module_that_defines_it(inner):
     names = (f"tensorflow.python.{inner}.{name.rpartition('.')[2]}" for name in QUEUE_NAMES)
-    defined = [name for name in names if lookup(name).public]
+    defined = [name for name in names if not lookup(name).is_gone]
     assert defined
     assert set(map(api_name, defined)) <= QUEUE_NAMES
 
