@@ -114,14 +114,19 @@ class ImportGraph:
     def borrowed(self, path: str) -> dict[str, str]:
         """Library names that reach the file through other files; see `Module`."""
         names: dict[str, str] = {}
-        for target in sorted(self.outlines[path].imports):
+        outline = self.outlines[path]
+        for target in sorted(outline.imports):
             if place := self.locate(path, target):
                 file, rest = place
                 offered = self._offered(file, {path})
                 if rest == ["*"]:
                     names |= offered
                 elif not rest:
-                    names |= {f"{target}.{name}": meaning for name, meaning in offered.items()}
+                    reached = {
+                        f"{target}.{name}": offered[name]
+                        for name in offered.keys() & outline.attributes
+                    }
+                    names |= {name: reached[name] for name in reached if outline.reaches(name)}
                 elif len(rest) == 1 and rest[0] in offered:
                     names[target] = offered[rest[0]]
         return names

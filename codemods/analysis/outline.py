@@ -23,6 +23,11 @@ class Outline:
     environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
     usage: Usage
+    borrowed: frozenset[str]  # The names that `uses` gives by what they hold in another file.
+
+    def reaches(self, name: str) -> bool:
+        """Whether the code uses this dotted name, or an attribute of it."""
+        return name in self.borrowed or any(f"{use}.".startswith(f"{name}.") for use in self.uses)
 
 
 def outline_of(module: Module) -> Outline:
@@ -43,6 +48,7 @@ def outline_of(module: Module) -> Outline:
         environment=frozenset(_environment(module)),
         runs_code=not all(map(_only_declares, root.body)),
         usage=usage_of(module),
+        borrowed=frozenset(module.borrowed),
     )
 
 

@@ -1,5 +1,6 @@
 """Runs one phase's file rules on one file. This may happen in a worker, and never raises."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,10 @@ class FileJob:
     def size(self) -> int:
         return len(self.source.text)
 
+    @property
+    def paths(self) -> Sequence[str]:
+        return [self.source.path]
+
 
 @dataclass
 class FileDone:
@@ -50,6 +55,7 @@ def rewrite_file(job: FileJob) -> FileDone:
         if done.source is not job.source:
             done.outline = outline_of(parsed(done.source, *job.borrowed.items()))
         if job.is_last:
+            parsed.forget(job.source.path)
             done.text = _compiled_text(done.source, job.notebook)
     except Exception as error:
         done.failure = file_failure(done.source, "could not be rewritten", error)

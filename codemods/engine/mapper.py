@@ -13,6 +13,10 @@ class Work(Protocol):
     def size(self) -> int:
         """Characters of source."""
 
+    @property
+    def paths(self) -> Sequence[str]:
+        """The files that it reads. A process that has seen them need not parse them again."""
+
 
 class Mapper:
     """Runs the steps here, one after another. A subclass may use processes and show progress."""

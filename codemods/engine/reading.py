@@ -1,6 +1,6 @@
 """From texts to a `Project`. Reading a file may happen in a worker, and never raises."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -29,6 +29,10 @@ class ReadJob:
     def size(self) -> int:
         return len(self.source.text)
 
+    @property
+    def paths(self) -> Sequence[str]:
+        return [self.source.path]
+
 
 @dataclass
 class ReadFile:
@@ -55,11 +59,11 @@ def read_files(
     """Reads each file alone, then again those that get library names through other files."""
     jobs = [ReadJob(Source(path, texts[path]), rules) for path in sorted(texts)]
     files = {file.path: file for file in mapper.map(read_file, jobs)}
-    project = project_of(list(files.values()))
+    graph = project_of(list(files.values())).graph
     jobs = [
-        replace(job, borrowed=project.graph.borrowed(job.source.path))
+        replace(job, borrowed=borrowed)
         for job in jobs
-        if job.source.path in project.sources and project.uses_borrowed_names(job.source.path)
+        if job.source.path in graph.outlines and (borrowed := graph.borrowed(job.source.path))
     ]
     files |= {file.path: file for file in (mapper.map(read_file, jobs) if jobs else ())}
     return list(files.values())
@@ -87,6 +91,7 @@ def read_file(job: ReadJob) -> ReadFile:
             if rule.scan and rule.scan not in file.scans:
                 with blaming(rule.name):
                     file.scans[rule.scan] = rule.scan(module)
+        module.forget_analyses()
     except Exception as error:
         return ReadFile(file.path, problems=[file_failure(job.source, "cannot be parsed", error)])
     return file

@@ -271,7 +271,34 @@ class Module:
         return sorted(found, key=lambda reference: position(reference.node))
 
 
-@lru_cache(maxsize=4)
-def parsed(source: Source, *borrowed: tuple[str, str]) -> Module:
-    """Spares the parse where a file is unchanged since the step before."""
-    return Module(source, dict(borrowed))
+class _Parsed:
+    """Keeps each file's latest module, which spares the next step a parse."""
+
+    _MOST_CHARACTERS = 2_500_000  # About 100 MB of syntax trees.
+
+    def __init__(self) -> None:
+        self._by_path: dict[str, Module] = {}
+        self._characters = 0
+
+    def __call__(self, source: Source, *borrowed: tuple[str, str]) -> Module:
+        known = self._by_path.get(source.path)
+        if known and known.source == source and known.borrowed == dict(borrowed):
+            return known
+        self.forget(source.path)
+        # Each step goes through the files in the same order, so it is the oldest that must stay.
+        while self._by_path and self._characters > self._MOST_CHARACTERS:
+            self.forget(next(reversed(self._by_path)))
+        module = self._by_path[source.path] = Module(source, dict(borrowed))
+        self._characters += len(source.text)
+        return module
+
+    def forget(self, path: str) -> None:
+        if module := self._by_path.pop(path, None):
+            self._characters -= len(module.text)
+
+    def cache_clear(self) -> None:
+        self._by_path.clear()
+        self._characters = 0
+
+
+parsed = _Parsed()
