@@ -1,8 +1,10 @@
 """Whether a mention of a variable changes the object that it holds."""
 
 import ast
+from collections import defaultdict
 
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.tree import dotted
 
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "set_shape"}
 MUTATORS |= {"reverse", "sort", "remove", "clear"}
@@ -32,6 +34,23 @@ def may_be_filled(module: Module, mention: ast.AST) -> bool:
     is_print = isinstance(call.func, ast.Name) and call.func.id == "print"
     is_run = isinstance(call.func, ast.Attribute) and call.func.attr == "run"
     return not (is_print or is_run or module.resolve(call.func))
+
+
+def appended_to(module: Module, mention: ast.AST) -> list[ast.expr]:
+    """What the file appends to this variable or attribute, in any function."""
+    if appended_to not in module.analyses:
+        index = module.analyses[appended_to] = defaultdict(list)
+        for node in module.tree.nodes(ast.Attribute):
+            call = module.tree.call_of(node) if node.attr == "append" else None
+            if call and len(call.args) == 1 and dotted(node):
+                index[_variable(module, node.value)].append(call.args[0])
+    items: list[ast.expr] = module.analyses[appended_to].get(_variable(module, mention), [])
+    return items
+
+
+def _variable(module: Module, mention: ast.AST) -> tuple[str | None, ast.AST | None]:
+    owner = module.scopes.owner(mention.id, mention) if isinstance(mention, ast.Name) else None
+    return dotted(mention), owner
 
 
 def _statement_call(module: Module, argument: ast.AST) -> ast.Call | None:

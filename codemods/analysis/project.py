@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import copy
+from functools import cache
 from typing import Any, TypeVar
 
 from tfmigrate.codemods.analysis.import_graph import ImportGraph
@@ -41,6 +42,15 @@ class Project:
     def scanned(self, scan: Scan[T]) -> dict[str, T]:
         """What a rule's `scan` gave for each file, as it was read."""
         return {path: self._scans[path][scan] for path in self.sources}
+
+    def files_naming(self, is_wanted: Callable[[str], object]) -> list[str]:
+        """The files that import or use a name which passes the test."""
+        is_wanted = cache(is_wanted)
+        return [
+            path
+            for path, outline in self.outlines.items()
+            if any(map(is_wanted, outline.uses)) or any(map(is_wanted, outline.imports))
+        ]
 
     def uses_borrowed_names(self, path: str) -> bool:
         """Whether the file may get library names through other files of the tree."""

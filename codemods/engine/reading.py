@@ -92,6 +92,7 @@ def read_file(job: ReadJob) -> ReadFile:
                 with blaming(rule.name):
                     file.scans[rule.scan] = rule.scan(module)
         module.forget_analyses()
+        module.forget_analyses()
     except Exception as error:
         return ReadFile(file.path, problems=[file_failure(job.source, "cannot be parsed", error)])
     return file

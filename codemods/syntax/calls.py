@@ -22,6 +22,7 @@ class Arguments:
         self._labels: dict[int, str | None] = {}
         self._added: list[tuple[str, str | None, bool]] = []
         self._function: str | None = None
+        self._pairs: list[int] = []
 
     def label(self, argument: Argument, keyword: str | None) -> None:
         """Passes the argument by this keyword, or with None by position."""
@@ -34,6 +35,11 @@ class Arguments:
         """Keeps only these of the old arguments, in this order."""
         self._order = [self._index[argument] for argument in arguments]
 
+    def pair_with_next(self, argument: ast.expr) -> None:
+        """Turns two positional arguments into one list."""
+        self._pairs.append(self._index[argument])
+        self.remove(argument)
+
     def add(self, code: str, keyword: str | None = None, *, first: bool = False) -> None:
         """Adds a keyword at the end, or a positional argument after or before the others."""
         self._added.append((code, keyword, first))
@@ -45,7 +51,7 @@ class Arguments:
     def edited(self, code: str) -> str:
         from tfmigrate.codemods.syntax.commas import edit_call
 
-        return edit_call(code, self._order, self._labels, self._added, self._function)
+        return edit_call(code, self._order, self._labels, self._added, self._function, self._pairs)
 
 
 class Parameters:

@@ -125,12 +125,17 @@ def edit_call(
     labels: Mapping[int, str | None],
     added: Sequence[tuple[str, str | None, bool]],
     function: str | None,
+    pairs: Sequence[int],
 ) -> str:
     """Makes the changes that `calls.Arguments` has collected."""
     call = cst.ensure_type(cst.parse_expression(f"({code})"), cst.Call)
     arguments = [_labelled(a, labels[i]) if i in labels else a for i, a in enumerate(call.args)]
     if added or function or labels:
         arguments = [a.with_changes(value=_with_own_parentheses(a.value)) for a in arguments]
+    for index in pairs:
+        first, second = arguments[index : index + 2]
+        pair = cst.List([cst.Element(first.value, first.comma), cst.Element(second.value)])
+        arguments[index : index + 2] = cst.Arg(first.value), second.with_changes(value=pair)
     items = _Items(arguments, call.whitespace_before_args)
     items.keep(order)
     for value, keyword, is_first in added:

@@ -92,3 +92,17 @@ def test_any_layout_gives_the_asked_call_and_keeps_its_comments(seed):
     text = e.result().text
     assert ast.unparse(ast.parse(text)) == f"y = f({', '.join(['first', *kept, 'k=last'])})"
     assert sorted(comments_in(text)) == sorted(comments_in(e.module.text))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("f(a, b, c, k=1)", "f(a, [b, c], k=1)"),
+        ("f(a,\n  b, c)", "f(a,\n  [b, c])"),
+        ("f(a, b,  # B.\n  c)", "f(a, [b,  # B.\n  c])"),
+    ],
+)
+def test_pairing_two_arguments(before, after):
+    e = Editing(f"{before}\n")
+    e.arguments(e.call("f")).pair_with_next(e.node("b"))
+    e.gives(f"{after}\n")
