@@ -88,6 +88,17 @@ class Editor:
             edits = self._wraps if node in nodes else self.edits
             self._add(edits, node, change, list(map(module.span, nodes)))
 
+    def ungroup(self, node: ast.expr) -> None:
+        """Drops the parentheses around an operand that an edit turns into a call."""
+        text, (start, end) = self.module.text, self.module.span(node)
+        is_operand = isinstance(self.module.tree.parents[node], ast.BinOp | ast.UnaryOp)
+        if is_operand and text[start - 1] + text[end : end + 1] == "()":
+            gap = " " if text[start - 2 : start - 1].isalnum() else ""  # As in `return(a / b) * c`.
+            self.edits += [
+                Edit(start - 1, start, gap, self.rule),
+                Edit(end, end + 1, "", self.rule),
+            ]
+
     def transform(self, node: ast.AST, change: Callable[[str], str]) -> None:
         """Hands a node's code to another parser, or a docstring to a function that edits it."""
         fit = partial(fitted, self.module, node) if isinstance(node, ast.expr) else str

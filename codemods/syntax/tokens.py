@@ -70,12 +70,16 @@ def one_line(code: str) -> str:
     return "".join(pieces)
 
 
+def rows_in_strings(code: str) -> set[int]:
+    """The rows, from 0, that start inside a string."""
+    if not ('"""' in code or "'''" in code or "\\\n" in code):
+        return set()
+    return {t.row + 1 + extra for t in tokens(code) for extra in range(t.text.count("\n"))}
+
+
 def reindent(code: str, old: str, new: str) -> str:
     """Moves whole statements from one indentation to another. Strings keep their text."""
-    inside_strings: set[int] = set()
-    if '"""' in code or "'''" in code or "\\\n" in code:
-        for token in tokens(code):
-            inside_strings.update(range(token.row + 1, token.row + 1 + token.text.count("\n")))
+    inside_strings = rows_in_strings(code)
     return "\n".join(
         new + line.removeprefix(old)
         if line.strip() and line.startswith(old) and row not in inside_strings

@@ -128,3 +128,11 @@ def test_aligned_lines_move_left_too():
     e = Editing("np.int(a,\n       b)\n")
     e.write(e.node("np.int"), "int")
     e.gives("int(a,\n    b)\n")
+
+
+def test_an_operand_that_becomes_a_call_can_lose_its_parentheses():
+    e = Editing("y = (a / b) * f(c / d) if(e / g) - 1 else 0\n")
+    for quotient in map(e.node, ["a / b", "c / d", "e / g"]):
+        e.rewrite(quotient, "div({}, {})", quotient.left, quotient.right)
+        e.ungroup(quotient)
+    e.gives("y = div(a, b) * f(div(c, d)) if div(e, g) - 1 else 0\n")
