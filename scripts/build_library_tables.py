@@ -43,28 +43,43 @@ def _state(home: str, name: str) -> str:
     return "deprecated" if caught else "present"
 
 
+def _has_moved(home: str, lost: dict[str, str]) -> bool:
+    """Whether a module is gone, or only hands out other modules' names with a warning."""
+    module = _module(home)
+    if module is None:
+        return True
+    states = {_state(home, name) for name in dir(module) if name[0] != "_"}
+    return "present" not in states and any(lost.values()) and ".core" not in home
+
+
 def build(old: Names) -> dict[str, dict[str, str]]:
-    """By old module: each lost name's new module or "", and under "*" the module's own."""
+    """By old module: each lost name's new module or "", and under "*" the module's own.
+
+    A name that a moved module would seem to take along, and that is still there, has its own.
+    """
     homes = defaultdict(list)
     for home in sorted(old, key=lambda home: (home.count("."), home)):
         for name, identity in old[home].items():
             homes[name, identity].append(home)
-    table = {}
+    table: dict[str, dict[str, str]] = defaultdict(dict)
     for home, names in old.items():
-        lost = {}
+        lost = table[home]
         for name, identity in names.items():
             state = _state(home, name)  # `numpy.core` is deprecated, but pickles keep it alive.
             others = (o for o in homes[name, identity] if _state(o, name) == "present")
             successor = next(others, "")
             if state == "gone" or (state == "deprecated" and successor and ".core" not in home):
                 lost[name] = successor
-        is_emptied = names and all(_state(home, name) != "present" for name in names)
-        if _module(home) is None or (is_emptied and any(lost.values()) and ".core" not in home):
+        if _has_moved(home, lost):
             usual = Counter(filter(None, lost.values())).most_common(1)
             lost["*"] = usual[0][0] if usual else ""
-        if lost:
-            table[home] = lost
-    return table
+            for name in dir(_module(home)) if _module(home) else ():
+                if not name.startswith("__") and _state(home, name) != "gone":
+                    lost.setdefault(name, home)
+            package, _, name = home.rpartition(".")
+            if _state(package, name) in ("present", "deprecated"):  # As `scipy.stats.vonmises`.
+                table[package].setdefault(name, package)
+    return {home: lost for home, lost in table.items() if lost}
 
 
 def main(old_python: str) -> None:

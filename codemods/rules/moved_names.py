@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import cache
 
 from tfmigrate.codemods.analysis.builtin_names import is_builtin
 from tfmigrate.codemods.analysis.project import Project
@@ -12,6 +11,7 @@ from tfmigrate.codemods.syntax.scopes import bound_name
 from tfmigrate.codemods.syntax.tree import position
 
 # Given a resolved name, its new place as "module:attribute", or "module:" for a whole module.
+# Where only a module can be meant, it is first asked for with ".*" after the name.
 Moves = Callable[[str], str | None]
 
 
@@ -23,32 +23,22 @@ def prefixes(node: ast.expr) -> Iterator[ast.expr]:
         yield node
 
 
-def star_imported(project: Project, path: str) -> bool:
+def star_imported(project: Project, path: str) -> bool:  # OLD
     """Whether another file takes over this file's names, those of its imports included."""
     return project.graph.is_star_imported(path)
-
-
-def files_naming(project: Project, is_wanted: Callable[[str], object]) -> dict[str, bool]:
-    """A survey: the files that import or use a wanted name, and whether each is star-imported."""
-    is_wanted = cache(is_wanted)
-    return {
-        path: star_imported(project, path)
-        for path, outline in project.outlines.items()
-        if any(map(is_wanted, outline.uses)) or any(map(is_wanted, outline.imports))
-    }
 
 
 def move_names(
     editor: Editor,
     moves: Moves,
-    keep_variables: bool,
+    keep_variables: bool = False,  # OLD
     skip: Callable[[ast.AST], bool] = lambda _: False,
 ) -> list[tuple[ast.AST, str]]:
     """Returns each node that was moved, with its old name.
 
-    With `keep_variables`, every import still binds what it bound, for other files' sake.
+    Where other files take over the imports, each of these still binds what it bound.
     """
-    module = editor.module
+    module, keep_variables = editor.module, editor.imports.are_shared
     moved: list[tuple[ast.AST, str]] = []
     uses: dict[str, list[ast.Name]] = {}  # Of the variables that stay in the text.
     replaced: set[str] = set()
@@ -75,10 +65,10 @@ def move_names(
         is_needed = keep_variables or variable in uses
         if skip(statement):
             continue
-        if alias.name == "*" and (new := moves(old[:-2])) and new.endswith(":"):
-            items = [Item(new[:-1], "*")]
-        elif (new := moves(old) or _item_of_moved(statement, alias, moves)) is None:
+        if (new := _moved_item(statement, alias, old, moves)) is None:
             continue
+        if alias.name == "*":
+            items = [Item(new[:-1], "*")]
         elif "." in alias.name and not alias.asname:
             is_bound = any(
                 isinstance(other, ast.alias) and not moves(module.import_target(other))
@@ -98,10 +88,15 @@ def move_names(
     return moved
 
 
-def _item_of_moved(statement: ast.stmt, alias: ast.alias, moves: Moves) -> str | None:
-    is_item = isinstance(statement, ast.ImportFrom) and not statement.level and alias.name != "*"
-    home = moves(getattr(statement, "module", "")) if is_item else None
-    return home and home + ("" if home.endswith(":") else ".") + alias.name
+def _moved_item(statement: ast.stmt, alias: ast.alias, old: str, moves: Moves) -> str | None:
+    """The new place of what one item of an import statement loads."""
+    if alias.name == "*":
+        home = moves(old) or moves(old[:-2])
+        return home if home and home.endswith(":") else None
+    if not isinstance(statement, ast.ImportFrom):
+        return moves(old) if alias.asname else moves(f"{old}.*") or moves(old)
+    home = None if statement.level else moves(statement.module or "")
+    return moves(old) or (home and home + ("" if home.endswith(":") else ".") + alias.name)
 
 
 def spell(editor: Editor, place: str, at: ast.AST) -> str:

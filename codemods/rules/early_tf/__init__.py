@@ -1,3 +1,1 @@
 """TensorFlow from before 1.0, brought to the spelling of 1.15."""
-
-RULE_NAME = "before-1.0"

@@ -56,21 +56,26 @@ class Signature(NamedTuple):
     parameters: str  # Old order; `old=new` where the name changed, `old=` where it is gone.
     leading: str  # The parameters that stay positional, in the new order.
 
+    @property
+    def new_names(self) -> dict[str, str]:
+        parts = (parameter.partition("=") for parameter in self.parameters.split())
+        return {old: new if is_changed else old for old, is_changed, new in parts}
+
 
 # For names that are gone: every call has the old meaning.
 SIGNATURES = {
-    "select": Signature("condition t=x e=y name", "condition x y name"),
-    "batch_matmul": Signature("x=a y=b adj_x=adjoint_a adj_y=adjoint_b name", "a b"),
-    "split_v": Signature(
+    "tf.select": Signature("condition t=x e=y name", "condition x y name"),
+    "tf.batch_matmul": Signature("x=a y=b adj_x=adjoint_a adj_y=adjoint_b name", "a b"),
+    "tf.split_v": Signature(
         "value size_splits=num_or_size_splits split_dim=axis num name",
         "value num_or_size_splits axis num name",
     ),
-    "scalar_summary": Signature("tags=name values=tensor collections name=", "name tensor"),
-    "histogram_summary": Signature("tag=name values collections name=", "name values"),
-    "image_summary": Signature(
+    "tf.scalar_summary": Signature("tags=name values=tensor collections name=", "name tensor"),
+    "tf.histogram_summary": Signature("tag=name values collections name=", "name values"),
+    "tf.image_summary": Signature(
         "tag=name tensor max_images=max_outputs collections name=", "name tensor max_outputs"
     ),
-    "audio_summary": Signature(
+    "tf.audio_summary": Signature(
         "tag=name tensor sample_rate max_outputs collections name=",
         "name tensor sample_rate max_outputs",
     ),

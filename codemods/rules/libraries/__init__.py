@@ -1,1 +1,1 @@
-"""Names that libraries other than TensorFlow have moved or removed."""
+"""Names and behaviour that libraries other than TensorFlow have changed."""

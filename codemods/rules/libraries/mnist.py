@@ -2,13 +2,13 @@
 
 import re
 
+from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import files_naming, move_names
+from tfmigrate.codemods.rules.moved_names import move_names
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
-
-NAME = "mnist"
 
 _SHIM = "tfmigrate_compat.mnist"
 _LEARN = r"tf\.contrib\.learn(?:\.python(?:\.learn)?)?\.datasets"
@@ -16,14 +16,14 @@ _MODULE = re.compile(rf"tf\.examples\.tutorials\.mnist(?:\.input_data|\.mnist)?|
 _FUNCTION = re.compile(rf"{_LEARN}\.(?:(load_dataset)|base\.(maybe_download|Datasets))")
 
 
-def _run(editor: Editor, is_star_imported: bool) -> None:
-    module = editor.module
-    other_data = any(
-        call and not any("mnist" in module.code(argument) for argument in call.args)
+def _run(editor: Editor, _: None) -> None:
+    module, facts = editor.module, Facts.of(editor.module)
+    names = [
+        argument_at(call, 0, "name")
         for node, qualified in module.references
-        if qualified.endswith(".load_dataset")
-        for call in [module.tree.call_of(node)]
-    )
+        if qualified.endswith(".datasets.load_dataset") and (call := module.tree.call_of(node))
+    ]
+    other_data = not all(name and facts.constants.of(facts.at(name)) == "mnist" for name in names)
 
     def moves(qualified: str) -> str | None:
         name = api_name(qualified)
@@ -31,8 +31,8 @@ def _run(editor: Editor, is_star_imported: bool) -> None:
             return f"{_SHIM}:{match[1] or match[2]}"
         return f"{_SHIM}:" if _MODULE.fullmatch(name) else None
 
-    for node, old in move_names(editor, moves, is_star_imported):
-        editor.report(NAME, node, Status.CONVERTED, f"`{old}` now comes from the shim.")
+    for node, old in move_names(editor, moves):
+        editor.note(node, Status.CONVERTED, f"`{old}` now comes from the shim.")
 
 
 def _is_wanted(name: str) -> object:
@@ -40,7 +40,7 @@ def _is_wanted(name: str) -> object:
 
 
 RULE = FileRule(
-    name=NAME,
+    name="mnist",
     phase=Phase.OLD_NAMES,
     summary="Replace the MNIST loader of the tutorials.",
     explanation=(
@@ -50,5 +50,5 @@ RULE = FileRule(
     before="from tensorflow.examples.tutorials.mnist import input_data\n",
     after="from tfmigrate_compat import mnist as input_data\n",
     run=_run,
-    survey=lambda project: files_naming(project, _is_wanted),
+    survey=lambda project: dict.fromkeys(project.files_naming(_is_wanted)),
 )

@@ -1,24 +1,19 @@
 """Replaces what NumPy has removed."""
 
 import ast
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from tfmigrate.codemods.analysis.builtin_names import is_builtin
-from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.arguments import argument_at, bind, is_constant, is_spread
+from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin, star_imports
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import files_naming, spell, star_imported
+from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 
-from .places import Places
-
-NAME = "numpy"
+from .methods import DroppedMethod, Owners, convert_methods, method_owners
+from .successors import Successors
 
 # Each target exists in NumPy 1.26, which TensorFlow 2.15 needs, and in NumPy 2.
 _RENAMED = {
@@ -54,103 +49,93 @@ _GONE = {
     "sctypes": "List the types that are meant.",
     "RankWarning": "Use `np.exceptions.RankWarning`.",
 }
-PLACES = Places(frozenset({"numpy"}), MOVES, {f"numpy.{name}": fix for name, fix in _GONE.items()})
-_CHANGED_CALLS = re.compile(r"copy ?= ?False|threshold ?= ?\S*nan")
+SUCCESSORS = Successors(MOVES, {f"numpy.{name}": fix for name, fix in _GONE.items()})
+_METHODS = {"tostring": DroppedMethod("tobytes", ("numpy", "array", "PIL"), needs_import=False)}
+_Conversion = Callable[[Editor, ast.Call, ast.expr], None]
 
 
-def _is_wanted(name: str) -> bool:
-    return name in ("numpy.fromstring", "numpy.*") or PLACES.concerns(name)
+def _survey(project: Project) -> dict[str, Owners]:
+    files = project.files_naming(lambda name: name == "numpy.*" or SUCCESSORS.concerns(name))
+    files += [path for path, found in project.scanned(_has_changed_calls).items() if found]
+    return {path: Owners() for path in files} | method_owners(project, _METHODS)
 
 
-class _Surroundings(NamedTuple):
-    is_star_imported: bool
-    # Where a `tostring` ends that can be the tree's own method, and whether it surely is.
-    own_tostrings: dict[int, bool]
+def _run(editor: Editor, owners: Owners) -> None:
+    calls = list(_changed_calls(editor.module))
+    for convert, call, argument in calls:
+        convert(editor, call, argument)
+    thresholds = {node for c, _, value in calls if c is _print_all for node in ast.walk(value)}
+    SUCCESSORS.convert(editor, skip=thresholds.__contains__)  # `np.NaN` is gone from there.
+    convert_methods(editor, _METHODS, owners)
+    _rename_starred(editor)
 
 
-def _survey(project: Project) -> dict[str, _Surroundings]:
-    files = files_naming(project, _is_wanted)
-    for path, outline in project.outlines.items():
-        signs = ("numpy.array", "numpy.set_printoptions")
-        if "tostring" in outline.attributes or (
-            not outline.uses.isdisjoint(signs) and _CHANGED_CALLS.search(project.sources[path].text)
-        ):
-            files[path] = star_imported(project, path)
-    is_defined = any("tostring" in outline.members for outline in project.outlines.values())
-    facts = Facts(project)
-    return {
-        path: _Surroundings(
-            is_starred, dict(_own_tostrings(facts, project.module(path))) if is_defined else {}
-        )
-        for path, is_starred in files.items()
-    }
-
-
-def _own_tostrings(facts: Facts, module: Module) -> Iterator[tuple[int, bool]]:
-    for node in module.tree.nodes(ast.Attribute):
-        if node.attr == "tostring" and facts.values.own_members(Place(module, node)):
-            receiver = Place(module, node.value)
-            if facts.types.of(receiver).kinds != {Kind.ARRAY}:
-                yield module.span(node)[1], facts.values.is_own_object(receiver)
-
-
-def _run(editor: Editor, surroundings: _Surroundings) -> None:
-    module = editor.module
-    PLACES.convert(editor, NAME, surroundings.is_star_imported)
-    stars = [module.import_target(a) for a in module.tree.nodes(ast.alias) if a.name == "*"]
-    for name in module.tree.nodes(ast.Name) if "numpy.*" in stars else ():
+def _rename_starred(editor: Editor) -> None:
+    """The names that `from numpy import *` no longer brings."""
+    module, stars = editor.module, star_imports(editor.module)
+    for name in module.tree.nodes(ast.Name) if "numpy" in stars else ():
         # Another star import may give a name that is also an everyday word.
         is_numpy = name.id in _RENAMED and (len(stars) == 1 or name.id not in ("product", "mat"))
         if is_numpy and is_builtin(module, name.id, name):
-            editor.replace(name, spell(editor, MOVES[f"numpy.{name.id}"], name))
-    for call in module.tree.nodes(ast.Call):
-        if getattr(call.func, "attr", None) == "tostring" and not call.args:
-            _convert_tostring(editor, call, surroundings.own_tostrings)
-        elif message := _convert_call(editor, call):
-            editor.report(NAME, call, Status.CONVERTED, message)
+            editor.write(name, spell(editor, MOVES[f"numpy.{name.id}"], name))
+            editor.note(name, Status.CONVERTED, f"Replaced `numpy.{name.id}`.")
 
 
-def _convert_tostring(editor: Editor, call: ast.Call, own: dict[int, bool]) -> None:
-    end = editor.module.span(call.func)[1]
-    if end not in own:
-        editor.replace((end - len("tostring"), end), "tobytes")
-        editor.report(NAME, call, Status.CONVERTED, "`tostring` became `tobytes`.")
-    elif not own[end]:
-        message = "Arrays have lost `tostring`, but this may be the program's own method."
-        editor.report(NAME, call, Status.LEFT, message, "On an array, write `tobytes`.")
+def _has_changed_calls(module: Module) -> bool:
+    return any(_changed_calls(module))
 
 
-def _convert_call(editor: Editor, call: ast.Call) -> str | None:
-    module = editor.module
-    function = module.resolve(call.func)
-    keywords = {keyword.arg: keyword for keyword in call.keywords}
-    if function == "numpy.fromstring" and "sep" not in keywords and len(call.args) < 4:
-        editor.replace(call.func, spell(editor, "numpy:frombuffer", call))
-        if "string" in keywords:
-            editor.replace(keywords["string"], lambda text: "buffer" + text.removeprefix("string"))
-        editor.replace(call, lambda text: f"{text}.copy()")
-        return "`fromstring` became `frombuffer`, with a copy so that the array stays writable."
-    if function == "numpy.array" and module.code(keywords.get("copy", call)).endswith("False"):
-        if keywords.keys() - {"copy", "dtype", "order"} or not call.args:
-            message = "`copy=False` now raises where a copy is needed."
-            editor.report(NAME, call, Status.LEFT, message, "Write `copy=None`.")
-            return None
-        editor.replace(call.func, spell(editor, "numpy:asarray", call))
-        arguments: list[ast.AST] = [*call.args, *call.keywords]
-        previous = arguments[arguments.index(keywords["copy"]) - 1]
-        comma = module.text.index(",", module.span(previous)[1])
-        editor.replace((comma, module.span(keywords["copy"])[1]), "")
-        return "`array(copy=False)` became `asarray`, which still copies only if it must."
-    if function == "numpy.set_printoptions" and "threshold" in keywords:
-        threshold = keywords["threshold"].value
-        if module.code(threshold).strip("'\"").endswith("nan"):
-            editor.replace(threshold, spell(editor, "sys:maxsize", call))
-            return "A threshold of NaN became `sys.maxsize`."
-    return None
+def _changed_calls(module: Module) -> Iterator[tuple[_Conversion, ast.Call, ast.expr]]:
+    """Each call that NumPy now refuses, with its conversion and the argument that matters."""
+    for node, function in module.references:
+        if not function.startswith("numpy.") or not (call := module.tree.call_of(node)):
+            continue
+        if function == "numpy.fromstring" and not argument_at(call, 3, "sep"):
+            if data := argument_at(call, 0, "string") or next(iter(call.args), None):
+                yield _read_buffer, call, data
+        elif function == "numpy.array" and call.keywords:
+            if (copy := argument_at(call, None, "copy")) and is_constant(copy, False):
+                yield _copy_if_needed, call, copy
+        elif function == "numpy.set_printoptions":
+            threshold = argument_at(call, 1, "threshold")
+            if threshold and _is_nan(module, threshold):
+                yield _print_all, call, threshold
+
+
+def _is_nan(module: Module, node: ast.expr) -> bool:
+    if builtin_called(module, node) == "float":
+        node = next(iter(vars(node)["args"]), node)
+    name = node.value if isinstance(node, ast.Constant) else module.library_name(node)
+    return str(name).lower() in ("nan", "numpy.nan", "math.nan")
+
+
+def _read_buffer(editor: Editor, call: ast.Call, data: ast.expr) -> None:
+    editor.write(call.func, spell(editor, "numpy:frombuffer", call))
+    if isinstance(keyword := editor.module.tree.parents[data], ast.keyword):
+        editor.rename(keyword, "buffer")
+    editor.rewrite(call, "{}.copy()", call)
+    message = "`fromstring` became `frombuffer`, with a copy so that the array stays writable."
+    editor.note(call, Status.CONVERTED, message)
+
+
+def _copy_if_needed(editor: Editor, call: ast.Call, copy: ast.expr) -> None:
+    if not call.args or is_spread(call) or not bind(call, ["", "dtype", "copy", "order"]):
+        message = "`copy=False` now raises where a copy is needed."
+        editor.note(call, Status.LEFT, message, "Write `copy=None`.")
+        return
+    editor.write(call.func, spell(editor, "numpy:asarray", call))
+    editor.arguments(call).remove(copy)
+    message = "`array(copy=False)` became `asarray`, which still copies only if it must."
+    editor.note(call, Status.CONVERTED, message)
+
+
+def _print_all(editor: Editor, call: ast.Call, threshold: ast.expr) -> None:
+    editor.write(threshold, spell(editor, "sys:maxsize", call))
+    editor.note(call, Status.CONVERTED, "A threshold of NaN became `sys.maxsize`.")
 
 
 RULE = FileRule(
-    name=NAME,
+    name="numpy",
     phase=Phase.OLD_NAMES,
     summary="Replace names and calls that NumPy has removed.",
     explanation=(
@@ -160,5 +145,6 @@ RULE = FileRule(
     before="import numpy as np\n\nraw = np.zeros(4, np.int).tostring()\n",
     after="import numpy as np\n\nraw = np.zeros(4, int).tobytes()\n",
     run=_run,
+    scan=_has_changed_calls,
     survey=_survey,
 )

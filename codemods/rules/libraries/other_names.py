@@ -2,16 +2,17 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import bind, is_spread
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import files_naming, star_imported
+from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
-from .calls import SHIM, convert_call, may_have_old_calls
-from .places import Places
+from .methods import DroppedMethod, Owners, convert_methods, method_owners
+from .successors import Successors
 
-NAME = "libraries"
+_SHIM = "tfmigrate_compat.old_libraries"
 
 
 def _to(new: str, old: str, names: str) -> dict[str, str]:
@@ -31,8 +32,8 @@ _MOVES = {
     "fractions.gcd": "math:gcd",
     "imp": "importlib:",
     "imp.reload": "importlib:reload",
-    "imp.load_source": f"{SHIM}:load_source",
-    "inspect.getargspec": f"{SHIM}:getargspec",
+    "imp.load_source": f"{_SHIM}:load_source",
+    "inspect.getargspec": f"{_SHIM}:getargspec",
     "time.clock": "time:process_time",
     "PIL.Image.ANTIALIAS": "PIL.Image:LANCZOS",
     "PIL.Image.CUBIC": "PIL.Image:BICUBIC",
@@ -53,7 +54,7 @@ _MOVES = {
     "sklearn.externals.six": "six:",
     "sklearn.externals.six.moves": "six.moves:",
     "sklearn.metrics.calinski_harabaz_score": "sklearn.metrics:calinski_harabasz_score",
-    "sklearn.utils.linear_assignment_": f"{SHIM}:",
+    "sklearn.utils.linear_assignment_": f"{_SHIM}:",
 }
 _FIXES = {
     **dict.fromkeys(
@@ -80,26 +81,46 @@ _FIXES = {
     "sklearn.mixture.GMM": "Use `GaussianMixture`.",
     "sklearn.preprocessing.Imputer": "Use `sklearn.impute.SimpleImputer`.",
 }
-PLACES = Places(frozenset(name.partition(".")[0] for name in _MOVES), _MOVES, _FIXES)
+SUCCESSORS = Successors(_MOVES, _FIXES)
+_METHODS = {
+    "as_matrix": DroppedMethod("to_numpy", ("pandas",), rival="scipy.spatial.transform"),
+    "getsize": DroppedMethod(f"{_SHIM}:getsize", ("PIL",), takes_arguments=True),
+    "textsize": DroppedMethod(f"{_SHIM}:textsize", ("PIL",), takes_arguments=True),
+}
+# Functions whose second parameter has lost its default, by their first.
+_LOST_DEFAULTS = {"yaml.load": "stream", "yaml.load_all": "stream", "h5py.File": "name"}
+_WRITES_HDF5 = {"create_dataset", "create_group", "require_dataset", "require_group"}
 
 
-def _survey(project: Project) -> dict[str, bool]:
-    files = files_naming(project, PLACES.concerns)
-    for path, outline in project.outlines.items():
-        if may_have_old_calls(outline):
-            files[path] = star_imported(project, path)
-    return files
+def _survey(project: Project) -> dict[str, Owners]:
+    files = project.files_naming(lambda name: name in _LOST_DEFAULTS or SUCCESSORS.concerns(name))
+    return {path: Owners() for path in files} | method_owners(project, _METHODS)
 
 
-def _run(editor: Editor, is_star_imported: bool) -> None:
-    PLACES.convert(editor, NAME, is_star_imported)
-    for call in editor.module.tree.nodes(ast.Call):
-        if message := convert_call(editor, call):
-            editor.report(NAME, call, Status.CONVERTED, message)
+def _run(editor: Editor, owners: Owners) -> None:
+    SUCCESSORS.convert(editor)
+    convert_methods(editor, _METHODS, owners)
+    _restore_defaults(editor)
+
+
+def _restore_defaults(editor: Editor) -> None:
+    tree = editor.module.tree
+    writes_hdf5 = any(node.attr in _WRITES_HDF5 for node in tree.nodes(ast.Attribute))
+    for node, function in editor.module.references:
+        call = tree.call_of(node) if function in _LOST_DEFAULTS else None
+        if not call or is_spread(call) or not bind(call, [_LOST_DEFAULTS[function]]):
+            continue
+        if function != "h5py.File":
+            editor.arguments(call).add(spell(editor, "yaml:FullLoader", call), "Loader")
+            message = "`yaml.load` names the loader that was its default in PyYAML 5."
+            editor.note(call, Status.CONVERTED, message)
+        elif writes_hdf5:
+            editor.arguments(call).add(editor.string("a", call), "mode")
+            editor.note(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
 
 
 RULE = FileRule(
-    name=NAME,
+    name="libraries",
     phase=Phase.OLD_NAMES,
     summary="Replace names that Python, scikit-learn, scikit-image and Pillow have removed.",
     explanation=(

@@ -1,11 +1,8 @@
 """Replaces what SciPy has removed."""
 
-from tfmigrate.codemods.rules.moved_names import files_naming
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 
-from .places import Places
-
-NAME = "scipy"
+from .successors import Successors
 
 _SHIM = "tfmigrate_compat.scipy_misc"
 _IMAGE_FUNCTIONS = "bytescale fromimage imfilter imread imresize imrotate imsave imshow toimage"
@@ -48,10 +45,10 @@ _GONE = {
 }
 # A later run finds them behind the shim's name.
 _GONE |= {name.replace("scipy.misc", _SHIM): fix for name, fix in _GONE.items()}
-PLACES = Places(frozenset({"scipy", "tfmigrate_compat"}), MOVES, _GONE)
+SUCCESSORS = Successors(MOVES, _GONE)
 
 RULE = FileRule(
-    name=NAME,
+    name="scipy",
     phase=Phase.OLD_NAMES,
     summary="Replace names that SciPy has removed, with the same pixels.",
     explanation=(
@@ -61,6 +58,6 @@ RULE = FileRule(
     ),
     before="from scipy.misc import imread\n\nimage = imread('a.png')\n",
     after="from tfmigrate_compat.scipy_misc import imread\n\nimage = imread('a.png')\n",
-    run=lambda editor, is_star_imported: PLACES.convert(editor, NAME, is_star_imported),
-    survey=lambda project: files_naming(project, PLACES.concerns),
+    run=lambda editor, _: SUCCESSORS.convert(editor),
+    survey=lambda project: dict.fromkeys(project.files_naming(SUCCESSORS.concerns)),
 )

@@ -99,7 +99,7 @@ def test_any_layout_gives_the_asked_call_and_keeps_its_comments(seed):
     [
         ("f(a, b, c, k=1)", "f(a, [b, c], k=1)"),
         ("f(a,\n  b, c)", "f(a,\n  [b, c])"),
-        ("f(a, b,  # B.\n  c)", "f(a, [b,  # B.\n  c])"),
+        ("f(a, b,  # B.\n  c)", "f(a, [b,  # B.\n      c])"),
     ],
 )
 def test_pairing_two_arguments(before, after):

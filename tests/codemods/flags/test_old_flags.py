@@ -20,8 +20,16 @@ FLAGS = flags.FLAGS
         "print(FLAGS.__flags)",
         "FLAGS.__dict__['__flags']",
         "FLAGS.depth = 2",
+        "a = 1; (FLAGS\n    .depth) = 2",
+        "options = flags.FLAGS\noptions._parse_flags()",
+        "getattr(FLAGS, '__flags')",
+        "setattr(FLAGS, name, 1)",
+        "flags._global_parser.print_help()",
+        "print(FLAGS.__flags, x.shape[0].value, size.value)",
+        "print(FLAGS.__flags)  # Not FLAGS(argv).",
+        "STEPS = 1e4\nflags.DEFINE_integer(\n    'steps',  # Many.\n    (STEPS), '')",
         "def f(opt):\n    opt.area = opt.width * opt.rate",
-        "flags.DEFINE_integer('size', np.inf, '')",
+        "import numpy as np\nflags.DEFINE_integer('size', np.inf, '')",
         "flags.DEFINE_string('gpu', 0, '')",
         "flags.DEFINE_string('log_dir', 'logs', '')",
     ],
@@ -37,6 +45,12 @@ def test_a_program_that_needs_the_old_flags_gets_them(code):
     [
         "FLAGS.width = 7",
         "# FLAGS._parse_flags()",
+        "help = 'Use FLAGS.__flags, or'\n'''\nFLAGS.depth = 2\n'''",
+        "class A:\n    def _parse_flags(self): return self.__flags\nA()._parse_flags()",
+        "flags.DEFINE_integer('steps', int(1e4), '')",
+        "table = FLAGS.__flags\n\n\n\n\nprint([table[name].value for name in sorted(table)])",
+        *(f"print(FLAGS.__flags, {use})" for use in ("FLAGS(argv)", "FLAGS['a']", "'a' in FLAGS")),
+        "print(FLAGS.__flags)\nflags.DEFINE_integer('size', 1, '', 0)",
         "self.area = self.width * self.rate",
         "for name, flag in FLAGS.__flags.items():\n    print(name, flag.value)",
         "print(FLAGS.__flags)\nflags.mark_flag_as_required('width')",
@@ -64,3 +78,9 @@ def test_all_files_that_share_the_flags_change_together():
 def test_a_program_that_needs_both_kinds_is_reported(code):
     result = rewrite(f"{START}flags.DEFINE_list('a', [], '')\n{code}\n", ["flags"])[1]
     assert [(f.line, f.status) for f in result.findings] == [(7, Status.LEFT)]
+
+
+def test_a_program_without_definitions_needs_the_old_flags_only_for_what_it_reads():
+    code = "import tensorflow as tf, elsewhere\nFLAGS = tf.flags.FLAGS\nFLAGS.depth = 2\n"
+    assert rewrite(code, ["flags"])[0] == code
+    assert "old_flags.FLAGS" in rewrite(f"{code}print(FLAGS.depth)\n", ["flags"])[0]

@@ -32,7 +32,11 @@ def test_conversions(before, after):
 
 @pytest.mark.parametrize(
     "code",
-    ["tf.contrib.learn.datasets.load_dataset('iris')", "tf.keras.datasets.mnist.load_data()"],
+    [
+        "tf.contrib.learn.datasets.load_dataset('iris')",
+        "tf.contrib.learn.datasets.load_dataset(not_mnist)",
+        "tf.keras.datasets.mnist.load_data()",
+    ],
 )
 def test_other_data_is_left(code):
     assert rewrite(f"{TF}{code}\n", ["mnist"])[1].changed == {}

@@ -1,5 +1,3 @@
-import json
-from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
@@ -7,7 +5,7 @@ import pytest
 from tests.codemods.rewriting import rewrite
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.libraries import other_names as libraries
-from tfmigrate.codemods.rules.libraries import places
+from tfmigrate.codemods.rules.libraries.successors import generated
 from tfmigrate.compat import old_libraries
 
 RULES = ["libraries", "numpy", "scipy"]
@@ -31,6 +29,16 @@ SHIM = "from tfmigrate_compat import old_libraries"
         ),
         ("from scipy.stats.stats import *", "from scipy.stats import *"),
         ("from scipy import fft\nfft.rfft(x)", "from scipy import fft\nfft.rfft(x)"),
+        ("from scipy.optimize.nnls import nnls", "from scipy.optimize import nnls"),
+        ("from scipy.optimize.nnls import *", "from scipy.optimize import *"),
+        (
+            "import scipy.optimize.nnls\nscipy.optimize.nnls(a, b)",
+            "import scipy\nscipy.optimize.nnls(a, b)",
+        ),
+        (
+            "import yaml\nyaml.load(stream=f)",
+            "import yaml\nyaml.load(stream=f, Loader=yaml.FullLoader)",
+        ),
         ("from scipy import argmax", "from numpy import argmax"),
         ("from sklearn.externals import joblib", "import joblib"),
         (
@@ -85,29 +93,45 @@ def test_every_run_reports_a_name_without_successor(code):
         assert any(finding.status is Status.LEFT for finding in result.findings)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from scipy.optimize import nnls\nnnls(a, b)",
+        "from scipy import stats\nstats.vonmises.pdf(x, 1)",
+        "from numpy.lib.stride_tricks import as_strided, sliding_window_view",
+        "from scipy.ndimage import measurements\nmeasurements.sum_labels(x)",
+        "import scipy.signal\nscipy.signal.added_next_year(x)",
+        "import yaml\nyaml.load(f, loader), yaml.load(*both), yaml.load(f, **more)",
+        "import h5py\nh5py.File(p)  # Unlike f.create_group(g), this only reads.",
+    ],
+)
+def test_what_still_works_is_left_in_peace(code):
+    result = rewrite(f"{code}\n", RULES)[1]
+    assert (result.changed, result.findings) == ({}, [])
+
+
 def test_an_import_with_a_fallback_is_not_reported():
     code = "try:\n    from scipy.signal import cwt\nexcept ImportError:\n    cwt = None\n"
     assert rewrite(code, RULES)[1].findings == []
 
 
+def _moves(old, new):
+    return new and new.replace(":", ".") != old
+
+
 @pytest.mark.parametrize("library", ["numpy", "scipy", "skimage", "sklearn"])
 def test_every_generated_successor_exists(library):
     pytest.importorskip(library)
-    table = json.loads((Path(places.__file__).parent / f"tables/{library}.json").read_text())
-    successors = [
-        f"{home}:{name.strip('*')}"
-        for groups in table.values()
-        for home, names in groups.items()
-        for name in names.split()
-        if home
-    ]
-    assert len(list(map(resolve_name, successors))) == len(successors) > 0
+    found = [resolve_name(new) for old, new in generated(library).items() if _moves(old, new)]
+    assert found
 
 
-@pytest.mark.parametrize("library", sorted(libraries.PLACES.roots))
+@pytest.mark.parametrize(
+    "library", sorted({old.partition(".")[0] for old in libraries.SUCCESSORS.moves})
+)
 def test_every_listed_successor_exists(library):
     pytest.importorskip("importlib" if library == "imp" else library)
-    for old, new in libraries.PLACES.moves.items():
+    for old, new in libraries.SUCCESSORS.moves.items():
         if old.partition(".")[0] == library:
             assert resolve_name(new.replace("tfmigrate_compat", "compat"))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.codemods.rewriting import rewrite, rewrite_tree
+from tests.codemods.rewriting import rewrite
 from tfmigrate.codemods.findings import Status
 
 NP = "import numpy as np\n"
@@ -13,6 +13,16 @@ NP = "import numpy as np\n"
         ("np.fromstring(s, np.int)[0]", "np.frombuffer(s, int).copy()[0]"),
         ("np.array(x, dtype=np.bool, copy=False)", "np.asarray(x, dtype=bool)"),
         ("np.array((x), copy=False, dtype=t)", "np.asarray((x), dtype=t)"),
+        ("np.array(x, copy = (False))", "np.asarray(x)"),
+        ("np.array(x,  # why\n    copy=False)", "np.asarray(x,  # why\n    )"),
+        ("np.fromstring(string=s)", "np.frombuffer(buffer=s).copy()"),
+        *(
+            (
+                f"np.set_printoptions(threshold={nan})",
+                "import sys\nnp.set_printoptions(threshold=sys.maxsize)",
+            )
+            for nan in ("np.nan", "np.NaN", "'nan'", "float('nan')")
+        ),
         ("from numpy.lib.function_base import flip", "from numpy import flip"),
         ("np.math.ceil(x)", "import math\nmath.ceil(x)"),
         ("def f(int): return np.int", "import builtins\ndef f(int): return builtins.int"),
@@ -30,6 +40,7 @@ def test_conversions(before, after):
     [
         "np.fromstring(s, sep=' ')",
         "np.core.multiarray._reconstruct",
+        "np.array(x, copy=is_False), np.set_printoptions(threshold=conan)",
         "etree.tostring(root)",
         "def f(np): np.int",
         "'np.int'",
@@ -44,10 +55,6 @@ def test_a_name_without_successor_is_reported():
     assert (finding.line, finding.status, finding.fix) == (2, Status.LEFT, "Use numpy-financial.")
 
 
-def test_only_an_arrays_tostring_is_renamed():
-    library = "class Settings:\n    def tostring(self):\n        return 'a'\n"
-    main = "import numpy as np\nfrom library import Settings\n"
-    main += "Settings().tostring()\nnp.zeros(2).tostring()\nunknown().tostring()\n"
-    texts, result = rewrite_tree({"main.py": main, "library.py": library})
-    assert texts["main.py"] == main.replace("(2).tostring", "(2).tobytes")
-    assert [finding.line for finding in result.findings if finding.status == "left"] == [5]
+def test_a_copy_with_other_keywords_is_reported():
+    (finding,) = rewrite(f"{NP}np.array(x, copy=False, ndmin=2)\n", ["numpy"])[1].findings
+    assert (finding.status, finding.fix) == (Status.LEFT, "Write `copy=None`.")

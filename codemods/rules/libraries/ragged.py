@@ -9,19 +9,28 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import ModuleFacts
+from tfmigrate.codemods.analysis.mutation import appended_to
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.analysis.targets import fetched_into, iterated_into
 from tfmigrate.codemods.analysis.values import returns_of
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.tree import dotted
 
-# "f(1)" and "f(data)" stand for an argument of `f`, and "f()" for its result.
-Clues = frozenset[str]
-SHOWN = "shown"
+
+class Clue(NamedTuple):
+    """That a function's result, or one of its arguments, can be ragged."""
+
+    function: str
+    parameter: int | str | None = None  # A position or a keyword; None for the result.
+
+
+Clues = frozenset[Clue]
+SHOWN = Clue("")  # It holds without any other.
 _NONE: Clues = frozenset()
 _SHOWN: Clues = frozenset({SHOWN})
 
@@ -49,6 +58,13 @@ def is_plain_conversion(call: Place) -> bool:
     return call.module.library_name(callee) in ("numpy.array", "numpy.asarray")
 
 
+def answerable(module: Module) -> frozenset[tuple[str, bool]]:
+    """The functions of whose result (True) or arguments (False) the file can tell."""
+    defined = {(function.name, True) for function in module.tree.nodes(ast.FunctionDef)}
+    called = {callee_name(call) for call in module.tree.nodes(ast.Call)}
+    return frozenset(defined.union((name, False) for name in called))
+
+
 class Raggedness:
     def __init__(self, facts: ModuleFacts) -> None:
         self._facts, self._values, self._module = facts, facts.values, facts.module
@@ -68,15 +84,15 @@ class Raggedness:
                 if data and (clues := self._of(data)):
                     yield call, data, clues
 
-    def conditions(self, clue: str) -> Clues:
+    def conditions(self, clue: Clue) -> Clues:
         """What would make the clue hold, by this file's calls or functions."""
-        name, _, place = clue[:-1].partition("(")
-        if not place:
-            functions = (f for f in self._named[name] if isinstance(f, Function))
+        named, parameter = self._named[clue.function], clue.parameter
+        if parameter is None:
+            functions = (f for f in named if isinstance(f, Function))
             return _union(self._of(result.value) for f in functions for result in returns_of(f))
-        position = int(place) if place.isdigit() else None
-        calls = (call for call in self._named[name] if isinstance(call, ast.Call))
-        return _union(self._of(argument_at(call, position, place)) for call in calls)
+        position = parameter if isinstance(parameter, int) else None
+        calls = (call for call in named if isinstance(call, ast.Call))
+        return _union(self._of(argument_at(call, position, str(parameter))) for call in calls)
 
     @cached_property
     def _named(self) -> dict[str, list[ast.AST]]:
@@ -92,7 +108,7 @@ class Raggedness:
         return self._clues(self._facts.at(node)) if node else _NONE
 
     def _find_clues(self, place: Place) -> Clues:
-        if any(self._varies(place.at(item)) for item in self._appended(place.node)):
+        if any(self._varies(place.at(item)) for item in appended_to(*place)):
             return _SHOWN
         steps = self._values.step(place)
         return _union(self._made_at(p) if p == place else self._clues(p) for p in steps)
@@ -124,7 +140,7 @@ class Raggedness:
         if name in _LISTS_OF_ANY_LENGTH:
             return _SHOWN
         is_library = self._module.library_name(call.func).startswith(("numpy.", "tf.", "slim."))
-        return _NONE if is_library or not name else frozenset({f"{name}()"})
+        return _NONE if is_library or not name else frozenset({Clue(name)})
 
     def _parameter(self, parameter: ast.arg) -> Clues:
         parents = self._module.tree.parents
@@ -134,8 +150,8 @@ class Raggedness:
         parameters = [p for p in function.args.args if p.arg not in ("self", "cls")]
         is_constructor = function.name == "__init__"
         name = getattr(parents[function], "name", "") if is_constructor else function.name
-        positions = [parameters.index(parameter)] if parameter in parameters else []
-        return frozenset(f"{name}({place})" for place in (parameter.arg, *positions))
+        by_position = [Clue(name, i) for i, other in enumerate(parameters) if other is parameter]
+        return frozenset([Clue(name, parameter.arg), *by_position])
 
     def _is_mixed(self, items: list[ast.expr]) -> bool:
         """A record such as `[image, label]`: an array beside something that need not be one."""
@@ -148,7 +164,7 @@ class Raggedness:
     def _can_vary(self, item: Place) -> bool:
         """Whether the items that this expression gives can differ in shape, or are ragged."""
         is_filled = getattr(self._module.assigned_value(item.node), "elts", None) == []
-        return bool(is_filled and self._appended(item.node)) or any(
+        return bool(is_filled and appended_to(*item)) or any(
             self._makes_varying(p) if p == item else self._varies(p)
             for p in self._values.step(item)
         )
@@ -169,21 +185,3 @@ class Raggedness:
             ):
                 return self._varies(origin.at(first))
         return bool(_ANY_LENGTH.fullmatch(callee_name(made)))
-
-    def _appended(self, node: ast.AST) -> list[ast.expr]:
-        """What the file appends to this variable or attribute."""
-        is_variable = isinstance(node, ast.Name | ast.Attribute)
-        return self._appends.get(self._variable(node), []) if is_variable else []
-
-    def _variable(self, node: ast.AST) -> tuple[str | None, ast.AST | None]:
-        owner = self._module.scopes.owner(node.id, node) if isinstance(node, ast.Name) else None
-        return dotted(node), owner
-
-    @cached_property
-    def _appends(self) -> dict[tuple[str | None, ast.AST | None], list[ast.expr]]:
-        appends = defaultdict(list)
-        for node in self._module.tree.nodes(ast.Attribute):
-            call = self._module.tree.call_of(node) if node.attr == "append" else None
-            if call and len(call.args) == 1 and dotted(node):
-                appends[self._variable(node.value)].append(call.args[0])
-        return appends

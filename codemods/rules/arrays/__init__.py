@@ -1,1 +1,0 @@
-"""What the source shows of NumPy arrays, where later NumPy treats them differently."""

@@ -1,0 +1,180 @@
+"""What one file shows of the flags that it needs: those of TensorFlow 1.4, or absl's."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfmigrate.codemods.analysis.arguments import bind
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
+from tfmigrate.codemods.syntax.module import Module, api_name
+from tfmigrate.codemods.syntax.tree import dotted
+
+FLAGS_API = re.compile(r"tf(?:\.app|\.python\.platform)?\.flags(?:\.(\w+).*)?")
+_OLD_DEFINITIONS = {f"DEFINE_{kind}" for kind in ("string", "integer", "float", "bool", "boolean")}
+_OLD_PARAMETERS = ("flag_name", "default_value", "docstring")
+_INTERNALS = {"__flags", "__parsed", "_parse_flags", "_global_parser"}
+_ABSL_METHODS = {
+    "append_flags_into_file", "flag_values_dict", "flags_into_string", "get_flag_value", "_flags",
+    "is_parsed", "mark_as_parsed", "remove_flag_values", "set_default", "unparse_flags",
+}  # fmt: skip
+_ABSL_FLAGS = {"log_dir", "verbosity", "v", "logtostderr", "alsologtostderr", "stderrthreshold"}
+_REFUSED_DEFAULTS = {
+    "integer": {Kind.FLOAT},
+    "float": SEQUENCES,
+    "string": {Kind.INTEGER, Kind.FLOAT, *SEQUENCES},
+}
+
+
+class Sign(NamedTuple):
+    """Something that needs the old flags."""
+
+    line: int
+    what: str
+    is_fatal: bool = False  # It surely fails on absl's.
+
+
+class Holder(NamedTuple):
+    """A variable whose attributes are assigned. It may hold the flags."""
+
+    is_flags: bool
+    attributes: set[str]  # All that the file uses.
+    assigned: dict[str, Sign]  # What each one means, should there be no such flag.
+
+
+class FlagUse(NamedTuple):
+    defined: set[str]
+    read: set[str]
+    signs: list[Sign]
+    holders: list[Holder]
+    needs_absl: bool
+
+
+def scan(module: Module) -> FlagUse:
+    used = [
+        (node, match[1])
+        for node, qualified in module.references
+        if ".flags" in qualified and (match := FLAGS_API.fullmatch(api_name(qualified)))
+    ]
+    flags = [flag for flag in flags_defined(module) if not flag.is_argparse] if used else []
+    mentions = _mentions(module)
+    internals = dict(_internals(module, mentions))
+    signs = sorted(
+        Sign(module.line(node), f"`{name}`", name in ("__parsed", "_parse_flags"))
+        for node, name in internals.items()
+    )
+    signs += _refused_definitions(module, flags)
+    users = [module.tree.parents[mention] for mention in mentions]
+    for call in users:
+        if builtin_called(module, call) == "setattr" and vars(call)["args"][0] in mentions:
+            signs.append(Sign(module.line(call), "`setattr` on the flags"))
+    needs_absl = bool(used) and (
+        not all(_is_old_api(module, node, name) for node, name in used)
+        or any(_is_absl_use(module, mention) for mention in mentions)
+        or ("__flags" in internals.values() and _reads_flag_objects(module, internals))
+    )
+    read = {u.attr for u in users if isinstance(u, ast.Attribute) and type(u.ctx) is ast.Load}
+    defined = {flag.name for flag in flags}
+    return FlagUse(defined, read, signs, _holders(module, mentions), needs_absl)
+
+
+def _mentions(module: Module) -> set[ast.AST]:
+    """The expressions that are TensorFlow's `FLAGS`, or go by that name."""
+    tree = module.tree
+    found: set[ast.AST] = {name for name in tree.nodes(ast.Name) if name.id == "FLAGS"}
+    found.update(node for node in tree.nodes(ast.Attribute) if node.attr == "FLAGS")
+    for node, qualified in module.references:
+        _, is_flags, rest = qualified.partition(".flags.FLAGS")
+        if is_flags and qualified.startswith("tensorflow."):
+            for _ in range(rest.count(".")):
+                node = getattr(node, "value", node)
+            found.add(node)
+    return found
+
+
+def _internals(module: Module, mentions: set[ast.AST]) -> Iterator[tuple[ast.AST, str]]:
+    """Each use of a private member of the old flags, also by a string."""
+    for node in module.tree.nodes(ast.Attribute):
+        if node.attr in _INTERNALS:
+            # Others have no access to a `__name` of the program's own classes.
+            is_private = node.attr.startswith("__") and dotted(node.value) not in ("self", "cls")
+            if is_private or node.value in mentions or FLAGS_API.fullmatch(module.api(node)):
+                yield node, node.attr
+    for text in module.tree.nodes(ast.Constant):
+        if text.value in ("__flags", "__parsed"):
+            user = module.tree.parents[text]
+            if isinstance(user, ast.Subscript) or builtin_called(module, user) == "getattr":
+                yield user, str(text.value)
+
+
+def _refused_definitions(module: Module, flags: list[FlagDefinition]) -> Iterator[Sign]:
+    for flag in flags:
+        refused = _REFUSED_DEFAULTS.get(flag.type)
+        if refused and flag.default and Facts.of(module).types_of(flag.default).kinds <= refused:
+            yield Sign(module.line(flag.call), "a default of another type than its flag")
+    for flag in flags:
+        if flag.name in _ABSL_FLAGS:
+            yield Sign(module.line(flag.call), f"a flag named `{flag.name}`, like one of absl's")
+
+
+def _holders(module: Module, mentions: set[ast.AST]) -> list[Holder]:
+    attributes = module.tree.nodes(ast.Attribute)
+    holders: dict[str | None, Holder] = {}
+    for node in attributes:
+        if type(node.ctx) is ast.Store and (variable := dotted(node.value) or "self") != "self":
+            is_flags = node.value in mentions
+            what = (
+                f"the assignment to `{variable.rpartition('.')[2]}.{node.attr}`, an undefined flag"
+            )
+            holder = holders.setdefault(variable, Holder(is_flags, set(), {}))
+            holder.assigned.setdefault(node.attr, Sign(module.line(node), what, is_flags))
+    for node in attributes if holders else ():
+        if used := holders.get(dotted(node.value)):
+            used.attributes.add(node.attr)
+    return list(holders.values())
+
+
+def _is_old_api(module: Module, node: ast.expr, name: str | None) -> bool:
+    if name not in _OLD_DEFINITIONS:
+        return name in (None, "FLAGS", "_global_parser")
+    call = module.tree.call_of(node)
+    return call is None or bind(call, _OLD_PARAMETERS) is not None
+
+
+def _is_absl_use(module: Module, flags: ast.AST) -> bool:
+    """Whether the flags serve as a function or a container, as only absl's can."""
+    match user := module.tree.parents[flags]:
+        case ast.Attribute():
+            return user.attr in _ABSL_METHODS
+        case ast.Call():
+            return user.func is flags or builtin_called(module, user) in ("len", "list", "sorted")
+        case ast.Subscript(whole) | ast.For(iter=whole) | ast.comprehension(iter=whole):
+            return whole is flags
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[whole]):
+            return whole is flags
+    return False
+
+
+def _reads_flag_objects(module: Module, internals: dict[ast.AST, str]) -> bool:
+    """Whether an item of `__flags` is asked for its `value`. The old items were the values."""
+    facts, tree = Facts.of(module), module.tree
+    pending = [node.value for node in tree.nodes(ast.Attribute) if node.attr in ("value", "_value")]
+    seen: set[Place] = set()
+    for expression in pending:
+        for origin in facts.values.new_origins(facts.at(expression), seen):
+            match origin.node:
+                case node if node in internals:
+                    return True
+                case (
+                    ast.Subscript(whole) | ast.Call(ast.Attribute(whole)) | ast.Call(_, [whole, *_])
+                ):
+                    pending.append(whole)
+                case ast.Name(ctx=ast.Store()) as target:
+                    around = (a for a in tree.ancestors(target) if not isinstance(a, ast.Tuple))
+                    if isinstance(loop := next(around), ast.For | ast.comprehension):
+                        pending.append(loop.iter)
+    return False

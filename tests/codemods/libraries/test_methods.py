@@ -1,0 +1,71 @@
+import pytest
+
+from tests.codemods.rewriting import rewrite_tree
+from tfmigrate.codemods.findings import Status
+
+LIBRARY = """\
+class Settings:
+    def tostring(self): ...
+    def as_matrix(self): ...
+    def getsize(self, unit): ...
+def tostring(): ...
+def make(): return Settings()
+default = Settings()
+"""
+START = "import numpy as np, pandas, PIL\nimport library\nfrom library import *\n"
+
+
+def rewritten(code, library=LIBRARY):
+    files = {"main.py": f"{START}{code}\n", "library.py": library}
+    texts, result = rewrite_tree(files, ["libraries", "numpy"])
+    return texts["main.py"].removeprefix(START).strip(), [f.status for f in result.findings]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Settings().tostring(), make().as_matrix(), library.default.getsize('kB')",
+        "library.tostring()",
+        "class Mine(Settings):\n    def name(self): return self.tostring()",
+        "class Mine(Settings):\n    def tostring(self): return super().tostring()",
+        "def name(of): return of.tostring()\nname(Settings())",
+        "for each in [Settings(), make()]: each.tostring()",
+        "runs = [Settings() for _ in x]\n[each.tostring() for each in runs], runs[0].tostring()",
+        "runs = []\nruns.append(Settings())\nfor i, each in enumerate(runs): each.tostring()",
+        "best = None\nif x: best = Settings()\nbest.tostring()",
+        "import xml.etree.ElementTree as ET\nET.tostring(root), ET.tostring(element=root)",
+        "import svgwrite\ndrawing = svgwrite.Drawing()\ndrawing.tostring()",
+        "from scipy.spatial.transform import Rotation\nRotation.from_quat(q).as_matrix()",
+        "from os import path\npath.getsize(p)",
+    ],
+)
+def test_other_methods_of_the_name_are_left_in_peace(code):
+    assert rewritten(code) == (code, [])
+
+
+def test_a_function_of_the_tree_is_no_method():
+    assert rewritten("library.tostring()", "def tostring(): ...\n") == ("library.tostring()", [])
+
+
+def test_an_unknown_object_beside_rotations_is_taken_for_one():
+    code = "from scipy.spatial import transform\ntransform.Slerp, turn.as_matrix()"
+    assert rewritten(code, "") == (code, [])
+
+
+@pytest.mark.parametrize(
+    "receiver",
+    [
+        "np.zeros(2)",
+        "x.astype(np.uint8)",
+        "session.run(x)",
+        "PIL.Image.open(p)",
+        "import array\narray.array('B')",
+    ],
+)
+def test_the_libraries_own_is_renamed(receiver):
+    assert rewritten(f"{receiver}.tostring()") == (f"{receiver}.tobytes()", [Status.CONVERTED])
+
+
+def test_an_unknown_object_is_reported_only_if_the_tree_has_such_a_method():
+    assert rewritten("load().tostring()") == ("load().tostring()", [Status.LEFT])
+    assert rewritten("load().tostring()", "") == ("load().tobytes()", [Status.CONVERTED])
