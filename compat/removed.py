@@ -17,7 +17,8 @@ class _Removed(type):
     _missing: str
 
     def __getattr__(cls, attribute: str) -> Any:
-        if attribute.startswith("_"):
+        # Python and notebooks probe for protocols such as `__wrapped__` and `_repr_html_`.
+        if attribute.startswith("_") and attribute.endswith("_"):
             raise AttributeError(attribute)
         return _placeholder(f"{cls._missing}.{attribute}")
 

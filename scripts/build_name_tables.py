@@ -16,7 +16,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from name_successors import MODULES, NAMES, OLDER_PATHS, SHIM_FAMILIES, SLIM_FAMILIES
+from name_successors import (
+    MODULES,
+    NAMES,
+    OLDER_PACKAGES,
+    OLDER_PATHS,
+    SHIM_FAMILIES,
+    SLIM_FAMILIES,
+)
 
 ROOT = Path(__file__).resolve().parent.parent
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
@@ -44,6 +51,12 @@ class Api:
             for name, identity in self.modules[module].items()
             if name not in _FUTURE
         }
+
+    def defined_in(self, module: str) -> set[str]:
+        """The functions and classes of a module, without those that it only imports."""
+        members = self.modules.get(module, {})
+        origins = {name: self.about(found).get("origin") for name, found in members.items()}
+        return {name for name, origin in origins.items() if origin == f"{module}:{name}"}
 
     def parameters(self, identity: int) -> list[str]:
         return [name for name, _ in self.about(identity).get("parameters") or ()]
@@ -112,14 +125,28 @@ def public_tables(tf1: Api, tf2: Api) -> tuple[dict[str, Any], dict[str, Any]]:
         if _opens(api, names, n)
     }
     importable = [path for path in tf2.facts["importable"] if not _BAD_IMPORTS.match(path)]
+    on_disk = _unlisted(tf2, fates)
     public = {
         "versions": [tf1.facts["version"], tf2.facts["version"]],
         "fates": fates,
         "modules": sorted(modules),
         "importable": sorted(importable),
         "newer_in_v1": sorted(v1.keys() - old.keys()),
+        "other_packages": _outermost(on_disk),
+        "lost_packages": _outermost({*_unlisted(tf1, fates), *OLDER_PACKAGES} - on_disk),
     }
     return public, signatures
+
+
+def _unlisted(api: Api, fates: dict[str, str]) -> set[str]:
+    """The modules on disk that are neither public, nor contrib, nor in the private table."""
+    paths = {path.removeprefix(f"{TF}.") for path in api.facts["sources"] if path != TF}
+    listed = ("contrib", "core", "python")
+    return {f"{TF}.{p}" for p in paths if p not in fates and p.partition(".")[0] not in listed}
+
+
+def _outermost(modules: set[str]) -> list[str]:
+    return sorted(module for module in modules if module.rpartition(".")[0] not in modules)
 
 
 def _opens(api: Api, names: dict[str, int], name: str) -> bool:
@@ -313,6 +340,10 @@ def build(tf1: Api, tf2: Api) -> None:
         entry = entries.setdefault(package, {"to": None, "same": "", "moved": {}})
         entry["moved"][name] = f">{TF}.{module}"
     private = {module: entry for module, entry in entries.items() if ".contrib" not in module}
+    for module, entry in private.items():
+        kept = {*entry["same"].split(), *entry["moved"]}
+        if lost := tf1.defined_in(module) - kept:
+            entry["lost"] = " ".join(sorted(lost))
     for module in tf2.facts["sources"]:
         if module.startswith((f"{TF}.python", f"{TF}.core")) and module not in private:
             private[module] = {"to": f"{module}:", "same": "*", "moved": {}}

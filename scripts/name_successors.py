@@ -34,6 +34,9 @@ OLDER_PATHS = {
     "python.keras._impl.keras": "python.keras",
 }
 
+# Packages that left before 1.15.
+OLDER_PACKAGES = ("tensorflow.models",)
+
 # Packages whose modules tf-slim took over under their own file names.
 SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 

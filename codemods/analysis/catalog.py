@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ class Target(NamedTuple):
     @property
     def dotted(self) -> str:
         return f"{self.module}.{self.path}" if self.path else self.module
+
+    def member(self, *attributes: str) -> "Target":
+        return Target(self.module, ".".join([self.path, *attributes]).lstrip("."))
 
 
 class Entry(NamedTuple):
@@ -67,6 +71,11 @@ def is_importable(module: str) -> bool:
     return module in _listed("importable")
 
 
+def public_name(qualified: str) -> str:
+    """The public name, without `tf.`, that any TensorFlow name stands for; or empty."""
+    return lookup(qualified).public or ""
+
+
 def is_estimator(public: str) -> bool:
     return public.partition(".")[0] == "estimator"
 
@@ -109,9 +118,40 @@ def _public(name: str, parts: list[str], length: int, in_v1: bool = False) -> En
     return Entry(length, name)
 
 
-def in_slim(start: Target, attributes: list[str]) -> Target:
-    """Follow the attributes of a tf-slim module for as long as they are modules."""
-    module, rest = start.module, [*filter(None, start.path.split(".")), *attributes]
+def was_removed(qualified: str) -> bool:
+    """For a name that `is_gone`: whether an old TensorFlow is known to have had it.
+
+    Any other may be newer than the tables.
+    """
+    name = without_v1(".".join(qualified.split(".")[: lookup(qualified).length]))
+    module, _, last = name.rpartition(".")
+    if name.startswith(f"{TF}.contrib") or _lies_under(qualified, "lost_packages"):
+        return True
+    if facts := old_module(module):
+        return old_module(name) is not None or last in facts.get("lost", "").split()
+    return fate(name.removeprefix(f"{TF}.")) == "gone"
+
+
+def is_unlisted(qualified: str) -> bool:
+    """Whether it lies in a package that exists, but whose members the tables do not list."""
+    return _lies_under(qualified, "other_packages") and not was_removed(qualified)
+
+
+def _lies_under(qualified: str, key: str) -> bool:
+    return not _listed(key).isdisjoint(accumulate(qualified.split("."), "{}.{}".format))
+
+
+@cache
+def are_same(first: Target, second: Target) -> bool:
+    """Whether both lead to one object. tf-slim offers most of its modules as attributes too."""
+    return first.dotted == second.dotted or in_slim(first) == in_slim(second)
+
+
+def in_slim(start: Target) -> Target:
+    """Follows the attributes of a tf-slim module for as long as they are modules."""
+    if not start.module.startswith("tf_slim"):
+        return start
+    module, rest = start.module, list(filter(None, start.path.split(".")))
     while rest and (inner := table("slim").get(module, {}).get("moved", {}).get(rest[0])):
         module, rest = inner[1:], rest[1:]
     return Target(module, ".".join(rest))

@@ -81,9 +81,9 @@ class ImportGraph:
                 return max(roots, key=lambda root: (len(commonprefix([root, folder])), -len(root)))
         return None
 
-    def loaded_by(self, path: str) -> frozenset[str]:
-        """The file and all that it imports, directly or not."""
-        return _reachable([path], self.imports)
+    def loaded_by(self, *paths: str) -> frozenset[str]:
+        """These files and all that they import, directly or not."""
+        return _reachable(paths, self.imports)
 
     def loading(self, paths: Iterable[str]) -> frozenset[str]:
         """These files and all that import one of them, directly or not."""

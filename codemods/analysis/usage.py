@@ -10,15 +10,7 @@ from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
 
-# Members of a TF1 dataset that a class of the program might also have.
-DATASET_MEMBERS = frozenset(
-    {
-        *("make_initializable_iterator", "make_one_shot_iterator"),
-        *("output_classes", "output_shapes", "output_types"),
-        *("filter_with_legacy_function", "map_with_legacy_function"),
-    }
-)
-LOST_MEMBERS = DATASET_MEMBERS | {"predict_classes"}
+_LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
 _EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
 
 
@@ -29,17 +21,19 @@ class Usage:
     called_on_import: frozenset[str]  # Imported callees; "" for a function or class of the file.
     has_main_guard: bool
     enables_eager: bool  # Under no condition but the main guard.
-    defines: frozenset[str]  # Among `LOST_MEMBERS`.
+    loads_by_name: bool  # It imports modules whose names are values.
+    functions: frozenset[str]  # The names of its functions and methods.
 
 
 def usage_of(module: Module) -> Usage:
+    tree = module.tree
     used = [reference for reference in module.references if is_tensorflow(reference.qualified)]
-    imported = list(filter(is_tensorflow, map(module.import_target, module.tree.nodes(ast.alias))))
+    imported = list(filter(is_tensorflow, map(module.import_target, tree.nodes(ast.alias))))
     names = {reference.qualified for reference in used}.union(imported)
     for package in (target[:-1] for target in imported if target.endswith("*")):
         names.update(package + name for name in unbound_names(module))
-    calls = [(name, call) for node, name in used if (call := module.tree.call_of(node))]
-    body = module.tree.root.body
+    calls = [(name, call) for node, name in used if (call := tree.call_of(node))]
+    body = tree.root.body
     return Usage(
         names=frozenset(names),
         keywords=frozenset((name, k.arg) for name, call in calls for k in call.keywords if k.arg),
@@ -54,7 +48,9 @@ def usage_of(module: Module) -> Usage:
             name.endswith(_EAGER_SWITCHES) and not _is_conditional(module, call)
             for name, call in calls
         ),
-        defines=_defined_members(module),
+        loads_by_name=any(name in _LOADERS for _, name in module.references)
+        or any(getattr(call.func, "id", "") == "__import__" for call in tree.nodes(ast.Call)),
+        functions=frozenset(function.name for function in tree.nodes(ast.FunctionDef)),
     )
 
 
@@ -98,24 +94,10 @@ def _is_own(module: Module, name: ast.Name) -> bool:
 
 
 def _is_conditional(module: Module, node: ast.AST) -> bool:
+    """Whether it may not run. `if not tf.executing_eagerly():` only skips what is done already."""
     return any(
         isinstance(outer, ast.If)
         and not is_main_guard(outer)
-        and "executing_eagerly" not in module.code(outer.test)
+        and not any(module.api(n).endswith(".executing_eagerly") for n in ast.walk(outer.test))
         for outer in module.tree.ancestors(node)
     )
-
-
-def _defined_members(module: Module) -> frozenset[str]:
-    if not any(member in module.text for member in LOST_MEMBERS):
-        return frozenset()
-    tree = module.tree
-    stored = [node.attr for node in tree.nodes(ast.Attribute) if type(node.ctx) is ast.Store]
-    in_classes = [
-        member
-        for cls in tree.nodes(ast.ClassDef)
-        for member in LOST_MEMBERS
-        if module.scopes.owner(member, cls.body[0]) is cls
-    ]
-    functions = [function.name for function in tree.nodes(ast.FunctionDef)]
-    return LOST_MEMBERS.intersection([*stored, *in_classes, *functions])

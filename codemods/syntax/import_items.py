@@ -6,9 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from tfmigrate.codemods.syntax import layout
-from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.module import Module, Span
 from tfmigrate.codemods.syntax.splicing import Edit
 from tfmigrate.codemods.syntax.statements import Statements
+from tfmigrate.codemods.syntax.tokens import tokens
 
 ImportStatement = ast.Import | ast.ImportFrom
 
@@ -81,7 +82,9 @@ def change_items(
         return []
     if lines:
         statements.after(statement, *lines, first=True)
-    if target != home or len(kept) < len(new):
+    if len(kept) == len(new) and target != home:
+        edits.append(Edit(*_package_span(module, statement), f" {target} ", rule))
+    elif len(kept) < len(new):
         change = partial(_edited, kept, target if target != home else None)
         edits.append(Edit(*module.span(statement), change, rule))
     return edits
@@ -91,6 +94,12 @@ def _package(statement: ImportStatement) -> str:
     if isinstance(statement, ast.Import):
         return ""
     return "." * statement.level + (statement.module or "")
+
+
+def _package_span(module: Module, statement: ImportStatement) -> Span:
+    """What stands between `from` and `import`. To change only that needs no libcst."""
+    start, words = module.span(statement)[0], tokens(module.code(statement))
+    return start + len("from"), start + next(t.start for t in words if t.text == "import")
 
 
 def _edited(kept: list[int], package: str | None, code: str) -> str:

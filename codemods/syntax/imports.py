@@ -111,7 +111,7 @@ class Imports:
             else:
                 statements.after(anchor, *lines, first=True)
         for statement, setting in places.items():
-            statements.before(statement, *setting)
+            statements.before(statement, *setting, first=True)
         return [
             edit
             for statement, changes in self.changes.items()

@@ -51,9 +51,10 @@ class Statements:
     def _of(self, statement: ast.stmt) -> _Change:
         return self._changes.setdefault(statement, _Change(self._rule()))
 
-    def before(self, statement: ast.stmt, *lines: str) -> None:
-        """Adds code directly above the statement, below its comments."""
-        self._of(statement).before += lines
+    def before(self, statement: ast.stmt, *lines: str, first: bool = False) -> None:
+        """Adds code directly above the statement, below its comments; `first` as for `after`."""
+        before = self._of(statement).before
+        before[:] = [*lines, *before] if first else [*before, *lines]
 
     def above(self, statement: ast.stmt, *lines: str, gap: int = 0) -> None:
         """Adds code above the statement's comments: to the paragraph before, or with a `gap`."""

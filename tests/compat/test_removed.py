@@ -21,3 +21,14 @@ def test_a_removed_constant_cannot_be_compared_quietly():
 
 def test_a_name_that_exists_is_itself():
     assert removed.name("json.decoder.JSONDecoder")().decode("1") == 1
+
+
+def test_a_private_member_is_a_placeholder_too_but_no_protocol_is():
+    module = removed.name("json.gone")
+
+    class Attention(module._BaseAttention):
+        pass
+
+    assert not hasattr(module, "__wrapped__")
+    with pytest.raises(removed.RemovedError, match=r"json\.gone\._BaseAttention does not"):
+        Attention()

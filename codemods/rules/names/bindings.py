@@ -1,52 +1,64 @@
-"""Re-points the imports and aliases of one file at the successors of what they held."""
+"""The imports and aliases that hold TensorFlow names: what each will hold, and how it is bound."""
 
 import ast
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.catalog import TF, V1, Target
+from tfmigrate.codemods.analysis.dialects import Dialect
 from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.analysis.usage import unbound_names
-from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.import_items import Item, import_lines
 from tfmigrate.codemods.syntax.scopes import bound_name
 
-from . import spelling, successors
-from .families import NO_SUCCESSOR, family_of
-from .missing import report_missing
-from .programs import FileFacts
-from .successors import Dialect
-
-Import = ast.Import | ast.ImportFrom
-_LINE_LENGTH = 100
+from . import successors
+from .missing import placeholder, report_missing
+from .steps import NO_SUCCESSOR, TF_NAMES, Steps, Surroundings, note_rename, rule_for, short
 
 
 class _Binding(NamedTuple):
-    name: str
+    variable: str
     target: Target | None  # None for a placeholder.
     old: str
 
 
+def import_item(target: Target, variable: str) -> Item | None:
+    """The item that imports the target as this variable; None if no import can."""
+    if target.module == "tf_slim" and "." in target.path:
+        target = catalog.in_slim(target)
+    item = Item.of(target.dotted, variable)
+    can = catalog.is_importable(item.package) if target.module == TF else "." not in target.path
+    return item if can or not item.package else None
+
+
 class Bindings:
-    def __init__(
-        self, editor: Editor, facts: FileFacts, steps: dict[str, list[Callable[[], None]]]
-    ) -> None:
-        self._editor, self._module, self._facts, self._steps = editor, editor.module, facts, steps
+    def __init__(self, editor: Editor, around: Surroundings, steps: Steps) -> None:
+        self._editor, self._module, self._around, self._steps = editor, editor.module, around, steps
         self._targets: dict[str, Target | None] = {}
         self._dead_aliases: list[tuple[ast.Assign, str, str]] = []
+        self.kept: set[str] = set()  # Variables that some use still goes through,
+        self.bypassed: set[str] = set()  # and those that some use no longer does.
         self.estimator_imports: list[ast.AST] = []
 
     def stays(self, qualified: str) -> bool:
-        """tf-slim's own names, and TF2 code's use of the Keras copy inside TensorFlow."""
-        is_tf2 = self._facts.dialect is Dialect.TF2
-        return qualified.startswith("tf_slim") or (is_tf2 and ".python.keras" in qualified)
+        """Whether the name is left alone, whatever the tables offer.
+
+        One that they lack may be newer than they are, unless the program is older.
+        """
+        dialect = self._around.dialect
+        if qualified.startswith("tf_slim"):
+            return True
+        if catalog.lookup(qualified).is_gone:
+            is_old = dialect is Dialect.TF1 or self._around.in_graph_mode
+            return catalog.is_unlisted(qualified) or not (is_old or catalog.was_removed(qualified))
+        return dialect is Dialect.TF2 and ".python.keras" in qualified
 
     def checkpoint_layer(self, public: str | None) -> Target | None:
-        is_needed = self._facts.has_saver and self._facts.dialect is Dialect.TF1
+        is_needed = self._around.has_saver and self._around.dialect is Dialect.TF1
         return successors.with_old_variable_names(public) if is_needed else None
 
     def target_of(self, qualified: str) -> Target | None:
@@ -56,216 +68,160 @@ class Bindings:
         return self._targets[qualified]
 
     def _find_target(self, qualified: str) -> Target | None:
-        entry = catalog.lookup(qualified)
-        if self.stays(qualified) and not entry.is_gone:
+        if self.stays(qualified):
             return Target(qualified)
-        target = entry.target
-        if entry.public is not None and qualified.startswith(V1) and ".contrib" not in qualified:
-            target = successors.in_v1(entry.public)
-        elif entry.public is not None:
-            is_public = family_of(qualified) == family_of(TF)
-            dialect = self._facts.dialect if is_public else Dialect.TF1
-            target = successors.for_value(entry.public, entry.is_module, dialect)
-        target = self.checkpoint_layer(entry.public) or target
-        rest = qualified.split(".")[entry.length :]
-        return target and target._replace(path=".".join([target.path, *rest]).lstrip("."))
+        length, public, target, is_module = catalog.lookup(qualified)
+        if public is not None and qualified.startswith(V1) and ".contrib" not in qualified:
+            target = successors.in_v1(public)
+        elif public is not None:
+            dialect = self._around.dialect if rule_for(qualified) == TF_NAMES else Dialect.TF1
+            target = successors.for_value(public, is_module, dialect)
+        target = self.checkpoint_layer(public) or target
+        return target and target.member(*qualified.split(".")[length:])
+
+    def spell(self, target: Target, at: ast.AST) -> str:
+        """An expression for the target at this node; imports what it needs."""
+        imports = self._editor.imports
+        if target.module == "builtins":
+            return target.path
+        if target.module == TF and f"{target.dotted}.".startswith(f"{V1}."):
+            return imports.v1(at) + target.dotted.removeprefix(V1)
+        old_modules = {} if target.module == TF else self._old_modules
+        if target.module not in old_modules:
+            target = catalog.through_slim(target)
+        old = old_modules.get(target.module)
+        variable = (old and imports.existing(old, at)) or imports.name_for(target.module, at)
+        return target._replace(module=variable).dotted
 
     @cached_property
     def _old_modules(self) -> dict[str, str]:
-        module = self._module
-        binders = [
-            *module.tree.nodes(ast.alias),
-            *(a.targets[0] for a in module.tree.nodes(ast.Assign)),
-        ]
+        """For a new module, the contrib module that a variable holds in its place so far."""
+        module, tree = self._module, self._module.tree
+        binders = [*tree.nodes(ast.alias), *(a.targets[0] for a in tree.nodes(ast.Assign))]
         held = {*filter(None, map(module.imported_by, binders)), *module.borrowed.values()}
-        old = sorted((name for name in held if name.startswith(f"{TF}.contrib")), key=_preference)
+        old = [name for name in held if name.startswith(f"{TF}.contrib")]
+        # Of several variables that will hold tf-slim, the one that held slim reads best.
+        old.sort(key=lambda name: (name.endswith(".slim"), name))
         return {t.module: name for name in old if (t := self.target_of(name)) and not t.path}
 
-    def spell(self, target: Target, at: ast.AST) -> str:
-        aliases = {} if target.module == TF else self._old_modules
-        return spelling.expression(self._editor, target, at, aliases)
-
-    @cached_property
-    def assigned_attributes(self) -> set[str]:
-        """Names that the file supplies itself, as in `tf.mul = tf.multiply`."""
-        return {name for node, name in self._module.references if type(node.ctx) is ast.Store}
-
-    def _alias_statement(self, value: ast.expr) -> tuple[ast.Assign, str] | None:
+    def alias_of(self, value: ast.expr) -> tuple[ast.Assign, str] | None:
+        """The statement and the variable, if the value is all that a variable is assigned."""
         match parent := self._module.tree.parents[value]:
-            case ast.Assign([ast.Name(name)]):
-                return parent, name
+            case ast.Assign([ast.Name(variable)]):
+                return parent, variable
         return None
 
-    def import_instead(self, family: str, value: ast.expr, target: Target) -> bool:
-        """`slim = tf.contrib.slim` becomes an import."""
-        alias = self._alias_statement(value)
-        if alias is None or target.path or target.module == TF:
-            return False
-        package, item = spelling.import_parts(target, alias[1]) or ("", "")
-        line = spelling.import_line(package, [item])
-        self._steps[family].append(partial(self._editor.replace, alias[0], line))
-        return True
+    def write(self, node: ast.expr, target: Target) -> None:
+        """Spells a use afresh. An alias of a whole module, as for slim, becomes an import."""
+        alias = None if target.path or target.module == TF else self.alias_of(node)
+        if alias:
+            item = Item.of(target.module, alias[1])
+            self._editor.statements.replace(alias[0], *import_lines([item]))
+        else:
+            self._editor.write(node, self.spell(target, node))
 
     def drop_alias_later(self, value: ast.expr, qualified: str) -> bool:
         """An alias of a module without successor goes if every use of it finds another way."""
-        if alias := self._alias_statement(value):
+        if alias := self.alias_of(value):
             self._dead_aliases.append((*alias, qualified))
         return alias is not None
 
-    def plan(self, kept: Counter[str], respelled: Counter[str]) -> None:
-        self._kept, self._respelled = kept, respelled
-        editor = self._editor
-        for statement, name, qualified in self._dead_aliases:
-            if kept[name] or name in self._facts.exported:
-                step = partial(self._write, statement, [], [_Binding(name, None, qualified)])
-                self._steps[NO_SUCCESSOR].append(step)
-            else:
-                self._steps[family_of(qualified)].append(partial(editor.remove, statement))
-        tree = self._module.tree
-        statements: list[Import] = [*tree.nodes(ast.Import), *tree.nodes(ast.ImportFrom)]
-        for imports in statements:
-            self._plan_import(imports)
-
-    def _plan_import(self, statement: Import) -> None:
-        unchanged, changed, families = [], [], []
-        for alias in statement.names:
+    def plan(self) -> None:
+        """Plans the imports and dead aliases, once `kept` and `bypassed` are complete."""
+        for statement, variable, old in self._dead_aliases:
+            is_needed = variable in self.kept or variable in self._around.exported
+            rule = NO_SUCCESSOR if is_needed else rule_for(old)
+            self._steps.add(rule, self._retire_alias, statement, old, is_needed)
+        for alias in self._module.tree.nodes(ast.alias):
             old = self._module.import_target(alias)
-            new = self._successors(alias, old) if catalog.is_tensorflow(old) else None
-            if new is None:
-                unchanged.append(alias)
-                continue
-            changed += new
-            missing = [binding.old for binding in new if binding.target is None]
-            families.append(NO_SUCCESSOR if missing else family_of(old))
-            for name in missing:
-                if not (catalog.lookup(name).is_module and self._kept[bound_name(alias)]):
-                    step = partial(report_missing, self._editor, name, statement)
-                    self._steps[NO_SUCCESSOR].append(step)
-        if families:
-            self._steps[families[0]].append(partial(self._write, statement, unchanged, changed))
+            if catalog.is_tensorflow(old) and (new := self._successors(alias, old)) is not None:
+                rule = rule_for(old) if all(binding.target for binding in new) else NO_SUCCESSOR
+                self._steps.add(rule, self._replace_item, alias, old, new)
 
     def _successors(self, alias: ast.alias, old: str) -> list[_Binding] | None:
         """What takes the place of one imported item; None if it stays."""
-        name = bound_name(alias)
-        if name == "*":
+        variable, exported = bound_name(alias), self._around.exported
+        if variable == "*":
             return self._star_successors(old[:-2])
         target = self.target_of(old)
         if target is None and is_guarded(self._module, alias):
             return None
-        if target and target.path.startswith("compat.v1.estimator"):
-            self.estimator_imports.append(alias)
         statement = self._module.tree.parents[alias]
-        exported = self._facts.exported
+        if target and target.path.startswith("compat.v1.estimator"):
+            self.estimator_imports.append(statement)
+        is_same = target is not None and target.dotted == old
+        is_public = target is not None and target.module == TF
         if isinstance(statement, ast.Import) and not alias.asname:
-            if (
-                target
-                and target.dotted == old
-                and (target.module != TF or catalog.is_importable(old))
-            ):
+            if is_same and (not is_public or catalog.is_importable(old)):
                 return None
-            is_used = self._kept[name] or self._respelled[name]
-            return [_Binding(name, Target(name), old)] if is_used else []
-        if not self._kept[name] and name not in exported:
+            is_used = variable in self.kept or variable in self.bypassed
+            return [_Binding(variable, Target(variable), old)] if is_used else []
+        if variable not in self.kept and variable not in exported:
             if target is None and (catalog.lookup(old).is_module or "*" not in exported):
                 return []
-            is_stale = self._respelled[name] and "*" not in exported
-            if is_stale and target and target.dotted == old and family_of(old) != family_of(TF):
+            is_stale = variable in self.bypassed and "*" not in exported
+            if is_stale and is_same and rule_for(old) != TF_NAMES:
                 return []
-        if target and target.dotted == old and self._still_imports(statement, target, name):
+        if is_same and (not is_public or self._still_imports(statement, old)):
             return None
-        return [_Binding(name, target, old)]
+        return [_Binding(variable, target, old)]
 
-    def _still_imports(self, statement: ast.AST, target: Target, name: str) -> bool:
-        if target.module != TF or (
-            self._facts.dialect is Dialect.TF2 and "rnn_cell" not in target.path
-        ):
+    def _still_imports(self, statement: ast.AST, public: str) -> bool:
+        if self._around.dialect is Dialect.TF2 and "rnn_cell" not in public:
             return True
-        if isinstance(statement, ast.Import):
-            return catalog.is_importable(target.dotted)
-        return spelling.import_parts(target, name) is not None
+        module = public if isinstance(statement, ast.Import) else public.rpartition(".")[0]
+        return catalog.is_importable(module)
 
     def _star_successors(self, package: str) -> list[_Binding] | None:
         """The star moves to the closest module; names that it no longer brings follow by name."""
         home = self.target_of(package)
-        if home and home.module == TF and self._facts.dialect is Dialect.TF1:
-            home = successors.in_v1(catalog.lookup(package).public or "")
-        if home and not spelling.import_parts(
-            home._replace(path=f"{home.path}.*".lstrip(".")), "*"
-        ):
-            home = None
-        found = (
-            [_Binding("*", home._replace(path=f"{home.path}.*".lstrip(".")), package)]
-            if home
-            else []
-        )
+        if home and home.module == TF and self._around.dialect is Dialect.TF1:
+            home = successors.in_v1(catalog.public_name(package))
+        home = home if home and import_item(home.member("*"), "*") else None
+        named = list(self._no_longer_brought(package, home))
+        is_same = home is not None and home.dotted == package
+        if is_same and all(new.target and new.target.dotted == new.old for new in named):
+            return None
+        return [_Binding("*", home.member("*"), f"{package}.*"), *named] if home else named
+
+    def _no_longer_brought(self, package: str, home: Target | None) -> Iterator[_Binding]:
         for name in sorted({use.partition(".")[0] for use in unbound_names(self._module)}):
             old = f"{package}.{name}"
-            if name.startswith("_") or not (target := self.target_of(old)):
+            entry = catalog.lookup(old)
+            if name.startswith("_") or entry.is_gone or not (target := self.target_of(old)):
                 continue
-            public = catalog.lookup(old).public
-            brought = [target.dotted, successors.in_v1(public).dotted if public else ""]
-            if not home or f"{home.dotted}.{name}" not in brought or catalog.lookup(old).is_module:
-                found.append(
-                    _Binding(name, target if not public else successors.in_v1(public), old)
-                )
-        is_same = home is not None and home.dotted == package
-        if is_same and all(b.name == "*" or b.target and b.target.dotted == b.old for b in found):
-            return None
-        return found
+            kept = successors.in_v1(entry.public) if entry.public else target
+            is_brought = home and home.member(name).dotted in (target.dotted, kept.dotted)
+            if entry.is_module or not is_brought:
+                yield _Binding(name, kept, old)
 
-    def _write(self, statement: ast.stmt, unchanged: list[ast.alias], new: list[_Binding]) -> None:
-        editor, module = self._editor, self._module
-        by_package: dict[str, list[str]] = defaultdict(list)
-        home = (statement.module or "") if isinstance(statement, ast.ImportFrom) else ""
-        by_package[home] += [module.code(alias) for alias in unchanged]
-        assignments = []
-        for name, target, old in new:
+    def _replace_item(self, alias: ast.alias, old: str, new: list[_Binding]) -> None:
+        editor, statement = self._editor, self._module.tree.statement(alias)
+        items: list[Item | str] = []
+        for variable, target, name in new:
             if target is None:
-                assignments.append(f"{name} = {spelling.placeholder(editor, old, statement)}")
-            elif parts := spelling.import_parts(target, name):
-                by_package[parts[0]].append(parts[1])
+                items.append(f"{variable} = {placeholder(editor, name, statement)}")
+                # Each use of a missing module is reported by itself.
+                if not (catalog.lookup(name).is_module and variable in self.kept):
+                    report_missing(editor, name, statement)
+                continue
+            item = import_item(target, variable)
+            items.append(item or f"{variable} = {self.spell(target, statement)}")
+            if target.dotted == name or target == Target(TF):
+                editor.note(statement, Status.CONVERTED, f"{short(name)} cannot be imported so.")
             else:
-                assignments.append(f"{name} = {self.spell(target, statement)}")
-        groups = [(package, items) for package, items in by_package.items() if items]
-        if not groups and not assignments:
-            editor.remove(statement)
-        elif isinstance(statement, ast.ImportFrom) and _only_moves(statement, groups, assignments):
-            editor.replace(
-                statement, partial(re.sub, r"(?<=from)\s+[\w.]+", f" {groups[0][0]}", count=1)
-            )
+                note_rename(editor, statement, name, target.dotted)
+        editor.imports.replace(alias, *items)
+        if not new:
+            self._note_unneeded(statement, old)
+
+    def _retire_alias(self, statement: ast.Assign, old: str, is_needed: bool) -> None:
+        if is_needed:
+            self._editor.write(statement.value, placeholder(self._editor, old, statement))
+            self._editor.note(statement, Status.CONVERTED, f"{short(old)} is now a placeholder.")
         else:
-            editor.replace(statement, self._lay_out(statement, groups, assignments))
+            self._editor.statements.remove(statement)
+            self._note_unneeded(statement, old)
 
-    def _lay_out(
-        self, statement: ast.stmt, groups: list[tuple[str, list[str]]], assignments: list[str]
-    ) -> str:
-        module = self._module
-        indent, alone = (
-            layout.indent_of(module, statement),
-            layout.owns_its_lines(module, statement),
-        )
-        lines = re.findall(r"#.*", module.code(statement)) if alone else []
-        for package, items in groups:
-            if "*" in items:
-                items.remove("*")
-                lines.append(spelling.import_line(package, ["*"]))
-            line = spelling.import_line(package, items)
-            if package and alone and len(items) > 1 and len(indent + line) > _LINE_LENGTH:
-                inner = indent + layout.indent_unit(module)
-                listed = "".join(f"{inner}{item},\n" for item in items)
-                line = spelling.import_line(package, [f"(\n{listed}{indent})"])
-            lines += [line] if items else []
-        return (f"\n{indent}" if alone else "; ").join([*lines, *assignments])
-
-
-def _preference(old_module: str) -> bool:
-    """Of several variables that will hold tf-slim, the one that held slim reads best."""
-    return old_module.endswith(".slim")
-
-
-def _only_moves(
-    statement: ast.ImportFrom, groups: list[tuple[str, list[str]]], assignments: list[str]
-) -> bool:
-    """The same items from another package: the owner's layout can stay."""
-    items = [f"{a.name} as {a.asname}" if a.asname else a.name for a in statement.names]
-    return not assignments and len(groups) == 1 and bool(groups[0][0]) and groups[0][1] == items
+    def _note_unneeded(self, statement: ast.stmt, old: str) -> None:
+        self._editor.note(statement, Status.CONVERTED, f"{short(old)} is no longer needed.")

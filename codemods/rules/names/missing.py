@@ -1,30 +1,81 @@
-"""Names that current TensorFlow lacks: when they matter, and what the owner is told."""
+"""Names that current TensorFlow lacks: what stands in for them, and what the owner is told."""
 
 import ast
+import re
 
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.scopes import Function
 
-from .advice import ESTIMATOR_FIX, way_out
-from .families import NO_SUCCESSOR
-from .spelling import REMOVED, short
+from .steps import short
+
+REMOVED = "tfmigrate_compat.removed"
+_COMPILED = "It needs a compiled op of TensorFlow 1, so a copy of its code does not run."
+# The first pattern that the name, without `tf.`, starts with gives the advice.
+_WAYS_OUT = {
+    r"contrib\.(distributions|bayesflow)|distributions": (
+        "Install tensorflow-probability and use tfp.distributions."
+    ),
+    r"contrib\.seq2seq.*([bB]eam_?[sS]earch|gather_tree)": (
+        f"{_COMPILED} Decode with GreedyEmbeddingHelper, or write the beam search as a loop."
+    ),
+    r"contrib\.framework.*audio_ops": (
+        f"{_COMPILED} Use tf.audio.decode_wav, tf.raw_ops.AudioSpectrogram and tf.raw_ops.Mfcc."
+    ),
+    r"contrib\.resampler": f"{_COMPILED} Interpolate between four tf.gather_nd calls.",
+    r"contrib\.image.*(bipartite_match|connected_components|stereograms|yiq)": (
+        f"{_COMPILED} Compute it with SciPy or NumPy in tf.numpy_function."
+    ),
+    r"contrib\.(legacy_)?seq2seq|contrib\.crf|nn\.seq2seq": (
+        "It is plain Python on public ops: copy its module from TensorFlow 1.15 into your project "
+        "and run tfmigrate on the copy."
+    ),
+    r"contrib\.cudnn_rnn": "Use tf.keras.layers.LSTM or GRU, which pick the cuDNN kernel.",
+    r"contrib\.rnn": "Use a cell of tf.compat.v1.nn.rnn_cell, or copy this one from TF 1.15.",
+    r"contrib\.learn\.(python\.learn\.)?preprocessing": "Use tf.keras.layers.TextVectorization.",
+    r"contrib\.learn.*\.read_": (
+        "Read with tf.data: TFRecordDataset, or experimental.make_batched_features_dataset."
+    ),
+    r"contrib\.(learn|estimator|tpu|timeseries)|python\.estimator": (
+        "Use tf.estimator on TensorFlow 2.15, or Keras."
+    ),
+    r"contrib\.(tensor_forest|boosted_trees)": "Use TensorFlow Decision Forests or scikit-learn.",
+    r"contrib\.factorization": "Use scikit-learn.",
+    r"contrib\.(slim|layers)\.\w*(column|feature)": "Use tf.feature_column.",
+    r"contrib\.(session_bundle|predictor)": "Use tf.compat.v1.saved_model.",
+    r"contrib\.(quantize|model_pruning)": "Use the TensorFlow Model Optimization Toolkit.",
+    r"contrib\.opt.*(OptimizerInterface|external_optimizer)": (
+        "Call scipy.optimize.minimize on the loss and its gradients, or copy "
+        "external_optimizer.py, which is plain Python, from TensorFlow 1.15."
+    ),
+    r"contrib\.opt": (
+        "Use an optimizer of tf.compat.v1.train, or copy this one's module from TensorFlow 1.15."
+    ),
+    r"contrib\.(ffmpeg|hadoop|kafka|cloud|bigtable|data\.LMDB)": "Use tensorflow-io.",
+    r"contrib\.eager": "Use tf.keras.Model, tf.keras.metrics and tf.train.Checkpoint.",
+    r"contrib\.summary": "Use tf.summary.",
+    r"contrib": "Copy its code from TensorFlow 1.15 if that is plain Python, or remove this use.",
+    r"keras\.utils\.multi_gpu_model": "Use tf.distribute.MirroredStrategy.",
+    r"keras\.wrappers": "Use SciKeras.",
+    r"tools\.graph_transforms": (
+        "Use tensorflow.python.tools.optimize_for_inference_lib, or the TensorFlow Lite converter."
+    ),
+    r"models|examples": "It was a tutorial's file: copy it into your project.",
+    r"python|core": "It was private. Use a public name, or copy its code from TensorFlow 1.15.",
+    r"": "Use the name that replaced it, or remove this use.",
+}
 
 
-def runs_on_import(module: Module, node: ast.AST) -> bool:
-    scope = module.scopes.of(node)
-    while scope is not module.tree.root:
-        if isinstance(scope, Function | ast.Lambda):
-            return False
-        scope = module.scopes.of(scope)
-    return True
+def placeholder(editor: Editor, qualified: str, at: ast.AST) -> str:
+    """Code that stands for a missing name, and fails only when it is called."""
+    return f"{editor.imports.name_for(REMOVED, at)}.name({editor.string(short(qualified), at)})"
 
 
 def report_missing(editor: Editor, qualified: str, at: ast.AST) -> None:
     name = short(qualified)
+    rest = name.removeprefix("tf.").removeprefix("compat.v1.")
+    fix = next(fix for pattern, fix in _WAYS_OUT.items() if re.match(pattern, rest))
     message = f"{name} has no successor in current TensorFlow; the code that uses it fails."
-    editor.report(NO_SUCCESSOR, at, Status.LEFT, message, way_out(name))
+    editor.note(at, Status.LEFT, message, fix)
 
 
 def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
@@ -33,21 +84,23 @@ def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
         f"{name} is passed on as a value, and its successor here has only some of its members."
     )
     fix = f"Write {name}.MEMBER where each member is used, and rewrite again."
-    editor.report(NO_SUCCESSOR, at, Status.LEFT, message, fix)
+    editor.note(at, Status.LEFT, message, fix)
 
 
-def report_placeholders(editor: Editor) -> None:
+def report_placeholder(editor: Editor, callee: ast.expr) -> None:
     """What an earlier run could not migrate is still left."""
-    for node, qualified in editor.module.references:
-        if qualified == f"{REMOVED}.name":
-            match editor.module.tree.call_of(node):
-                case ast.Call(args=[ast.Constant(str(name))]) if "v1.estimator" not in name:
-                    report_missing(editor, name, node)
+    match editor.module.tree.call_of(callee):
+        case ast.Call(args=[ast.Constant(str(name))]) if "v1.estimator" not in name:
+            report_missing(editor, name, callee)
 
 
 def report_estimator(editor: Editor, at: ast.AST) -> None:
     message = "tf.estimator left TensorFlow in 2.16; this file is migrated for 2.15."
-    editor.report(NO_SUCCESSOR, at, Status.LEFT, message, ESTIMATOR_FIX)
+    fix = (
+        "Run this program on TensorFlow 2.15, the last with Estimator: "
+        "pip install 'tensorflow==2.15.*' 'tf-keras==2.15.*' (Python 3.11 or older)."
+    )
+    editor.note(at, Status.LEFT, message, fix)
 
 
 def report_standalone_keras(editor: Editor) -> None:
@@ -56,5 +109,5 @@ def report_standalone_keras(editor: Editor) -> None:
         if module.import_target(alias).partition(".")[0] == "keras":
             message = "`keras` is now Keras 3, which cannot build a TF1 graph."
             fix = "Import the same names from tensorflow.keras, and rewrite again."
-            editor.report(NO_SUCCESSOR, alias, Status.LEFT, message, fix)
+            editor.note(module.tree.statement(alias), Status.LEFT, message, fix)
             return

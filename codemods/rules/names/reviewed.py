@@ -111,26 +111,24 @@ NATIVE = {
     **_under("gfile.Stat", "io.gfile.stat", filename="path"),
 }
 
-# The TF2 classes only lack methods, which the dataset-methods rule rewrites.
-DATASETS = frozenset(
-    f"data.{name}"
-    for name in (
-        *("Dataset", "FixedLengthRecordDataset", "TFRecordDataset", "TextLineDataset"),
-        *(
-            f"experimental.{name}"
-            for name in ("Counter", "CsvDataset", "RandomDataset", "SqlDataset")
-        ),
-        *(f"experimental.{name}_from_datasets" for name in ("choose", "sample")),
-        *(f"experimental.make_{name}_dataset" for name in ("batched_features", "csv")),
-    )
-)
-
-CASTS = {
-    "to_bfloat16": "bfloat16",
-    "to_complex128": "complex128",
-    "to_complex64": "complex64",
-    "to_double": "float64",
-    "to_float": "float32",
-    "to_int32": "int32",
-    "to_int64": "int64",
+# Keywords that changed even in `compat.v1`.
+RENAMED_IN_V1 = {
+    "config.experimental.set_virtual_device_configuration": {"virtual_devices": "logical_devices"},
+    "keras.preprocessing.text.one_hot": {"text": "input_text"},
+    "keras.preprocessing.text.text_to_word_sequence": {"text": "input_text"},
+    "keras.regularizers.l1": {"l": "l1"},
+    "keras.regularizers.l2": {"l": "l2"},
+    "random.experimental.create_rng_state": {"algorithm": "alg"},
 }
+
+# The TF2 classes only lack methods, which the dataset-methods rule rewrites.
+DATASETS = {
+    *(f"data.{name}Dataset" for name in ("", "FixedLengthRecord", "TFRecord", "TextLine")),
+    *(f"data.experimental.{name}Dataset" for name in ("Csv", "Random", "Sql")),
+    *(f"data.experimental.{name}_from_datasets" for name in ("choose", "sample")),
+    *(f"data.experimental.make_{name}_dataset" for name in ("batched_features", "csv")),
+    "data.experimental.Counter",
+}
+
+_CAST_TYPES = ("bfloat16", "complex128", "complex64", "int32", "int64")
+CASTS = {"to_double": "float64", "to_float": "float32", **{f"to_{t}": t for t in _CAST_TYPES}}

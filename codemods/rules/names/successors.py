@@ -1,18 +1,20 @@
 """Chooses what one use of a public TF 1.15 name becomes."""
 
 import ast
-import re
-from enum import Enum
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.arguments import Argument, bind, is_spread, values_of
 from tfmigrate.codemods.analysis.catalog import TF, Target
+from tfmigrate.codemods.analysis.dialects import Dialect
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.syntax.module import Module
 
-from . import arguments
-from .reviewed import CASTS, DATASETS, NATIVE
+from .reviewed import CASTS, DATASETS, NATIVE, RENAMED_IN_V1
+
+Labels = Sequence[tuple[Argument, str]]  # Arguments, each with the keyword that it must get.
 
 STANDARDIZATION = "image.per_image_standardization"
 _COSINE = Target("tfmigrate_compat.tf1_losses", "cosine_similarity")
@@ -23,20 +25,11 @@ _OLD_RESULTS = {
     **{f"keras.losses.cosine{suffix}": _COSINE for suffix in ("", "_proximity", "_similarity")},
     **{f"keras.metrics.cosine{suffix}": _COSINE for suffix in ("", "_proximity")},
 }
-_UPGRADED_RATE = re.compile(r"1 - \(.*\)", re.DOTALL)  # As tf_upgrade_v2 turns keep_prob into rate.
-
-
-class Dialect(Enum):
-    """Which version's meaning a file intends, where both versions have a name."""
-
-    TF1 = 1
-    TF2 = 2
-    UNKNOWN = 3
 
 
 class Choice(NamedTuple):
     target: Target
-    labels: arguments.Labels = []
+    labels: Labels = ()
     dtype: str = ""  # A last argument to add.
 
 
@@ -51,6 +44,7 @@ def with_old_variable_names(public: str | None) -> Target | None:
     return Target("tfmigrate_compat.tf1_keras", layer) if is_recurrent else None
 
 
+@cache
 def for_value(public: str, is_module: bool, dialect: Dialect) -> Target:
     """The successor of a name whose calls the source does not show."""
     fate = catalog.fate(public) if public else "same"
@@ -67,13 +61,8 @@ def for_value(public: str, is_module: bool, dialect: Dialect) -> Target:
 
 
 def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> Choice:
-    if public == "nn.dropout":
-        dialect = _dialect_of_dropout(module, call, dialect)
-    if (
-        public == STANDARDIZATION
-        and call.args
-        and Facts.of(module).types_of(call.args[0]).is_floating
-    ):
+    image = call.args[0] if public == STANDARDIZATION and call.args else None
+    if image and Facts.of(module).types_of(image).is_floating:
         return Choice(Target(TF, public))
     target = for_value(public, False, dialect)
     signatures = catalog.signatures(public)
@@ -83,55 +72,63 @@ def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> C
     if bound is None:
         is_tf2 = catalog.fate(public) == "differs" and bind(call, signatures.tf2)
         return Choice(Target(TF, public) if is_tf2 else target)
-    if not is_spread(call) and (native := _native(module, public, call, bound)):
+    if not is_spread(call) and (native := _native(public, call, bound)):
         return native
     return Choice(target, drift(public, call))
 
 
-def drift(public: str, call: ast.Call) -> arguments.Labels:
+def drift(public: str, call: ast.Call) -> Labels:
     """Keywords for arguments whose place has moved since 1.15 even in `compat.v1`."""
     signatures = catalog.signatures(public)
-    if (
-        not signatures
-        or "*args" in signatures.v1
-        or any(isinstance(a, ast.Starred) for a in call.args)
-    ):
-        return []
+    if not signatures or "*args" in signatures.v1 or ast.Starred in map(type, call.args):
+        return ()
     bound = bind(call, signatures.tf1) or {}
-    renamed = _RENAMED_IN_V1.get(public, {})
-    return arguments.relabel(bound, signatures.v1, renamed) or []
+    return _labels(bound, signatures.v1, RENAMED_IN_V1.get(public, {})) or ()
 
 
-_RENAMED_IN_V1 = {
-    "config.experimental.set_virtual_device_configuration": {"virtual_devices": "logical_devices"},
-    "keras.preprocessing.text.one_hot": {"text": "input_text"},
-    "keras.preprocessing.text.text_to_word_sequence": {"text": "input_text"},
-    "keras.regularizers.l1": {"l": "l1"},
-    "keras.regularizers.l2": {"l": "l2"},
-    "random.experimental.create_rng_state": {"algorithm": "alg"},
-}
-
-
-def _native(
-    module: Module, public: str, call: ast.Call, bound: dict[str, Argument]
-) -> Choice | None:
+def _native(public: str, call: ast.Call, bound: dict[str, Argument]) -> Choice | None:
     if public in CASTS and len(call.args) == 1 and not call.keywords:
-        after = module.text[module.span(call.args[0])[1] : module.span(call)[1]]
-        if after and not after.strip(") "):
-            return Choice(Target(TF, "cast"), dtype=CASTS[public])
+        return Choice(Target(TF, "cast"), dtype=CASTS[public])
     native = NATIVE.get(public)
     if native is None or (native.holds and not native.holds(values_of(bound))):
         return None
     signatures = catalog.signatures(native.name)
     assert signatures is not None
-    labels = arguments.relabel(bound, signatures.tf2, native.keywords)
+    labels = _labels(bound, signatures.tf2, native.keywords)
     return None if labels is None else Choice(Target(TF, native.name), labels)
 
 
-def _dialect_of_dropout(module: Module, call: ast.Call, dialect: Dialect) -> Dialect:
-    """The second argument was the share to keep, and is now the share to drop."""
-    second = module.code(call.args[1]) if len(call.args) > 1 else ""
-    if _UPGRADED_RATE.fullmatch(second) and ".compat.v1." in module.text:
-        return Dialect.TF2
-    names_it = isinstance(call.args[1], ast.Name | ast.Attribute) if second else False
-    return Dialect.TF1 if names_it and "keep" in second.lower() else dialect
+def _labels(
+    bound: Mapping[str, Argument], parameters: Sequence[str], renamed: Mapping[str, str]
+) -> Labels | None:
+    """The keywords that make the same call to another signature; None if it lacks a parameter."""
+    names = [renamed.get(name, name) for name in bound]
+    takes_any = any(name.startswith("**") for name in parameters)
+    if len(set(names)) < len(names) or not (takes_any or set(names) <= set(parameters)):
+        return None
+    labels: list[tuple[Argument, str]] = []
+    for index, (name, argument) in enumerate(zip(names, bound.values(), strict=True)):
+        if isinstance(argument, ast.keyword):
+            if argument.arg != name:
+                labels.append((argument, name))
+        elif labels or list(parameters[index : index + 1]) != [name]:
+            labels.append((argument, name))
+    return labels
+
+
+def dropout_dialect(share: ast.expr, dialect: Dialect, is_upgraded: bool) -> tuple[Dialect, bool]:
+    """How to read dropout's second argument, and whether all the evidence agrees.
+
+    It was the share to keep, and is the share to drop. tf_upgrade_v2 makes `1 - x` of an `x`.
+    """
+    match share:
+        case ast.BinOp(ast.Constant(int(1)), ast.Sub(), rest) if dialect is Dialect.TF1:
+            says_rate = _says_keep(rest)
+            return Dialect.TF2 if is_upgraded else dialect, says_rate == is_upgraded
+    if _says_keep(share):
+        return Dialect.TF1, dialect is not Dialect.TF2
+    return dialect, dialect is not Dialect.UNKNOWN
+
+
+def _says_keep(node: ast.expr) -> bool:
+    return "keep" in getattr(node, "attr", getattr(node, "id", "")).lower()

@@ -22,11 +22,11 @@ def migrated(code):
             "d.make_initializable_iterator(shared_name='n')",
             "@.make_initializable_iterator(d, shared_name='n')",
         ),
-        ("(a if b else c).make_one_shot_iterator()", "@.make_one_shot_iterator((a if b else c))"),
+        ("(a if b else c).make_one_shot_iterator()", "@.make_one_shot_iterator(a if b else c)"),
         ("d.batch(2) \\\n  .make_one_shot_iterator()", "@.make_one_shot_iterator(d.batch(2))"),
         (
             "(d  # all (x.y)\n .make_one_shot_iterator())",
-            "(@.make_one_shot_iterator(d  # all (x.y)\n ))",
+            "# all (x.y)\n(@.make_one_shot_iterator(d))",
         ),
         (
             "tf.data.Iterator.from_structure(d.output_types, self.d.output_shapes[0])",
@@ -35,6 +35,12 @@ def migrated(code):
         (
             "tf.contrib.data.Dataset.range(1).output_classes",
             "@.get_output_classes(tf.data.Dataset.range(1))",
+        ),
+        ("self.iterator.output_shapes", "@.get_output_shapes(self.iterator)"),
+        ("d.output_types, d.output_classes", "@.get_output_types(d), @.get_output_classes(d)"),
+        (
+            "class Net:\n    output_shapes = []\ntf.data.Dataset.range(1).output_shapes",
+            "class Net:\n    output_shapes = []\n@.get_output_shapes(tf.data.Dataset.range(1))",
         ),
         ("d.map_with_legacy_function(f)", "d.map(f)"),
         ("tf.data.Dataset.from_sparse_tensor_slices(s)", "@.Dataset.from_sparse_tensor_slices(s)"),
@@ -52,7 +58,9 @@ def test_rewrites(before, after):
     "code",
     [
         f"it = {DATA}.make_one_shot_iterator(d)\nit.output_types",
-        "self.iterator.output_shapes",
+        "args.output_classes",
+        "import config\nconfig.output_shapes",
+        "class Pool:\n    def map(self): pass\nPool().map(f, output_buffer_size=2)",
         "class Net:\n    output_shapes = []\nnet.output_shapes",
         "class Feed:\n    def make_one_shot_iterator(self): pass\nfeed.make_one_shot_iterator()",
         "pool.map(f, num_threads=2)",

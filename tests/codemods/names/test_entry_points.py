@@ -59,6 +59,7 @@ def test_an_import_inside_a_function_is_followed_by_the_switch():
     [
         "tf.decode_raw(x, tf.uint8)",
         "tf.enable_eager_execution()\ntf.train.AdamOptimizer()",
+        "if not tf.executing_eagerly():\n    tf.enable_eager_execution()\ntf.train.AdamOptimizer()",
         "tfe = tf.contrib.eager\ntfe.enable_eager_execution()\ntfe.Variable(1)",
         "v = tf.Variable(1)\nwith tf.GradientTape():\n    tf.summary.scalar('v', v)",
         "tf.compat.v1.Session(config=c)\ntf.keras.Sequential().fit()",
@@ -116,6 +117,49 @@ def test_a_model_with_its_own_predict_classes_keeps_it():
     assert rewrite(code, ["keras-models"])[0] == code
 
 
+def test_only_the_librarys_members_change_where_the_program_has_its_own():
+    own = "class Net:\n    def predict_classes(self): pass\n    def compile(self, metrics): pass\n"
+    own += "Net().predict_classes()\nNet().compile(metrics=['accuracy'])\n"
+    code = "model = tf.keras.Sequential()\nmodel.compile(metrics={'accuracy': ['accuracy']})\n"
+    text, _ = rewrite(f"{IMPORT}tf.log(x)\n{own}{code}model.predict_classes(x)\n", ["keras-models"])
+    assert own in text
+    assert text.endswith("{'accuracy': ['acc']})\ntf1_models.predict_classes(model, x)\n")
+
+
+def test_first_lines_are_findings_and_spare_the_rest_of_a_shared_line():
+    code = (
+        "import os; import tensorflow as tf; seed(7)\ntf.layers.dense(tf.contrib.slim.flatten(x))"
+    )
+    text, result = rewrite(code, ["tf1-behavior", "legacy-keras", "slim-repairs"])
+    assert text.splitlines()[:-1] == [
+        "import os",
+        'os.environ["TF_USE_LEGACY_KERAS"] = "1"',
+        "import tensorflow as tf",
+        "from tfmigrate_compat import slim_repairs  # noqa: F401",
+        "",
+        SWITCH,
+        "seed(7)",
+    ]
+    assert [(f.line, f.rule, f.status) for f in result.findings] == [
+        (1, rule, "converted") for rule in ("legacy-keras", "slim-repairs", "tf1-behavior")
+    ]
+
+
+def test_keras_is_selected_ahead_of_the_other_lines_before_an_import_that_builds():
+    model = f"{IMPORT}tf.layers.dense(tf.contrib.slim.flatten(x))\n"
+    texts, _ = rewrite_tree({"model.py": model, "train.py": f"import model\n{RUN}"}, RULES)
+    assert texts["train.py"].startswith("import os\nos.environ['TF_USE_LEGACY_KERAS'] = '1'\nfrom")
+
+
+@pytest.mark.parametrize(
+    ("line", "loads"), [("__import__ (name)", True), ("# __import__(n)", False)]
+)
+def test_only_a_real_call_imports_by_name(line, loads):
+    other = f"{IMPORT}{line}\ntf.log(x)\n"
+    files = {"model.py": LIBRARY, "a.py": f"import model\n{RUN}", "b.py": other}
+    assert ("b.py" in switched(files)) == loads
+
+
 def test_a_script_that_imports_by_name_prepares_for_every_library():
     model = f"{IMPORT}def build():\n    return tf.contrib.slim.batch_norm(x)\n"
     dynamic = f"import importlib\n{IMPORT}tf.Session().run(importlib.import_module(name).build())\n"
@@ -163,7 +207,11 @@ def test_no_added_import_precedes_the_choice_of_keras(start):
         ("tf.layers.batch_normalization(x, epsilon=1e-5)", True),
         ("tf.contrib.slim.arg_scope([tf.contrib.slim.batch_norm], **{'epsilon': 0.00001})", True),
         ("tf.layers.batch_normalization(x, epsilon=config.epsilon)", True),
+        ("tf.layers.batch_normalization(x, -1, 0.9, tiny)  # epsilon=0.1", True),
+        ("tf.layers.batch_normalization(x, **settings)", True),
+        ("tf.contrib.slim.conv2d(x, normalizer_fn=tf.contrib.slim.batch_norm)", True),
         ("tf.layers.batch_normalization(x, epsilon=1e-3)", False),
+        ("big = 0.1; tf.layers.batch_normalization(x, epsilon=big)  # epsilon=1e-8", False),
         ("tf.layers.batch_normalization(tf.layers.conv2d_transpose(x, 1, 1))", False),
         ("tf.train.AdamOptimizer(epsilon=1e-8)", False),
     ],

@@ -14,6 +14,7 @@ OLD, NEW = "tf.log(x)\n", "tf.math.log(x)\n"  # Shows that the file is TF1 code.
 
 def in_tf1(code):
     text, result = rewrite(f"{IMPORT}{OLD}{code}\n", RULES)
+    result.findings = [finding for finding in result.findings if finding.line > 2]
     return text.partition(NEW)[2].rstrip("\n"), result
 
 
@@ -29,9 +30,13 @@ def in_tf1(code):
         ("tf.argmax(x, 1,  # a (b\n ('n'))", "tf.argmax(x, 1,  # a (b\n name=('n'))"),
         ("tf.nn.in_top_k((p), t, 1)", "tf.nn.in_top_k(predictions=(p), targets=t, k=1)"),
         ("tf.nn.top_k(x, 2, True, 'n')", "tf.nn.top_k(x, 2, True, name='n')"),
-        ("tf.to_float((a + b))", "tf.cast((a + b), tf.float32)"),
+        ("tf.to_float((a + b))", "tf.cast(a + b, tf.float32)"),
         ("tf.to_int32(tf.to_float(a))", "tf.cast(tf.cast(a, tf.float32), tf.int32)"),
-        ("tf.to_float(a,)", "tf.compat.v1.to_float(a,)"),
+        ("tf.to_float(a,)", "tf.cast(a, tf.float32)"),
+        ("tf.to_float(  # why\n    a)", "tf.cast(  # why\n    a, tf.float32)"),
+        ("tf.log(a,\n       b)", "tf.math.log(a,\n            b)"),
+        ("tf . contrib.data. unbatch()", "tf.data.experimental.unbatch()"),
+        ("tf.nn.dropout(x, 1 - (rate))", "tf.compat.v1.nn.dropout(x, 1 - (rate))"),
         ("tf.to_float(a, name='n')", "tf.compat.v1.to_float(a, name='n')"),
         ("tf.nn.dropout(x, 0.8)", "tf.compat.v1.nn.dropout(x, 0.8)"),
         ("tf.where(c, a, b)", "tf.compat.v1.where(c, a, b)"),
@@ -80,6 +85,8 @@ def test_renames(before, after):
         "v1 = tf.compat.v1\nv2 = tf.compat.v2\nv1.log(v2.nn.dropout(x, 0.1), tf.compat.v1.nn)",
         "def f(tf):\n    return tf.Session()",
         "'tf.Session()'  # tf.Session()",
+        "from tensorflow.lite.python.interpreter import Interpreter\nInterpreter(model)",
+        "import tensorflow.compiler.tf2xla.python.xla as xla\nxla.sort(x)",
         "tf.model = 1\nprint(tf.model.real)",
         "try:\n    f = tf.no_such_name\nexcept AttributeError:\n    f = None",
         "tf.image.per_image_standardization(tf.image.flip_up_down(tf.cast(x, tf.float32)))",
@@ -109,7 +116,11 @@ def test_leaves_alone(code):
         ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
         (
             "if a: from tensorflow import app, nn",
-            "if a: from tensorflow import nn; from tensorflow.compat.v1 import app",
+            "if a:\n    from tensorflow import nn\n    from tensorflow.compat.v1 import app",
+        ),
+        (
+            "from tensorflow. contrib .slim.nets import vgg\nvgg.vgg_16(x)",
+            "from tf_slim.nets import vgg\nvgg.vgg_16(x)",
         ),
         (
             "from tensorflow.contrib import rnn\nrnn.static_rnn(rnn.GRUCell(1))",
@@ -170,7 +181,7 @@ def test_names_lent_by_a_star_import_are_renamed_and_stay_bound():
 def test_tf2_code_keeps_its_meaning_beside_tf1_code(sign):
     new = f"{IMPORT}{sign}\ntf.Variable(tf.nn.dropout(tf.image.resize(x, s), 0.2))\n"
     texts, result = rewrite_tree({"new.py": new, "old.py": IMPORT + OLD}, RULES)
-    assert (texts["new.py"], result.findings) == (new, [])
+    assert (texts["new.py"], [f.path for f in result.findings]) == (new, ["old.py"])
 
 
 def test_a_helper_is_tf1_code_if_its_program_is():
@@ -189,9 +200,80 @@ def test_a_call_that_nothing_dates_is_left_and_reported():
     assert "compat.v1" in rewrite(code.replace("0.8", "keep_prob"), RULES)[0]
 
 
-def test_a_rate_that_tf_upgrade_v2_wrote_stays_a_rate():
-    code = "tf.compat.v1.Session()\ntf.nn.dropout(x, 1 - (keep_prob))"
-    assert in_tf1(code)[0] == code
+@pytest.mark.parametrize("share", ["1 - (keep_prob)", "1 - keep_prob", "(1-\n((keep_prob)))"])
+def test_a_rate_that_tf_upgrade_v2_wrote_stays_a_rate_in_any_layout(share):
+    files = {
+        "main.py": f"{IMPORT}import net\ntf.flags.FLAGS\ntf.compat.v1.Session()\n",
+        "net.py": f"{IMPORT}tf.nn.dropout(x, {share})\n",
+    }
+    texts, result = rewrite_tree(files, RULES)
+    assert texts["net.py"] == files["net.py"]
+    assert [finding for finding in result.findings if finding.path == "net.py"] == []
+
+
+@pytest.mark.parametrize(
+    ("sign", "share", "keeps"),
+    [
+        ("tf.compat.v1.Session()", "1 - dropout", False),
+        ("tf.Session()  # tf.compat.v1.Session", "1 - (keep_prob)", True),
+        ("x.numpy()", "keep_prob", True),
+    ],
+)
+def test_dropout_is_reported_where_the_evidence_disagrees(sign, share, keeps):
+    text, result = rewrite(f"{IMPORT}{sign}\ntf.nn.dropout(x, {share})\n", RULES)
+    assert ("tf.compat.v1.nn.dropout" in text) == keeps
+    assert [f.line for f in result.findings if f.status is Status.CHANGED] == [3]
+
+
+def test_each_rename_is_a_finding_of_its_rule():
+    code = "slim = tf.contrib.slim\ntf.log(tf.reduce_sum(x, keep_dims=True))\n"
+    code += "from tensorflow.contrib import eager"
+    assert [(f.line, f.rule, f.status, f.message) for f in in_tf1(code)[1].findings] == [
+        (3, "slim", "converted", "tf.contrib.slim is now tf_slim."),
+        (4, "tf-names", "converted", "tf.log is now tf.math.log."),
+        (4, "tf-names", "converted", "tf.reduce_sum now takes this argument as keepdims=."),
+        (5, "contrib", "converted", "tf.contrib.eager is no longer needed."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "LIMIT = tf.added_next_year.LIMIT",
+        "from tensorflow.nn import added_next_year\nadded_next_year(x.numpy())",
+        "tf.compat.v1.added_next_year(tf.compat.v2.added_next_year)",
+        "import tf_slim as slim\nslim.added_next_year(slim.__version__, tf._major_api_version)",
+        "from tensorflow.python.ops import array_ops\narray_ops.added_next_year(x)",
+    ],
+)
+def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
+    text, result = rewrite(f"{IMPORT}{code}\n", RULES)
+    assert (text, result.findings) == (f"{IMPORT}{code}\n", [])
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("tf.contrib.seq2seq.BeamSearchDecoder()", "compiled op"),
+        ("tf.contrib.resampler.resampler()", "compiled op"),
+        ("from tensorflow.contrib.framework.python.ops import audio_ops as a\na.mfcc()", "Mfcc"),
+        ("tf.contrib.opt.ScipyOptimizerInterface()", "scipy.optimize"),
+        ("tf.contrib.learn.read_batch_features()", "tf.data"),
+        (
+            "from tensorflow.tools.graph_transforms import TransformGraph as t\nt()",
+            "optimize_for_inference",
+        ),
+        ("from tensorflow.models.rnn.ptb import reader\nreader.read()", "tutorial"),
+        (
+            "from tensorflow.python.eager import context\ncontext.add_function(f)",
+            "private",
+        ),
+        ("from tensorflow.python.eager import context\ntf.log(context.in_graph_mode())", "private"),
+    ],
+)
+def test_a_name_that_is_gone_gets_its_own_advice(code, advice):
+    findings = rewrite(f"{IMPORT}{code}\n", RULES)[1].findings
+    assert [advice in f.fix for f in findings if f.status is Status.LEFT] == [True]
 
 
 @pytest.mark.parametrize(
@@ -230,7 +312,7 @@ def test_an_estimator_program_is_migrated_for_2_15():
     assert (
         text == "def f(): tf.compat.v1.estimator.Estimator(tf.compat.v1.estimator.ModeKeys.TRAIN)"
     )
-    assert ["2.15" in finding.fix for finding in result.findings] == [True]
+    assert ["2.15" in finding.fix for finding in result.findings if finding.fix] == [True]
 
 
 @pytest.mark.parametrize(
@@ -243,7 +325,15 @@ def test_an_estimator_program_is_migrated_for_2_15():
 )
 def test_reports_what_behaves_differently(code):
     findings = in_tf1(code)[1].findings
-    assert [(f.rule, f.status) for f in findings] == [("changed-results", Status.CHANGED)]
+    assert [(f.rule, f.status) for f in findings if f.status != "converted"] == [
+        ("changed-results", Status.CHANGED)
+    ]
+
+
+@pytest.mark.parametrize("version", ["tf.__version__", "tf.VERSION", "tf.version.VERSION"])
+def test_a_test_for_version_1_passes_whatever_the_comments_say(version):
+    text, _ = in_tf1(f"assert '1' == {version}[0]  # Some day: tf.compat.v1.")
+    assert text == "assert '1' == '1.15.5'[0]  # Some day: tf.compat.v1."
 
 
 def test_each_family_can_be_left_out():

@@ -10,9 +10,11 @@ import pytest
 
 from tests.codemods.rewriting import rewrite
 from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.rules.names import spelling, successors
+from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.rules.names import successors
+from tfmigrate.codemods.rules.names.bindings import import_item
 from tfmigrate.codemods.rules.names.reviewed import CASTS, NATIVE
-from tfmigrate.codemods.rules.names.successors import Dialect
+from tfmigrate.codemods.syntax.import_items import import_lines
 
 # TF1 arguments by TF2 name: each renamed keyword and each moved position appears.
 ARGUMENTS = {
@@ -122,8 +124,8 @@ def statements():
             continue
         reached = catalog.through_slim(target)
         yield f"importlib.import_module({reached.module!r}).{reached.path}".rstrip(".")
-        if parts := spelling.import_parts(target, "name"):
-            yield spelling.import_line(parts[0], [parts[1]])
+        if item := import_item(target, "name"):
+            yield from import_lines([item])
 
 
 @pytest.fixture(scope="module")

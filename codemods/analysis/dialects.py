@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from enum import Enum, auto
 from functools import cache
 
 from tfmigrate.codemods.analysis import catalog
@@ -11,18 +12,25 @@ from tfmigrate.codemods.analysis.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.syntax.module import api_name
 
-from .successors import Dialect
-
 _SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
-_TF1_MEMBERS = {"make_one_shot_iterator", "make_initializable_iterator"}
+ITERATOR_METHODS = frozenset({"make_one_shot_iterator", "make_initializable_iterator"})
 _EAGER_MEMBERS = {"numpy", "as_numpy_iterator"}
 _EAGER_NAMES = {"tf.GradientTape", "tf.function"}
+_NOT_UPGRADED = re.compile(r"\.(contrib|estimator|flags|keras)\b")  # By tf_upgrade_v2.
 # TF2 programs use these to configure devices, clear Keras or read a frozen graph.
 _INCIDENTAL = re.compile(r"tf\.(\w*Session|\w*_default_graph|keras\..*|data\..*|profiler\..*)$")
 
 
+class Dialect(Enum):
+    """Which version's meaning a file intends, where both versions have a name."""
+
+    TF1 = auto()
+    TF2 = auto()
+    UNKNOWN = auto()
+
+
 def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Dialect]:
-    """A file's own text decides; failing that its program, then the tree."""
+    """A file's own code decides; failing that its program, then the tree."""
     old = {path for path, outline in outlines.items() if _fails_on_tf2(outline)}
     new = {path for path, outline in outlines.items() if _looks_like_tf2(outline)} - old
     switched = {path for path, outline in outlines.items() if outline.uses & _SWITCHES}
@@ -40,18 +48,35 @@ def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[s
     return dialects
 
 
+def upgraded_files(outlines: Mapping[str, Outline], graph: ImportGraph) -> frozenset[str]:
+    """The files that look as tf_upgrade_v2 leaves them.
+
+    Their program writes `tf.compat.v1.` out, and they have no TF1 name that it would rename.
+    """
+    spelled_out = (
+        path
+        for path, outline in outlines.items()
+        if V1 not in outline.imports and any(name.startswith(V1) for name in outline.usage.names)
+    )
+    return frozenset(
+        path
+        for path in graph.programs_with(spelled_out)
+        if all(_NOT_UPGRADED.search(n) for n in outlines[path].usage.names if _is_tf1_name(n))
+    )
+
+
+def makes_iterators(outline: Outline) -> frozenset[str]:
+    """Those of a TF1 dataset's iterator methods that the file names, and does not define."""
+    return (ITERATOR_METHODS & outline.attributes) - outline.members - outline.usage.functions
+
+
 def _fails_on_tf2(outline: Outline) -> bool:
     usage = outline.usage
     return (
         any(map(_is_tf1_name, usage.names))
         or any(_is_tf1_keyword(*pair) for pair in usage.keywords)
-        or any(_calls_tf1_member(outline, member) for member in outline.attributes & _TF1_MEMBERS)
+        or any(f"tf.data.{method}" not in outline.uses for method in makes_iterators(outline))
     )
-
-
-def _calls_tf1_member(outline: Outline, member: str) -> bool:
-    is_function = f"tf.data.{member}" in outline.uses
-    return not is_function and member not in outline.usage.defines
 
 
 @cache

@@ -1,0 +1,55 @@
+"""What the five renaming rules share while they plan one file: its setting, and their steps."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+from tfmigrate.codemods.analysis.catalog import TF, without_v1
+from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.editor import Editor
+
+TF_NAMES, SLIM, CONTRIB, PRIVATE = "tf-names", "slim", "contrib", "private-imports"
+NO_SUCCESSOR = "no-successor"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of the tree means for one file's names."""
+
+    dialect: Dialect
+    is_upgraded: bool  # tf_upgrade_v2 seems to have written it.
+    in_graph_mode: bool
+    has_saver: bool  # Its program saves or restores variables by name.
+    has_estimator: bool
+    exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
+    first_uses: frozenset[str]  # `Outline.uses` before the run.
+
+
+class Steps(defaultdict[str, list[Callable[[], object]]]):
+    """Edits and reports, by the rule that makes them if it is selected."""
+
+    def add(self, rule: str, step: Callable[..., object], *given: object) -> None:
+        self[rule].append(partial(step, *given))
+
+
+@cache
+def rule_for(qualified: str) -> str:
+    """The rule that renames this name."""
+    name = f"{without_v1(qualified)}."
+    if name.startswith(("tensorflow.contrib.slim.", "tf_slim.")):
+        return SLIM
+    if name.startswith("tensorflow.contrib."):
+        return CONTRIB
+    return PRIVATE if name.startswith(("tensorflow.python.", "tensorflow.core.")) else TF_NAMES
+
+
+def short(qualified: str) -> str:
+    """As people write it: `tf.contrib.crf`."""
+    return "tf" + qualified.removeprefix(TF) if qualified.startswith(f"{TF}.") else qualified
+
+
+def note_rename(editor: Editor, at: ast.AST, old: str, new: str) -> None:
+    editor.note(at, Status.CONVERTED, f"{short(old)} is now {short(new)}.")

@@ -1,0 +1,304 @@
+"""Plans every change of name in one file.
+
+An import or alias is re-pointed at the closest successor of what it held. A use through it stays as
+written if it then reaches its own successor, and is spelled afresh if not.
+"""
+
+import ast
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
+from tfmigrate.codemods.analysis.catalog import TF, V1, Entry, Target
+from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.guards import is_guarded
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.scopes import Function
+
+from . import missing, successors
+from .bindings import Bindings
+from .steps import NO_SUCCESSOR, TF_NAMES, Steps, Surroundings, note_rename, rule_for, short
+from .successors import Choice
+
+_MODE_KEYS = {"TRAIN": "train", "EVAL": "eval", "PREDICT": "infer"}
+_READ_DIFFERENTLY = {
+    "nn.dropout": "TF1 reads its second argument as the share to keep, TF2 as the share to drop",
+    "image.resize": "TF1 and TF2 place the pixel centres differently",
+    "strings.split": "TF1 returns a sparse tensor, TF2 a ragged one",
+    "keras.layers.LSTM": "TF1 and TF2 default to different recurrent activations",
+    "keras.layers.GRU": "TF1 and TF2 default to different gates",
+}
+
+
+class _Use(NamedTuple):
+    """The start of a dotted expression, as far as the tables know it."""
+
+    node: ast.expr
+    call: ast.Call | None  # Of that node.
+    qualified: str
+    entry: Entry
+    held: str  # What the variable, or the attribute of another file, that it starts with holds.
+    written: list[str]  # The attributes after that.
+
+
+@cache
+def is_settled(qualified: str) -> bool:
+    """Whether the name is the same in both versions, as most are, and needs no closer look."""
+    public = qualified.removeprefix(f"{TF}.")
+    return (
+        public != qualified
+        and catalog.fate(public) == "same"
+        and not catalog.lookup(qualified).is_module
+        and catalog.signatures(public) is None
+        and successors.for_value(public, False, Dialect.TF1) == Target(TF, public)
+        and not public.startswith("keras")
+    )
+
+
+class Plan:
+    def __init__(self, editor: Editor, around: Surroundings) -> None:
+        self._editor, self._module, self._around = editor, editor.module, around
+        self.steps = steps = Steps(list)
+        self._bindings = Bindings(editor, around, steps)
+        self._estimator_uses: list[ast.AST] = []
+        self._is_mixed: dict[tuple[str, ast.AST | None], bool] = {}
+        for node, qualified in self._module.references:
+            if catalog.is_tensorflow(qualified):
+                self._plan_reference(node, qualified)
+            elif qualified == f"{missing.REMOVED}.name":
+                steps.add(NO_SUCCESSOR, missing.report_placeholder, editor, node)
+        self._bindings.plan()
+        if around.in_graph_mode and around.dialect is Dialect.TF1:
+            steps.add(NO_SUCCESSOR, missing.report_standalone_keras, editor)
+        uses = [*self._bindings.estimator_imports, *self._estimator_uses]
+        if around.has_estimator and uses:
+            steps.add(NO_SUCCESSOR, missing.report_estimator, editor, uses[0])
+
+    def _plan_reference(self, node: ast.Name | ast.Attribute, qualified: str) -> None:
+        chain: list[ast.expr] = [node]  # `a`, `a.b`, `a.b.c`.
+        while isinstance(chain[0], ast.Attribute):
+            chain.insert(0, chain[0].value)
+        if len(chain) > qualified.count(".") and is_settled(qualified):
+            self._bindings.kept.add(TF)  # Written from the root, and so not through an alias.
+            return
+        while not catalog.is_tensorflow(held := self._module.resolve(chain[0]) or ""):
+            del chain[0]
+        if type(node.ctx) is not ast.Load and len(chain) > 1:
+            qualified = qualified.rpartition(".")[0]
+        entry, parts, start = catalog.lookup(qualified), qualified.split("."), held.count(".") + 1
+        leaf, variable = chain[max(entry.length - start, 0)], getattr(chain[0], "id", "")
+        call, known = self._module.tree.call_of(leaf), parts[: entry.length]
+        use = _Use(leaf, call, ".".join(known), entry, held, known[start:])
+        if self._bindings.stays(qualified) or self._holds_several(variable, use):
+            is_bypassed = False
+        elif entry.is_gone:
+            is_bypassed = self._plan_missing(use, variable)
+        elif use.written or entry.is_module:
+            is_bypassed = self._plan_successor(use)
+        else:
+            is_bypassed, is_callee = False, call is not None and entry.length == start
+            if call and is_callee and entry.public and self._around.dialect is Dialect.TF1:
+                self._plan_labels(use, successors.drift(entry.public, call))
+        (self._bindings.bypassed if is_bypassed else self._bindings.kept).add(variable)
+
+    def _holds_several(self, variable: str, use: _Use) -> bool:
+        """After `net = nets.vgg` in one branch and another net in the next, a use is of either."""
+        module = self._module
+        if use.held == TF or module.scopes.is_bound_once(variable):
+            return False
+        key = variable, module.scopes.owner(variable, use.node)
+        if key not in self._is_mixed:
+            held = map(module.imported_by, module.scopes.bindings(variable, use.node))
+            known = [name for name in held if name and catalog.is_tensorflow(name)]
+            self._is_mixed[key] = len({catalog.lookup(name)[1:] for name in known}) > 1
+        return self._is_mixed[key]
+
+    @cached_property
+    def _supplied(self) -> set[str]:
+        """Names that the file supplies itself, as in `tf.mul = tf.multiply`."""
+        return {name for node, name in self._module.references if type(node.ctx) is ast.Store}
+
+    def _plan_missing(self, use: _Use, variable: str) -> bool:
+        """Returns whether the use no longer goes through its variable."""
+        module, node, name = self._module, use.node, use.qualified
+        if is_guarded(module, node) or name in self._supplied:
+            return False
+        if use.entry.is_module and self._bindings.drop_alias_later(node, name):
+            return True
+        holder = catalog.lookup(use.held)
+        has_placeholder = holder.is_gone and module.scopes.is_bound(variable)
+        if holder.is_module or not has_placeholder:
+            self.steps.add(NO_SUCCESSOR, missing.report_missing, self._editor, name, node)
+        # Left alone, the name must fail no sooner than it is needed, and be found by the next run.
+        held = self._bindings.target_of(use.held)
+        can_wait = use.call or not _runs_on_import(module, node)
+        is_harmless = can_wait or self._around.dialect is Dialect.TF2
+        if has_placeholder or (held and held.dotted == use.held and is_harmless):
+            return False
+        self.steps.add(NO_SUCCESSOR, self._write_placeholder, node, name)
+        return True
+
+    def _plan_successor(self, use: _Use) -> bool:
+        """Returns whether the use no longer goes through its variable."""
+        public, held = use.entry.public, self._bindings.target_of(use.held)
+        if public and catalog.is_estimator(public) and self._plan_estimator(use, public):
+            return True
+        reached = held.member(*use.written) if held else None
+        if public is None:
+            assert use.entry.target is not None
+            choice = Choice(use.entry.target)
+        elif layer := self._bindings.checkpoint_layer(public):
+            choice = Choice(layer)
+        elif self._is_through_v1(use, public, reached):
+            choice = self._choose_in_v1(use, public)
+        else:
+            choice = self._choose(use, public)
+        if use.entry.is_module and catalog.is_scattered(use.qualified) and self._escapes(use.node):
+            report = missing.report_scattered
+            self.steps.add(NO_SUCCESSOR, report, self._editor, use.qualified, use.node)
+        self._plan_labels(use, choice.labels)
+        if reached and catalog.are_same(reached, choice.target):
+            return False
+        self.steps.add(rule_for(use.qualified), self._write, use, choice)
+        return True
+
+    def _is_through_v1(self, use: _Use, public: str, reached: Target | None) -> bool:
+        if reached and reached.dotted == successors.in_v1(public).dotted:
+            return True
+        return use.held == V1 and not self._editor.imports.existing(TF, use.node)
+
+    def _choose_in_v1(self, use: _Use, public: str) -> Choice:
+        """The owner works through `compat.v1` here, which needs no native name."""
+        is_tf1 = self._around.dialect is Dialect.TF1
+        is_changed = is_tf1 and public == successors.STANDARDIZATION
+        if is_changed and (choice := self._choose(use, public)).target.module != TF:
+            return choice
+        labels = successors.drift(public, use.call) if is_tf1 and use.call else ()
+        return Choice(successors.in_v1(public), labels)
+
+    def _choose(self, use: _Use, public: str) -> Choice:
+        module, (node, call, qualified, entry, *_) = self._module, use
+        dialect = self._dialect(use, public)
+        if call and qualified.endswith("eager.Iterator") and is_builtin(module, "iter", node):
+            return Choice(Target("builtins", "iter"))
+        if entry.is_module and dialect is Dialect.TF1 and self._escapes(node, public):
+            return Choice(successors.in_v1(public))
+        if getattr(module.tree.parents[node], "attr", "") == "from_sparse_tensor_slices":
+            return Choice(successors.in_v1(public))  # TF2's Dataset lacks only this constructor.
+        if public == "Variable" and ".contrib" not in qualified and _is_type_test(module, node):
+            return Choice(Target(TF, public))  # Resource variables are no `compat.v1.Variable`.
+        if call is None or entry.is_module:
+            return Choice(successors.for_value(public, entry.is_module, dialect))
+        is_sure = dialect is not Dialect.UNKNOWN or public not in _READ_DIFFERENTLY
+        if public == "nn.dropout":
+            is_sure = len(call.args) < 2
+            if not is_sure:
+                is_upgraded = self._around.is_upgraded and rule_for(qualified) == TF_NAMES
+                dialect, is_sure = successors.dropout_dialect(call.args[1], dialect, is_upgraded)
+        if not is_sure:
+            self.steps.add(TF_NAMES, self._note_doubt, call, public, dialect)
+        return successors.for_call(module, public, call, dialect)
+
+    def _dialect(self, use: _Use, public: str) -> Dialect:
+        if rule_for(use.qualified) != TF_NAMES:
+            return Dialect.TF1
+        if public == "strings.split" and "tf.strings.split" not in self._around.first_uses:
+            return Dialect.TF2  # An earlier rule wrote it.
+        if public == "image.ResizeMethod" and _is_in_tf2_call(self._module, use.node):
+            return Dialect.TF2
+        return self._around.dialect
+
+    def _escapes(self, node: ast.expr, public: str = "a module") -> bool:
+        """Whether a module's members are picked at run time, as in `getattr(tf.train, name)`."""
+        parent = self._module.tree.parents[node]
+        if catalog.fate(public) == "new" or public.startswith("compat"):
+            return False
+        if isinstance(parent, ast.Attribute):
+            return parent.attr == "__dict__"
+        is_passed_on = bool(public) and not self._bindings.alias_of(node)
+        return is_passed_on or builtin_called(self._module, parent) == "getattr"
+
+    def _plan_estimator(self, use: _Use, public: str) -> bool:
+        """Code that never calls an Estimator must still import on a TensorFlow without one."""
+        parent, rule = self._module.tree.parents[use.node], rule_for(use.qualified)
+        key = getattr(parent, "attr", "") if public.endswith(".ModeKeys") else ""
+        on_import = not use.call and _runs_on_import(self._module, use.node)
+        if key in _MODE_KEYS and (on_import or not self._around.has_estimator):
+            self.steps.add(rule, self._write_mode, parent, key)
+            return True
+        self._estimator_uses.append(use.node)
+        if is_base := on_import and isinstance(parent, ast.ClassDef | ast.arguments):
+            name = successors.in_v1(public).dotted
+            self.steps.add(rule, self._write_placeholder, use.node, name)
+            self.steps.add(rule, note_rename, self._editor, use.node, use.qualified, name)
+        return is_base
+
+    def _plan_labels(self, use: _Use, labels: successors.Labels) -> None:
+        for argument, keyword in labels:
+            self.steps.add(rule_for(use.qualified), self._write_label, use, argument, keyword)
+
+    def _write(self, use: _Use, choice: Choice) -> None:
+        editor, call = self._editor, use.call
+        note_rename(editor, use.node, use.qualified, choice.target.dotted)
+        if not (call and choice.dtype):
+            self._bindings.write(use.node, choice.target)
+            return
+        dtype = f"{editor.imports.tf(call)}.{choice.dtype}"
+        if call.lineno == call.end_lineno:  # It has no layout to keep, which spares libcst.
+            cast = self._bindings.spell(choice.target, call)
+            editor.rewrite(call, "{}({}, {})", cast, call.args[0], dtype)
+        else:
+            self._bindings.write(use.node, choice.target)
+            editor.arguments(call).add(dtype)
+
+    def _write_label(self, use: _Use, argument: ast.expr | ast.keyword, keyword: str) -> None:
+        assert use.call is not None
+        if isinstance(argument, ast.keyword):
+            self._editor.rename(argument, keyword)
+        else:
+            self._editor.arguments(use.call).label(argument, keyword)
+        message = f"{short(use.qualified)} now takes this argument as {keyword}=."
+        self._editor.note(use.node, Status.CONVERTED, message)
+
+    def _write_mode(self, node: ast.expr, key: str) -> None:
+        self._editor.write(node, self._editor.string(_MODE_KEYS[key], node))
+        note_rename(self._editor, node, f"ModeKeys.{key}", repr(_MODE_KEYS[key]))
+
+    def _write_placeholder(self, node: ast.expr, qualified: str) -> None:
+        self._editor.write(node, missing.placeholder(self._editor, qualified, node))
+
+    def _note_doubt(self, call: ast.Call, public: str, dialect: Dialect) -> None:
+        taken, other, spelling = "TF2", "TF1", "tf.compat.v1"
+        if dialect is Dialect.TF1:
+            taken, other, spelling = "TF1", "TF2", "tf.compat.v2"
+        message = (
+            f"tf.{public} keeps its {taken} meaning, though the code does not show which version "
+            f"it is for: {_READ_DIFFERENTLY[public]}."
+        )
+        fix = f"If this was written for {other}, call {spelling}.{public}."
+        self._editor.note(call, Status.CHANGED, message, fix)
+
+
+def _runs_on_import(module: Module, node: ast.AST) -> bool:
+    scope = module.scopes.of(node)
+    while not isinstance(scope, Function | ast.Lambda | ast.Module):
+        scope = module.scopes.of(scope)
+    return isinstance(scope, ast.Module)
+
+
+def _is_in_tf2_call(module: Module, node: ast.expr) -> bool:
+    call = next((n for n in module.tree.ancestors(node) if isinstance(n, ast.Call)), None)
+    return call is not None and (
+        any(keyword.arg == "antialias" for keyword in call.keywords)
+        or catalog.fate(module.api(call.func).removeprefix("tf.")) == "new"
+    )
+
+
+def _is_type_test(module: Module, node: ast.expr) -> bool:
+    parent = module.tree.parents[node]
+    parent = module.tree.parents[parent] if isinstance(parent, ast.Tuple) else parent
+    is_annotation = isinstance(parent, ast.arg | ast.FunctionDef)
+    return is_annotation or builtin_called(module, parent) in ("isinstance", "issubclass")
