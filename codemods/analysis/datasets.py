@@ -2,13 +2,26 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 
+ONE_SHOT = "make_one_shot_iterator"
 _SAME_ELEMENTS = {"batch", "padded_batch", "unbatch", "shuffle", "repeat", "prefetch", "cache"}
 _SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
 _GIVES_TENSORS = ("Dataset.range", "RecordDataset", "TextLineDataset")
+
+
+def iterated_dataset(call: Place, maker: str = ONE_SHOT) -> Place | None:
+    """`dataset`, for `dataset.maker()` and for TensorFlow's `maker(dataset)`."""
+    if call.called_method == maker:
+        return call.receiver
+    is_maker = call.called_api.startswith("tf.") and call.called_api.endswith(f".{maker}")
+    if is_maker and isinstance(call.node, ast.Call):
+        dataset = argument_at(call.node, 0, "dataset")
+        return call.at(dataset) if dataset else None
+    return None
 
 
 def building_calls(facts: Facts, dataset: Place) -> list[Place]:

@@ -40,6 +40,19 @@ def is_settled(value: Place) -> bool:
     return set(final) <= set(value.flow.reaching(value.node))
 
 
+def is_rebound(name: Place, later: Place) -> bool:
+    """Whether a variable can be assigned after this mention, and before a later statement runs."""
+    assert isinstance(name.node, ast.Name)
+    tree, scopes = name.module.tree, name.module.scopes
+    loops = [node for node in tree.ancestors(later.node) if isinstance(node, ast.For | ast.While)]
+    end = ((loops[-1].end_lineno or 0) + 1, 0) if loops else position(later.statement)
+    bindings = scopes.bindings(name.node.id, name.node)
+    # The targets of the mention's own statement stand before it, and are assigned after it.
+    others = (position(binding) for binding in bindings if binding is not name.node)
+    start = position(name.statement)
+    return scopes.is_shared(name.node.id) or any(start <= other < end for other in others)
+
+
 def surely_assigned(statements: list[ast.stmt]) -> set[str] | None:
     """The names that have a value however control reaches the end; None if it never does."""
     names: set[str] = set()

@@ -16,6 +16,9 @@ from tfmigrate.codemods.syntax.module import Module, Span
 from tfmigrate.codemods.syntax.splicing import Edit
 from tfmigrate.codemods.syntax.tokens import comments_in, reindent
 
+_CODE = r"=|\w\(|\w\w\.\w"
+_FULL_LINE = 55  # Characters of a comment whose author may have run out of room.
+
 
 @dataclass
 class _Change:
@@ -34,6 +37,7 @@ class _Change:
     is_emptied: bool = False  # Unwrapped, and no code is left of its block.
     loses_comments: bool = False  # Those that touch it from above.
     loses_gap: bool = False  # The blank lines above those.
+    stale_comments: list[str] = field(default_factory=list)
 
     @property
     def adds_code(self) -> bool:
@@ -79,23 +83,42 @@ class Statements:
 
         A block that would be empty gets `pass`, and an empty `finally` goes.
         """
-        change, module = self._of(statement), self._module
-        change.is_removed = True
-        if stale and layout.owns_its_lines(module, statement):
-            start, end = layout.line_span(module, statement)
-            above = module.text[layout.comment_start(module, statement) : start]
-            change.loses_comments = bool(stale.search(above))
-            self.stale_comments += comments_in(above) if change.loses_comments else []
-            self.stale_comments += filter(stale.search, comments_in(module.text[start:end]))
+        self._of(statement).is_removed = True
+        if stale:
+            self._drop_comments(statement, layout.line_span(self._module, statement), stale)
+
+    def _drop_comments(self, statement: ast.stmt, own: Span, stale: re.Pattern[str]) -> None:
+        """Drops the sentences above the statement, and the comments on its lines, that match.
+
+        A comment that holds code is never plainly about one thing, and stays.
+        """
+
+        def is_stale(*lines: str) -> bool:
+            return any(map(stale.search, lines)) and not re.search(_CODE, " ".join(lines))
+
+        module, change = self._module, self._of(statement)
+        above = comments_in(module.text[layout.comment_start(module, statement) : own[0]])
+        change.stale_comments = [c for lines in _sentences(above) if is_stale(*lines) for c in lines]
+        change.loses_comments |= bool(above) and change.stale_comments == above
+        self.stale_comments += change.stale_comments
+        self.stale_comments += filter(is_stale, comments_in(module.text[slice(*own)]))
 
     def take_away(self, statement: ast.stmt) -> None:
         """Removes a statement with the comments above it, since it goes somewhere else."""
         change = self._of(statement)
         change.is_removed = change.is_moved = change.loses_comments = True
 
-    def unwrap(self, statement: ast.With | ast.For | ast.While | ast.If) -> None:
+    def unwrap(
+        self,
+        statement: ast.With | ast.For | ast.While | ast.If,
+        stale: re.Pattern[str] | None = None,
+    ) -> None:
         """Puts its block, moved out one level, in place of a statement that has no `else`."""
         self._of(statement).is_unwrapped = True
+        if stale:
+            module = self._module
+            header = layout.line_span(module, statement)[0], _line_start(module, statement.body[0])
+            self._drop_comments(statement, header, stale)
 
     def remove_handler(self, handler: ast.ExceptHandler) -> None:
         """Removes an `except` clause, and the `try` if that was its only purpose."""
@@ -251,7 +274,7 @@ class _Planner:
         pieces: list[Span] = [(lead, comments), (comments, start), (start, end)]
         if change.is_unwrapped and not change.is_removed:
             body = vars(statement)["body"]
-            inside = self._line_start(body[0])
+            inside = _line_start(module, body[0])
             pieces[2:] = [(inside, end), (start, inside)]
         ending = layout.ending(module, statement)
 
@@ -260,16 +283,9 @@ class _Planner:
 
         return Edit(lead, end, partial(self._with_ending, end, lines), change.rule, pieces)
 
-    def _line_start(self, statement: ast.stmt) -> int:
-        """Where the first statement of a line begins, with all that leads up to it."""
-        module = self._module
-        if not layout.follows_header(module, statement):
-            return layout.lead_start(module, statement)
-        return module.text.rindex(":", 0, module.span(statement)[0]) + 1
-
     def _shared_line(self, mates: list[ast.stmt], rule: str) -> Edit:
         module = self._module
-        lead, start = self._line_start(mates[0]), module.span(mates[0])[0]
+        lead, start = _line_start(module, mates[0]), module.span(mates[0])[0]
         end, indent = layout.line_span(module, mates[-1])[1], layout.indent_of(module, mates[0])
         is_body = layout.follows_header(module, mates[0])
         _, comments, line = (lead,) * 3 if is_body else self._lead(mates[0])
@@ -317,8 +333,27 @@ class _Planner:
             blank = "\n" * change.gap
             above = ("" if statement in self._opens_block else blank) + above
             gap = blank + gap.lstrip("\n")
-        comments = indented(change.leading) + ("" if change.loses_comments else comments)
+        rows = [] if change.loses_comments else comments.splitlines(keepends=True)
+        rows = [row for row in rows if row.lstrip().rstrip("\n") not in change.stale_comments]
+        comments = indented(change.leading) + "".join(rows)
         return above + gap + comments + indented(change.before) + code + indented(change.after)
+
+
+def _line_start(module: Module, statement: ast.stmt) -> int:
+    """Where the first statement of a line begins, with all that leads up to it."""
+    if not layout.follows_header(module, statement):
+        return layout.lead_start(module, statement)
+    return module.text.rindex(":", 0, module.span(statement)[0]) + 1
+
+
+def _sentences(comments: list[str]) -> list[list[str]]:
+    """Groups lines of comment. One that is full and has no stop goes on in the next."""
+    sentences: list[list[str]] = [[]]
+    for comment in comments:
+        sentences[-1].append(comment)
+        if len(comment) < _FULL_LINE or comment.rstrip().endswith(tuple(".!?)。")):
+            sentences.append([])
+    return sentences
 
 
 def _only_comments(indent: str, code: str) -> str:

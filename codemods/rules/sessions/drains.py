@@ -1,192 +1,218 @@
-"""Recognises a Session that does nothing but fetch the elements of one-shot iterators."""
+"""Recognises drains: Sessions that do nothing but fetch the elements of one-shot iterators.
+
+This only reads. Where the code is no drain, it raises `NeedsGraph`.
+"""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
-from tfmigrate.codemods.analysis.arguments import given_values
+from tfmigrate.codemods.analysis.arguments import argument_at, given_values
+from tfmigrate.codemods.analysis.datasets import iterated_dataset
 from tfmigrate.codemods.analysis.effects import is_fetch
+from tfmigrate.codemods.analysis.exports import private_reads
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.repetition import is_unconditional, repeats
-from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.analysis.repetition import is_rebound, is_unconditional, repeats
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.module import Module
 
-_INITIALIZERS = ("_variables_initializer", "initialize_all_variables", "initialize_local_variables")
-_PASSES_THROUGH = ast.List | ast.Tuple | ast.Dict | ast.Subscript
+T = TypeVar("T")
+
+SESSIONS = ("tf.Session", "tf.InteractiveSession")
+GRAPH_MAKERS = ("tf.Graph", "tf.reset_default_graph")
+INITIALIZERS = (
+    *("tf.global_variables_initializer", "tf.initialize_all_variables"),
+    *("tf.local_variables_initializer", "tf.initialize_local_variables"),
+)
 
 
-class NotADrainError(Exception):
-    pass
+class NeedsGraph(Exception):
+    """The program does more than drain data, or may do so."""
 
 
-def require(condition: object) -> None:
-    if not condition:
-        raise NotADrainError
+def require(value: T | None) -> T:
+    if value is None or value is False or value == []:
+        raise NeedsGraph
+    return value
 
 
-@dataclass
-class Element:
+class Element(NamedTuple):
     """One `get_next()` call."""
 
     call: Place
-    maker: Place  # The `make_one_shot_iterator` call.
-    dataset: ast.expr
+    maker: Place  # The call that made the iterator.
+    dataset: Place
     target: ast.expr | None  # None if the call stands inside the fetch.
     is_listed: bool  # `target = list(iterator.get_next())`
 
 
-@dataclass
-class Fetch:
+class Fetch(NamedTuple):
     call: Place
     fetched: ast.expr
-    elements: list[Element] = field(default_factory=list)
+    leaves: dict[ast.AST, Element]  # The names and `get_next()` calls in what is fetched.
+
+    @property
+    def elements(self) -> list[Element]:
+        return list(dict.fromkeys(self.leaves.values()))
 
 
 @dataclass
 class Drain:
     session: Place
-    fetches: list[Fetch]
-    elements: list[Element]
-    needless: set[ast.stmt]  # Initializers, and `close()`.
+    fetches: list[Fetch] = field(default_factory=list)
+    needless: list[ast.stmt] = field(default_factory=list)  # Initializers, and `close()`.
+
+    @property
+    def elements(self) -> list[Element]:
+        return list(dict.fromkeys(e for fetch in self.fetches for e in fetch.elements))
 
 
-def iterator_makers(module: Module) -> list[Place]:
-    attributes = (a for a in module.tree.nodes(ast.Attribute) if a.attr == "make_one_shot_iterator")
-    return [Place(module, call) for a in attributes if (call := module.tree.call_of(a))]
+def calls_in(module: Module) -> list[Place]:
+    return [Place(module, call) for call in module.tree.nodes(ast.Call)]
 
 
-def dataset_of(maker: Place) -> ast.expr:
-    call = maker.node
-    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-    dataset = (
-        (given_values(call, ["dataset"]) or {}).get("dataset")
-        if maker.called_api
-        else call.func.value
-    )
-    require(dataset)
-    assert dataset is not None
-    return dataset
+def drains_in(facts: Facts, module: Module) -> list[Drain]:
+    """Each Session of the module."""
+    calls = calls_in(module)
+    drains = {call.statement: Drain(call) for call in calls if call.called_api in SESSIONS}
+    interactive = {d.session.body: d for s, d in drains.items() if not isinstance(s, ast.With)}
+    for drain in drains.values():
+        _add_uses(facts, drain)
+    for call in calls:
+        if is_fetch(call) and _arguments(call) == {}:  # It runs in the default Session.
+            around = (drains[a] for a in module.tree.ancestors(call.node) if a in drains)
+            if default := next(around, interactive.get(call.body)):
+                _add_run(facts, default, call, call.receiver)
+    for drain in drains.values():
+        _check_elements(facts, drain)
+    return list(drains.values())
 
 
-def uses_of(value: Place) -> list[Place]:
-    """The reads of the variables that the value is assigned to, which nothing else may set."""
-    statement = value.parent
-    if isinstance(statement, ast.withitem):
-        statement = value.statement
-    require(
-        isinstance(statement, ast.Assign | ast.With)
-        and len(getattr(statement, "targets", "1")) == 1
-    )
-    definitions = value.flow.definitions[statement]  # type: ignore[index]
-    reads = [read for definition in definitions for read in definition.reads]
-    require(all("." not in d.variable and not d.mutates for d in definitions))
-    require(all(len(read.definitions) == 1 for read in reads))
-    uses = list(dict.fromkeys(value.at(read.node) for read in reads))
-    require(all(use.body is value.body for use in uses))
-    return uses
-
-
-def _method_call(use: Place) -> Place:
-    call = use.module.tree.call_of(use.parent or use.node)
-    require(call and isinstance(use.parent, ast.Attribute))
-    return use.at(call or use.node)
-
-
-def read_drain(session: Place) -> Drain:
-    module = session.module
-    drain = Drain(session, [], [], set())
-    require(not repeats(session) and layout.owns_its_lines(module, session.statement))
-    if isinstance(block := session.statement, ast.With):
-        require(len(block.items) == 1 and layout.owns_its_lines(module, block.body[0]))
-    for use in uses_of(session):
-        if isinstance(use.parent, ast.keyword) and use.parent.arg == "session":
-            continue
-        call = _method_call(use)
-        if call.called_method == "close":
-            require(isinstance(call.parent, ast.Expr))
-            drain.needless.add(call.statement)
+def graph_statements(module: Module) -> list[ast.stmt]:
+    """The statements that only open or reset a Session or a graph."""
+    openers = [call for call in calls_in(module) if call.called_api in (*SESSIONS, *GRAPH_MAKERS)]
+    for call in openers:
+        if isinstance(block := call.statement, ast.With):
+            require(all(_is_opener(call.at(item)) for item in block.items))
         else:
-            require(call.called_method == "run")
-            arguments = given_values(call.node, ["fetches", "feed_dict"]) or {}  # type: ignore[arg-type]
-            require(arguments.keys() == {"fetches"})
-            _add_run(drain, call, arguments["fetches"])
-    for call in (session.at(node) for node in ast.walk(_reach(session)) if type(node) is ast.Call):
-        is_known = any(call == f.call for f in drain.fetches) or call.statement in drain.needless
-        if is_fetch(call) and not is_known and not getattr(call.node, "args", None):
-            _add_run(drain, call, call.node.func.value)  # type: ignore[attr-defined]
-    fetched = {node for fetch in drain.fetches for node in ast.walk(fetch.fetched)}
-    for maker in iterator_makers(module):
-        if maker.body is session.body and not fetched.isdisjoint(_forward(maker)):
-            _add_elements(drain, maker)
-    require(drain.fetches and all(fetch.elements for fetch in drain.fetches))
-    return drain
+            require(call.called_api in SESSIONS or isinstance(call.parent, ast.Expr))
+    return list(dict.fromkeys(call.statement for call in openers))
 
 
-def _reach(session: Place) -> ast.AST:
-    """The code in which `tensor.eval()` means this Session."""
-    return session.statement if isinstance(session.statement, ast.With) else session.body
+def _is_opener(item: Place) -> bool:
+    match item.node:
+        case ast.withitem(ast.Call(ast.Attribute(graph, "as_default")), None):
+            return item.at(graph).called_api == "tf.Graph"
+    return item.at(vars(item.node)["context_expr"]).called_api in SESSIONS
 
 
-def _forward(maker: Place) -> list[ast.AST]:
-    """The mentions of an iterator, and of whatever is assigned from them."""
-    nodes = [maker.node]
-    for node in nodes:
-        statement = maker.at(node).statement
-        if not any(is_fetch(maker.at(outer)) for outer in maker.module.tree.ancestors(node)):
-            reads = (read for d in maker.flow.definitions[statement] for read in d.reads)
-            nodes += [read.node for read in reads if read.node not in nodes]
-    return nodes
+def _arguments(call: Place, *parameters: str) -> dict[str, ast.expr] | None:
+    """None if the call has more positional arguments than these, or hides some."""
+    if isinstance(call.node, ast.Call) and len(call.node.args) <= len(parameters):
+        return given_values(call.node, parameters)
+    return None
 
 
-def _add_run(drain: Drain, call: Place, fetched: ast.expr) -> None:
+def _local_reads(facts: Facts, value: Place) -> list[Place]:
+    reads = private_reads(facts, value)
+    require(reads is not None and all(read.body is value.body for read in reads))
+    return reads or []
+
+
+def _add_uses(facts: Facts, drain: Drain) -> None:
+    """Takes in the calls that name the Session."""
+    session, parents = drain.session, drain.session.module.tree.parents
+    assert isinstance(session.node, ast.Call)
+    require(not repeats(session) and not argument_at(session.node, 0, "target"))
+    for read in _local_reads(facts, session):
+        call = read.at(parents[parents[read.node]])
+        match read.parent, call.called_method, _arguments(call, "fetches"):
+            case ast.Attribute(), "close", _ if isinstance(call.parent, ast.Expr):
+                drain.needless.append(call.statement)
+            case ast.Attribute(), "run", {"fetches": fetched, **others} if not others:
+                _add_run(facts, drain, call, call.at(fetched))
+            case ast.keyword("session"), "run" | "eval", {**given} if len(given) == 1:
+                _add_run(facts, drain, call, call.receiver)
+            case _:
+                raise NeedsGraph
+
+
+def _add_run(facts: Facts, drain: Drain, call: Place, fetched: Place) -> None:
     require(call.body is drain.session.body)
-    statements = _initializer_statements(call.at(fetched))
-    if statements is None:
-        require(is_unconditional(call) and layout.owns_its_lines(call.module, call.statement))
-        drain.fetches.append(Fetch(call, fetched))
-    else:
+    assignments = _initializer_assignments(fetched)
+    if assignments is not None:
         require(isinstance(call.parent, ast.Expr))
-        drain.needless |= {call.statement, *statements}
+        drain.needless += [call.statement, *assignments]
+    elif isinstance(fetched.node, ast.expr):
+        require(is_unconditional(call))
+        leaves = {leaf.node: _element(leaf) for leaf in require(list(_leaves(facts, fetched)))}
+        drain.fetches.append(Fetch(call, fetched.node, leaves))
 
 
-def _initializer_statements(value: Place) -> list[ast.stmt] | None:
+def _assigned(name: Place) -> Place | None:
+    """The right-hand side of the one assignment that reaches a variable."""
+    reaching = name.flow.reaching(name.node) if isinstance(name.node, ast.Name) else []
+    match [definition.statement for definition in reaching if definition.node]:
+        case [ast.Assign(_, value)]:
+            return name.at(value)
+    return None
+
+
+def _initializer_assignments(value: Place) -> list[ast.stmt] | None:
     """The assignments behind a value that only initialises variables; None for any other."""
-    node = value.node
-    if value.called_api.endswith(_INITIALIZERS):
-        return []
-    if isinstance(node, ast.Name):
-        reaching = value.flow.reaching(node)
-        assigned = (
-            value.module.assigned_value(reaching[0].node or node) if len(reaching) == 1 else None
-        )
-        inner = _initializer_statements(value.at(assigned)) if assigned else None
-        return None if inner is None or not assigned else [value.at(assigned).statement, *inner]
-    parts = getattr(node, "args" if value.called_api == "tf.group" else "elts", None)
-    found = [_initializer_statements(value.at(part)) for part in parts or []]
-    return [s for part in found for s in part or []] if found and None not in found else None
+    assignments, pending = [], [value]
+    for part in pending:
+        items = getattr(part.node, "args" if part.called_api == "tf.group" else "elts", None)
+        if items:
+            pending += map(part.at, items)
+        elif (assigned := _assigned(part)) and assigned not in pending:
+            assignments.append(assigned.statement)
+            pending.append(assigned)
+        elif part.called_api not in INITIALIZERS:
+            return None
+    return assignments
 
 
-def _add_elements(drain: Drain, maker: Place) -> None:
+def _leaves(facts: Facts, fetched: Place) -> Iterator[Place]:
+    match fetched.node:
+        case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
+            yield from (leaf for part in parts for leaf in _leaves(facts, fetched.at(part)))
+        case ast.Subscript(whole, index):
+            indices = (n for n in ast.walk(index) if isinstance(n, ast.Name | ast.Call))
+            require(all(Kind.TENSOR not in facts.types.of(fetched.at(n)).kinds for n in indices))
+            yield from _leaves(facts, fetched.at(whole))
+        case _:
+            yield fetched
+
+
+def _element(leaf: Place) -> Element:
+    """Any other tensor would be computed once, where the Session computed it at each fetch."""
+    value = _assigned(leaf) or leaf
+    target = None if value is leaf else vars(value.statement)["targets"][0]
+    listed = (_arguments(value, "items") or {}).get("items") if target else None
+    call = value.at(listed) if listed and value.called_builtin == "list" else value
+    require(call.called_method == "get_next")
+    maker = require(_assigned(call.receiver) or (call.receiver if target else None))
     require(not repeats(maker))
-    is_chained = isinstance(maker.parent, ast.Attribute)
-    for use in [maker] if is_chained else uses_of(maker):
-        call = _method_call(use)
-        require(call.called_method == "get_next")
-        around = call.at(call.parent or call.node)
-        value = around if around.called_builtin == "list" else call
-        target = value.parent.targets[0] if isinstance(value.parent, ast.Assign) else None
-        element = Element(call, maker, dataset_of(maker), target, is_listed=value is around)
-        require(target is not None or not is_chained)
-        require(layout.owns_its_lines(call.module, call.statement))
-        drain.elements.append(element)
-        for mention in uses_of(value) if target else [call]:
-            fetch = _fetch_around(drain, mention)
-            fetch.elements += [] if element in fetch.elements else [element]
+    return Element(call, maker, require(iterated_dataset(maker)), target, call is not value)
 
 
-def _fetch_around(drain: Drain, mention: Place) -> Fetch:
-    for node in [mention.node, *mention.module.tree.ancestors(mention.node)]:
-        require(node is mention.node or isinstance(node, _PASSES_THROUGH))
-        for fetch in drain.fetches:
-            if fetch.fetched is node:
-                return fetch
-    raise NotADrainError
+def _check_elements(facts: Facts, drain: Drain) -> None:
+    """Nothing else may use the iterators and elements, and each fetch can take its own."""
+    elements = require(drain.elements)
+    known = {leaf for fetch in drain.fetches for leaf in fetch.leaves}
+    known |= {element.call.receiver.node for element in elements}
+    values = [e.maker for e in elements if isinstance(e.maker.parent, ast.Assign)]
+    values += [e.call.at(vars(e.call.statement)["value"]) for e in elements if e.target]
+    require(all(read.node in known for value in values for read in _local_reads(facts, value)))
+    pulls = [
+        (f.call.statement, maker) for f in drain.fetches for maker in {e.maker for e in f.elements}
+    ]
+    require(len(set(pulls)) == len(pulls))
+    for fetch in drain.fetches:
+        # Taking the next element assigns all of its names again.
+        names = (n for e in fetch.elements if e.target for n in ast.walk(e.target))
+        used = (fetch.call.at(n) for n in names if isinstance(n, ast.Name) and n.id != "_")
+        require(not any(is_rebound(name, fetch.call) for name in used))

@@ -63,6 +63,26 @@ def test_only_stale_comments_go_with_their_statements():
     e.gives("a\n\n# Keep me.\nd\n")
 
 
+def test_a_stale_sentence_goes_whole_and_takes_no_other_along():
+    e = Editing("""
+        first
+        # The order matters.
+        # Start the threads now, since without them the first call below
+        # would wait for ever.
+        # stop(threads)
+        a; b  # Two threads.
+        # Join the threads.
+        with c:  # In a thread.
+            d  # One thread is enough.
+    """)
+    e.statements.remove(e.statement("a"), re.compile("thread"))
+    e.statements.unwrap(e.statement("with"), re.compile("thread"))
+    e.gives(
+        "first\n# The order matters.\n# stop(threads)\n"
+        "b  # Two threads.\nd  # One thread is enough.\n"
+    )
+
+
 def test_an_emptied_finally_goes_and_so_does_a_try_with_nothing_else():
     e = Editing("""
         try:
