@@ -12,6 +12,12 @@ from tfmigrate.codemods.syntax.tree import dotted, position
 _REPEATING = ast.For | ast.While | Comprehension | ast.Lambda | Function
 
 
+def active(block: list[ast.stmt]) -> list[ast.stmt]:
+    """The statements that do something: all but `pass`, and strings that serve as comments."""
+    values = ((s, s.value if isinstance(s, ast.Expr) else s) for s in block)
+    return [s for s, value in values if not isinstance(value, ast.Pass | ast.Constant)]
+
+
 def repeats(use: Place, definition: ast.AST | None = None) -> bool:
     """Whether the use can run again without the definition running again."""
     tree = use.module.tree

@@ -98,7 +98,9 @@ class Statements:
 
         module, change = self._module, self._of(statement)
         above = comments_in(module.text[layout.comment_start(module, statement) : own[0]])
-        change.stale_comments = [c for lines in _sentences(above) if is_stale(*lines) for c in lines]
+        change.stale_comments = [
+            c for lines in _sentences(above) if is_stale(*lines) for c in lines
+        ]
         change.loses_comments |= bool(above) and change.stale_comments == above
         self.stale_comments += change.stale_comments
         self.stale_comments += filter(is_stale, comments_in(module.text[slice(*own)]))

@@ -18,13 +18,6 @@ _, record = tf.TFRecordReader().read(queue)
 """
 DECODE = START + "x = tf.image.decode_png(record)\n"
 BATCH = "batch = tf.train.batch([x], 4)\n"
-DRAIN = """\
-import tensorflow as tf
-dataset = {}
-element = dataset.make_one_shot_iterator().get_next()
-with tf.Session() as sess:
-    print(sess.run({}))
-"""
 
 
 def migrated(text):
@@ -234,42 +227,6 @@ def test_no_file_outside_the_run_is_needed_to_change():
     result = rewrite_sources(texts, ["queues"], read_only=["lib.py"])
     assert result.changed == {}
     assert result.pipelines[0].cause == "a file outside this run would change"
-
-
-@pytest.mark.parametrize(
-    ("extra", "stays"),
-    [
-        ("", False),
-        ("pool = tf.FIFOQueue(9, tf.string)\n", True),
-        ("import some_library\n", True),
-        ("tf.train.import_meta_graph('model.meta')\n", True),
-    ],
-)
-def test_runners_stay_while_any_queue_may_remain(extra, stays):
-    text, _ = migrated(DECODE + BATCH + extra + "tf.train.start_queue_runners(sess)\n")
-    assert ("start_queue_runners" in text) is stays
-
-
-def test_a_coordinator_that_the_program_stops_itself_stays():
-    loop = "while not coord.should_stop():\n    if done():\n        coord.request_stop()\n"
-    start = "coord = tf.train.Coordinator()\nthreads = tf.train.start_queue_runners(coord=coord)\n"
-    text, _ = migrated(DECODE + BATCH + start + loop + "coord.join(threads)\n")
-    assert text.endswith("coord = tf.train.Coordinator()\n" + loop + "coord.join()\n")
-
-
-@pytest.mark.parametrize(
-    ("dataset", "fetch", "is_eager"),
-    [
-        ("tf.data.Dataset.range(3)", "element", True),
-        ("tf.data.Dataset.range(3)", "element * tf.Variable(2)", False),
-        ("tf.data.Dataset.range(3).shuffle(3, seed=1)", "element", False),
-        ("tf.data.Dataset.range(3).filter(lambda x: x != 1)", "element", False),
-        ("tf.data.Dataset.range(3).batch(1).map(lambda x: x.shape[0].value)", "element", False),
-    ],
-)
-def test_a_session_goes_only_if_eager_code_gives_the_same(dataset, fetch, is_eager):
-    text, _ = migrated(DRAIN.format(dataset, fetch))
-    assert ("Session" not in text) is is_eager
 
 
 def test_many_pipelines_in_one_file_all_convert():

@@ -3,7 +3,8 @@
 import ast
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.repetition import repeats
+from tfmigrate.codemods.analysis.control_flow import JUMPS
+from tfmigrate.codemods.analysis.repetition import active, repeats
 
 from .drains import Drain
 
@@ -25,25 +26,26 @@ def loop_of(drain: Drain) -> DrainLoop | None:
     if drain.elements[0].is_listed and not (is_unpacked and fetch.parent is first):
         return None
     match parents[first], parents.get(parents[first]):
-        case ast.While() as loop, ast.Try([only], [handler], []) if only is loop:
-            at_end = handler.body
-        case ast.Try(_, [handler], [], []) as guard, ast.While() as loop if loop.body[0] is guard:
-            *at_end, last = handler.body
-            if not isinstance(last, ast.Break):
+        case ast.While(_, steps) as loop, ast.Try(body, [handler], []) if active(body) == [loop]:
+            exits = []
+        case ast.Try(steps, [handler], [], []) as guard, ast.While(_, body) as loop:
+            exits = active(handler.body)[-1:]
+            if active(body)[0] is not guard or list(map(type, exits)) != [ast.Break]:
                 return None
         case _:
             return None
-    at_end = [s for s in at_end if not isinstance(s, ast.Pass) and s not in drain.needless]
-    leaves_early = any(type(n) is ast.Break and n not in handler.body for n in ast.walk(loop))
-    jumps = (
-        n for s in at_end for n in ast.walk(s) if type(n) in (ast.Raise, ast.Continue, ast.Break)
-    )
+    at_end = [
+        s for s in handler.body if s not in exits + drain.needless and type(s) is not ast.Pass
+    ]
+    leaves_early = any(type(node) is ast.Break and node not in exits for node in ast.walk(loop))
+    jumps = (node for s in at_end for node in ast.walk(s) if isinstance(node, JUMPS))
     is_endless = isinstance(loop.test, ast.Constant) and loop.test.value and not loop.orelse
     caught = fetch.module.api(handler.type) if handler.type and not handler.name else ""
     fits = (
         is_endless
         and caught.endswith(".OutOfRangeError")
-        and vars(parents[first])["body"][0] is first
-        and not (repeats(fetch.at(loop)) or any(jumps) or (leaves_early and at_end))
+        and active(steps)[:1] == [first]
+        and all(isinstance(jump, ast.Return) for jump in jumps)
+        and not (repeats(fetch.at(loop)) or (leaves_early and active(at_end)))
     )
     return DrainLoop(loop, handler, at_end) if fits else None

@@ -7,6 +7,7 @@ from tfmigrate.codemods.analysis.datasets import ONE_SHOT, iterated_dataset
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.repetition import active
 from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
@@ -82,7 +83,7 @@ def _every_call(facts: Facts, function: Place, returns: int) -> list[Place]:
 
 def _returning_statements(maker: Place) -> list[ast.stmt]:
     """The statements from making the iterator to returning its element, if that is all they do."""
-    block = maker.module.tree.block(maker.statement)
+    block = active(maker.module.tree.block(maker.statement))
     *steps, last = ending = block[block.index(maker.statement) :]
     node, pulls = last.value if isinstance(last, ast.Return) else None, 0
     while node is not maker.node:

@@ -9,6 +9,7 @@ from tfmigrate.codemods.analysis.exports import private_reads
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.repetition import active
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 from tfmigrate.codemods.syntax.editor import Editor
@@ -109,13 +110,13 @@ class _Removal:
                     self._editor.write(start.node, "[]")
             case ast.With([ast.withitem(start.node, None)]) as block if api == _SLIM_START:
                 self._editor.statements.unwrap(block, self._stale)
-            case ast.For(body=[ast.Expr(step)], orelse=[]) as loop if api == _COLLECTION:
+            case loop if api == _COLLECTION and (step := _only_step(start.at(loop))):
                 # The step is `threads.extend(runner.create_threads(...))`, or only the inner call.
-                methods = {start.at(node).called_method for node in ast.walk(step)}
+                methods = {start.at(node).called_method for node in ast.walk(step.node)}
                 if methods - {"extend", ""} != {"create_threads"}:
                     return False
                 self._remove(loop)
-                threads = self._facts.values.origin(start.at(step).receiver)
+                threads = self._facts.values.origin(step.receiver)
                 if threads and isinstance(threads.node, ast.List) and not threads.node.elts:
                     self._drop_list(threads)
             case _:
@@ -183,10 +184,16 @@ def _is_joined(threads: Place) -> bool:
 
 def _is_joined_singly(threads: Place) -> bool:
     """`for thread in threads: thread.join()`"""
-    match threads.parent:
-        case ast.For(_, _, [ast.Expr(step)], []):
-            return threads.at(step).called_method == "join"
-    return False
+    step = _only_step(taker_of(threads))
+    return step is not None and step.called_method == "join"
+
+
+def _only_step(loop: Place) -> Place | None:
+    """The method call that is all which a `for` loop does."""
+    match active(loop.node.body + loop.node.orelse) if isinstance(loop.node, ast.For) else []:
+        case [ast.Expr(step)] if loop.at(step).called_method:
+            return loop.at(step)
+    return None
 
 
 RULE = ProjectRule(
