@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Status(StrEnum):
@@ -26,6 +27,14 @@ class Finding:
     status: Status
     message: str
     fix: str = ""
+
+
+class PipelineId(NamedTuple):
+    """A pipeline, known by where its source stood before the run, wherever edits take it."""
+
+    path: str
+    line: int
+    ordinal: int  # Among the queue calls of that line.
 
 
 @dataclass(frozen=True, order=True)

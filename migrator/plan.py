@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tfmigrate.change import Change
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
-from tfmigrate.codemods.findings import Finding, Status, exit_code
+from tfmigrate.codemods.findings import Finding, PipelineId, Status, exit_code
 from tfmigrate.errors import FileProblem, Refusal
 from tfmigrate.layout import STORE
 from tfmigrate.reading.discovery import FILE_RULE, Inputs, file_error
@@ -35,7 +35,7 @@ def make_plan(
     rules: Collection[str] | None = None,
     mapper: Mapper = IN_PROCESS,
     in_place: bool = True,
-    skipped: Collection[tuple[str, int]] = (),
+    skipped: Collection[PipelineId] = (),
 ) -> Plan:
     findings, fixed = list(inputs.findings), set(inputs.read_only)
     while True:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from functools import cache
 
 from tfmigrate.codemods.analysis.control_flow import self_name
+from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
@@ -36,7 +37,9 @@ class Effect(Enum):
     PRINT = auto()
     PRINT_VALUE = auto()  # What is printed may be a tensor.
     IDLE_OP = auto()  # A stateful op whose result is dropped: a graph never ran it.
-    STORE = auto()  # Assigns an attribute of `self`, or a global.
+    STORE = (
+        auto()
+    )  # Assigns an attribute of `self`, or assigns or fills a variable of an outer scope.
     STOP_ITERATION = auto()
     PYTHON_RANDOM = auto()
     UNKNOWN = auto()
@@ -126,6 +129,16 @@ class EffectFinder:
             pending += [function for function in functions if function not in seen]
             seen.update(functions)
         return pending
+
+    def stores(self, places: Iterable[Place]) -> list[Place]:
+        """Every place behind the `STORE` of `of_running`."""
+        return [
+            code.at(node)
+            for code in self.reached(places)
+            if isinstance(code.node, Function) and Effect.STORE in self._direct[code.node][0]
+            for node in ast.walk(code.node)
+            if _stores_outside(code.at(node), code.node)
+        ]
 
     def call_alone(self, call: Place) -> list[Place]:
         """Stands for a call without its arguments, in `of_running`."""
@@ -298,10 +311,22 @@ def is_static(place: Place) -> bool:
     return place.called_builtin in ("len", "int", "float", "str")
 
 
+def _adds_a_variable(change: ast.stmt) -> bool:
+    """Whether a change of a container puts more into it than constants."""
+    value = getattr(change, "value", None)
+    is_call = isinstance(change, ast.Expr) and isinstance(value, ast.Call)
+    given = children(value)[1:] if value and is_call else [value]
+    return not all(part is None or isinstance(part, ast.Constant) for part in given)
+
+
 def _stores_outside(place: Place, function: Function) -> bool:
     node = place.node
     if isinstance(node, ast.Global | ast.Nonlocal):
         return True
+    if isinstance(node, ast.Name) and is_changed_in_place(place.module, node):
+        outer: set[ast.AST | None] = {*place.module.tree.ancestors(function)}
+        is_outer = place.module.scopes.owner(node.id, node) in outer
+        return is_outer and _adds_a_variable(place.statement)
     if function.name == "__init__" or not isinstance(node, ast.Attribute):
         return False
     owner = node.value.id if isinstance(node.value, ast.Name) else ""

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tfmigrate.codemods.analysis.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.outline import Outline, outline_of
-from tfmigrate.codemods.findings import Finding, PipelineReport
+from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, parsed
 from tfmigrate.codemods.syntax.source import Source
@@ -30,12 +31,9 @@ class Project:
         self.outlines = dict(outlines)
         self.read_only = read_only  # Analysed, but never changed or reported.
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
-        self.beyond_shim: set[tuple[str, int]] = set()  # Pipelines that must stay queues.
-        self.skipped: frozenset[tuple[str, int]] = frozenset()  # Pipelines that the user declined.
-        self.coupled: list[frozenset[tuple[str, int]]] = []  # Pipelines that share an edit.
         self.graph = ImportGraph(self.outlines)
         self.findings: list[Finding] = []
-        self.pipelines: list[PipelineReport] = []
+        self.pipelines = PipelineLedger()
         self._modules: dict[str, list[Module]] = {}
         self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
 
@@ -102,12 +100,12 @@ class Project:
         """A copy to try edits on. It shares the parsed modules and the import graph."""
         draft = copy(self)
         draft.sources, draft.outlines = dict(self.sources), dict(self.outlines)
-        draft.findings, draft.pipelines, draft.bound_together = [], [], []
+        draft.findings, draft.pipelines, draft.bound_together = [], self.pipelines.draft(), []
         return draft
 
     def adopt(self, draft: "Project") -> None:
         self.sources.update(draft.sources)
         self.outlines.update(draft.outlines)
         self.findings += draft.findings
-        self.pipelines += draft.pipelines
+        self.pipelines.adopt(draft.pipelines)
         self.bound_together += draft.bound_together

@@ -6,11 +6,12 @@ This may happen in a worker, and never raises.
 import gc
 from dataclasses import dataclass, field
 
+from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
-from tfmigrate.codemods.findings import Finding, PipelineReport
+from tfmigrate.codemods.findings import Finding, PipelineId
 from tfmigrate.codemods.rules import rules_named
 from tfmigrate.codemods.rules.rule import ProjectRule
 from tfmigrate.codemods.syntax.module import parsed
@@ -24,7 +25,7 @@ class PartJob:
     paths: tuple[str, ...]
     rules: frozenset[str]  # By name.
     read_only: frozenset[str]
-    skipped: frozenset[tuple[str, int]]
+    skipped: frozenset[PipelineId]
 
     @property
     def size(self) -> int:
@@ -32,7 +33,7 @@ class PartJob:
 
 
 def part_job(
-    project: Project, paths: list[str], rules: frozenset[str], skipped: frozenset[tuple[str, int]]
+    project: Project, paths: list[str], rules: frozenset[str], skipped: frozenset[PipelineId]
 ) -> PartJob:
     return PartJob(
         {path: project.sources[path] for path in paths},
@@ -48,9 +49,8 @@ def part_job(
 class PartDone:
     changed: list[tuple[Source, Outline]] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    pipelines: list[PipelineReport] = field(default_factory=list)
+    pipelines: PipelineLedger = field(default_factory=PipelineLedger)
     bound_together: list[frozenset[str]] = field(default_factory=list)
-    coupled: list[frozenset[tuple[str, int]]] = field(default_factory=list)
     failures: dict[str, Finding] = field(default_factory=dict)  # By each file to leave untouched.
 
 
@@ -71,7 +71,7 @@ def rewrite_part(job: PartJob) -> PartDone:
 
 def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
-    project.skipped = job.skipped
+    project.pipelines.skipped = job.skipped
     for rule in rules_named(job.rules):
         assert isinstance(rule, ProjectRule)
         if rule.applies_to(project.outlines.values()):
@@ -85,9 +85,7 @@ def _rewritten(job: PartJob) -> PartDone:
         if source != job.sources[path]
     ]
     project.forget_modules()
-    return PartDone(
-        changed, project.findings, project.pipelines, project.bound_together, project.coupled
-    )
+    return PartDone(changed, project.findings, project.pipelines, project.bound_together)
 
 
 def _restore_read_only(project: Project, job: PartJob) -> None:

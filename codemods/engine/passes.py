@@ -11,7 +11,7 @@ from tfmigrate.codemods.engine.file_step import FileDone, FileJob, rewrite_file
 from tfmigrate.codemods.engine.mapper import Mapper
 from tfmigrate.codemods.engine.part_step import PartDone, part_job, rewrite_part
 from tfmigrate.codemods.engine.reading import ReadFile, project_of
-from tfmigrate.codemods.findings import Finding
+from tfmigrate.codemods.findings import Finding, PipelineId
 from tfmigrate.codemods.rules.rule import Check, FileRule, ProjectRule, Rule
 from tfmigrate.codemods.syntax.source import Source
 
@@ -23,20 +23,19 @@ def settled_pass(
     rules: list[Rule],
     mapper: Mapper,
     read_only: frozenset[str],
-    skipped: Collection[tuple[str, int]],
+    skipped: Collection[PipelineId],
 ) -> "Pass":
     """Makes passes until one has no edit that rests on a file which failed later."""
     failures: dict[str, Finding] = {}
     while True:
         current = Pass(files, mapper, read_only.union(failures))
         project = current.project
-        project.skipped = frozenset(skipped)
+        project.pipelines.skipped = frozenset(skipped)
         current.run(_stages(rules))
         failures = current.failures | failures
         if not current.is_unsound:
             current.failures = failures
             project.findings = [f for f in project.findings if f.path not in failures]
-            project.pipelines = [p for p in project.pipelines if p.path not in failures]
             return current
 
 
@@ -141,7 +140,9 @@ class Pass:
         if self.before_parts is project:
             self.before_parts = project.draft()
         jobs = [
-            part_job(project, paths, frozenset(rule.name for rule in rules), project.skipped)
+            part_job(
+                project, paths, frozenset(rule.name for rule in rules), project.pipelines.skipped
+            )
             for paths in project.graph.parts()
             if not project.read_only.issuperset(paths)
             and any(rule.applies_to(project.outlines[path] for path in paths) for rule in rules)
@@ -154,9 +155,8 @@ class Pass:
                 project.take(source, outline)
                 self._relied_on.add(source.path)
             project.findings += done.findings
-            project.pipelines += done.pipelines
+            project.pipelines.adopt(done.pipelines)
             project.bound_together += done.bound_together
-            project.coupled += done.coupled
             self._fail(done.failures)
 
     def _guess(self, project: Project, later: list[Stage]) -> list[FileJob]:

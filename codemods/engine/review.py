@@ -4,19 +4,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.part_step import part_job, rewrite_part
-from tfmigrate.codemods.engine.rewrite import Group, Rewrite
-from tfmigrate.codemods.findings import Outcome, PipelineReport
+from tfmigrate.codemods.engine.rewrite import Rewrite
+from tfmigrate.codemods.findings import Outcome, PipelineId, PipelineReport
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
 
 MAX_CHANGES_IN_FILE = 10  # Each change converts its file once more.
+Group = list[PipelineId]  # Pipelines that only convert together.
 
 
 @dataclass(frozen=True)
 class PipelineChange:
-    sites: frozenset[tuple[str, int]]  # For `rewrite_sources(skipped=...)`.
+    ids: frozenset[PipelineId]  # For `rewrite_sources(skipped=...)`.
     reports: list[PipelineReport]  # Where to tell the user that they are.
     # The Python of each file that changes. Old syntax is converted on both sides, names on neither.
     before: dict[str, str]
@@ -36,20 +38,20 @@ def pipeline_changes(
         for rule in all_rules()
         if Phase.PROVIDERS <= rule.phase <= Phase.SHIM and (rules is None or rule.name in rules)
     )
-    start, groups = whole.before_pipelines, list(_bounded(whole.groups))
-    sites_in = defaultdict(list)
-    for group in groups:
-        for site in group:
-            sites_in[site[0]].append(site)
+    start, reports = whole.before_pipelines, whole.ledger.reports
+    groups = list(_bounded(_groups(whole.ledger)))
+    ids_in = defaultdict(list)
+    for known in (known for group in groups for known in group):
+        ids_in[known.path].append(known)
     jobs = []
     for group in groups:
-        paths = sorted(start.graph.programs_with({path for path, _ in group}))
-        others = frozenset(site for path in paths for site in sites_in[path] if site not in group)
+        paths = sorted(start.graph.programs_with({known.path for known in group}))
+        others = frozenset(known for path in paths for known in ids_in[path]).difference(group)
         jobs.append(part_job(start, paths, converting, others))
     return [
         PipelineChange(
             frozenset(group),
-            sorted(set(group.values())),
+            [reports[known] for known in sorted(group) if known in reports],
             {source.path: start.sources[source.path].text for source, _ in done.changed},
             {source.path: source.text for source, _ in done.changed},
         )
@@ -57,12 +59,24 @@ def pipeline_changes(
     ]
 
 
-def _bounded(groups: list[Group]) -> Iterator[Group]:
+def _groups(ledger: PipelineLedger) -> Iterator[Group]:
+    """Those that are not kept as they were."""
+    group_of = {known: frozenset([known]) for known in ledger.reports}
+    for coupled in ledger.coupled:
+        merged = coupled.union(*(group_of.get(known, ()) for known in coupled))
+        group_of |= dict.fromkeys(merged, merged)
+    for group in sorted(map(sorted, set(group_of.values()))):
+        first = next(filter(None, map(ledger.reports.get, group)), None)
+        if first and first.outcome is not Outcome.KEPT:
+            yield group
+
+
+def _bounded(groups: Iterator[Group]) -> Iterator[Group]:
     """Where a file has too many, neighbours become one."""
     by_file = defaultdict(list)
     for group in groups:
-        by_file[min(group)[0]].append(group)
+        by_file[group[0].path].append(group)
     for found in by_file.values():
         size = -(-len(found) // MAX_CHANGES_IN_FILE)
         for first in range(0, len(found), size):
-            yield {site: r for group in found[first : first + size] for site, r in group.items()}
+            yield [known for group in found[first : first + size] for known in group]

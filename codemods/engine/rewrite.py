@@ -4,20 +4,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
-from tfmigrate.codemods.findings import Finding, Outcome, PipelineReport
+from tfmigrate.codemods.findings import Finding, PipelineId, PipelineReport
 from tfmigrate.codemods.formats.requirements import packages_for
 from tfmigrate.codemods.rules import all_rules, rules_named
 from tfmigrate.codemods.rules.rule import FormatRule
 from tfmigrate.codemods.syntax.source import Source
-
-# Pipelines that only convert together, by path and line of their code, with their reports.
-Group = dict[tuple[str, int], PipelineReport]
 
 
 @dataclass
@@ -31,7 +29,7 @@ class Rewrite:
     code: dict[str, str]
     outlines: dict[str, Outline]  # Of that code.
     requirements: list[str]  # Arguments for `pip install`.
-    groups: list[Group]
+    ledger: PipelineLedger  # Its reports are those of `pipelines`, by id.
 
 
 def accepts(path: str) -> bool:
@@ -55,12 +53,12 @@ def rewrite_sources(
     rules: Collection[str] | None = None,
     mapper: Mapper = IN_PROCESS,
     read_only: Collection[str] = (),
-    skipped: Collection[tuple[str, int]] = (),
+    skipped: Collection[PipelineId] = (),
 ) -> Rewrite:
     """Rewrites the files given by path. `rules` names those to run; None runs all.
 
     Files in `read_only` are analysed, but never changed or reported. The pipelines in
-    `skipped`, named as `Rewrite.groups` names them, keep their queues.
+    `skipped`, named as `Rewrite.ledger` names them, keep their queues.
     """
     chosen = rules_named(rules)
     names = frozenset(rule.name for rule in chosen)
@@ -81,34 +79,21 @@ def rewrite_sources(
             text, reported = rule.update(Source(path, texts[path]), project.outlines)
             changed[path] = Source(path, text)
             findings += reported
-    pipelines = [
-        notebooks[p.path].place_pipeline(p) if p.path in notebooks else p for p in project.pipelines
-    ]
+    ledger = project.pipelines
+    ledger.reports = {
+        known: notebooks[known.path].place_pipeline(report) if known.path in notebooks else report
+        for known, report in ledger.reports.items()
+        if known.path not in project.read_only
+    }
     in_use = project.graph.programs_with(project.sources.keys() - set(read_only))
     return Rewrite(
         {path: new for path, new in sorted(changed.items()) if new.text != texts[path]},
         sorted({finding for finding in findings if finding.path not in read_only}),
-        sorted(pipeline for pipeline in pipelines if pipeline.path not in read_only),
+        list(ledger),
         project.graph,
         done.before_parts,
         {path: source.text for path, source in project.sources.items()},
         project.outlines,
         packages_for(project.outlines[path] for path in in_use),
-        _groups(project, pipelines),
+        ledger,
     )
-
-
-def _groups(project: Project, placed: list[PipelineReport]) -> list[Group]:
-    sites = ((report.path, report.line) for report in project.pipelines)
-    reports = dict(zip(sites, placed, strict=True))
-    group_of = {site: frozenset([site]) for site in reports}
-    for coupled in project.coupled:
-        merged = frozenset(coupled).union(*(group_of.get(site, ()) for site in coupled))
-        group_of |= dict.fromkeys(merged, merged)
-    groups = sorted(map(sorted, set(group_of.values())))
-    firsts = (next((reports[site] for site in group if site in reports), None) for group in groups)
-    return [
-        {site: reports.get(site, first) for site in group}
-        for group, first in zip(groups, firsts, strict=True)
-        if first and first.outcome is not Outcome.KEPT and first.path not in project.read_only
-    ]

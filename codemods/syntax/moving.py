@@ -31,6 +31,10 @@ class Mover:
         text = self._joined(self._outermost).removesuffix("\n")
         return [reindent(text, "", layout.indent_unit(self._module))] if text else []
 
+    def comments(self) -> list[str]:
+        """The comments of the body, for when its code is not needed."""
+        return comments_in("\n".join(self.body(Editor(self._module))))
+
     def take_away(self) -> None:
         pending: list[ast.stmt] = [*self._outermost]
         for statement in pending:

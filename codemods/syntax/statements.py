@@ -240,7 +240,7 @@ class _Planner:
             if lead < start or not paragraphs:
                 paragraphs.append([])
             paragraphs[-1].append(statement)
-        is_opening = True
+        is_opening, is_apart = True, False  # Apart: below the gap of code whose statement left.
         for first, *others in paragraphs:
             lead, comments, start = self._lead(first)
             is_bare = comments == start or (first in changes and changes[first].loses_comments)
@@ -251,7 +251,9 @@ class _Planner:
             if is_blank and (is_gone or brings_gap or (is_opening and first is not block[0])):
                 self._touch(first, first if is_gone or brings_gap else block[0]).loses_gap = True
             for statement in [first, *others]:
-                self._opens_block |= {statement} if is_opening else set()
+                self._opens_block |= {statement} if is_opening or is_apart else set()
+                if not self._is_gone(statement):
+                    is_apart = self._gap_of(statement) > 0 and changes[statement].is_moved
                 is_opening &= self._is_gone(statement) and is_bare
 
     def _gap_of(self, statement: ast.stmt) -> int:
@@ -334,7 +336,7 @@ class _Planner:
         if change.gap:
             blank = "\n" * change.gap
             above = ("" if statement in self._opens_block else blank) + above
-            gap = blank + gap.lstrip("\n")
+            gap = blank + re.sub(r"\A\s*\n", "", gap)
         rows = [] if change.loses_comments else comments.splitlines(keepends=True)
         rows = [row for row in rows if row.lstrip().rstrip("\n") not in change.stale_comments]
         comments = indented(change.leading) + "".join(rows)

@@ -50,3 +50,10 @@ def _last_bracket(line: str) -> tuple[int, list[int]]:
         until = {"lambda": ":", "for": "in"}.get(token.text, until)
     is_index = line[found[0]] == "[" and line[: found[0]][-1:] not in " (,=["
     return (0, []) if is_index else found
+
+
+def plain_length(code: str) -> int:
+    """About how long the code is on one line. Its spaces, comments and brackets do not count."""
+    parts = [token for token in tokens(code) if not token.is_comment]
+    commas = sum(token.text == "," and not after.closes for token, after in pairwise(parts))
+    return commas + sum(len(token.text) + 1 for token in parts if not token.is_operator)

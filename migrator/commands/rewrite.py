@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.rules import selection
 from tfmigrate.commands.options import rule_names
 from tfmigrate.errors import Refusal
@@ -99,7 +100,7 @@ def command(
         _require_report_place(real(report))
     inputs = gather(tree, exclude)
     pipelines = []
-    skipped: set[tuple[str, int]] = set()
+    skipped: set[PipelineId] = set()
     with Workers(jobs) as workers:
         plan = make_plan(tree, inputs, rules, workers, out is None)
         if interactive or report:
@@ -118,7 +119,7 @@ def command(
     if report:
         from tfmigrate.reporting.html_report import html_report
 
-        accepted = [pipeline for pipeline in pipelines if skipped.isdisjoint(pipeline.sites)]
+        accepted = [pipeline for pipeline in pipelines if skipped.isdisjoint(pipeline.ids)]
         replace_all({real(report): html_report(summary, accepted).encode()})
     if form == "json":
         from tfmigrate.reporting.json_report import json_report

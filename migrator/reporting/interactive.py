@@ -9,6 +9,7 @@ import click
 
 from tfmigrate.change import Change
 from tfmigrate.codemods.engine.review import PipelineChange
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.errors import Refusal
 from tfmigrate.reporting import diff
 from tfmigrate.reporting.summary import OUTCOMES
@@ -22,16 +23,16 @@ _ANSWERS = {
 }
 
 
-def ask_which_to_skip(pipelines: Sequence[PipelineChange], root: Path) -> set[tuple[str, int]]:
-    """The sites of the pipelines that the user declines. All of it goes to stderr."""
-    skipped: set[tuple[str, int]] = set()
+def ask_which_to_skip(pipelines: Sequence[PipelineChange], root: Path) -> set[PipelineId]:
+    """The ids of the pipelines that the user declines. All of it goes to stderr."""
+    skipped: set[PipelineId] = set()
     answer = ""
     for number, pipeline in enumerate(pipelines, 1):
         if answer not in ("all", "quit"):
             _show(pipeline, f"Pipeline {number} of {len(pipelines)}", root)
             answer = _answer()
         if answer in ("no", "quit"):
-            skipped |= pipeline.sites
+            skipped |= pipeline.ids
     return skipped
 
 

@@ -4,17 +4,15 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 
-NAME = "queue-shim"
-
 
 def _run(project: Project) -> None:
-    from .fallback import Fallback
+    from .driver.fallback import Fallback
 
-    Fallback(project, NAME).run()
+    Fallback(project).run()
 
 
 RULE = ProjectRule(
-    name=NAME,
+    name="queue-shim",
     phase=Phase.SHIM,
     triggers=[*SIGNATURES, *HAND_QUEUES],
     run=_run,

@@ -1,23 +1,24 @@
-"""Queue pipelines to plain tf.data."""
+"""Queue pipelines and slim's data providers to plain tf.data."""
+
+from collections.abc import Collection
+from functools import partial
 
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import BATCHES, PRODUCERS
+from tfmigrate.codemods.analysis.queue_api import BATCHES, PRODUCERS, SLIM_SOURCES
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 
-NAME = "queues"
+
+def _convert(sources: Collection[str], project: Project, sourceless: bool = False) -> None:
+    from .driver.attempts import convert
+
+    convert(project, sources, sourceless=sourceless)
 
 
-def _run(project: Project) -> None:
-    from .conversion import convert
-
-    convert(project, NAME, PRODUCERS, sourceless=True)
-
-
-RULE = ProjectRule(
-    name=NAME,
+_QUEUES = ProjectRule(
+    name="queues",
     phase=Phase.PIPELINES,
     triggers=[*PRODUCERS, *BATCHES],
-    run=_run,
+    run=partial(_convert, PRODUCERS, sourceless=True),
     summary="Turn producers, readers and batch calls into plain tf.data.",
     explanation="""\
 The statements between the read and the batch move into a map function, with their names and
@@ -58,3 +59,52 @@ def inputs(files, batch_size):
     return tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
 """,
 )
+_PROVIDERS = ProjectRule(
+    name="slim-providers",
+    phase=Phase.PROVIDERS,
+    triggers=SLIM_SOURCES,
+    run=partial(_convert, SLIM_SOURCES),
+    summary="Turn slim's DatasetDataProvider and parallel_read into plain tf.data.",
+    explanation="""\
+The files and the decoder still come from the slim `Dataset`. Each `get` becomes a call of that
+decoder inside the map function, and a `prefetch_queue` becomes an iterator.""",
+    before="""\
+import tensorflow as tf
+import tf_slim as slim
+
+
+def load_batch(files, decoder):
+    digits = slim.dataset.Dataset(files, tf.TFRecordReader, decoder, 80, {})
+    provider = slim.dataset_data_provider.DatasetDataProvider(digits)
+    image, label = provider.get(["image", "label"])
+    images, labels = tf.train.batch([image, label], 32)
+    return images, labels
+""",
+    after="""\
+import tensorflow as tf
+import tf_slim as slim
+
+
+def load_batch(files, decoder):
+    digits = slim.dataset.Dataset(files, tf.TFRecordReader, decoder, 80, {})
+
+    def parse_example(record):
+        image, label = digits.decoder.decode(record, ["image", "label"])
+        return image, label
+
+    filenames = slim.parallel_reader.get_data_files(digits.data_sources)
+    dataset = (
+        tf.data.Dataset.from_tensor_slices(filenames)
+        .shuffle(len(filenames))
+        .repeat()
+        .apply(tf.data.TFRecordDataset)
+        .shuffle(256)
+        .map(parse_example, num_parallel_calls=tf.data.AUTOTUNE)
+        .batch(32, drop_remainder=True)
+        .prefetch(tf.data.AUTOTUNE)
+    )
+    images, labels = tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
+    return images, labels
+""",
+)
+RULES = (_QUEUES, _PROVIDERS)

@@ -12,7 +12,7 @@ import pytest
 from tests.proof.corner_cases import corner_cases, outcomes_of
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.rules import pipelines
-from tfmigrate.codemods.rules.pipelines.refusal import Refusal
+from tfmigrate.codemods.rules.pipelines.describe.refusal import Refusal
 
 START = 'import tensorflow as tf\nq = tf.train.string_input_producer(["a.csv"])\n'
 END = "_, line = tf.TextLineReader().read(q)\nb = tf.train.batch([line], 4)\n"
@@ -25,20 +25,30 @@ CASES = {
     "shim: the queue is handed on too often": {
         "main.py": START + "def hand(q):\n    return hand(q)\nhand(q)\n"
     },
+    "shim: the pipeline runs through recursive code": {
+        "main.py": START
+        + "def group(x, n):\n    return group(x, n - 1) if n else tf.train.batch([x], 4)\n"
+        + "b = group(q.dequeue(), 2)\n"
+    },
+    "shim: the reader's settings are computed inside another function": {
+        "main.py": START
+        + "def make():\n    n = 1\n"
+        + "    n = n + 1\n" * 150
+        + "    return tf.TextLineReader(n)\n"
+        + END.replace("tf.TextLineReader()", "make()")
+    },
     "shim: one function has over 64 queue calls": {"main.py": (START + END) * 33},
     "shim: a file outside this run would change": {
         "main.py": f"from library import group\n{START}b = group(q.dequeue())\n",
         LIBRARY: "import tensorflow as tf\ndef group(x):\n    return tf.train.batch([x], 4)\n",
     },
-    "shim: the pipeline runs through recursive code": {  # Or through this many functions.
+    "shim: the pipeline runs through too many functions": {
         "main.py": START
         + "def step0(x):\n    return tf.train.batch([x], 4)\n"
         + "".join(f"def step{n + 1}(x):\n    return step{n}(x)\n" for n in range(25))
         + "b = step25(q.dequeue())\n"
     },
 }
-# Causes that need no case, because their refusal is to be deleted.
-EXEMPT = ["statements share a line"]
 
 
 def rewrite(files):
@@ -75,6 +85,5 @@ def test_every_refusal_is_reached(monkeypatch):
         f"{path.name}:{call.lineno} {ast.unparse(call)}"
         for path, call in places
         if (path, call.lineno) not in reached
-        and not any(cause in ast.unparse(call) for cause in EXEMPT)
     ]
     assert not missed, "add a corner case for each of:\n" + "\n".join(missed)

@@ -1,1 +1,1 @@
-"""Writes tf.data code from the facts. Decides nothing about safety."""
+"""Writes a described segment as tf.data code. Decides nothing about safety."""

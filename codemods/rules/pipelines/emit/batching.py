@@ -1,61 +1,79 @@
-"""From a dataset of examples to a dataset of batches."""
+"""From a dataset of examples to a dataset of batches, and on to what the batch call gave."""
 
-from ..analysis.code import PADDING, TF, operand
-from ..facts import Batch, Shuffle
-from ..links import Layout
-from .chain import Chain
+from tfmigrate.codemods.syntax.expressions import filled, operand
+from tfmigrate.codemods.syntax.naming import unused_in
+from tfmigrate.codemods.syntax.wrapping import plain_length
+
+from ..describe.links import Structure
+from ..describe.segment import Batching, Container, Sink
+from .pen import Chain, Pen
+
+_LONGEST_BOUNDARIES = 24  # Characters that are written where they are used.
 
 
-def add_shuffle(chain: Chain, shuffle: Shuffle | None) -> None:
-    if shuffle:
-        seed = f", seed={shuffle.seed}" if shuffle.seed else ""
-        chain.then(f"shuffle({shuffle.capacity}{seed})", shuffle.when)
-
-
-def add_selection(chain: Chain, batch: Batch, layout: Layout) -> None:
+def add_selection(chain: Chain, batch: Batching, structure: Structure) -> None:
     """What the queue did to each input before it held it."""
+    ensure_shape = f"{chain.pen.tf}.ensure_shape"
     chain.then("unbatch()", batch.unbatch)
     if batch.keep:
         chain.then("filter(lambda example, keep: keep)")
         chain.then("map(lambda example, keep: example)")
-    if batch.shapes and layout.is_tuple:
-        chain.then(f"map(lambda *example: tuple(map({TF}.ensure_shape, example, {batch.shapes})))")
+    if batch.shapes and structure.is_tuple:
+        chain.then(f"map(lambda *example: tuple(map({ensure_shape}, example, {batch.shapes})))")
     elif batch.shapes:
-        chain.then(f"map(lambda example: {TF}.ensure_shape(example, {operand(batch.shapes)}[0]))")
+        chain.then(f"map(lambda example: {ensure_shape}(example, {operand(batch.shapes)}[0]))")
 
 
-def add_batch(chain: Chain, batch: Batch) -> None:
+def add_batch(chain: Chain, batch: Batching) -> None:
+    pen = chain.pen
     drop = f", drop_remainder={batch.drop_remainder}" if batch.drop_remainder else ""
-    method = unpadded = f"batch({batch.size}{drop})"
+    method = unpadded = f"batch({pen.size(batch.size)}{drop})"
     if batch.padded:
-        method = f"apply({PADDING}.padded_{method})" if batch.may_be_sparse else f"padded_{method}"
-    if isinstance(batch.padded, str):
-        chain.either(batch.padded, method, unpadded)
-        return
-    if not batch.bucket_length:
-        chain.then(method)
-        return
-    # Unlike `Dataset.bucket_by_sequence_length`, this keeps the batch size in the static shape.
-    style = chain.style
-    bucket = style.unused_in(method, "bucket")
-    batches = f"lambda _, {bucket}: {bucket}.{method}, {batch.size}"
+        method = f"padded_{method}"
+        method = f"apply({pen.shim('padding')}.{method})" if batch.may_be_sparse else method
+    if batch.bucket_length:
+        _add_buckets(chain, batch, method)
+    else:
+        chain.then(method, batch.padded or True, otherwise=unpadded)
+
+
+def _add_buckets(chain: Chain, batch: Batching, method: str) -> None:
+    """Unlike `Dataset.bucket_by_sequence_length`, this keeps the batch size in the static shape."""
+    pen, tf, bucket = chain.pen, chain.pen.tf, unused_in("bucket", method)
+    batches = f"lambda _, {bucket}: {bucket}.{method}, {pen.size(batch.size)}"
     if batch.bucket_count:
-        which = style.unused_in(batch.bucket_count, "which")
-        exists = f"({which} >= 0) & ({which} < {operand(batch.bucket_count)})"
+        which = unused_in("which", batch.bucket_count)
+        exists = filled(f"({which} >= 0) & ({which} < {{}})", batch.bucket_count)
         chain.then(f"filter(lambda {which}, _: {exists})")
-        chain.then(f"group_by_window(lambda which, _: {TF}.cast(which, {TF}.int64), {batches})")
+        chain.then(f"group_by_window(lambda which, _: {tf}.cast(which, {tf}.int64), {batches})")
         return
-    bucket_of = style.fresh("bucket_of")
-    side = f"side={style.string('right')}, out_type={TF}.int64"
-    boundaries = batch.bucket_boundaries
-    if len(boundaries) > 24:
-        boundaries = style.fresh("boundaries", "bucket_boundaries")
-        chain.lines.append(f"{boundaries} = {batch.bucket_boundaries}")
-    length = style.unused_in(boundaries, "length")
-    chain.lines += [
-        *([""] if chain.lines else []),
-        f"def {bucket_of}({length}, _):",
-        f"{style.unit}return {TF}.searchsorted({boundaries}, [{length}], {side})[0]",
-        "",
-    ]
+    bucket_of, boundaries = pen.fresh("bucket_of"), batch.bucket_boundaries
+    if plain_length(boundaries) > _LONGEST_BOUNDARIES:
+        boundaries = pen.assign(boundaries, "boundaries", "bucket_boundaries")
+    length, side = unused_in("length", boundaries), pen.string("right")
+    search = f"{tf}.searchsorted({boundaries}, [{length}], side={side}, out_type={tf}.int64)"
+    pen.written += [""] if pen.written else []
+    pen.written += [f"def {bucket_of}({length}, _):", f"{pen.unit}return {search}[0]", ""]
     chain.then(f"group_by_window({bucket_of}, {batches})")
+
+
+def as_before(pen: Pen, element: str, sink: Sink) -> str:
+    """The dataset's element in the container that the batch call gave."""
+    batch = sink.batch
+    if batch and batch.bucket_length and (sink.container is Container.LIST or batch.bucket_count):
+        keys = pen.fresh("buckets" if batch.bucket_count else "lengths")
+        tensors = pen.fresh("batch", "batched")
+        pen.written.append(f"{keys}, {tensors} = {element}")
+        return (
+            f"({keys}{'[0]' if batch.bucket_count else ''}, {contained(tensors, sink.container)})"
+        )
+    if sink.container is Container.LIST_OR_ONLY_ITEM:
+        tensors = pen.assign(element, "batch", "batched")
+        return f"list({tensors}) if len({tensors}) > 1 else {tensors}[0]"
+    return contained(element, sink.container)
+
+
+def contained(element: str, container: Container) -> str:
+    if container is Container.ONLY_ITEM:
+        return f"{element}[0]"
+    return element if container is Container.SAME else f"list({element})"

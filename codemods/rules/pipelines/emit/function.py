@@ -1,176 +1,177 @@
 """The map function: its parameters, the owner's statements, and what it returns."""
 
 import ast
-import re
 
 from tfmigrate.codemods.syntax import layout
-from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.splicing import Edit, render
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.expressions import filled, operand
+from tfmigrate.codemods.syntax.moving import Mover
 
-from ..analysis.code import TF
-from ..facts import Input, Pipeline, Sink
-from .moving import Mover
-from .style import WIDTH, Style
+from ..describe.segment import Input, Segment, Sink
+from .pen import Pen
+from .sources import commas, last_name
 
 
-def field_edits(module: Module, found: Input) -> list[Edit]:
+def index_fields(editor: Editor, found: Input) -> None:
     """A read gave a named tuple, and a dataset gives a plain one."""
-    return [
-        Edit(module.span(node.value)[1], module.span(node)[1], f"[{index}]")
-        for node, index in found.fields.items()
-    ]
+    for node, index in found.fields.items():
+        editor.rewrite(node, f"{{}}[{index}]", node.value)
 
 
 class MapFunction:
-    def __init__(self, style: Style, pipeline: Pipeline, sink: Sink, mover: Mover) -> None:
-        self.style, self.pipeline, self.sink, self.mover = style, pipeline, sink, mover
-        self.module = pipeline.at.module
-        self._renamed: dict[ast.AST, str] = {}
-        for variable, nodes in pipeline.steps.attributes.items():
-            name = style.fresh(variable.partition(".")[2])
-            self._renamed |= dict.fromkeys(nodes, name)
-        mover.edits += [Edit(*self.module.span(node), name) for node, name in self._renamed.items()]
-        mover.edits += pipeline.batch_first.edits if pipeline.batch_first else []
-        mover.edits += [
-            edit for found in pipeline.inputs for edit in field_edits(self.module, found)
-        ]
-        self.parameters = [name for found in pipeline.inputs for name in self._parameters(found)]
-        self.parameters = self.parameters or ["_"]
-        self.result = self._result()
+    def __init__(self, pen: Pen, segment: Segment, sink: Sink, mover: Mover) -> None:
+        self._pen, self._segment, self._sink, self._mover = pen, segment, sink, mover
+        self._new_names: dict[ast.AST, str] = {}  # For attributes, and for reads in an expression.
+        self._inside = Editor(pen.at.module)  # Edits the code that moves, and not its old place.
+        self._edit_steps()
+        self._code = self._inside.preview().expression
+        self._steps = [unit for unit in segment.steps.moved if unit not in mover.stand_ins]
+        self._has_bindings = False  # Statements give the parameters to the read's targets.
+        self.parameters = [name for found in segment.inputs for name in self._bind(found)] or ["_"]
+        first = segment.inputs[0] if len(segment.inputs) == 1 else None
+        self.is_starred = bool(
+            first and first.structure.is_tuple and (first.packed or first.targets is None)
+        )
 
-    def _parameters(self, found: Input) -> list[str]:
-        """Binds one input. Zipped inputs arrive as one parameter each."""
-        statement = self.pipeline.at.at(found.expression).statement
-        is_spread = found.layout.is_tuple and len(self.pipeline.inputs) == 1
+    def _edit_steps(self) -> None:
+        segment, editor = self._segment, self._inside
+        for variable, nodes in segment.steps.attributes.items():
+            self._new_names |= dict.fromkeys(nodes, self._pen.fresh(variable.partition(".")[2]))
+        for node, name in self._new_names.items():
+            editor.write(node, name)
+        for edit in segment.batch_first.edits if segment.batch_first else ():
+            edit(editor, self._pen.editor.imports)
+        for found in segment.inputs:
+            index_fields(editor, found)
+            if found.targets is None:
+                name = self._pen.fresh(found.hint, f"one_{found.hint}")
+                is_list = found.was_list and found.expression not in self._sink.outputs
+                editor.write(found.expression, f"list({name})" if is_list else name)
+                self._new_names[found.expression] = name
+
+    def _name(self, node: ast.AST) -> str:
+        """The variable that the node is inside the function; empty if it is none."""
+        return self._new_names.get(node) or getattr(node, "id", "")
+
+    def _bind(self, found: Input) -> list[str]:
+        """The parameters for one input. Zipped inputs arrive as one parameter each."""
         if found.targets is None:
-            name = self.style.fresh(found.hint, f"one_{found.hint}")
-            code = (
-                f"list({name})"
-                if found.was_list and found.expression not in self.sink.outputs
-                else name
-            )
-            self.mover.edits.append(Edit(*self.module.span(found.expression), code))
-            return [f"*{name}" if is_spread else name]
-        names, lines = [], self.mover.replaced.setdefault(statement, [])
+            return [self._name(found.expression)]
+        names, lines = [], []
         for target in found.targets:
-            code = self._code(target)
-            is_direct = code.isidentifier() and target not in self.pipeline.steps.bound_late
-            names.append(
-                code
-                if is_direct
-                else self.style.fresh(
-                    getattr(target, "attr", None)
-                    or getattr(target, "id", "value").strip("_")
-                    or "unused"
-                )
-            )
-            lines += [] if is_direct or code == "_" else [f"{code} = {names[-1]}"]
+            name = self._name(target)
+            if not name or target in self._segment.steps.bound_late:
+                is_unused = name == "_"
+                name = self._pen.fresh("unused" if is_unused else last_name(target) or "value")
+                lines += [] if is_unused else [f"{self._code(target)} = {name}"]
+            names.append(name)
         if found.packed:
             lines += [f"{names[0]} = list({names[0]})"] if found.was_list else []
-            return [f"*{names[0]}" if is_spread else names[0]]
-        if is_spread or not found.layout.is_tuple:
-            return names
-        whole = self.style.fresh("_and_".join(names[-2:]).strip("_"))
-        lines.insert(0, f"{', '.join(names)}{',' if len(names) == 1 else ''} = {whole}")
-        return [whole]
+        elif found.structure.is_tuple and len(self._segment.inputs) > 1:
+            whole = self._pen.fresh("_and_".join(names[-2:]).strip("_"))
+            names, lines = [whole], [f"{commas(names, is_tuple=True)} = {whole}", *lines]
+        self._mover.stand_ins[self._pen.at.at(found.expression).statement] += lines
+        self._has_bindings |= bool(lines)
+        return names
 
-    def _code(self, node: ast.AST) -> str:
-        code = render(self.module, *self.module.span(node), self.mover.edits)
-        return code if "#" in code or '"""' in code else re.sub(r"\s*\\?\n\s*", " ", code)
+    @property
+    def _needs_tuple(self) -> bool:
+        """Whether the one expression for all outputs may be another kind of sequence."""
+        sink = self._sink
+        is_parameter = self.is_starred and [self._name(sink.outputs[0])] == self.parameters
+        is_sequence = sink.is_whole and sink.structure.is_tuple
+        return is_sequence and not sink.is_tuple_already and not is_parameter
+
+    @property
+    def _stacked(self) -> set[ast.expr]:
+        return (
+            set() if self._segment.batch_first and not self._sink.is_whole else self._sink.stacked
+        )
+
+    def _adds_nothing(self) -> bool:
+        """Whether the function is only the owner's steps and outputs, as they were written."""
+        batch, batch_first = self._sink.batch, self._segment.batch_first
+        has_extras = batch and (batch.keep or batch.bucket_length or batch.shape_of)
+        is_edited = self._has_bindings or (batch_first and batch_first.edits)
+        return not (has_extras or is_edited or self._stacked or self._needs_tuple)
+
+    def is_identity(self) -> bool:
+        sink, inputs = self._sink, self._segment.inputs
+        is_spread = len(inputs) != 1 or inputs[0].structure.is_tuple
+        return (
+            not self._steps
+            and self._adds_nothing()
+            and list(map(self._name, sink.outputs)) == self.parameters
+            and is_spread == sink.structure.is_tuple
+            and self.is_starred == (sink.is_whole and is_spread)
+        )
+
+    def forwarded_to(self) -> str | None:
+        """The owner's function, if the map function would do nothing but call it."""
+        outputs = self._sink.outputs
+        is_listed = self._sink.structure.is_tuple and not self._sink.is_whole
+        match self._steps, outputs:
+            case [ast.Assign([target], ast.Call(keywords=[]) as call)], _:
+                names = list(
+                    map(self._name, getattr(target, "elts", []) if is_listed else [target])
+                )
+                is_result = all(names) and names == list(map(self._name, outputs))
+            case [], [ast.Call(keywords=[]) as call]:
+                is_result = not is_listed and call not in self._new_names
+            case _:
+                return None
+        is_forwarding = list(map(self._name, call.args)) == self.parameters and not self.is_starred
+        is_fixed = not any(
+            isinstance(node, ast.Call) or self._name(node) in self.parameters
+            for node in ast.walk(call.func)
+        )
+        is_plain = self._adds_nothing() and not self._segment.steps.prints
+        return (
+            self._code(call.func) if is_result and is_forwarding and is_fixed and is_plain else None
+        )
+
+    def definition(self, name: str) -> list[str]:
+        pen, steps, sink = self._pen, self._segment.steps, self._sink
+        parameters = [*self.parameters, *(f"{variable}={variable}" for variable in steps.rebound)]
+        header = [f"def {name}({'*' if self.is_starred else ''}{', '.join(parameters)}):"]
+        if steps.prints:  # AutoGraph would turn `print(tensor)` into a print of every example.
+            header.insert(0, f"@{pen.tf}.autograph.experimental.do_not_convert")
+        header += [f"{pen.unit}{self._code(output)} = None" for output in steps.unset]
+        result = self._result()
+        if len(f"{pen.indent}{pen.unit}return {result}") > layout.WIDTH and not sink.is_whole:
+            result = f"({result})"
+        ending = [*(pen.unedited.comments(sink.call) if sink.call else ()), f"return {result}"]
+        return [
+            *pen.wrapped(header),
+            *self._mover.body(self._inside),
+            *pen.wrapped(pen.unit + line for line in ending),
+        ]
 
     def _result(self) -> str:
-        sink = self.sink
-        stacked_items = sink.stacked if self.pipeline.batch_first is None else set()
+        sink, batch, tf = self._sink, self._sink.batch, self._pen.tf
         if sink.is_whole:
-            whole = result = self._code(sink.outputs[0])
-            if sink.stacked:
-                stacked = f"{TF}.stack(value) if isinstance(value, tuple) else value"
-                result = f"{{name: {stacked} for name, value in {whole}.items()}}"
-                if sink.layout.is_tuple:
-                    result = f"tuple({stacked} for value in {whole})"
-            elif (
-                sink.layout.is_tuple
-                and not sink.is_tuple_already
-                and f"*{whole}" not in self.parameters
-            ):
-                result = f"tuple({whole})"
+            result = grouped = self._whole(self._code(sink.outputs[0]))
         else:
-            items = [self._item(item, item in stacked_items) for item in sink.outputs]
-            result = ", ".join(items) + ("," if len(items) == 1 and sink.layout.is_tuple else "")
-        batch = sink.batch
-        grouped = f"({result})" if sink.layout.is_tuple and not sink.is_whole else result
+            result = commas(list(map(self._item, sink.outputs)), sink.structure.is_tuple)
+            grouped = f"({result})" if sink.structure.is_tuple else result
         if batch and batch.bucket_length:
             return f"{self._code(batch.bucket_length)}, {grouped}"
         if batch and batch.keep:
             keep = self._code(batch.keep)
-            if batch.unbatch:
-                rows = f"{TF}.shape({TF}.nest.flatten({grouped})[0])[:1]"
-                keep = f"{TF}.broadcast_to({keep}, {rows})"
-            return f"{grouped}, {keep}"
+            rows = f"{tf}.shape({tf}.nest.flatten({grouped})[0])[:1]"
+            return f"{grouped}, {f'{tf}.broadcast_to({keep}, {rows})' if batch.unbatch else keep}"
         return result
 
-    def _item(self, output: ast.expr, is_stacked: bool) -> str:
-        code = self._code(output)
-        if self.sink.batch and (shape := self.sink.batch.shape_of.get(output)):
-            return f"{TF}.ensure_shape({code}, {self._code(shape)})"
-        return f"{TF}.convert_to_tensor({code})" if is_stacked else code
+    def _whole(self, code: str) -> str:
+        if not self._stacked:
+            return f"tuple({code})" if self._needs_tuple else code
+        stacked = f"{self._pen.tf}.stack(value) if isinstance(value, tuple) else value"
+        if self._sink.structure.is_tuple:
+            return filled(f"tuple({stacked} for value in {{}})", code)
+        return f"{{name: {stacked} for name, value in {operand(code)}.items()}}"
 
-    def _statements(self) -> list[ast.stmt]:
-        replaced = self.mover.replaced
-        return [
-            unit
-            for unit in self.pipeline.steps.moved
-            if unit not in replaced or any(line[0] != "#" for line in replaced[unit])
-        ]
-
-    def is_identity(self) -> bool:
-        unchanged = ", ".join(self.parameters).lstrip("*") == self.result.rstrip(",")
-        is_spread = len(self.pipeline.inputs) != 1 or self.pipeline.inputs[0].layout.is_tuple
-        return unchanged and is_spread == self.sink.layout.is_tuple and not self._statements()
-
-    def forwarded_to(self) -> str | None:
-        """The owner's function, if the map function would do nothing but call it."""
-        match self._statements(), self.sink.outputs:
-            case [ast.Assign([target], ast.Call(keywords=[]) as call) as step], _:
-                is_whole_result = self._code(target).strip("[]()") == self.result
-                is_whole_result &= step not in self.mover.replaced
-            case [], [ast.Call(keywords=[]) as call]:
-                # The call's own code would include edits around it, such as a `tf.stack`.
-                bare = f"{self._code(call.func)}({', '.join(self.parameters)})"
-                is_whole_result = bare == self.result
-            case _:
-                return None
-        is_forwarding = [self._code(argument) for argument in call.args] == self.parameters
-        is_plain = not self.pipeline.steps.prints and "*" not in self.parameters[0]
-        has_comments = any("#" in line for line in self.body("").split("\n"))
-        callee = self._code(call.func)
-        if (
-            is_whole_result
-            and is_forwarding
-            and is_plain
-            and not has_comments
-            and "(" not in callee
-        ):
-            return callee
-        return None
-
-    def body(self, indent: str) -> str:
-        return self.mover.text(self.mover.outermost(), indent, self.style.unit)
-
-    def definition(self, name: str, indent: str) -> str:
-        style, steps = self.style, self.pipeline.steps
-        parameters = [*self.parameters, *(f"{variable}={variable}" for variable in steps.rebound)]
-        header = [f"def {name}({', '.join(parameters)}):"]
-        if steps.prints:  # AutoGraph would turn `print(tensor)` into a print of every example.
-            header.insert(0, f"@{TF}.autograph.experimental.do_not_convert")
-        header += [f"{style.unit}{self._code(output)} = None" for output in steps.unset]
-        inner = indent + style.unit
-        result = [f"return {self.result}"]
-        if len(inner + result[0]) > WIDTH and not self.sink.is_whole:
-            result = [f"return ({self.result})"]
-        comments = layout.comments_in(self.module.code(self.sink.call)) if self.sink.call else []
-        return (
-            style.block(header, indent)
-            + style.spell(self.body(inner))
-            + style.block([*comments, *result], inner)
-        )
+    def _item(self, output: ast.expr) -> str:
+        code, batch = self._code(output), self._sink.batch
+        if batch and (shape := batch.shape_of.get(output)):
+            return f"{self._pen.tf}.ensure_shape({code}, {self._code(shape)})"
+        return f"{self._pen.tf}.convert_to_tensor({code})" if output in self._stacked else code

@@ -1,1 +1,1 @@
-"""Small moves that bring each part of a pipeline into one function."""
+"""Small moves that bring each segment of a pipeline into one function."""

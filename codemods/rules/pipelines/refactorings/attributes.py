@@ -1,24 +1,24 @@
 """An object whose example attributes are batched elsewhere holds their dataset too."""
 
 import ast
+from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import repeats, runs_once_per_object
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.tree import dotted, position
 
-from ..analysis.sinks import is_threaded
-from ..analysis.trace import Trace, attribute_consumers, attribute_loads
-from ..context import Context, is_sink
-from ..draft import Move, Round
-from ..emit.style import Style
-from ..links import Link, Site
-from ..refusal import Refusal
-from .handover import examples_of, layout_for, unpacking, was_list
+from ..describe.context import Context
+from ..describe.queue_calls import code_of
+from ..describe.refusal import Refusal
+from ..describe.sinks import any_threaded
+from ..describe.trace import Trace, attribute_consumers, attribute_loads
+from .moves import Move, Round, structure_for, was_list
 
 _BATCHED_TWICE = "one object's examples are batched more than once", "Batch once, then split."
 
 
-def store_dataset(context: Context, owners: set[Site], traces: list[Trace]) -> Move:
+def store_dataset(context: Context, owners: set[PipelineId], traces: list[Trace]) -> Move:
     at = traces[0].start
     consumers = [load for trace in traces for load in attribute_consumers(trace)]
     users = {_user(load) for load in consumers}
@@ -35,28 +35,33 @@ def store_dataset(context: Context, owners: set[Site], traces: list[Trace]) -> M
         if d.node and d.variable.partition(".")[2] in wanted
     }
     values = list(stores.values())
-    shape = layout_for(context, values)
+    structure = structure_for(context, values)
     last = _last_store(at, traces, set(stores))
     _check_batched_once(context, list(by_user.values()))
-    sinks = [s for load in consumers for s in context.calls_beside(load) if is_sink(s)]
-    threaded = any(map(is_threaded, sinks))
+    threaded = any_threaded(near for load in consumers for near in context.calls_beside(load))
     taken = (n for n in ("dataset", "examples", "example_dataset") if not _is_taken(context, at, n))
     attribute = next(taken, "per_example_dataset")
 
     def make(current: Round) -> None:
-        link = current.new_link(owners)
-        link.layout, link.threaded, link.was_list = shape, threaded, was_list(context, values)
-        line = f"{at.flow.self_name}.{attribute} = {examples_of(link, values)}"
-        current.editor(at).insert_after(last, [line])
+        link = current.new_link(owners, structure=structure, threaded=threaded)
+        link.was_list, examples = (
+            was_list(context, values),
+            link.examples(list(map(code_of, values))),
+        )
+        current.editor(at).statements.after(last, f"{at.flow.self_name}.{attribute} = {examples}")
         for (_, receiver), uses in by_user.items():
-            _read_from_dataset(current, link, uses, values, f"{receiver}.{attribute}")
+            pen = current.pen(uses[0])
+            names = {_attribute(value): pen.fresh(_attribute(value)) for value in values}
+            unpacking = link.unpacking(names.values(), f"{receiver}.{attribute}")
+            pen.editor.statements.above(_first_statement(uses), unpacking)
+            for use in uses:
+                pen.editor.write(use.node, names[_attribute(use)])
 
     return Move(owners, [at, *loads], make)
 
 
 def _attribute(place: Place) -> str:
-    assert isinstance(place.node, ast.Attribute)
-    return place.node.attr
+    return cast(ast.Attribute, place.node).attr
 
 
 def _user(load: Place) -> tuple[ast.AST, str]:
@@ -95,12 +100,11 @@ def _check_batched_once(context: Context, users: list[list[Place]]) -> None:
     if not runs_once_per_object(context, methods):
         raise Refusal(methods[0], *_BATCHED_TWICE)
     for uses in users:
-        top = _first_statement(uses)
         for use in uses:
             reaching = use.flow.reaching(use.node)
             if any(d.node and not d.mutates for d in reaching):
                 raise Refusal(use, "an example attribute is reassigned", "Use a local variable.")
-        if repeats(uses[0].at(top)):
+        if repeats(uses[0].at(_first_statement(uses))):
             raise Refusal(uses[0], *_BATCHED_TWICE)
 
 
@@ -112,14 +116,3 @@ def _first_statement(uses: list[Place]) -> ast.stmt:
     ):
         statement = tree.statement(tree.parents[statement])
     return statement
-
-
-def _read_from_dataset(
-    current: Round, link: Link, uses: list[Place], values: list[Place], dataset: str
-) -> None:
-    editor = current.editor(uses[0])
-    style = Style(editor, uses[0])
-    names = {_attribute(value): style.fresh(_attribute(value)) for value in values}
-    editor.insert_above(_first_statement(uses), [unpacking(link, list(names.values()), dataset)])
-    for use in uses:
-        editor.replace(use.node, names[_attribute(use)])

@@ -1,23 +1,24 @@
-"""Where a condition picks the batch call, the branches share one dataset of examples."""
+"""Moves for a condition that picks the batch call, or the source."""
 
 import ast
+from itertools import combinations
+from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import BATCHES
 from tfmigrate.codemods.analysis.repetition import are_exclusive, repeats
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.tree import position
 
-from ..analysis.sinks import is_threaded, readers_of
-from ..analysis.trace import Trace
-from ..context import Context, is_sink
-from ..draft import Move, Round
-from ..emit.style import Style
-from ..legacy_calls import arguments_of, tensors_of
-from ..links import Marker, Site
-from ..refusal import Refusal
-from .handover import examples_of, layout_for, unpacking, was_list
+from ..describe.context import Context
+from ..describe.links import Marker
+from ..describe.queue_calls import code_of, tensors_of
+from ..describe.refusal import BATCHED_TWICE, Refusal
+from ..describe.sinks import any_threaded, readers_of
+from ..describe.trace import Trace
+from .moves import Move, Round, structure_for, was_list
 
 
 def fork_of(head: Place, end: Place) -> ast.If | None:
@@ -28,16 +29,15 @@ def fork_of(head: Place, end: Place) -> ast.If | None:
 
 
 def share_dataset(
-    context: Context, owners: set[Site], ends: list[Place], traces: list[Trace]
+    context: Context, owners: set[PipelineId], ends: list[Place], traces: list[Trace]
 ) -> Move:
+    """The branches that batch share one dataset of examples."""
     head = traces[0].start
     ends = sorted(ends, key=lambda end: position(end.node))
     fork = fork_of(head, ends[0])
-    is_split = any(not are_exclusive(a, b) for index, a in enumerate(ends) for b in ends[:index])
+    is_split = not all(are_exclusive(*pair) for pair in combinations(ends, 2))
     if fork is None or is_split or any(repeats(end, head.node) for end in ends):
-        raise Refusal(
-            ends[-1], "the same examples are batched more than once", "Batch once, then split."
-        )
+        raise Refusal(ends[-1], *BATCHED_TWICE)
     entries = list(
         dict.fromkeys(_entry(head, end) or layout.following(head.module, fork) for end in ends)
     )
@@ -54,31 +54,31 @@ def share_dataset(
     ]
     if lists:
         values, indexed = list(map(head.at, lists[0].elts)), []
-    shape = layout_for(context, values, indexed)
-    threaded = any(is_threaded(end) for end in ends if is_sink(end))
+    structure, threaded = structure_for(context, values, indexed), any_threaded(ends)
 
     def make(current: Round) -> None:
-        link, editor = current.new_link(owners), current.editor(head)
-        link.layout, link.threaded, link.was_list = shape, threaded, was_list(context, values)
-        handed = head.node.args[0] if isinstance(head.node, ast.Call) and head.node.args else None
-        if isinstance(handed, ast.Name) and any(handed.id == k.variable for k in context.links):
-            link.variable = handed.id
-        else:
-            link.variable = Style(editor, head).fresh("dataset", "examples")
-        editor.insert_above(fork, [f"{link.variable} = {examples_of(link, values, indexed)}"])
-        link.was_list |= bool(lists)
+        link, pen = (
+            current.new_link(owners, structure=structure, threaded=threaded),
+            current.pen(head),
+        )
+        link.was_list = bool(lists) or was_list(context, values)
         link.readers = readers_of(context, ends[0])
+        handed = getattr(next(iter(vars(head.node)["args"]), None), "id", None)
+        is_dataset = any(handed == other.variable for other in context.memory.links)
+        link.variable = handed if handed and is_dataset else pen.fresh("dataset", "examples")
+        parts = [f"tuple({code_of(v)})" if v in indexed else code_of(v) for v in values]
+        pen.editor.statements.above(fork, f"{link.variable} = {link.examples(parts)}")
         for written in lists:
-            editor.replace(written, link.call(Marker.NEXT, link.variable))
+            pen.editor.write(written, link.call(Marker.NEXT, link.variable))
         for entry in () if lists else filter(None, entries):
-            editor.insert_above(entry, [unpacking(link, [v.code for v in values], link.variable)])
+            pen.editor.statements.above(entry, link.unpacking(map(code_of, values), link.variable))
 
     return Move(owners, [head], make)
 
 
 def _same_lists(fork: ast.If, ends: list[Place], uses: list[Place]) -> list[ast.List]:
     """The batch calls' lists, if they are alike, pick from a container, and use all there is."""
-    lists = [tensors_of(arguments_of(end)) for end in ends if end.called_api in BATCHES]
+    lists = [getattr(tensors_of(end), "node", None) for end in ends if end.called_api in BATCHES]
     written = [each for each in lists if isinstance(each, ast.List) and len(each.elts) > 1]
     if len(written) < max(len(ends), 2) or len(set(map(ast.dump, written))) != 1:
         return []
@@ -101,8 +101,7 @@ def _entry(head: Place, end: Place) -> ast.stmt | None:
     around = {end.statement, *tree.ancestors(end.node)}
     while fork is not None:
         branch = fork.body if around.intersection(fork.body) else fork.orelse
-        is_elif = isinstance(branch[0], ast.If) and head.module.code(branch[0]).startswith("elif")
-        if not is_elif or not isinstance(branch[0], ast.If):
+        if not (isinstance(branch[0], ast.If) and layout.is_elif(head.module, branch[0])):
             return branch[0]
         fork = branch[0]
     return None
@@ -111,3 +110,73 @@ def _entry(head: Place, end: Place) -> ast.stmt | None:
 def _is_under(use: Place, entries: list[ast.stmt | None]) -> bool:
     around = {use.statement, *use.module.tree.ancestors(use.node)}
     return any(around.intersection(use.module.tree.block(entry)) for entry in entries if entry)
+
+
+def join_branches(
+    context: Context, owners: set[PipelineId], fork: Place, end: Place, traces: list[Trace]
+) -> Move:
+    """Each branch that reads ends in a dataset of the same examples."""
+    assert isinstance(choice := fork.node, ast.If)
+    tree, inside = fork.module.tree, set(ast.walk(choice))
+    heads = [trace.start for trace in traces if trace.start.node in inside]
+    around_heads = {node for head in heads for node in tree.ancestors(head.node)}
+    branches = [block for block in _branches(choice) if not _only_raises(block)]
+    shared: dict[str, Place] = {}
+    for definition in (d for trace in traces for d in trace.definitions if d.node in inside):
+        for read in (read for read in definition.reads if read.node not in inside):
+            shared.setdefault(definition.variable, fork.at(read.node))
+    values = sorted(shared.values(), key=lambda value: position(value.node))
+    defined = [
+        {d.variable for s in block for d in fork.flow.definitions_in(s)} for block in branches
+    ]
+    if any(around_heads.isdisjoint(b) for b in branches) or any(shared.keys() - d for d in defined):
+        raise Refusal(fork, "only some branches read examples", "Read in every branch.")
+    structure, threaded = structure_for(context, values), any_threaded([end])
+
+    def make(current: Round) -> None:
+        link, pen = (
+            current.new_link(owners, structure=structure, threaded=threaded),
+            current.pen(fork),
+        )
+        link.variable, link.was_list = pen.fresh("dataset", "examples"), was_list(context, values)
+        names = list(map(code_of, values))
+        for block in branches:
+            pen.editor.statements.after(block[-1], f"{link.variable} = {link.examples(names)}")
+        pen.editor.statements.after(choice, link.unpacking(names, link.variable))
+
+    return Move(owners, [fork], make)
+
+
+def _branches(choice: ast.If) -> list[list[ast.stmt]]:
+    blocks = [choice.body]
+    while len(choice.orelse) == 1 and isinstance(choice.orelse[0], ast.If):
+        choice = choice.orelse[0]
+        blocks.append(choice.body)
+    return [*blocks, choice.orelse]
+
+
+def _only_raises(block: list[ast.stmt]) -> bool:
+    return bool(block) and isinstance(block[-1], ast.Raise)
+
+
+def chooses_between(end: Place) -> ast.IfExp | None:
+    """The conditional expression around the call, if that is its statement's whole value."""
+    choice, statement = end.parent, end.statement
+    is_whole = isinstance(statement, ast.Assign | ast.Return) and statement.value is choice
+    return choice if is_whole and isinstance(choice, ast.IfExp) else None
+
+
+def spell_out(owners: set[PipelineId], choice: Place) -> Move:
+    """`shuffle_batch(...) if flag else batch(...)` becomes an `if` statement."""
+    node, statement = cast(ast.IfExp, choice.node), choice.statement
+
+    def make(current: Round) -> None:
+        pen = current.pen(choice)
+        code = pen.unedited.expression
+        start = "".join(f"{code(target)} = " for target in getattr(statement, "targets", []))
+        first, second = (
+            f"{pen.unit}{start or 'return '}{code(v)}" for v in (node.body, node.orelse)
+        )
+        pen.editor.statements.replace(statement, f"if {code(node.test)}:", first, "else:", second)
+
+    return Move(owners, [choice], make)

@@ -4,19 +4,17 @@ import ast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import QUEUE_PRODUCERS
-from tfmigrate.codemods.syntax import layout
 
-from ..analysis.hazards import check_captured
-from ..analysis.producers import read_producer
-from ..analysis.queue_uses import takings
-from ..analysis.trace import functions_run_by
-from ..context import Context
-from ..draft import Move, Round
-from ..emit.producers import start_chain
-from ..emit.style import Style
-from ..legacy_calls import require_own_line
-from ..links import Marker, site_of
-from ..refusal import Refusal
+from ..describe.context import Context
+from ..describe.hazards import check_captured
+from ..describe.links import Marker
+from ..describe.producers import read_producer
+from ..describe.queue_calls import require_unconditional
+from ..describe.queue_uses import takings
+from ..describe.refusal import Refusal
+from ..describe.trace import functions_run_by
+from ..emit.sources import start_chain
+from .moves import Move, Round
 from .signatures import every_call
 
 
@@ -33,33 +31,24 @@ def convert_in_place(context: Context, first: Place) -> Move:
                 if origin.called_api not in QUEUE_PRODUCERS:
                     raise Refusal(origin, "one reader serves other kinds of queue too", "Split it.")
                 producers += [] if origin in producers else [origin]
-    facts = {producer: read_producer(context, producer) for producer in producers}
-    stateful = any([check_captured(context, settings) for _, settings in facts.values()])  # noqa: C419
+    described = {producer: read_producer(context, producer) for producer in producers}
+    stateful = check_captured(context, [s for _, settings in described.values() for s in settings])
     for producer in producers:
-        require_own_line(producer, "read")
-    owners = set(map(site_of, producers))
+        require_unconditional(producer, "read")
+    owners = set(map(context.id_of, producers))
 
     def make(current: Round) -> None:
-        link = current.new_link(owners)
-        link.stateful = stateful
-        for producer, (found, _) in facts.items():
-            editor, statement = current.editor(producer), producer.statement
-            style, lines = Style(editor, producer), layout.comments_in(producer.code)
-            target = (
-                statement.targets[0]
-                if isinstance(statement, ast.Assign) and statement.value is producer.node
-                else None
-            )
-            name = producer.module.code(target) if target else style.fresh("files", "input_files")
-            start_chain(style, found, lines, name).assign()
-            lines = [style.spell(line) for line in lines]
-            if target:
-                indent = layout.indent_of(producer.module, statement)
-                editor.replace(statement, f"\n{indent}".join(lines))
+        link = current.new_link(owners, stateful=stateful)
+        for producer, (found, _) in described.items():
+            pen, statement = current.pen(producer), producer.parent
+            if isinstance(statement, ast.Assign):
+                start_chain(pen, found, pen.unedited.expression(statement.targets[0])).assign()
+                pen.editor.statements.replace(statement, *pen.wrapped(pen.written))
             else:
-                editor.insert_before(statement, lines)
-                editor.replace(producer.node, name)
+                name = start_chain(pen, found, pen.fresh("files", "input_files")).assign()
+                pen.editor.statements.before(producer.statement, *pen.wrapped(pen.written))
+                pen.editor.write(producer.node, name)
         for queue in queues:
-            current.editor(queue).replace(queue.node, lambda code: link.call(Marker.QUEUE, code))
+            current.editor(queue).rewrite(queue.node, link.call(Marker.QUEUE, "{}"), queue.node)
 
-    return Move(owners, [*producers, *queues], make)
+    return Move(owners, [*producers, *queues], make, replaces=producers)

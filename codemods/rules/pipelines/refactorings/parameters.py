@@ -1,62 +1,90 @@
-"""A helper that batches its parameters takes their dataset instead."""
+"""Gives a helper another parameter: the dataset of what it batches, or the queue that it reads."""
 
 import ast
+from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import position
 
-from ..analysis.sinks import is_threaded
-from ..analysis.trace import Trace, batches_parameter, functions_run_by
-from ..context import Context, is_sink
-from ..draft import Move, Round
-from ..emit.style import Style
-from ..links import Site
-from ..refusal import Refusal
-from .handover import examples_of, layout_for, unpacking, was_list
-from .signatures import every_call, parameter_named, replace_arguments, replace_parameters
+from ..describe.context import Context
+from ..describe.queue_calls import code_of
+from ..describe.refusal import Refusal
+from ..describe.sinks import any_threaded
+from ..describe.trace import Trace, assignment_reads, batches_parameter, functions_run_by
+from .moves import Move, Round, structure_for, was_list
+from .signatures import (
+    arguments_for,
+    every_call,
+    parameter_named,
+    replace_arguments,
+    replace_parameters,
+)
 
 
-def pass_dataset(context: Context, owners: set[Site], call: Place, traces: list[Trace]) -> Move:
+def pass_dataset(
+    context: Context, owners: set[PipelineId], call: Place, traces: list[Trace]
+) -> Move:
+    """A helper that batches its parameters takes their dataset instead."""
     function = functions_run_by(context, call)[0]
-    assert isinstance(node := function.node, Function)
-    calls = every_call(context, function)
-    per_example = {
-        name
-        for name, value in (context.values.bound(call, function) or {}).items()
-        if any(value in trace.nodes for trace in traces)
+    node, calls = cast(Function, function.node), every_call(context, function)
+    per_example = [
+        parameter_named(function, name)
+        for name, value in arguments_for(context, call, function).items()
+        if any(value.node in trace.nodes for trace in traces)
         and batches_parameter(context, function, name)
-    }
-    parameters = sorted(
-        (parameter_named(function, n) for n in per_example), key=function.module.span
-    )
+    ]
+    parameters = sorted(per_example, key=position)
     names = [parameter.arg for parameter in parameters]
-    given = {c: [c.at((context.values.bound(c, function) or {})[n]) for n in names] for c in calls}
-    layouts = {layout_for(context, values) for values in given.values()}
-    if call not in calls or len({shape.is_tuple for shape in layouts}) != 1:
+    given = {c: [arguments_for(context, c, function)[name] for name in names] for c in calls}
+    structure, *others = {structure_for(context, values) for values in given.values()}
+    if call not in calls or any(other.is_tuple != structure.is_tuple for other in others):
         raise Refusal(call, "a batching helper gets different kinds of input", "Split the helper.")
+    structure = structure._replace(length=None) if others else structure
     first = node.body[ast.get_docstring(node) is not None]
-    sinks = filter(is_sink, context.calls_beside(function.at(first)))
-    threaded = any(map(is_threaded, sinks))
+    threaded = any_threaded(context.calls_beside(function.at(first)))
 
     def make(current: Round) -> None:
-        link, editor = current.new_link(owners), current.editor(function)
-        link.layout = (
-            min(layouts) if len(layouts) == 1 else next(iter(layouts))._replace(length=None)
+        pen = current.pen(function.at(first))
+        link = current.new_link(owners, structure=structure, threaded=threaded)
+        link.variable, link.was_list = (
+            pen.fresh("dataset", "examples"),
+            was_list(context, given[call]),
         )
-        link.threaded, link.was_list = threaded, was_list(context, given[call])
-        link.variable = Style(editor, function.at(first)).fresh("dataset", "examples")
         description = f"A tf.data.Dataset of ({', '.join(names)})."
-        replace_parameters(editor, function, parameters, link.variable, description)
-        editor.insert_above(first, [unpacking(link, names, link.variable)])
+        replace_parameters(pen.editor, node, parameters, link.variable, description)
+        pen.editor.statements.above(first, link.unpacking(names, link.variable))
         for caller, values in given.items():
-            changes = dict.fromkeys(names[1:]) | {
-                names[0]: (link.variable, examples_of(link, values))
-            }
-            replace_arguments(current.editor(caller), caller, function, changes)
-        current.note_change(
-            function,
-            f"`{node.name}` now takes a tf.data.Dataset in place of {', '.join(names)}",
-            "Update callers outside this tree.",
+            examples = link.examples(list(map(code_of, values)))
+            replace_arguments(current.editor(caller), caller, values, link.variable, examples)
+        current.note_signature(
+            function, f"now takes a tf.data.Dataset in place of {', '.join(names)}"
         )
 
     return Move(owners, [function, *calls], make)
+
+
+def pass_queue(context: Context, owners: set[PipelineId], producer: Place) -> Move | None:
+    """A helper that finds the queue in the scope around it, and is its only user, is given it."""
+    definitions = producer.flow.definitions[producer.statement]
+    if producer.parent is not producer.statement or len(definitions) != 1:
+        return None
+    name = definitions[0].variable
+    users = {read.body for read in assignment_reads(producer)}
+    if len(users) != 1 or not isinstance(node := users.pop(), Function) or "." in name:
+        return None
+    helper = producer.at(node)
+    if helper.body is not producer.body or len(producer.module.scopes.bindings(name, node)) != 1:
+        return None
+    calls = every_call(context, helper)
+    if not calls or any(call.body is not producer.body for call in calls):
+        return None
+
+    def make(current: Round) -> None:
+        editor = current.editor(producer)
+        editor.parameters(node).add(name, first=True)
+        for call in calls:
+            editor.arguments(cast(ast.Call, call.node)).add(name, first=True)
+
+    return Move(owners, [producer, helper], make)

@@ -7,81 +7,72 @@ from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.expressions import filled
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import dotted, position
+from tfmigrate.codemods.syntax.wrapping import wrapped
 
-from ..analysis.code import code_of, count_of, flag_of, operand
-from ..analysis.trace import outside_loads, parameter_reads
-from ..context import Context
-from ..draft import Move, Round
-from ..emit.batching import add_shuffle
-from ..emit.chain import Chain, is_name
-from ..emit.style import Style
-from ..facts import Shuffle
-from ..legacy_calls import arguments_of, require_own_line
-from ..links import Layout, Marker, Site
-from ..refusal import Refusal
+from ..describe.context import Context
+from ..describe.inputs import slim_buffer
+from ..describe.links import Marker, Structure
+from ..describe.producers import order_of
+from ..describe.queue_calls import arguments_of, code_of, require_unconditional
+from ..describe.refusal import Refusal
+from ..describe.segment import Gives
+from ..describe.trace import outside_loads, parameter_reads, target_reads
+from ..emit.pen import Chain, Pen
+from .moves import Move, Round
 
 _HANDED_ON = "the provider is handed to other code", "Call its `get` where it is built."
+_METHODS = ("get", "num_samples", "list_items")
 
 
-def open_provider(context: Context, owners: set[Site], provider: Place) -> Move:
-    arguments, statement = arguments_of(provider), provider.statement
-    require_own_line(provider, "read")
-    calls = _method_calls(context, provider)
-    dataset = provider.at(arguments["dataset"])
-    tf_data = bool(building_calls(context, dataset))
-    key_item = getattr(arguments.get("record_key"), "value", "record_key")
+def open_provider(context: Context, owners: set[PipelineId], provider: Place) -> Move:
+    arguments = arguments_of(provider)
+    require_unconditional(provider, "read")
+    calls, dataset = _method_calls(context, provider), arguments["dataset"]
+    asked = {call: arguments_of(call, "items").get("items") for call in calls}
+    is_tf_data = bool(building_calls(context, dataset))
+    key_item = context.constants.of(arguments.get("record_key")) or "record_key"
     needs_all = _decoder_ignores_items(context, provider)
 
     def make(current: Round) -> None:
-        link, editor = current.new_link(owners), current.editor(provider)
-        style, source, lines = Style(editor, provider), code_of(dataset), []
-        if not is_name(source) or not is_settled(dataset):
-            lines.append(
-                f"{(source := style.fresh('source', 'slim_dataset'))} = {code_of(dataset)}"
-            )
-        key, record = style.fresh("record_key", "key"), style.fresh("record", "serialized")
-        if tf_data:
-            link.variable = _shuffled_and_repeated(context, style, provider, source, lines)
-            element = element_of(context, dataset)
-            is_dict = element is not None and Kind.DICT in context.kinds(element)
-            link.layout = Layout(is_tuple=not is_dict)
-            lines.append(f"{record} = {link.call(Marker.NEXT, link.variable)}")
+        link, pen, source = current.new_link(owners), current.pen(provider), code_of(dataset)
+        if not dotted(dataset.node) or not is_settled(dataset):
+            source = pen.assign(source, "source", "slim_dataset")
+        key, record = pen.fresh("record_key", "key"), pen.fresh("record", "serialized")
+        if is_tf_data:
+            chain = Chain(pen, source, pen.fresh("examples"))
+            chain.shuffle(slim_buffer(arguments))
+            chain.then(f"repeat({pen.size(order_of(context, arguments, Gives.DATASET).epochs)})")
+            link.variable, element = chain.assign(), element_of(context, dataset)
+            link.structure = Structure(not (element and Kind.DICT in context.kinds(element)))
+            read = link.unpacking([record], link.variable)
         else:
-            settings = [
-                f"{n}={code_of(provider.at(v))}" for n, v in arguments.items() if n != "dataset"
-            ]
-            lines.append(f"{key}, {record} = {link.call(Marker.PROVIDE, source, *settings)}")
-        for call in calls:
-            assert isinstance(call.node, ast.Call)
-            if call.called_method == "num_samples":
-                editor.replace(call.node, f"{source}.num_samples")
-                continue
+            settings = [f"{n}={code_of(v)}" for n, v in arguments.items() if n != "dataset"]
+            read = f"{key}, {record} = {link.call(Marker.PROVIDE, source, *settings)}"
+        for call, items in asked.items():
             if call.called_method == "list_items":
-                editor.replace(
-                    call.node, f"[*{source}.decoder.list_items(), {style.string(key_item)}]"
-                )
-                continue
-            items = call.at(arguments_of(call, "items")["items"])
-            if tf_data:
-                picked = f"[{record}[item] for item in {code_of(items)}]"
-                editor.replace(call.node, f"list({record})" if link.layout.is_tuple else picked)
+                code = f"[*{source}.decoder.list_items(), {pen.string(key_item)}]"
+            elif items is None:
+                code = f"{source}.num_samples"
+            elif is_tf_data:
+                picked = filled(f"[{record}[item] for item in {{}}]", code_of(items))
+                code = f"list({record})" if link.structure.is_tuple else picked
             else:
-                decoding = _decoding(items, source, key_item, (key, record), needs_all)
+                code = _decoding(current.pen(items), source, key_item, (key, record), needs_all)
                 indent = layout.indent_of(call.module, call.statement)
-                rows = style.wrapped(
-                    decoding, indent, call.node.col_offset - len(indent) + len(style.unit)
-                )
-                editor.replace(call.node, f"\n{indent}".join(rows))
-        if isinstance(statement, ast.Assign) and statement.value is provider.node:
-            comments = layout.comments_in(provider.module.code(statement))
-            editor.insert_before(statement, [style.spell(line) for line in comments + lines[:-1]])
-            editor.replace(statement, lines[-1])
+                ahead = position(call.node)[1] - len(indent) + len(pen.unit)
+                code = f"\n{indent}".join(wrapped(code, indent, pen.unit, ahead))
+            pen.editor.write(call.node, code)
+        if isinstance(provider.parent, ast.Assign):
+            pen.editor.statements.replace(provider.statement, *pen.wrapped(pen.written), read)
         else:
-            editor.insert_before(statement, [style.spell(line) for line in lines])
+            pen.editor.statements.before(provider.statement, *pen.wrapped(pen.written), read)
 
-    return Move(owners, [provider], make)
+    return Move(owners, [provider], make, replaces=[provider])
 
 
 def _method_calls(context: Context, provider: Place) -> list[Place]:
@@ -90,12 +81,12 @@ def _method_calls(context: Context, provider: Place) -> list[Place]:
         target = provider.at(statement.targets[0])
         definition = provider.flow.definition_at.get(target.node)
         if (
-            definition is None
+            not definition
             or definition.mutates
             or is_exported(context, target, definition.variable)
         ):
             raise Refusal(target, *_HANDED_ON)
-        uses = list(dict.fromkeys(provider.at(read.node) for read in definition.reads))
+        uses = target_reads(target)
         uses += outside_loads(context, target) if "." in definition.variable else []
         if any(len(use.flow.reaching(use.node)) > 1 for use in uses):
             raise Refusal(
@@ -104,20 +95,15 @@ def _method_calls(context: Context, provider: Place) -> list[Place]:
     calls = []
     for use in uses:
         call = use.module.tree.call_of(use.parent or use.node)
-        if (
-            not call
-            or use.body is not provider.body
-            or use.at(call).called_method not in ("get", "num_samples", "list_items")
-        ):
+        if not call or use.body is not provider.body or use.at(call).called_method not in _METHODS:
             raise Refusal(use, *_HANDED_ON)
         calls.append(use.at(call))
     return calls
 
 
-def _decoding(
-    items: Place, source: str, key_item: object, read: tuple[str, str], needs_all: bool
-) -> str:
-    key, record = read
+def _decoding(pen: Pen, source: str, key_item: str, read: tuple[str, str], needs_all: bool) -> str:
+    """What `get` gave for the items at the pen."""
+    items, (key, record) = pen.at, read
     decoder, written = f"{source}.decoder", getattr(items.node, "elts", [None])
     is_written = all(isinstance(item, ast.Constant) for item in written)
     names = [item.value for item in written] if is_written else None
@@ -131,10 +117,8 @@ def _decoding(
     listed = f"{decoder}.list_items()"
     found = f"dict(zip({listed}, {decoder}.decode({record}, {listed})))"
     if names is None or key_item in names:
-        found = f"{{{key_item!r}: {key}, **{found}}}"
-    return (
-        f"list(map({operand(found) if found[0] != '{' else found}.__getitem__, {code_of(items)}))"
-    )
+        found = f"{{{pen.string(key_item)}: {key}, **{found}}}"
+    return f"list(map({found}.__getitem__, {code_of(items)}))"
 
 
 def _decoder_ignores_items(context: Context, provider: Place) -> bool:
@@ -145,16 +129,3 @@ def _decoder_ignores_items(context: Context, provider: Place) -> bool:
             if any(not parameter_reads(place.at(method), p.arg) for p in method.args.args[2:3]):
                 return True
     return False
-
-
-def _shuffled_and_repeated(
-    context: Context, style: Style, provider: Place, source: str, lines: list[str]
-) -> str:
-    arguments = arguments_of(provider)
-    code = {name: code_of(provider.at(value)) for name, value in arguments.items()}
-    chain = Chain(style, source, lines, style.fresh("examples"))
-    shuffle = flag_of(provider, arguments.get("shuffle"), True)
-    add_shuffle(chain, Shuffle(code.get("common_queue_capacity", "256"), code.get("seed"), shuffle))
-    epochs = arguments.get("num_epochs")
-    chain.then(f"repeat({count_of(context, provider.at(epochs)) if epochs else ''})")
-    return chain.assign()

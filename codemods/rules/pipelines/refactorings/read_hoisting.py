@@ -1,34 +1,40 @@
 """A helper that reads a queue takes the record instead, and its callers do the read."""
 
 import ast
+from itertools import takewhile
+from typing import cast
 
-from tfmigrate.codemods.analysis.arguments import default_of, positional_parameters
+from tfmigrate.codemods.analysis.arguments import default_of, is_constant, positional_parameters
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import DEQUEUES, READS
 from tfmigrate.codemods.analysis.repetition import is_unconditional, repeats
-from tfmigrate.codemods.syntax import layout
-from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.findings import PipelineId
+from tfmigrate.codemods.syntax.expressions import operand
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.tree import dotted
+from tfmigrate.codemods.syntax.tree import dotted, position
 
-from ..analysis.code import V1, code_of, operand
-from ..analysis.inputs import is_read
-from ..analysis.portable import is_visible, portable
-from ..analysis.queue_uses import Taking
-from ..analysis.readers import constructor_of
-from ..analysis.trace import parameter_reads
-from ..context import Context
-from ..draft import Move, Round
-from ..emit.moving import comments_of
-from ..emit.style import Style
-from ..facts import ONE_RECORD
-from ..legacy_calls import arguments_of
-from ..links import Site
-from ..notes import TAKES_RECORD
-from ..refusal import Refusal
-from .signatures import every_call, parameter_named, replace_arguments, replace_parameters
+from ..describe.context import Context
+from ..describe.inputs import is_read
+from ..describe.portable import copied, is_visible, portable
+from ..describe.queue_calls import arguments_of, code_of
+from ..describe.queue_uses import Taking
+from ..describe.readers import constructor_of
+from ..describe.refusal import Refusal
+from ..describe.segment import ONE_RECORD, Copied
+from ..describe.trace import assignment_reads, parameter_reads, user_of
+from ..emit.pen import Pen
+from .moves import Move, Round
+from .signatures import (
+    arguments_for,
+    every_call,
+    parameter_named,
+    replace_arguments,
+    replace_parameters,
+)
 
 _UNUSUAL = "the helper does not simply read one record", "Read in the caller, and pass the record."
+_OUT_OF_REACH = "the reader's settings are out of reach", "Make them parameters."
+TAKES_RECORD = "now takes a record"
 
 
 class _Hoisting:
@@ -36,22 +42,16 @@ class _Hoisting:
         self.context, self.read = context, taking.call
         self.function = self.read.at(self.read.body)
         self.calls = every_call(context, self.function)
-        assert isinstance(self.function.node, Function)
-        self.name = self.function.node.name
+        self.node = cast(Function, self.function.node)
         queue = getattr(taking.queue.node, "id", "")
         self.parameter = parameter_named(self.function, queue)
-        around = self.read.module.tree.ancestors(self.read.statement)
-        is_conditional = any(
-            isinstance(node, ast.If | ast.Try)
-            for node in around
-            if node in set(ast.walk(self.function.node))
+        around = takewhile(
+            lambda n: n is not self.node, self.read.module.tree.ancestors(self.read.node)
         )
+        is_once = is_unconditional(self.read) and not repeats(self.read)
         is_only_use = parameter_reads(self.function, queue) == [taking.queue]
-        if (
-            is_conditional
-            or repeats(self.read)
-            or not is_only_use
-            or not is_unconditional(self.read)
+        if any(isinstance(node, ast.If | ast.Try) for node in around) or not (
+            is_once and is_only_use
         ):
             raise Refusal(self.read, *_UNUSUAL)
         self.key, self.value, self.expression = self._targets()
@@ -62,212 +62,163 @@ class _Hoisting:
     def _targets(self) -> tuple[ast.expr | None, ast.expr | None, ast.AST]:
         """The key's target if it is used, the value's, and the code that the parameter replaces."""
         read, parent = self.read, self.read.parent
-        if (
-            read.called_method in READS
-            and isinstance(parent, ast.Subscript)
-            and ast.unparse(parent.slice) == "1"
-        ):
-            read, parent = read.at(parent), read.module.tree.parents[parent]
-        target = parent.targets[0] if isinstance(parent, ast.Assign) else None
+        is_indexed = isinstance(parent, ast.Subscript) and is_constant(parent.slice, 1)
+        read = user_of(read) if is_indexed and read.called_method in READS else read
+        target = read.parent.targets[0] if isinstance(read.parent, ast.Assign) else None
         if read.called_method not in READS:
-            return (
-                (None, target, read.statement)
-                if isinstance(target, ast.Name)
-                else (None, None, read.node)
-            )
-        if not isinstance(target, ast.Tuple | ast.List) or not isinstance(
-            target.elts[-1], ast.Name
-        ):
+            is_named = isinstance(target, ast.Name)
+            return (None, target, read.statement) if is_named else (None, None, read.node)
+        if not isinstance(target, ast.Tuple | ast.List) or type(target.elts[-1]) is not ast.Name:
             raise Refusal(read, *_UNUSUAL)
         key, value = target.elts
         return key if is_read(self.context, read.at(key)) else None, value, read.statement
 
     def _reader_parameters(self) -> list[ast.arg]:
         """Parameters that only the read used. The helper would ignore them from now on."""
-        assert isinstance(self.function.node, Function)
         leaving = set(ast.walk(self.read.node))
         if self.read.called_method in READS:
             leaving.update(ast.walk(constructor_of(self.context, self.read).node))
         return [
             parameter
-            for parameter in positional_parameters(self.function.node)[1:]
+            for parameter in positional_parameters(self.node)[1:]
             if parameter is not self.parameter
             and not self.key
             and (reads := parameter_reads(self.function, parameter.arg))
             and leaving.issuperset(read.node for read in reads)
         ]
 
-    def _read_at(self, call: Place) -> str:
-        """The read as this caller will write it."""
-        read, given = self.read, self.context.values.bound(call, self.function) or {}
-        queue = code_of(call.at(given[self.parameter.arg]))
+    def _read_at(self, call: Place) -> tuple[str, str]:
+        """The read for this caller: the reader's class if it builds one, and the rest."""
+        read = self.read
+        queue = code_of(arguments_for(self.context, call, self.function)[self.parameter.arg])
         arguments = arguments_of(read, {**READS, **DEQUEUES}[read.called_method])
-        sizes = [
-            self._at(call, read.at(arguments[n]), n) for n in ("n", "num_records") if n in arguments
-        ]
+        sizes = [self._at(call, arguments[n], n) for n in ("n", "num_records") if n in arguments]
         if read.called_method in DEQUEUES:
-            return f"{operand(queue)}.{read.called_method}({', '.join(sizes)})"
+            return "", f"{operand(queue)}.{read.called_method}({', '.join(sizes)})"
         constructor = constructor_of(self.context, read)
-        if constructor.body is read.body:
-            settings = arguments_of(constructor).items()
-            options = [
-                f"{n}={self._at(call, constructor.at(v), n)}" for n, v in settings if n != "name"
-            ]
-            reader = f"{V1}.{constructor.called_api.removeprefix('tf.')}({', '.join(options)})"
-        else:
-            reader = self._at(call, read.at(read.node.func.value), "reader")  # type: ignore[attr-defined]
-        return f"{reader}.{read.called_method}({', '.join([queue, *sizes])})"
+        reading = f".{read.called_method}({', '.join([queue, *sizes])})"
+        if constructor.body is not read.body:
+            return "", operand(self._at(call, read.receiver, "reader")) + reading
+        settings = arguments_of(constructor).items()
+        options = [f"{n}={self._at(call, value, n)}" for n, value in settings if n != "name"]
+        return constructor.called_api.removeprefix("tf."), f"({', '.join(options)}){reading}"
 
     def _at(self, call: Place, value: Place, role: str) -> str:
         """An expression of the helper, written for a caller."""
-        function, given = self.function, self.context.values.bound(call, self.function) or {}
-        callee = call.node.func  # type: ignore[attr-defined]
-        passed = []
+        given = arguments_for(self.context, call, self.function)
+        callee, passed = cast(ast.Call, call.node).func, []
+        receiver = callee.value if isinstance(callee, ast.Attribute) and dotted(callee) else None
+        if receiver and value.flow.self_name:
+            given[value.flow.self_name] = call.at(receiver)
 
-        def argument(parameter: ast.arg) -> str | None:
-            assert isinstance(function.node, Function)
-            if parameter.arg == value.flow.self_name:
-                passed.append(parameter)
-                return dotted(callee.value) if isinstance(callee, ast.Attribute) else None
+        def argument(parameter: ast.arg) -> Copied | None:
             if parameter.arg in given:
                 passed.append(parameter)
-                return code_of(call.at(given[parameter.arg]))
-            default = default_of(function.node, parameter)
-            return code_of(function.at(default)) if isinstance(default, ast.Constant) else None
+                return copied(given[parameter.arg])
+            default = default_of(self.node, parameter)
+            return copied(value.at(default)) if isinstance(default, ast.Constant) else None
 
-        code = portable(self.context, value, argument)
-        if passed:
-            if is_visible(portable(self.context, value, lambda _: "None"), value, call):
-                return code
-        elif is_visible(code, value, call) and (code == code_of(value) or code.isdigit()):
-            return code
-        elif prefix := self._module_prefix(call):
-            return prefix.strip() + self._constant(role, code)
-        elif is_visible(code, value, call):
-            return code
-        raise Refusal(value, "the reader's settings are out of reach", "Make them parameters.")
+        found = portable(self.context, value, argument)
+        is_as_written = found.place == value and found.parts == 1
+        is_plain = passed or is_as_written or isinstance(found.place.node, ast.Constant)
+        is_in_reach = is_visible(found, call)
+        if not passed and not (is_plain and is_in_reach):
+            if call.module is self.function.module:
+                return self._constant(role, found)
+            if receiver and call.module.resolve(callee):
+                return f"{dotted(receiver)}.{self._constant(role, found)}"
+        if not is_in_reach:
+            raise Refusal(value, *_OUT_OF_REACH)
+        return found.code
 
-    def _module_prefix(self, call: Place) -> str | None:
-        """How the caller reaches the helper's module; a space if it is its own."""
-        callee = call.node.func  # type: ignore[attr-defined]
-        if call.module is self.function.module:
-            return " "
-        is_qualified = isinstance(callee, ast.Attribute) and call.module.resolve(callee)
-        return f"{dotted(callee.value)}." if is_qualified else None
-
-    def _constant(self, role: str, code: str) -> str:
-        module = self.function.module
-        if code.isidentifier():
-            return code
-        # Only what is fixed when the module loads can be computed there.
-        for node in ast.walk(ast.parse(code, mode="eval")):
-            bindings = (
-                module.scopes.bindings(node.id, module.tree.root)
-                if isinstance(node, ast.Name)
-                else []
-            )
-            is_late = any(module.span(b) > module.span(self.function.node) for b in bindings)
-            if is_late or len(bindings) > 1 or "flags" in getattr(node, "id", "").lower():
-                raise Refusal(
-                    self.read, "the reader's settings are out of reach", "Make them parameters."
-                )
+    def _constant(self, role: str, value: Copied) -> str:
+        """A variable of the helper's module that holds the value."""
+        if isinstance(value.place.node, ast.Name):
+            return value.code
+        if not all(map(self._is_fixed_on_load, value.names)):
+            raise Refusal(self.read, *_OUT_OF_REACH)
         name = role.upper()
-        if module.scopes.is_bound(name) or len(self.context.calls_beside(self.read)) > 1:
-            name = f"{self.name.strip('_').upper()}_{name}"
-        self.constants[name] = code
+        if self.read.module.scopes.is_bound(name) or len(self.context.calls_beside(self.read)) > 1:
+            name = f"{self.node.name.strip('_').upper()}_{name}"
+        self.constants[name] = value.code
         return name
 
-    def make(self, current: Round) -> None:
-        editor, module = current.editor(self.function), self.function.module
-        style = Style(editor, self.read)
-        record = getattr(self.value, "id", None) or style.fresh("record")
-        key = (
-            style.fresh("key")
-            if self.key and not isinstance(self.key, ast.Name)
-            else getattr(self.key, "id", "")
-        )
-        what = "A vector of records." if "up_to" in self.read.called_method else ONE_RECORD
-        current.context.record_takers.add((module.path, self.name))
-        replace_parameters(editor, self.function, [self.parameter, *self.unneeded], record, what)
-        if self.key:
-            self._add_key_parameter(current, key)
-        if self.key and not isinstance(self.key, ast.Name):
-            editor.replace(self.expression, f"{module.code(self.key)} = {key}")
-        elif isinstance(self.expression, ast.stmt):
-            editor.remove(self.expression)
-        else:
-            editor.replace(self.expression, record)
-        top = [self.function.node, *module.tree.ancestors(self.function.node)][-2]
-        if self.constants:
-            lines = [
-                *self._take_settings(editor),
-                *(f"{n} = {c}" for n, c in self.constants.items()),
-            ]
-            start = layout.comment_start(module, self.function.at(top).statement)
-            editor.replace((start, start), "\n".join([*lines, "", "", ""]))
-        for call, read in self.reads.items():
-            self._read_in_caller(current, call, read, record, key)
-        current.note_change(
-            self.function,
-            f"`{self.name}` {TAKES_RECORD} in place of the queue"
-            + "".join(f"; {name} must stay in step with it" for name in self.constants),
-            "Update callers outside this tree.",
-        )
+    def _is_fixed_on_load(self, name: Place) -> bool:
+        """Whether a global has its value where the helper is defined. Flags get theirs later."""
+        module, use = name.module, name.parent
+        bindings = module.scopes.bindings(vars(name.node)["id"], name.node)
+        if len(bindings) > 1 or any(position(b) > position(self.node) for b in bindings):
+            return False
+        if not isinstance(use, ast.Attribute):
+            return True
+        return "flags" not in (module.resolve(use) or "flags").lower()
 
-    def _take_settings(self, editor: Editor) -> list[str]:
+    def make(self, current: Round) -> None:
+        pen, module = current.pen(self.read), self.function.module
+        editor = pen.editor
+        record = getattr(self.value, "id", None) or pen.fresh("record")
+        key = getattr(self.key, "id", None) or (pen.fresh("key") if self.key else "")
+        what = "A vector of records." if "up_to" in self.read.called_method else ONE_RECORD
+        self.context.memory.record_takers.add((module.path, self.node.name))
+        replace_parameters(editor, self.node, [self.parameter, *self.unneeded], record, what)
+        if self.key:
+            editor.parameters(self.node).add(f"{key}=None")
+        if not isinstance(self.expression, ast.stmt):
+            editor.write(self.expression, record)
+        elif self.key and not isinstance(self.key, ast.Name):
+            editor.statements.replace(self.expression, f"{code_of(pen.at.at(self.key))} = {key}")
+        else:
+            editor.statements.remove(self.expression)
+        if self.constants:
+            top = cast(ast.stmt, [self.node, *module.tree.ancestors(self.node)][-2])
+            lines = [f"{name} = {code}" for name, code in self.constants.items()]
+            editor.statements.above(top, *self._take_settings(pen), *lines, gap=2)
+        for call in self.calls:
+            self._read_in_caller(current.pen(call), record, key)
+        in_step = "".join(f"; {name} must stay in step with it" for name in self.constants)
+        current.note_signature(self.function, f"{TAKES_RECORD} in place of the queue{in_step}")
+
+    def _take_settings(self, pen: Pen) -> list[str]:
         """Removes the reader and the variables that only it used. Returns their comments."""
         if self.read.called_method not in READS:
             return []
         reader, flow = constructor_of(self.context, self.read), self.read.flow
-        if reader.body is not self.read.body or reader.statement is self.read.statement:
+        if reader.body is not self.read.body:
             return []
-        used = (d for read in flow.reads[reader.statement] for d in read.definitions)
-        private = [
-            d.statement
-            for d in used
-            if len(d.reads) == 1 and d.statement and flow.definitions[d.statement] == [d]
-        ]
+        used = (d for node in ast.walk(reader.node) for d in flow.reaching(node))
+        alone = (
+            d for d in used if len(d.reads) == 1 and d.node and flow.module.assigned_value(d.node)
+        )
+        leaving = {
+            d.statement for d in alone if d.statement and flow.definitions[d.statement] == [d]
+        }
+        leaving |= {reader.statement} - {self.read.statement}
         comments = []
-        for statement in [*private, reader.statement]:
-            comments += comments_of(editor, statement)
-            start = layout.comment_start(editor.module, statement)
-            editor.replace((start, layout.line_span(editor.module, statement)[1]), "")
+        for statement in sorted(leaving, key=position):
+            comments += pen.unedited.comments(statement)
+            pen.editor.statements.take_away(statement)
         return comments
 
-    def _add_key_parameter(self, current: Round, key: str) -> None:
-        assert isinstance(node := self.function.node, Function)
-        signature = node.args
-        last = max([*signature.args, *signature.defaults], key=self.function.module.span)
-        end = self.function.module.span(last)[1]
-        current.editor(self.function).replace((end, end), f", {key}=None")
-
-    def _read_in_caller(
-        self, current: Round, call: Place, read: str, record: str, key: str
-    ) -> None:
-        editor = current.editor(call)
-        style = Style(editor, call)
-        read = style.spell(read)
+    def _read_in_caller(self, pen: Pen, record: str, key: str) -> None:
+        call, (reader, read) = pen.at, self.reads[pen.at]
+        read = f"{pen.v1}.{reader}{read}" if reader else read
         value = read if self.read.called_method in DEQUEUES else f"{read}[1]"
         if self.key and self._wants_key(call):
-            own_key, value = style.fresh(key, "record_key"), style.fresh(record, "record")
-            editor.insert_before(call.statement, [f"{own_key}, {value} = {read}"])
-            editor.replace(
-                call.node, lambda code: f"{code[:-1].rstrip().rstrip(',')}, {key}={own_key})"
-            )
-        changes = dict.fromkeys(parameter.arg for parameter in self.unneeded)
-        replace_arguments(
-            editor, call, self.function, changes | {self.parameter.arg: (record, value)}
-        )
+            own_key, value = pen.fresh(key, "record_key"), pen.fresh(record, "record")
+            pen.editor.statements.before(call.statement, f"{own_key}, {value} = {read}")
+            pen.editor.arguments(cast(ast.Call, call.node)).add(own_key, key)
+        given = arguments_for(self.context, call, self.function)
+        old = [given[p.arg] for p in [self.parameter, *self.unneeded] if p.arg in given]
+        replace_arguments(pen.editor, call, old, record, value)
 
     def _wants_key(self, call: Place) -> bool:
         """A key that only goes into a record object is needed where that attribute is read."""
         if not isinstance(self.key, ast.Attribute) or not isinstance(call.parent, ast.Assign):
             return True
-        reads = (read for d in call.flow.definitions[call.parent] for read in d.reads)
-        users = (call.at(read.node).parent for read in reads)
+        users = (read.parent for read in assignment_reads(call))
         return any(getattr(user, "attr", self.key.attr) == self.key.attr for user in users)
 
 
-def hoist_read(context: Context, owners: set[Site], taking: Taking) -> Move:
+def hoist_read(context: Context, owners: set[PipelineId], taking: Taking) -> Move:
     hoisting = _Hoisting(context, taking)
     return Move(owners, [hoisting.function, *hoisting.calls], hoisting.make)

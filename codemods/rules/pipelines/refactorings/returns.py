@@ -1,84 +1,102 @@
 """A function whose examples a caller batches returns their dataset instead."""
 
 import ast
+from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.values import returns_of
+from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.scopes import Function
 
-from ..analysis.code import code_of
-from ..analysis.sinks import is_threaded
-from ..analysis.trace import Trace
-from ..context import Context, is_sink
-from ..draft import Move, Round
-from ..emit.style import Style
-from ..links import Link, Marker, Site
-from ..refusal import Refusal
-from .handover import examples_of, layout_for, unpacking, was_list
-from .record_objects import RecordObject
+from ..describe.context import Context
+from ..describe.links import Link, Marker
+from ..describe.queue_calls import code_of
+from ..describe.refusal import Refusal
+from ..describe.sinks import any_threaded
+from ..describe.trace import Trace, assignment_reads, user_of
+from ..emit.pen import Pen
+from ..emit.sources import last_name
+from .moves import PYTHON_OBJECT, Move, Round, structure_for, was_list
 from .signatures import every_call
 
 
-def return_dataset(context: Context, owners: set[Site], traces: list[Trace]) -> Move:
+def return_dataset(context: Context, owners: set[PipelineId], traces: list[Trace]) -> Move:
     function = traces[0].start.at(traces[0].flow.scope)
     calls = every_call(context, function)
-    assert isinstance(node := function.node, Function)
-    results = [result for result in returns_of(node) if result.value]
+    results = [result for result in returns_of(cast(Function, function.node)) if result.value]
     if len(results) != 1 or not (value := results[0].value):
         raise Refusal(function, "examples are returned in several places", "Return once.")
-    items = list(value.elts) if isinstance(value, ast.Tuple | ast.List) else [value]
-    varying = [any(item in trace.nodes for trace in traces) for item in items]
-    tensors = [function.at(item) for item, varies in zip(items, varying, strict=True) if varies]
-    others = [function.at(item) for item, varies in zip(items, varying, strict=True) if not varies]
-    if not others and len(tensors) == 1:
-        tensors = [function.at(value)]
-    is_object = isinstance(value, ast.Name) and context.kinds(function.at(value)) == {Kind.OBJECT}
-    record = RecordObject(context, calls) if is_object else None
-    shape = record.layout if record else layout_for(context, tensors)
+    whole = function.at(value)
+    items = list(map(function.at, getattr(value, "elts", [value])))
+    varying = [any(item.node in trace.nodes for trace in traces) for item in items]
+    tensors, others = _parted(items, varying)
+    tensors = [whole] if not others and len(tensors) == 1 else tensors
+    # An object that only holds the example gives way to those attributes that callers use.
+    is_object = isinstance(value, ast.Name) and context.kinds(whole) == {Kind.OBJECT}
+    uses = {call: _attributes_used(call) for call in calls} if is_object else {}
+    fields = {field: use for found in uses.values() for use, field in found.items()}
+    structure = structure_for(context, list(fields.values()) or tensors)
     for call in calls if others else ():
         if len(_targets(call)) != len(items):
             raise Refusal(
                 call, "examples are returned along with other values", "Unpack them here."
             )
-    sinks = [sink for call in calls for sink in context.calls_beside(call) if is_sink(sink)]
-    threaded = any(map(is_threaded, sinks))
+    threaded = any_threaded(near for call in calls for near in context.calls_beside(call))
 
     def make(current: Round) -> None:
-        link = current.new_link(owners)
-        link.layout, link.threaded = shape, threaded
-        link.was_list = was_list(context, [function.at(value)]) and not others
-        examples = record.examples(link, tensors[0].code) if record else examples_of(link, tensors)
-        returned = ", ".join([examples, *map(code_of, others)])
-        current.editor(function).replace(results[0], f"return {returned}")
-        for call in calls:
-            if record:
-                record.unpack_in(current, link, call)
-            elif others:
-                _unpack_separately(current, link, call, varying)
-            else:
-                current.editor(call).replace(call.node, lambda code: link.call(Marker.NEXT, code))
-        current.note_change(
-            function,
-            f"`{node.name}` now returns a tf.data.Dataset in place of one example",
-            "Update callers outside this tree.",
+        link = current.new_link(owners, structure=structure, threaded=threaded)
+        link.was_list = was_list(context, [whole]) and not others
+        parts = [f"{code_of(whole)}.{field}" for field in fields] or list(map(code_of, tensors))
+        current.editor(function).write(
+            value, ", ".join([link.examples(parts), *map(code_of, others)])
         )
+        for call in calls:
+            if is_object:
+                _unpack_fields(current.pen(call), link, list(fields), uses[call])
+            elif others:
+                _unpack_separately(current.pen(call), link, *_parted(_targets(call), varying))
+            else:
+                current.editor(call).rewrite(call.node, link.call(Marker.NEXT, "{}"), call.node)
+        current.note_signature(function, "now returns a tf.data.Dataset in place of one example")
 
     return Move(owners, [function, *calls], make)
 
 
-def _targets(call: Place) -> list[ast.expr]:
-    statement = call.parent
-    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-    return target.elts if isinstance(target, ast.Tuple | ast.List) else []
+def _parted(items: list[Place], varying: list[bool]) -> tuple[list[Place], list[Place]]:
+    """The items that depend on the example, and the others."""
+    pairs = list(zip(items, varying, strict=True))
+    return [item for item, varies in pairs if varies], [i for i, varies in pairs if not varies]
 
 
-def _unpack_separately(current: Round, link: Link, call: Place, varying: list[bool]) -> None:
-    editor, statement = current.editor(call), call.statement
-    assert isinstance(statement, ast.Assign)
-    names = [call.module.code(target) for target in _targets(call)]
-    tensors = [name for name, varies in zip(names, varying, strict=True) if varies]
-    others = [name for name, varies in zip(names, varying, strict=True) if not varies]
-    dataset = Style(editor, call).fresh("dataset", f"{tensors[0].rpartition('.')[2]}_dataset")
-    editor.replace(statement.targets[0], ", ".join([dataset, *others]))
-    editor.insert_after(statement, [unpacking(link, tensors, dataset)])
+def _targets(call: Place) -> list[Place]:
+    target = call.parent.targets[0] if isinstance(call.parent, ast.Assign) else None
+    return list(map(call.at, getattr(target, "elts", [])))
+
+
+def _unpack_separately(pen: Pen, link: Link, tensors: list[Place], others: list[Place]) -> None:
+    dataset = pen.fresh("dataset", f"{last_name(tensors[0].node) or 'input'}_dataset")
+    pen.editor.write(cast(ast.AST, tensors[0].parent), ", ".join([dataset, *map(code_of, others)]))
+    pen.editor.statements.after(pen.at.statement, link.unpacking(map(code_of, tensors), dataset))
+
+
+def _attributes_used(call: Place) -> dict[Place, str]:
+    """Each use of the object that the call gives, with the attribute that it takes."""
+    statement, uses = call.parent, {}
+    is_named = isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name)
+    for read in assignment_reads(call) if is_named else ():
+        use, reaching = read.parent, read.flow.reaching(read.node)
+        is_rebound = sum(not definition.mutates for definition in reaching) > 1
+        if not isinstance(use, ast.Attribute) or call.module.tree.call_of(use) or is_rebound:
+            raise Refusal(user_of(read), *PYTHON_OBJECT)
+        uses[call.at(use)] = use.attr
+    if not uses:
+        raise Refusal(call, *PYTHON_OBJECT)
+    return uses
+
+
+def _unpack_fields(pen: Pen, link: Link, fields: list[str], uses: dict[Place, str]) -> None:
+    names = {field: pen.fresh(field) for field in fields}
+    pen.editor.statements.replace(pen.at.statement, link.unpacking(names.values(), code_of(pen.at)))
+    for use, field in uses.items():
+        pen.editor.write(use.node, names[field])

@@ -1,1 +1,0 @@
-"""Reads one function's part of a pipeline into plain facts. Edits nothing."""

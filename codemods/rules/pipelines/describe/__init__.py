@@ -1,0 +1,1 @@
+"""Describes one function's segment of a segment, or refuses it. Edits nothing."""

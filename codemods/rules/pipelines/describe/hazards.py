@@ -1,0 +1,219 @@
+"""What behaves differently inside `Dataset.map`, and how the map may therefore run."""
+
+import ast
+
+from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import may_run_twice
+from tfmigrate.codemods.analysis.versions import Merge, definitions_of
+from tfmigrate.codemods.syntax.scopes import Function
+
+from .context import Context
+from .op_names import check_names_no_variable
+from .refusal import NO_SOURCE, STORES, Refusal
+from .segment import Steps
+from .steps import StepSelection
+from .trace import loads_by_name, outside_loads
+
+# Each map function counts its ops' seeds from zero.
+SAME_DRAWS = (
+    "two maps would draw the same random numbers from the graph's seed",
+    "Give each random op a seed of its own, and drop the graph's.",
+)
+_FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
+_SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
+_HAND_QUEUE = "the examples come from a queue that the program fills", "Use `from_generator`."
+_WHEN_RUN = {
+    Effect.HAND_QUEUE: _HAND_QUEUE,
+    Effect.VARIABLE: ("the preprocessing creates variables", "Create them before the read."),
+    Effect.TABLE: ("the preprocessing creates a table", "Create it before the read."),
+    Effect.PLACEHOLDER: _FED,
+    Effect.SOURCE: _SECOND_SOURCE,
+    Effect.BATCH: ("a function of the preprocessing batches", "Batch in one place."),
+    Effect.SESSION: ("an example is fetched before the batch", "Fetch the batch instead."),
+    Effect.GPU: ("the preprocessing is placed on a GPU", "Move that part after the batch."),
+    Effect.IDLE_OP: (
+        "an unused assert or py_func would start to run",
+        "Delete it, or depend on it.",
+    ),
+    Effect.STOP_ITERATION: ("a py_func may end the data", "Use `Dataset.from_generator`."),
+}
+_WHEN_CAPTURED = {
+    Effect.HAND_QUEUE: _HAND_QUEUE,
+    Effect.PLACEHOLDER: _FED,
+    Effect.SOURCE: _SECOND_SOURCE,
+    Effect.BATCH: _SECOND_SOURCE,
+    Effect.RANDOM: ("a random tensor is shared with other code", "Draw it after the read."),
+    Effect.PY_FUNC: ("a py_func's result is shared with other code", "Call it after the read."),
+}
+_NEEDS_START = {Effect.VARIABLE, Effect.TABLE, Effect.TENSOR_OP, Effect.BIG_ARRAY}
+
+
+def _refuse(effects: Effects, reasons: dict[Effect, tuple[str, str]]) -> None:
+    for effect, reason in reasons.items():
+        if effect in effects:
+            raise Refusal(effects[effect], *reason, kept=effect is Effect.HAND_QUEUE)
+
+
+def check_captured(context: Context, expressions: list[Place]) -> bool:
+    """Refuses values that a dataset would freeze. Returns whether they need an initializer."""
+    effects = context.effects.behind(expressions)
+    _refuse(effects, _WHEN_CAPTURED)
+    return not _NEEDS_START.isdisjoint(effects)
+
+
+def check_steps(selection: StepSelection, steps: Steps) -> None:
+    context, at, sink = selection.context, selection.at, selection.sink
+    running = _running_code(selection, steps)
+    effects = context.effects.of_running(running)
+    _refuse(effects, _WHEN_RUN)
+    for store in context.effects.stores(running):
+        if not isinstance(store.node, ast.Attribute) or _is_loaded(context, store):
+            raise Refusal(store, *STORES)
+    _check_scopes(selection)
+    _check_outside_outputs(selection)
+    captured = _captured(selection, running)
+    steps.stateful = check_captured(context, captured) or (
+        Effect.UNKNOWN in effects and _has_tables(context, at)
+    )
+    steps.default = context.effects.behind(captured).get(Effect.DEFAULT)
+    steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
+    graph_seed = context.seeds_graph(at)
+    if graph_seed and Effect.RANDOM in effects:
+        steps.draws_from_graph_seed = effects[Effect.RANDOM]
+        if may_run_twice(context, at):
+            raise Refusal(effects[Effect.RANDOM], *SAME_DRAWS)
+    _check_can_run_again(context, at, effects)
+    ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC, Effect.UNKNOWN})
+    steps.commutes_with_shuffle = not ordered
+    steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
+    steps.collects = effects.get(Effect.COLLECTION)
+    steps.prints = Effect.PRINT_VALUE in effects
+
+
+def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:
+    """Summaries are kept by running the steps' Python a second time."""
+    is_seeded = context.seeds_python(at)
+    impure = effects.get(Effect.STORE) or (effects.get(Effect.PYTHON_RANDOM) if is_seeded else None)
+    if impure and Effect.COLLECTION in effects:
+        cause = "preprocessing with summaries also changes Python state"
+        raise Refusal(impure, cause, "Make the summaries from the batch.")
+
+
+def _has_tables(context: Context, at: Place) -> bool:
+    return any(Effect.TABLE in effects_of_name(use) for use in context.uses(at))
+
+
+def check_start(steps: Steps) -> None:
+    """A one-shot iterator copies a placeholder's default; any other would see the first feed."""
+    if steps.default and steps.stateful:
+        raise Refusal(steps.default, *_FED)
+
+
+def _running_code(selection: StepSelection, steps: Steps) -> list[Place]:
+    """The moved statements and the outputs, less the calls that the dataset replaces."""
+    parents = selection.at.module.tree.parents
+    around_source: set[ast.AST] = set()
+    for node in selection.source_nodes:
+        while node in parents and node not in around_source:
+            around_source.add(node)
+            node = parents[node]
+    roots: list[ast.AST] = [
+        *(u for u in steps.moved if u not in steps.dropped),
+        *selection.sink.per_example,
+    ]
+    found = []
+    for node in roots:
+        if node not in around_source:
+            found.append(selection.at.at(node))
+        elif node not in selection.source_nodes:
+            roots += ast.iter_child_nodes(node)
+            if isinstance(node, ast.Call):
+                found += selection.context.effects.call_alone(selection.at.at(node))
+    return found
+
+
+def _captured(selection: StepSelection, roots: list[Place]) -> list[Place]:
+    """Values that the map function and its helpers take from outside."""
+    context, at, flow = selection.context, selection.at, selection.flow
+    found, merged = [], []
+    for read in selection.outside_reads():
+        if read.variable == flow.self_name:
+            continue
+        is_single = len(read.versions) == 1 and not any(type(v) is Merge for v in read.versions)
+        if is_single and read.node not in flow.definition_at:
+            found.append(_field(at.at(read.node)))
+        else:
+            merged.append(read)
+    a_read = {read.variable: read.node for read in merged}
+    found += [
+        at.at(definition.node or a_read[definition.variable])
+        for definition in definitions_of(merged)
+        if not selection.is_moved(definition) and not definition.mutates
+    ]
+    named = (definition.node for definition in definitions_of(selection.inner_reads()))
+    used_directly = {*selection.moved, selection.sink.statement, *named}  # Steps, and callees.
+    reached = context.effects.reached(roots)
+    running = {code.node for code in reached}
+    for code in reached:
+        outer_scopes = set(code.module.tree.ancestors(code.node)) - running
+        around = {code.node, *code.module.tree.ancestors(code.node)}
+        is_used_directly = not around.isdisjoint(used_directly)
+        if not isinstance(code.node, Function | ast.Lambda) or is_used_directly:
+            outer_scopes.discard(flow.scope)  # `inner_reads` has these, and more exactly.
+        found += [
+            _field(place)
+            for place in map(code.at, ast.walk(code.node))
+            if _is_from_outside(place, outer_scopes, flow.scope)
+        ]
+    return found
+
+
+def _is_from_outside(place: Place, outer_scopes: set[ast.AST], home: ast.AST) -> bool:
+    """A variable of one of these scopes, or an attribute that a helper finds already set."""
+    node = place.node
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+        return place.module.scopes.owner(node.id, node) in outer_scopes
+    is_in_helper = isinstance(node, ast.Attribute) and place.body is not home
+    return is_in_helper and any(d.node is None for d in place.flow.reaching(node))
+
+
+def _field(place: Place) -> Place:
+    """`config.size` for `config`: only that much of the object is used."""
+    tree = place.module.tree
+    while isinstance(parent := place.parent, ast.Attribute) and not tree.call_of(parent):
+        place = place.at(parent)
+    return place
+
+
+def _check_outside_outputs(selection: StepSelection) -> None:
+    """A batched tensor that no step made could be another pipeline's example."""
+    for output in selection.sink.outputs:
+        reaching = selection.flow.reaching(output)
+        if reaching and not any(map(selection.is_moved, reaching)):
+            behind = selection.context.effects.behind([selection.at.at(output)])
+            if opaque := behind.get(Effect.OPAQUE):
+                raise Refusal(opaque, *NO_SOURCE)
+
+
+def _is_loaded(context: Context, store: Place) -> bool:
+    return bool(outside_loads(context, store) or loads_by_name(context, store))
+
+
+def _check_scopes(selection: StepSelection) -> None:
+    """A scope that moves into the map frees its name, which could rename a later variable."""
+    module = selection.at.module
+    blocks = {
+        block
+        for unit in selection.ordered
+        for block in module.tree.ancestors(unit)
+        if isinstance(block, ast.With) and block in selection.region.scope_blocks
+    }
+    for block in blocks:
+        opened = selection.at.at(block.items[0].context_expr)
+        _refuse(selection.context.effects.of_running([opened]), _WHEN_RUN)
+        names = [
+            name.value for name in getattr(opened.node, "args", []) if type(name) is ast.Constant
+        ]
+        for name in names[:1]:
+            check_names_no_variable(selection.context, opened, str(name), apart_from=blocks)

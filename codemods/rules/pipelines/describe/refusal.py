@@ -1,0 +1,17 @@
+"""Why a pipeline cannot become plain tf.data. Reasons that several checks give stand here."""
+
+from tfmigrate.codemods.analysis.place import Place
+
+BATCHED_TWICE = "the same examples are batched more than once", "Batch once, then split."
+NO_SOURCE = "the batched tensors cannot be followed to their source", "Batch where you read."
+SPREAD = "arguments come from `*` or `**`", "Write the arguments out."
+STORES = "the preprocessing stores a tensor outside", "Batch it instead."
+
+
+class Refusal(Exception):
+    def __init__(self, at: Place, cause: str, fix: str, *, kept: bool = False) -> None:
+        """`kept` is for what the shim cannot do either."""
+        super().__init__(f"{cause} ({at})")
+        self.cause = cause
+        self.fix = fix
+        self.kept = kept

@@ -1,0 +1,1 @@
+"""Takes each pipeline through its moves, and what cannot be converted to the shim."""
