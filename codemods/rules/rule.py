@@ -21,7 +21,6 @@ class Phase(IntEnum):
 
     READING = auto()
     PYTHON2 = auto()
-    ARRAYS = auto()
     OLD_NAMES = auto()
     PROVIDERS = auto()
     PIPELINES = auto()

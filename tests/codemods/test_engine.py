@@ -94,7 +94,7 @@ def crash_on_bomb(module, *_):
 @pytest.mark.parametrize(
     ("broken", "untouched"),
     [
-        (FileRule(name="broken", phase=Phase.ARRAYS, run=crash_on_bomb, **DOCS), ["bomb.py"]),
+        (FileRule(name="broken", phase=Phase.OLD_NAMES, run=crash_on_bomb, **DOCS), ["bomb.py"]),
         (renaming("a", "b", scan=crash_on_bomb), ["bomb.py"]),
         (renaming("a", "b", survey=lambda project: 1 / 0), ["bomb.py", "m.py"]),
         (Check(name="broken", phase=Phase.CHECKS, find=lambda project: 1 / 0, **DOCS), []),

@@ -217,6 +217,8 @@ class TypeFinder:
             return [FLOAT]
         if (builtin == "abs" or (builtin in ("min", "max") and len(call.args) > 1)) and call.args:
             return (each for argument in call.args for each in self._ask(place.at(argument)))
+        if api in ("numpy.int", "numpy.float"):  # These were Python's own.
+            builtin = api.removeprefix("numpy.")
         if builtin in library.BUILTINS:
             return [library.BUILTINS[builtin]]
         if api == "tf.py_func" and len(call.args) > 2:

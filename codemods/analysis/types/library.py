@@ -22,7 +22,7 @@ def _names(prefixes: str, names: str) -> list[str]:
 MAKES_SPARSE = re.compile(r"VarLen|[sS]parse(?!\w*to_dense|\.to_dense|_softmax)|string_split")
 TENSORS = Type(holds=Kind.TENSOR)  # One tensor, or several.
 VALUES = {
-    **dict.fromkeys([*_names("math", "pi e"), *_names("numpy", "pi e inf")], FLOAT),
+    **dict.fromkeys([*_names("math", "pi e inf"), *_names("numpy", "pi e inf Inf")], FLOAT),
     "sys.argv": Type(Kind.LIST),
 }
 BUILTINS = {

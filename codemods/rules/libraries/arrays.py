@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.arrays import may_have_arrays, uses_numpy
+from tfmigrate.codemods.analysis.arrays import may_have_arrays
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises
@@ -48,9 +48,7 @@ def _scan(module: Module) -> _Signs:
     }
     return _Signs(
         answerable(module),
-        needs_edit=any(loads)
-        or any(used_as_numbers(facts))
-        or (uses_numpy(module) and any(promotion.casts(facts))),
+        needs_edit=any(loads) or any(used_as_numbers(facts)) or any(promotion.casts(facts)),
         has_loads=bool(loads),
         converted=frozenset(clue for _, _, clues in conversions for clue in clues),
         saved=frozenset(saved | {SHOWN} if pickles.saves_dictionary(facts) else saved),
@@ -124,7 +122,7 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
 
 RULE = FileRule(
     name="numpy-arrays",
-    phase=Phase.ARRAYS,
+    phase=Phase.OLD_NAMES,
     summary="Keep ragged arrays, one-element arrays and result types as in NumPy 1.",
     explanation=(
         "Where the source shows it, a ragged list still makes an array of objects, an array of one "

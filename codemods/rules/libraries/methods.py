@@ -20,7 +20,7 @@ from tfmigrate.codemods.syntax.module import Module
 
 class DroppedMethod(NamedTuple):
     successor: str  # Another method, or a function of the shim as "module:function".
-    libraries: tuple[str, ...]  # Their classes had it.
+    libraries: tuple[str, ...]  # Their objects had it.
     takes_arguments: bool = False
     needs_import: bool = True  # It is only looked for in files that import such a library.
     rival: str = ""  # In a file that uses this package, an unknown object is taken to be its.
@@ -98,8 +98,10 @@ def _owner(facts: Facts, attribute: Place, name: str, method: DroppedMethod) -> 
         if classes := values.classes_of(origin):
             is_other = bool(values.members(classes, name))
         elif api and not values.symbols.is_in_tree(origin.module, api):
-            is_instance = any(part[:1].isupper() for part in names)
-            is_other = is_instance and library not in method.libraries
+            is_other = bool(method.rival) and api.startswith(method.rival)
+            may_be_class = any(part[:1].isupper() for part in names)
+            if may_be_class and not is_other and library not in method.libraries:
+                return Owner.UNKNOWN
         elif facts.types.of(origin).kinds == {Kind.ARRAY} or origin.called_method == "run":
             is_other = False
         elif origin.called_builtin == "super":

@@ -50,7 +50,9 @@ _GONE = {
     "RankWarning": "Use `np.exceptions.RankWarning`.",
 }
 SUCCESSORS = Successors(MOVES, {f"numpy.{name}": fix for name, fix in _GONE.items()})
-_METHODS = {"tostring": DroppedMethod("tobytes", ("numpy", "array", "PIL"), needs_import=False)}
+_METHODS = {
+    "tostring": DroppedMethod("tobytes", ("numpy", "array", "cv2", "PIL"), needs_import=False)
+}
 _Conversion = Callable[[Editor, ast.Call, ast.expr], None]
 
 
@@ -61,13 +63,11 @@ def _survey(project: Project) -> dict[str, Owners]:
 
 
 def _run(editor: Editor, owners: Owners) -> None:
-    calls = list(_changed_calls(editor.module))
-    for convert, call, argument in calls:
-        convert(editor, call, argument)
-    thresholds = {node for c, _, value in calls if c is _print_all for node in ast.walk(value)}
-    SUCCESSORS.convert(editor, skip=thresholds.__contains__)  # `np.NaN` is gone from there.
+    SUCCESSORS.convert(editor)
     convert_methods(editor, _METHODS, owners)
     _rename_starred(editor)
+    for convert, call, argument in _changed_calls(editor.module):
+        convert(editor, call, argument)
 
 
 def _rename_starred(editor: Editor) -> None:
@@ -91,7 +91,7 @@ def _changed_calls(module: Module) -> Iterator[tuple[_Conversion, ast.Call, ast.
         if not function.startswith("numpy.") or not (call := module.tree.call_of(node)):
             continue
         if function == "numpy.fromstring" and not argument_at(call, 3, "sep"):
-            if data := argument_at(call, 0, "string") or next(iter(call.args), None):
+            if data := argument_at(call, 0, "string"):
                 yield _read_buffer, call, data
         elif function == "numpy.array" and call.keywords:
             if (copy := argument_at(call, None, "copy")) and is_constant(copy, False):
@@ -130,7 +130,8 @@ def _copy_if_needed(editor: Editor, call: ast.Call, copy: ast.expr) -> None:
 
 
 def _print_all(editor: Editor, call: ast.Call, threshold: ast.expr) -> None:
-    editor.write(threshold, spell(editor, "sys:maxsize", call))
+    # As an unused part, it goes together with any edit inside it, such as that of `np.NaN`.
+    editor.rewrite(threshold, "{}", spell(editor, "sys:maxsize", call), threshold)
     editor.note(call, Status.CONVERTED, "A threshold of NaN became `sys.maxsize`.")
 
 

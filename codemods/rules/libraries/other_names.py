@@ -1,6 +1,7 @@
 """Replaces what Python itself and the usual companions of TensorFlow have removed."""
 
 import ast
+from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import bind, is_spread
 from tfmigrate.codemods.analysis.project import Project
@@ -92,14 +93,32 @@ _LOST_DEFAULTS = {"yaml.load": "stream", "yaml.load_all": "stream", "h5py.File":
 _WRITES_HDF5 = {"create_dataset", "create_group", "require_dataset", "require_group"}
 
 
-def _survey(project: Project) -> dict[str, Owners]:
+class _Surroundings(NamedTuple):
+    own_modules: set[str]
+    owners: Owners
+
+
+def _survey(project: Project) -> dict[str, _Surroundings]:
     files = project.files_naming(lambda name: name in _LOST_DEFAULTS or SUCCESSORS.concerns(name))
-    return {path: Owners() for path in files} | method_owners(project, _METHODS)
+    owners = method_owners(project, _METHODS)
+    return {
+        path: _Surroundings(_own_modules(project, path), owners.get(path, {}))
+        for path in (*files, *owners)
+    }
 
 
-def _run(editor: Editor, owners: Owners) -> None:
-    SUCCESSORS.convert(editor)
-    convert_methods(editor, _METHODS, owners)
+def _own_modules(project: Project, path: str) -> set[str]:
+    """The imports that find a file beside this script, as an `imp.py` of the program's."""
+    folder = path[: path.rfind("/") + 1]
+    names = {target.partition(".")[0] for target in project.outlines[path].imports}
+    is_script = f"{folder}__init__.py" not in project.sources
+    beside = {name for name in names if f"{folder}{name}.py" in project.graph.imports[path]}
+    return beside - {"time"} if is_script else set()  # That one is built into Python.
+
+
+def _run(editor: Editor, surroundings: _Surroundings) -> None:
+    SUCCESSORS.convert(editor, surroundings.own_modules)
+    convert_methods(editor, _METHODS, surroundings.owners)
     _restore_defaults(editor)
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.arrays import uses_numpy
 from tfmigrate.codemods.analysis.facts import ModuleFacts
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.library import TO_FLOAT
@@ -11,14 +12,14 @@ from tfmigrate.codemods.syntax.module import Module
 
 WEAK = "tfmigrate_compat.numpy1:weak"
 _NARROW = re.compile(r"(u?)int(8|16)")
-_NARROW_NAMES = {"int8", "uint8", "int16", "uint16", "float32"}
+_SMALL_INTEGERS = {"int8", "uint8", "int16", "uint16"}
 _GROWING = ast.Add | ast.Sub | ast.Mult | ast.Pow | ast.LShift | ast.FloorDiv | ast.Mod
-_FLOAT64 = {f"numpy.{name}" for name in (*TO_FLOAT, "float64", "power", "mean", "std")}
+_FLOAT64 = {*TO_FLOAT, "float64", "power", "mean", "std"}
 
 
 def casts(facts: ModuleFacts) -> Iterator[tuple[ast.expr, str]]:
     """Each operand, with the function to put around it."""
-    if not _names_narrow_type(facts.module):
+    if not _may_promote(facts.module):
         return
     for operation in facts.module.tree.nodes(ast.BinOp):
         left, right = operation.left, operation.right
@@ -35,16 +36,16 @@ def casts(facts: ModuleFacts) -> Iterator[tuple[ast.expr, str]]:
                 yield other, "builtins:float" if facts.types_of(other).exact_rank == 0 else WEAK
 
 
-def _names_narrow_type(module: Module) -> bool:
-    """Without that, no operand needs to be followed."""
-    tree = module.tree
-    names: list[ast.expr] = [
-        node for node in tree.nodes(ast.Attribute) if node.attr in _NARROW_NAMES
-    ]
-    names += [node for node, name in module.references if name[6:] in _NARROW_NAMES]
-    return any(module.library_name(node).startswith("numpy.") for node in names) or any(
-        node.value in _NARROW_NAMES for node in tree.nodes(ast.Constant)
-    )
+def _may_promote(module: Module) -> bool:
+    """Whether the file names a small integer type, or both float32 and something that widens it."""
+    if not uses_numpy(module):
+        return False
+    tree, wanted = module.tree, {*_SMALL_INTEGERS, "float32", *_FLOAT64}
+    nodes: list[ast.expr] = [node for node in tree.nodes(ast.Attribute) if node.attr in wanted]
+    nodes += [node for node, qualified in module.references if qualified[6:] in wanted]
+    names = {name[6:] for name in map(module.library_name, nodes) if name.startswith("numpy.")}
+    names.update(wanted.intersection(node.value for node in tree.nodes(ast.Constant)))
+    return bool(names & _SMALL_INTEGERS or ("float32" in names and names & _FLOAT64))
 
 
 def _wider(node: ast.expr, unsigned: str, bits: str) -> str | None:
@@ -74,7 +75,8 @@ def _is_float64(facts: ModuleFacts, node: ast.expr) -> bool:
     for value in facts.origins(node):
         parts = [value.left, value.right] if isinstance(value, ast.BinOp) else [value]
         for call in (part for part in parts if isinstance(part, ast.Call) and part.args):
-            given = facts.types_of(call.args[0])
-            if facts.module.library_name(call.func) in _FLOAT64 and given.dtype != "float32":
+            library, _, name = facts.module.library_name(call.func).partition(".")
+            is_widening = library == "numpy" and name in _FLOAT64
+            if is_widening and facts.types_of(call.args[0]).dtype != "float32":
                 return True
     return False

@@ -50,7 +50,7 @@ def _union(groups: Iterable[Clues]) -> Clues:
 
 def callee_name(call: ast.AST) -> str:
     callee = getattr(call, "func", None)
-    return getattr(callee, "attr", None) or getattr(callee, "id", "")
+    return callee.attr if type(callee) is ast.Attribute else getattr(callee, "id", "")
 
 
 def is_plain_conversion(call: Place) -> bool:

@@ -38,21 +38,23 @@ def _wanted_as_numbers(facts: ModuleFacts) -> Iterator[ast.expr]:
                     yield from (v for v, c in zip(items, letters, strict=True) if c in "deEfFgGi")
     for target in module.tree.nodes(ast.Subscript):
         value = module.assigned_value(target) if type(target.ctx) is ast.Store else None
-        if value and _is_one_element(facts, target) and _takes_numbers(facts, target):
+        if value and type(value) is not ast.Constant and _is_one_element(facts, target):
             yield value
 
 
 def _is_one_element(facts: ModuleFacts, target: ast.Subscript) -> bool:
     indices = target.slice.elts if isinstance(target.slice, ast.Tuple) else [target.slice]
-    return all(facts.types_of(index).is_integer for index in indices) and (
-        facts.types_of(target.value).exact_rank == len(indices)
+    return (
+        getattr(facts.module.tree.parents[target], "targets", ()) == [target]
+        and not any(isinstance(index, ast.Slice) for index in indices)  # This needs no flow.
+        and all(facts.types_of(index).is_integer for index in indices)
+        and facts.types_of(target.value).exact_rank == len(indices)
+        and not _holds_objects(facts, target.value)
     )
 
 
-def _takes_numbers(facts: ModuleFacts, target: ast.Subscript) -> bool:
-    """An array of objects takes a whole array as one element."""
-    module = facts.module
-    parts = (part for made in facts.origins(target.value) for part in ast.walk(made))
+def _holds_objects(facts: ModuleFacts, array: ast.expr) -> bool:
+    """Such an array takes a whole array as one element."""
+    parts = (part for made in facts.origins(array) for part in ast.walk(made))
     names = (facts.constants.dtype(facts.at(p)) for p in parts if isinstance(p, ast.expr))
-    holds_objects = any(name in ("object", "object_", "O") for name in names)
-    return getattr(module.tree.parents[target], "targets", ()) == [target] and not holds_objects
+    return any(name in ("object", "object_", "O") for name in names)

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -39,16 +39,21 @@ def _prefixes(qualified: str) -> Iterator[str]:
         qualified = qualified.rpartition(".")[0]
 
 
+def _library(qualified: str) -> str:
+    return qualified.partition(".")[0]
+
+
 class Successors:
     def __init__(self, moves: Mapping[str, str], fixes: Mapping[str, str]) -> None:
         """`moves` answers as `Moves` does; `fixes` has advice for names without a successor."""
         self.moves, self._fixes = moves, fixes
-        self._libraries = {name.partition(".")[0] for name in (*moves, *fixes)}
+        self._libraries = set(map(_library, (*moves, *fixes)))
 
     def concerns(self, qualified: str) -> bool:
         return self._listed(qualified) is not None
 
-    def convert(self, editor: Editor, skip: Callable[[ast.AST], bool] = lambda _: False) -> None:
+    def convert(self, editor: Editor, own: Collection[str] = ()) -> None:
+        """`own` has the tree's modules that hide a library of the same name."""
         module = editor.module
         uses: list[tuple[ast.AST, str]] = [
             *((alias, module.import_target(alias)) for alias in module.tree.nodes(ast.alias)),
@@ -56,7 +61,7 @@ class Successors:
         ]
         staying: set[str] = set()  # Modules that cannot move, since one of their names does not.
         for node, qualified in uses:
-            listed = self._listed(qualified)
+            listed = None if _library(qualified) in own else self._listed(qualified)
             if listed and self._is_unmoved(listed):
                 staying.update(_prefixes(listed))
             elif listed and (lost := self._lost(qualified, listed)):
@@ -70,14 +75,16 @@ class Successors:
             # `import scipy.optimize.nnls` means the old module, whatever has taken its name.
             is_other = name != qualified and self._is_unmoved(name)
             is_staying = name in staying and not (is_other or self._is_in_shim(name))
-            return None if is_staying else self._successor(qualified) or None
+            return (
+                None if is_staying or _library(name) in own else self._successor(qualified) or None
+            )
 
-        for node, old in move_names(editor, moves, skip=skip):
+        for node, old in move_names(editor, moves):
             editor.note(node, Status.CONVERTED, f"Replaced `{old}`.")
 
     def _successor(self, qualified: str) -> str | None:
         """None for a name that is not listed."""
-        library, name = qualified.partition(".")[0], qualified.removesuffix(".*")
+        library, name = _library(qualified), qualified.removesuffix(".*")
         if name in self._fixes or name in self.moves:
             return self.moves.get(name, _LOST)
         # A module that the shim replaces takes its names along.
@@ -93,7 +100,7 @@ class Successors:
 
     def _listed(self, qualified: str) -> str | None:
         """The longest part of a dotted name that is listed."""
-        names = _prefixes(qualified) if qualified.partition(".")[0] in self._libraries else ()
+        names = _prefixes(qualified) if _library(qualified) in self._libraries else ()
         return next((name for name in names if self._successor(name) is not None), None)
 
     def _lost(self, qualified: str, listed: str) -> str | None:

@@ -2,7 +2,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from tests.codemods.rewriting import rewrite
+from tests.codemods.rewriting import rewrite, rewrite_tree
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.libraries import other_names as libraries
 from tfmigrate.codemods.rules.libraries.successors import generated
@@ -108,6 +108,13 @@ def test_every_run_reports_a_name_without_successor(code):
 def test_what_still_works_is_left_in_peace(code):
     result = rewrite(f"{code}\n", RULES)[1]
     assert (result.changed, result.findings) == ({}, [])
+
+
+def test_a_module_beside_the_script_hides_the_library():
+    code = "import imp, fractions\nimp.find_module(a), fractions.gcd(a, b)\n"
+    files = {"a/main.py": code, "a/imp.py": "", "a/fractions.py": "", "b/main.py": code}
+    result = rewrite_tree(files, RULES)[1]
+    assert {finding.path for finding in result.findings} == {*result.changed} == {"b/main.py"}
 
 
 def test_an_import_with_a_fallback_is_not_reported():

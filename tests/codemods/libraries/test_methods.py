@@ -34,7 +34,6 @@ def rewritten(code, library=LIBRARY):
         "runs = []\nruns.append(Settings())\nfor i, each in enumerate(runs): each.tostring()",
         "best = None\nif x: best = Settings()\nbest.tostring()",
         "import xml.etree.ElementTree as ET\nET.tostring(root), ET.tostring(element=root)",
-        "import svgwrite\ndrawing = svgwrite.Drawing()\ndrawing.tostring()",
         "from scipy.spatial.transform import Rotation\nRotation.from_quat(q).as_matrix()",
         "from os import path\npath.getsize(p)",
     ],
@@ -59,11 +58,17 @@ def test_an_unknown_object_beside_rotations_is_taken_for_one():
         "x.astype(np.uint8)",
         "session.run(x)",
         "PIL.Image.open(p)",
+        "import cv2\ncv2.Canny(x, 1, 2)",
         "import array\narray.array('B')",
     ],
 )
 def test_the_libraries_own_is_renamed(receiver):
     assert rewritten(f"{receiver}.tostring()") == (f"{receiver}.tobytes()", [Status.CONVERTED])
+
+
+def test_an_object_of_another_library_is_reported():
+    code = "import svgwrite\ndrawing = svgwrite.Drawing()\ndrawing.tostring()"
+    assert rewritten(code, "") == (code, [Status.LEFT])
 
 
 def test_an_unknown_object_is_reported_only_if_the_tree_has_such_a_method():

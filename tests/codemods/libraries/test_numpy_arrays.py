@@ -96,3 +96,23 @@ def test_a_long_chain_of_assignments_is_read():
 def test_objects_that_python_2_saved_still_load():
     text, _ = rewrite(f"{START}print np.load(p).item()\n", [*RULES, "python-2"])
     assert text.endswith("print(np.load(p, encoding='latin1', allow_pickle=True).item())\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("np.int(np.fromstring(s, np.int))", "int(np.squeeze(np.frombuffer(s, int).copy()))"),
+        ("int(np.array([x], copy=False))", "int(np.squeeze(np.asarray([x])))"),
+        ("np.uint8(np.int(x)) * 2", "np.int64(np.uint8(int(x))) * 2"),
+        ("np.load(x.tostring()).item()", "np.load(x.tobytes(), allow_pickle=True).item()"),
+    ],
+)
+def test_old_names_inside_changed_arrays_are_replaced(before, after):
+    assert rewrite(f"{START}{before}\n", [*RULES, "numpy"])[0] == f"{START}{after}\n"
+
+
+def test_a_call_that_is_laid_out_oddly_still_shows_a_ragged_list():
+    helpers = f"{START}def batches (data):\n    return np.array(data)\n"
+    train = "import helpers\n(helpers.batches) (data=list(zip(x, y)))\n"
+    texts, _ = rewrite_tree({"helpers.py": helpers, "train.py": train}, RULES)
+    assert "numpy1.array(data)" in texts["helpers.py"]
