@@ -1,8 +1,9 @@
 """Generate codemods/analysis/tables from the installed APIs of TF 1.15.5 and current TensorFlow.
 
-    python scripts/build_name_tables.py TF1_PYTHON TF2_PYTHON
+    python scripts/build_name_tables.py [TF1_PYTHON TF2_PYTHON]
 
-The second interpreter also needs tf-slim and tf-keras.
+The second interpreter also needs tf-slim and tf-keras. Without the two, it only enters the names of
+name_successors.py and of compat/contrib_*.py into the tables as they are.
 """
 
 import ast
@@ -26,6 +27,7 @@ from name_successors import (
 )
 
 ROOT = Path(__file__).resolve().parent.parent
+TABLES = ROOT / "codemods/analysis/tables"
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
 _UNSTABLE = ("raw_ops", "experimental", "keras", "losses", "metrics", "optimizers", "initializers")
 # Importing these finds another module than the attribute, and even replaces the attribute.
@@ -173,13 +175,9 @@ class Successors:
             self.slim_paths[identity].append(target)
         self.chosen = {
             tf1.modules[module][name]: target
-            for (module, _, name), target in self._chosen()
+            for (module, _, name), target in chosen_names()
             if name in tf1.modules.get(module, ()) and tf1.has_identity(tf1.modules[module][name])
         }
-
-    def _chosen(self) -> Iterator[tuple[tuple[str, str, str], str]]:
-        for name, target in {**shim_names(), **NAMES}.items():
-            yield f"{TF}.{name}".rpartition("."), target
 
     def _slim_names(self) -> Iterator[tuple[str, int]]:
         """Each way to reach an object of tf-slim, the shortest first."""
@@ -276,7 +274,7 @@ class Successors:
                 else:
                     same.discard(name)
                     moved[name] = target
-        for (owner, _, name), target in self._chosen():
+        for (owner, _, name), target in chosen_names():
             if owner == module and name not in self.tf1.modules[module]:
                 moved[name] = target
         return {"to": home, "same": " ".join(sorted(same - _FUTURE)), "moved": moved}
@@ -306,6 +304,22 @@ def shim_names() -> dict[str, str]:
     return names
 
 
+def chosen_names() -> Iterator[tuple[tuple[str, str, str], str]]:
+    """Each successor that is not found by identity: the old name, split at its last dot, first."""
+    for name, target in {**shim_names(), **NAMES}.items():
+        yield f"{TF}.{name}".rpartition("."), target
+
+
+def with_chosen_names(table: str) -> dict[str, Any]:
+    """A table with those successors entered. Only TF 1.15 shows the names' other paths."""
+    entries: dict[str, Any] = json.loads((TABLES / f"{table}.json").read_text())
+    for (module, _, name), target in chosen_names():
+        entry = entries.get(module)
+        if entry and not (name in entry["same"].split() and target == _child(entry["to"], name)):
+            entry["moved"][name] = target
+    return entries
+
+
 def slim_table(tf2: Api) -> dict[str, Any]:
     """tf-slim's own names, to check code that already uses it."""
     table = {}
@@ -325,9 +339,7 @@ def write(name: str, table: dict[str, Any]) -> None:
         f"{json.dumps(key)}: {json.dumps(table[key], sort_keys=True, indent=0 if depth else None)}"
         for key in sorted(table)
     ]
-    (ROOT / "codemods/analysis/tables" / f"{name}.json").write_text(
-        "{\n" + ",\n".join(rows) + "\n}\n"
-    )
+    (TABLES / f"{name}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
 
 
 def build(tf1: Api, tf2: Api) -> None:
@@ -364,4 +376,8 @@ def main(tf1_python: str, tf2_python: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1:]:
+        main(*sys.argv[1:])
+    else:
+        for kind in ("contrib", "private"):
+            write(kind, with_chosen_names(kind))

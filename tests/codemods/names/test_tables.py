@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -149,6 +150,14 @@ def test_every_target_resolves_as_an_attribute_and_as_an_import(report):
 def test_each_reviewed_call_builds_the_graph_that_compat_v1_builds(report):
     # The two versions make their ones with different ops.
     assert report["different"] == ["tf.ones_like(tensor=x())"]
+
+
+@pytest.mark.parametrize("table", ["contrib", "private"])
+def test_the_tables_hold_every_name_of_the_shim(table, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "scripts")
+    entered = import_module("build_name_tables").with_chosen_names(table)
+    stale = [module for module, entry in catalog.table(table).items() if entry != entered[module]]
+    assert stale == [], "run python scripts/build_name_tables.py"
 
 
 def test_each_reviewed_call_gets_its_native_name():
