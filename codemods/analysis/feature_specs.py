@@ -12,12 +12,13 @@ from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.module import Module
 
-_FEATURES = {
+FEATURES = {
     "FixedLenFeature": ("shape", "dtype", "default_value"),
     "FixedLenSequenceFeature": ("shape", "dtype", "allow_missing", "default_value"),
     "VarLenFeature": ("dtype",),
     "RaggedFeature": ("dtype", "value_key"),
 }
+STORED_DTYPES = ("int64", "float32", "string")
 _SEQUENCE_PARSERS = {"parse_single_sequence_example", "parse_sequence_example"}
 _BATCH_CALLS = {"batch", "batch_join", "shuffle_batch", "shuffle_batch_join"}
 
@@ -44,23 +45,23 @@ class _Reader:
         }
         groups = defaultdict(list)
         for call in self._calls:
-            if _tf_name(call) in _FEATURES and (spec := self._spec(call, sequences)):
+            if _tf_name(call) in FEATURES and (spec := self._spec(call, sequences)):
                 groups[_branch(call)].append(spec)
         found.specs = list(groups.values())
         found.raw_uses = list(self._raw_uses())
         for call, given in self._calls_of(_BATCH_CALLS, "_ batch_size"):
             size = self._constants.of(given.get("batch_size"))
             if isinstance(size, int) and "allow_smaller_final_batch" not in given:
-                found.batch_sizes.append((*_where(call), size))
+                found.batch_sizes.append((*where(call), size))
         for call, given in self._calls_of({"TFRecordReader"}, "name options"):
             if "options" not in given:
-                found.readers.append((*_where(call), ""))
+                found.readers.append((*where(call), ""))
         for call, given in self._calls_of({"TFRecordDataset"}, "_ compression_type"):
             kind = (
                 self._constants.of(given["compression_type"]) if "compression_type" in given else ""
             )
             if isinstance(kind, str):
-                found.readers.append((*_where(call), kind))
+                found.readers.append((*where(call), kind))
         return found
 
     def _calls_of(
@@ -75,12 +76,12 @@ class _Reader:
 
     def _spec(self, call: Place, sequences: set[ast.AST]) -> FeatureSpec | None:
         form = _tf_name(call)
-        given = _arguments(call, *_FEATURES[form])
+        given = _arguments(call, *FEATURES[form])
         key, holders = self._entry(call)
         if given and "value_key" in given:
             key = self._constants.of(given["value_key"])
         if given is None or not isinstance(key, str):
-            self._found.unread.append((*_where(call), "the name or the arguments of a feature"))
+            self._found.unread.append((*where(call), "the name or the arguments of a feature"))
             return None
         dtype, shape = (
             self._constants.dtype(given.get("dtype")),
@@ -88,7 +89,7 @@ class _Reader:
         )
         if dtype is None or ("shape" in given and shape is None):
             what = "dtype" if dtype is None else "shape"
-            self._found.unread.append((*_where(call), f"the {what} of {key!r}"))
+            self._found.unread.append((*where(call), f"the {what} of {key!r}"))
         if form == "FixedLenSequenceFeature":
             optional = _is_set(given.get("allow_missing"), False)
             in_sequence = not optional or not sequences.isdisjoint(holders)
@@ -96,7 +97,7 @@ class _Reader:
             optional = form != "FixedLenFeature" or _is_set(given.get("default_value"))
             in_sequence = not sequences.isdisjoint(holders)
         length = prod(shape) if shape is not None and min(shape, default=0) >= 0 else None
-        return FeatureSpec(*_where(call), key, form, dtype, length, optional, in_sequence)
+        return FeatureSpec(*where(call), key, form, dtype, length, optional, in_sequence)
 
     def _entry(self, call: Place) -> tuple[object, list[ast.AST]]:
         """The key that a feature is stored under, and the dictionaries that it is stored in."""
@@ -124,7 +125,7 @@ class _Reader:
             is_single = parser is not None and _tf_name(parser) == "parse_single_example"
             shape = shapes().get(call.node, [-1]) if is_single else [-1]
             if isinstance(key, str) and dtype:
-                yield RawUse(*_where(call), key, dtype, abs(prod(shape)), -1 not in shape)
+                yield RawUse(*where(call), key, dtype, abs(prod(shape)), -1 not in shape)
 
     def _reshaped(self) -> Iterator[tuple[ast.AST, list[int]]]:
         """Each tensor that is given a known shape, seen through casts."""
@@ -133,11 +134,7 @@ class _Reader:
             if _tf_name(call) in ("reshape", "ensure_shape"):
                 given = _arguments(call, "tensor", "shape") or {}
             elif call.called_method == "set_shape":
-                assert isinstance(call.node, ast.Call) and isinstance(call.node.func, ast.Attribute)
-                given = {
-                    "tensor": call.at(call.node.func.value),
-                    **(_arguments(call, "shape") or {}),
-                }
+                given = {"tensor": call.receiver, **(_arguments(call, "shape") or {})}
             tensor = self._values.origin(given.get("tensor"))
             if tensor and _tf_name(tensor) in ("cast", "to_float"):
                 tensor = self._values.origin((_arguments(tensor, "x") or {}).get("x"))
@@ -161,7 +158,8 @@ def _is_set(argument: Place | None, *unset: object) -> bool:
     return argument is not None and not is_constant(argument.node, None, *unset)
 
 
-def _where(place: Place) -> tuple[str, int]:
+def where(place: Place) -> tuple[str, int]:
+    """The path, and the line as it was before the run."""
     return place.module.path, place.module.line(place.node)
 
 

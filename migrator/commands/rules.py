@@ -1,7 +1,6 @@
 """`tfmigrate rules`."""
 
 import json
-from inspect import cleandoc
 
 import click
 
@@ -24,7 +23,7 @@ def command(names: list[str], form: str) -> None:
             {
                 "name": rule.name,
                 "summary": rule.summary,
-                "explanation": cleandoc(rule.explanation),
+                "explanation": rule_reference.description(rule),
                 "before": rule_reference.example(rule.before),
                 "after": rule_reference.example(rule.after),
             }

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from inspect import cleandoc
-from textwrap import dedent, indent
+from textwrap import dedent, fill, indent
 
 import click
 
-from tfmigrate.codemods.rules.rule import Rule
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules.rule import Rule, RuleGroup
 
 _INTRODUCTION = """\
 # Rules
@@ -22,6 +23,15 @@ def example(code: str) -> str:
     return dedent(code).lstrip("\n")
 
 
+def description(rule: Rule) -> str:
+    """The rule's explanation. That of a group also names its members."""
+    paragraphs = [cleandoc(rule.explanation)]
+    if isinstance(rule, RuleGroup):
+        members = ", ".join(f"`{each.name}`" for each in all_rules() if rule.includes(each))
+        paragraphs.append(fill(f"This name stands for {members}.", 100, break_on_hyphens=False))
+    return "\n\n".join(paragraphs)
+
+
 def listing(rules: Sequence[Rule]) -> str:
     width = max((len(rule.name) for rule in rules), default=0)
     rows = [f"{click.style(rule.name.ljust(width), bold=True)}  {rule.summary}" for rule in rules]
@@ -31,7 +41,7 @@ def listing(rules: Sequence[Rule]) -> str:
 def explanation(rule: Rule) -> str:
     paragraphs = [
         f"{click.style(rule.name, bold=True)}: {rule.summary}",
-        click.wrap_text(cleandoc(rule.explanation), preserve_paragraphs=True),
+        *(fill(text, 78, break_on_hyphens=False) for text in description(rule).split("\n\n")),
     ]
     for title, code in _examples(rule):
         paragraphs += [f"{title}:", indent(code, "    ")]
@@ -42,7 +52,7 @@ def markdown(rules: Sequence[Rule]) -> str:
     rows = [f"| [`{r.name}`](#{r.name}) | {r.summary.replace('|', '&#124;')} |" for r in rules]
     blocks = [_INTRODUCTION.rstrip(), "\n".join(["| Rule | What it does |", "|---|---|", *rows])]
     for rule in rules:
-        blocks += [f"## {rule.name}", cleandoc(rule.explanation)]
+        blocks += [f"## {rule.name}", description(rule)]
         for title, code in _examples(rule):
             blocks += [f"{title}:", f"```{_language(rule)}\n{code}\n```"]
     return "\n\n".join(blocks)

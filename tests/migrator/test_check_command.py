@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.migrator.trees import OLD, snapshot, tfmigrate, write
 
 FAULTY = "import tensorflow as tf\nspec = tf.FixedLenFeature([], tf.uint8)\n"
@@ -31,3 +33,21 @@ def test_an_unparsable_file_exits_2_and_the_others_are_still_checked(tmp_path):
     assert result.exit_code == 2
     assert "broken.py:1" in result.stdout
     assert "main.py:2 [impossible-feature]" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "is_reported"),
+    [
+        ("--select", "faults", True),
+        ("--select", "impossible-feature", True),
+        ("--select", "exhausted-iterator", False),
+        ("--ignore", "faults", False),
+        ("--ignore", "impossible-feature", False),
+        ("--ignore", "exhausted-iterator", True),
+    ],
+)
+def test_rewrite_takes_the_name_of_one_check_or_of_all(tmp_path, option, name, is_reported):
+    write(tmp_path, {"main.py": FAULTY})
+    result = tfmigrate("rewrite", "--dry-run", "--format", "json", option, name, tmp_path)
+    rules = [finding["rule"] for finding in json.loads(result.stdout)["findings"]]
+    assert ("impossible-feature" in rules) is is_reported

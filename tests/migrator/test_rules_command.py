@@ -32,3 +32,9 @@ def test_every_rule_is_listed_and_explained():
             rf"^{re.escape(rule.name)} +{re.escape(rule.summary)}$", listing, re.MULTILINE
         )
         assert example(rule.after).splitlines()[-1] in tfmigrate("rules", rule.name).stdout
+
+
+def test_a_check_is_explained_and_so_is_the_name_for_all_checks():
+    one, group = (tfmigrate("rules", name).stdout for name in ("exhausted-iterator", "faults"))
+    assert all(words in one for words in ("OutOfRangeError", ".repeat()", "Reported:"))
+    assert all(f"`{name}`" in group for name in selection(["faults"]) - {"faults"})

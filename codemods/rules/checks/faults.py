@@ -1,10 +1,17 @@
-"""Mentions the faults that `tfmigrate check` finds, once the pipelines are converted."""
+"""How a check is declared, and the one name that stands for all checks."""
 
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from tfmigrate.codemods.analysis.expectations import FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.feature_specs import where
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Finding
-from tfmigrate.codemods.rules.rule import Check, Phase
+from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.codemods.rules.rule import Check, Phase, RuleGroup
 
-_HINTS = ("tf.data.", "tf.contrib.data.", "tf.train.", "slim.data")
+from .inspection import Inspection, inspection_of
+
 _EXAMPLE = """\
 import tensorflow as tf
 
@@ -12,19 +19,47 @@ FEATURES = {"label": tf.io.FixedLenFeature([], tf.uint8)}
 """
 
 
-def _find(project: Project) -> list[Finding]:
-    uses = (use for outline in project.outlines.values() for use in outline.uses)
-    if any(use.startswith(_HINTS) or use.endswith("Feature") for use in uses):
-        from . import faults_in
+class Fault(NamedTuple):
+    at: Place | FeatureSpec | RawUse
+    cause: str
+    symptom: str
+    fix: str  # Code.
 
-        return faults_in(project)
-    return []
+    def finding(self, rule: str) -> Finding:
+        at, message = self.at, f"{self.cause}. You would see: {self.symptom}"
+        path, line = where(at) if isinstance(at, Place) else (at.path, at.line)
+        return Finding(path, line, rule, Status.LEFT, message, self.fix)
 
 
-RULE = Check(
+def check(
+    name: str,
+    faults_in: Callable[[Inspection], Iterable[Fault]],
+    *,
+    summary: str,
+    explanation: str,
+    example: str,
+) -> Check:
+    """`example` is a faulty program, less its import of TensorFlow."""
+
+    def find(project: Project) -> list[Finding]:
+        return sorted({fault.finding(name) for fault in faults_in(inspection_of(project))})
+
+    program = f"import tensorflow as tf\n\n{example}"
+    return Check(
+        name=name,
+        phase=Phase.CHECKS,
+        find=find,
+        summary=summary,
+        explanation=explanation,
+        before=program,
+        after=program,
+    )
+
+
+RULE = RuleGroup(
     name="faults",
     phase=Phase.CHECKS,
-    find=_find,
+    includes=lambda rule: isinstance(rule, Check),
     summary="Report the faults in input pipelines that `tfmigrate check` knows.",
     explanation="""\
 These were faults on TensorFlow 1 as well. Nothing is edited; each finding gives the cause, the

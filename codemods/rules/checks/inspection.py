@@ -1,88 +1,74 @@
-"""What a check is, and the questions that several of them ask."""
+"""The facts that all checks share, and the questions that several of them ask."""
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis.arguments import given_values
+from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
 
-
-class Fault(NamedTuple):
-    at: Place
-    cause: str
-    symptom: str
-    fix: str  # Code.
-
-
-class Check(NamedTuple):
-    name: str
-    find: Callable[["Inspection"], Iterable[Fault]]
+_LIBRARIES = ("tf.", "slim.", "tfmigrate_compat.")
 
 
 class Inspection(Facts):
+    """A file is parsed only if its outline has the names that a check asks for."""
+
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self.project = project
+        self._uses = {
+            path: uses
+            for path, outline in project.outlines.items()
+            if (uses := [use for use in outline.uses if use.startswith(_LIBRARIES)])
+        }
 
-    def uses(self, near: Place) -> set[str]:
-        return self.values.symbols.uses(near.module.path)
+    def files_using(self, *endings: str) -> list[str]:
+        """The files that use a library name with one of these endings."""
+        return [path for path, uses in self._uses.items() if any(u.endswith(endings) for u in uses)]
 
-    def text_matches(self, path: str, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.search(self.project.sources[path].text))
+    def files_with(self, paths: Iterable[str], *attributes: str) -> list[str]:
+        outlines = self.project.outlines
+        return [path for path in paths if not outlines[path].attributes.isdisjoint(attributes)]
 
     def calls_in(self, paths: Iterable[str]) -> Iterator[Place]:
         for module in map(self.project.module, paths):
             yield from (Place(module, call) for call in module.tree.nodes(ast.Call))
 
-    def files_with(self, pattern: str) -> list[str]:
-        """Saves parsing the files in which a check can find nothing."""
-        wanted = re.compile(pattern)
-        return [path for path in self.project.sources if self.text_matches(path, wanted)]
+    def calls_of(self, *endings: str) -> Iterator[Place]:
+        """The calls of library names with one of these endings."""
+        for call in self.calls_in(self.files_using(*endings)):
+            if call.called_api.endswith(endings) and call.called_api.startswith(_LIBRARIES):
+                yield call
 
-    def library_calls(self, pattern: str) -> Iterator[Place]:
-        wanted = re.compile(pattern)
-        outlines = self.project.outlines.items()
-        paths = [path for path, outline in outlines if any(map(wanted.fullmatch, outline.uses))]
-        return (call for call in self.calls_in(paths) if wanted.fullmatch(call.called_api))
+    def fetches(self, paths: Iterable[str]) -> Iterator[tuple[Place, Place]]:
+        """Each `run` and `eval` call, with what it fetches, in the programs with these files."""
+        related = sorted(self.project.graph.programs_with(paths))
+        for call in filter(is_fetch, self.calls_in(self.files_with(related, "run", "eval"))):
+            given = argument(call, 0, "fetches") if call.called_method == "run" else None
+            yield call, given or call.receiver
 
-    def fetches(self, near: Place) -> list[Place]:
-        """The `run` and `eval` calls of the programs with this place."""
-        related = self.values.symbols.related(near.module.path)
-        paths = [p for p in related if self.project.outlines[p].attributes & {"run", "eval"}]
-        return list(filter(is_fetch, self.calls_in(paths)))
-
-    def program_uses(self, near: Place, pattern: re.Pattern[str]) -> bool:
-        return any(map(pattern.search, self.uses(near)))
+    def program_uses(self, path: str, pattern: str) -> bool:
+        return any(re.search(pattern, use) for use in self.values.symbols.uses(path))
 
     def is_dataset(self, value: Place) -> bool:
         return Kind.DATASET in self.types.of(value).kinds
 
 
-def argument(call: Place, signature: str) -> Place | None:
-    """The argument for the last of these parameters."""
-    assert isinstance(call.node, ast.Call)
-    names = signature.split()
-    found = (given_values(call.node, names) or {}).get(names[-1])
+_inspections: WeakKeyDictionary[Project, Inspection] = WeakKeyDictionary()
+
+
+def inspection_of(project: Project) -> Inspection:
+    """The same one for as long as the project's sources stay the same."""
+    if project not in _inspections or _inspections[project].project.sources != project.sources:
+        _inspections[project] = Inspection(project.draft())  # A copy, so that the key can die.
+    return _inspections[project]
+
+
+def argument(call: Place, index: int, keyword: str) -> Place | None:
+    found = argument_at(call.node, index, keyword) if isinstance(call.node, ast.Call) else None
     return call.at(found) if found else None
-
-
-def fetched_by(fetch: Place) -> Place:
-    given = argument(fetch, "fetches") if fetch.called_method == "run" else None
-    return given or fetch.receiver
-
-
-def dataset_behind(context: Facts, get_next: Place, maker: str) -> list[tuple[Place, Place]]:
-    """For `iterator.get_next()`: each call that can have made the iterator, and its dataset."""
-    found = []
-    for origin in context.values.origins(get_next.receiver):
-        if re.fullmatch(maker, origin.called_method):
-            found.append((origin, origin.receiver))
-        elif re.search(maker, origin.called_api) and (dataset := argument(origin, "dataset")):
-            found.append((origin, dataset))
-    return found

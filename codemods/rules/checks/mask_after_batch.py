@@ -1,32 +1,30 @@
 """A mask shortens a batch by a number that varies, so a fixed index may be past its end."""
 
 import ast
-import re
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.datasets import building_calls
+from tfmigrate.codemods.analysis.datasets import ONE_SHOT, building_calls, iterated_dataset
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import BATCHES
 
-from .inspection import Check, Fault, Inspection, argument, dataset_behind
+from .faults import Fault, check
+from .inspection import Inspection, argument
 
-_ITERATOR = r"make_\w+_iterator"
-_BATCHING = re.compile(r"\.\w*batch(_join)?\(|\.get_next\(")
+_MASK = ".boolean_mask"
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
-    for path in inspection.files_with(r"boolean_mask"):
-        if not inspection.text_matches(path, _BATCHING):
-            continue
-        masks = (call for call in inspection.calls_in([path]) if _masks_a_batch(inspection, call))
-        module = inspection.project.module(path)
-        for node in module.tree.nodes(ast.Subscript) if any(masks) else ():
+    masking = inspection.files_using(_MASK)
+    paths = {*inspection.files_with(masking, "batch", "padded_batch", "get_next")}
+    paths |= {*masking} & {*inspection.files_using(*BATCHES)}
+    masks = {call for call in inspection.calls_in(paths) if _masks_a_batch(inspection, call)}
+    for module in {mask.module for mask in masks}:
+        for node in module.tree.nodes(ast.Subscript):
             item = Place(module, node)
-            mask = _is_fixed(inspection, item.at(node.slice)) and _mask_behind(
-                inspection, item.at(node.value)
-            )
-            if mask:
+            is_fixed = _is_fixed(inspection, item.at(node.slice))
+            behind = _values_behind(inspection, item.at(node.value)) if is_fixed else ()
+            if mask := next((value for value in behind if value in masks), None):
                 yield Fault(
                     item,
                     f"`boolean_mask` at {mask} leaves a varying number of rows to index",
@@ -40,50 +38,69 @@ def _is_fixed(inspection: Inspection, index: Place) -> bool:
     if isinstance(index.node, ast.Tuple) and index.node.elts:
         index = index.at(index.node.elts[0])
     counter = inspection.values.origin(index)
-    loop = counter.parent if counter else None
-    if isinstance(loop, ast.For | ast.comprehension):
-        limits = getattr(loop.iter, "args", [])
+    if isinstance(loop := counter and counter.parent, ast.For | ast.comprehension):
+        limits = (node for limit in getattr(loop.iter, "args", []) for node in ast.walk(limit))
         is_range = index.at(loop.iter).called_builtin in ("range", "xrange")
-        return is_range and not any(
-            type(n) in (ast.Call, ast.Subscript) for a in limits for n in ast.walk(a)
-        )
+        return is_range and not any(isinstance(node, ast.Call | ast.Subscript) for node in limits)
     return isinstance(inspection.constants.of(index), int)
 
 
-def _mask_behind(inspection: Inspection, value: Place) -> Place | None:
-    for origin in inspection.values.origins(value):
-        fetched = argument(origin, "fetches") if is_fetch(origin) else None
-        if fetched and (mask := _mask_behind(inspection, fetched)):
-            return mask
-        if _masks_a_batch(inspection, origin):
-            return origin
-        if mask := _masked_in_map(inspection, origin):
-            return mask
-    return None
+def _values_behind(inspection: Inspection, value: Place) -> Iterator[Place]:
+    """The origins of a value, also those beyond a fetch, or beyond an iterator and its last map."""
+    pending, seen = [value], set[Place]()
+    for current in pending:
+        for origin in inspection.values.new_origins(current, seen):
+            yield origin
+            if is_fetch(origin) and (fetched := argument(origin, 0, "fetches")):
+                pending.append(fetched)
+            call, index = _unpacked_from(origin)
+            for chain in _chains(inspection, call):
+                last = next((c for c in chain if c.called_method.endswith(("map", "batch"))), call)
+                function = argument(last, 0, "map_func") if last.called_method == "map" else None
+                for result in inspection.values.results(function) if function else ():
+                    items = [] if index is None else getattr(result.node, "elts", [])[index:]
+                    pending.append(result.at(items[0]) if items else result)
 
 
 def _masks_a_batch(inspection: Inspection, call: Place) -> bool:
-    tensor = argument(call, "tensor") if call.called_api.endswith(".boolean_mask") else None
-    origins = inspection.values.origins(tensor) if tensor else []
-    return any(_is_batch(inspection, origin) for origin in origins)
+    tensor = argument(call, 0, "tensor") if call.called_api.endswith(_MASK) else None
+    pending, seen = [tensor] if tensor else [], set[Place]()
+    for current in pending:
+        for origin in inspection.values.new_origins(current, seen):
+            if isinstance(origin.node, ast.Subscript):
+                pending.append(origin.at(origin.node.value))
+            whole = _unpacked_from(origin)[0]
+            if whole.called_api in BATCHES or any(map(_batches, _chains(inspection, whole))):
+                return True
+    return False
 
 
-def _whole(origin: Place) -> tuple[Place, int | None]:
+def _unpacked_from(origin: Place) -> tuple[Place, int | None]:
     """The value that a variable was unpacked from, and its position there."""
-    parent = origin.parent
-    value = (
-        origin.module.assigned_value(parent) if isinstance(parent, ast.Tuple | ast.List) else None
-    )
-    return (origin.at(value), parent.elts.index(origin.node)) if value else (origin, None)  # type: ignore
+    targets = origin.parent
+    if isinstance(targets, ast.Tuple | ast.List) and (
+        value := origin.module.assigned_value(targets)
+    ):
+        return origin.at(value), [*map(origin.at, targets.elts)].index(origin)
+    return origin, None
 
 
 def _chains(inspection: Inspection, element: Place) -> list[list[Place]]:
-    made = (
-        dataset_behind(inspection, element, _ITERATOR)
-        if element.called_method == "get_next"
-        else []
-    )
-    return [building_calls(inspection, dataset) for _, dataset in made]
+    """How each dataset was built that a `get_next()`, or a map function's parameter, comes from."""
+    values, datasets = inspection.values, list[Place | None]()
+    if element.called_method == "get_next":
+        for maker in values.origins(element.receiver):
+            datasets += (
+                iterated_dataset(maker, m) for m in (ONE_SHOT, "make_initializable_iterator")
+            )
+    elif isinstance(element.node, ast.arg):
+        parents = element.module.tree.parents
+        function = element.at(parents[parents[element.node]])
+        is_lambda = isinstance(function.node, ast.Lambda)
+        mentions = [function] if is_lambda else values.callers(function).others
+        calls = (mention.at(mention.parent or mention.node) for mention in mentions)
+        datasets += (call.receiver for call in calls if call.called_method == "map")
+    return [building_calls(inspection, dataset) for dataset in datasets if dataset]
 
 
 def _batches(chain: list[Place]) -> bool:
@@ -91,47 +108,17 @@ def _batches(chain: list[Place]) -> bool:
     return bool(methods) and methods[0] != "unbatch"
 
 
-def _is_batch(inspection: Inspection, origin: Place) -> bool:
-    if isinstance(origin.node, ast.Subscript):
-        return any(
-            _is_batch(inspection, o)
-            for o in inspection.values.origins(origin.at(origin.node.value))
-        )
-    if isinstance(origin.node, ast.arg):
-        parents = origin.module.tree.parents
-        return any(
-            _batches(building_calls(inspection, m.receiver))
-            for m in _maps_of(inspection, origin.at(parents[parents[origin.node]]))
-        )
-    call = _whole(origin)[0]
-    return call.called_api in BATCHES or any(map(_batches, _chains(inspection, call)))
-
-
-def _maps_of(inspection: Inspection, function: Place) -> list[Place]:
-    is_lambda = isinstance(function.node, ast.Lambda)
-    mentions = [function] if is_lambda else inspection.values.callers(function).others
-    calls = (mention.at(mention.parent or mention.node) for mention in mentions)
-    return [call for call in calls if call.called_method == "map"]
-
-
-def _masked_in_map(inspection: Inspection, origin: Place) -> Place | None:
-    call, position = _whole(origin)
-    for chain in _chains(inspection, call):
-        last = next(
-            (c for c in chain if c.called_method == "map" or c.called_method.endswith("batch")),
-            None,
-        )
-        function = argument(last, "map_func") if last and last.called_method == "map" else None
-        for result in inspection.values.results(function) if function else ():
-            items = getattr(result.node, "elts", [])
-            part = (
-                result.at(items[position])
-                if position is not None and position < len(items)
-                else result
-            )
-            if mask := _mask_behind(inspection, part):
-                return mask
-    return None
-
-
-CHECK = Check("mask-after-batch", _find)
+RULE = check(
+    "mask-after-batch",
+    _find,
+    summary="Report a fixed index into a batch that `boolean_mask` has shortened.",
+    explanation="""\
+The mask leaves a number of rows that varies. Once a batch has too few, you would see `slice index
+... out of bounds`. Call `filter` before `batch`, so that each batch is full.""",
+    example="""\
+dataset = tf.data.Dataset.range(100).batch(4)
+numbers = dataset.make_one_shot_iterator().get_next()
+large = tf.boolean_mask(numbers, numbers > 10)
+first = large[0]
+""",
+)

@@ -2,37 +2,37 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
-from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.arguments import default_of, is_constant, positional_parameters
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.syntax.scopes import Function
 
-from .inspection import Check, Fault, Inspection, argument
+from .faults import Fault, check
+from .inspection import Inspection, argument
 
 _FIX = "dataset = dataset.filter(lambda example: <a boolean tensor>)"
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
-    outlines = inspection.project.outlines
-    users = [path for path, o in outlines.items() if any(".data." in use for use in o.uses)]
-    for call in inspection.calls_in(p for p in users if outlines[p].attributes & {"map", "filter"}):
-        if call.called_method not in _TAKERS:
-            continue
-        parameter, find = _TAKERS[call.called_method]
-        given = argument(call, parameter)
-        functions = inspection.values.origins(given) if given else ()
-        faults = [fault for function in functions for fault in find(inspection, function)]
-        # Asked last, as the answer can lie anywhere in the tree.
-        if faults and inspection.is_dataset(call.receiver):
-            yield from faults
+    takers = {"map": ("map_func", _returns_none), "filter": ("predicate", _tests_for_none)}
+    users = inspection.project.files_naming(lambda name: ".data." in name)
+    for call in inspection.calls_in(inspection.files_with(users, *takers)):
+        if call.called_method in takers:
+            parameter, find = takers[call.called_method]
+            given = argument(call, 0, parameter)
+            functions = inspection.values.functions(given) if given else ()
+            faults = [fault for function in functions for fault in find(inspection, function)]
+            # Asked last, as the answer can lie anywhere in the tree.
+            if faults and inspection.is_dataset(call.receiver):
+                yield from faults
 
 
 def _tests_for_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]:
     for result in inspection.values.results(predicate):
-        test = result.node
-        if isinstance(test, ast.Compare) and is_constant(test.comparators[0], None):
+        if isinstance(result.node, ast.Compare) and is_constant(result.node.comparators[0], None):
             yield Fault(
                 result,
                 "A filter's argument is a tensor and never None, so this test is a constant",
@@ -41,48 +41,61 @@ def _tests_for_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]
             )
 
 
-def _returns_none(inspection: Inspection, function: Place) -> Iterator[Fault]:
-    node = function.node
-    if isinstance(node, ast.Lambda):
-        for callee in (
-            inspection.values.callees(function.at(node.body)) if type(node.body) is ast.Call else ()
-        ):
-            yield from _returns_none(inspection, callee)
-        results: list[ast.AST] = [node.body]
-    else:
-        results = [r.value or r for r in returns_of(node)] if isinstance(node, Function) else []
-    for result in results:
-        choices = [result.body, result.orelse] if isinstance(result, ast.IfExp) else [result]
-        for choice in map(function.at, choices):
-            items = getattr(choice.node, "elts", None) or [choice.node]
-            is_none = isinstance(choice.node, ast.Return) or all(
-                is_constant(i, None) for i in items
-            )
-            if is_none and _depends_on_the_record(inspection, function, choice):
+def _returns_none(inspection: Inspection, mapped: Place) -> Iterator[Fault]:
+    functions = [mapped]
+    if isinstance(mapped.node, ast.Lambda) and isinstance(mapped.node.body, ast.Call):
+        functions += inspection.values.functions(mapped.at(mapped.node.body.func))
+    for function in functions:
+        for result in _none_results(function):
+            if _depends_on_the_record(inspection, mapped, result):
                 yield Fault(
-                    choice,
+                    result,
                     "A map function cannot skip a record by returning None",
                     "an error about a tensor used as a bool or about `None`, or nothing skipped",
                     _FIX,
                 )
 
 
-def _depends_on_the_record(inspection: Inspection, function: Place, result: Place) -> bool:
+def _none_results(function: Place) -> Iterator[Place]:
+    """Each bare `return`, `None` or tuple of `None`s that the function can end with."""
+    node = function.node
+    assert isinstance(node, Function | ast.Lambda)
+    ends = [node.body] if isinstance(node, ast.Lambda) else [r.value or r for r in returns_of(node)]
+    for result in ends:
+        for choice in [result.body, result.orelse] if isinstance(result, ast.IfExp) else [result]:
+            items = getattr(choice, "elts", None) or [choice]
+            if isinstance(choice, ast.Return) or all(is_constant(item, None) for item in items):
+                yield function.at(choice)
+
+
+def _depends_on_the_record(inspection: Inspection, mapped: Place, result: Place) -> bool:
     """A `None` that a Python setting picks is the same for every record, and may be meant."""
-    if not isinstance(function.node, Function):
-        return True
-    around = list(result.module.tree.ancestors(result.node))
-    tests = [node.test for node in around if isinstance(node, ast.If | ast.IfExp)]
-    earlier = [
-        s.test
-        for s in function.node.body
-        if isinstance(s, ast.If) and result.statement in function.node.body
-    ]
-    parameters = inspection.effects.all_behind(map(result.at, tests + earlier), Effect.UNKNOWN)
-    return any(type(node) is ast.ExceptHandler for node in around) or any(
-        parameter.parent is function.node.args for parameter in parameters
+    tree, function = result.module.tree, mapped.node
+    assert isinstance(function, Function | ast.Lambda)
+    around = list(takewhile(lambda node: node is not result.body, tree.ancestors(result.node)))
+    is_last_word = tree.parents[result.statement] is result.body
+    branches = around + (tree.block(result.statement) if is_last_word else [])
+    tests = [result.at(node.test) for node in branches if isinstance(node, ast.If | ast.IfExp)]
+    record = {mapped.at(p) for p in positional_parameters(function) if not default_of(function, p)}
+    return any(isinstance(node, ast.ExceptHandler) for node in around) or not record.isdisjoint(
+        inspection.effects.all_behind(tests, Effect.UNKNOWN)
     )
 
 
-_TAKERS = {"map": ("map_func", _returns_none), "filter": ("predicate", _tests_for_none)}
-CHECK = Check("none-as-skip", _find)
+RULE = check(
+    "none-as-skip",
+    _find,
+    summary="Report a map function that returns `None` to skip a record, or a filter for `None`.",
+    explanation="""\
+A dataset's functions run once, on symbolic tensors, and no tensor is `None`. You would see an error
+about a tensor used as a bool, or no error and nothing skipped. Use `filter`, with a function that
+returns a boolean tensor.""",
+    example="""\
+def parse(line):
+    if tf.equal(line, ""):
+        return None
+    return tf.strings.to_number(line)
+
+dataset = tf.data.TextLineDataset("numbers.txt").map(parse)
+""",
+)

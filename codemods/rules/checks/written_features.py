@@ -14,14 +14,14 @@ _NUMPY_DTYPES = {"float": "float64", "double": "float64", "int": "int64", "bool_
 
 class Written(NamedTuple):
     at: Place
-    dtype: str | None  # None, here and below, where the source does not show it.
-    length: int | None
-    raw_dtype: str | None  # Of the array whose bytes these are.
+    dtype: str | None = None  # None, here and below, where the source does not show it.
+    length: int | None = None
+    raw_dtype: str | None = None  # Of the array whose bytes these are.
 
 
 def writers(inspection: Inspection) -> Iterator[dict[object, Written]]:
-    for call in inspection.library_calls(r"tf\.train\.Features"):
-        given = argument(call, "feature")
+    for call in inspection.calls_of("tf.train.Features"):
+        given = argument(call, 0, "feature")
         for origin in inspection.values.origins(given) if given else ():
             if isinstance(origin.node, ast.Dict):
                 keys = (key and inspection.constants.of(origin.at(key)) for key in origin.node.keys)
@@ -33,22 +33,16 @@ def _written(inspection: Inspection, entry: Place) -> Written:
     feature = inspection.values.origin(entry)
     keywords = getattr(feature.node, "keywords", []) if feature else []
     if not feature or feature.called_api != "tf.train.Feature" or len(keywords) != 1:
-        return Written(entry, None, None, None)
-    holder = feature.at(keywords[0].value)
-    values = argument(holder, "value") if isinstance(holder.node, ast.Call) else None
-    items = _at_this_call(inspection, entry, values) if values else None
-    listed = items and inspection.values.origin(items)
-    is_written_out = (
-        listed and isinstance(listed.node, ast.List) and not inspection.values.mutations(listed)
-    )
-    elements = (
-        list(map(listed.at, getattr(listed.node, "elts", []))) if listed and is_written_out else []
-    )
-    is_counted = bool(elements) and not any(type(e.node) is ast.Starred for e in elements)
-    raw = (
-        _raw_dtype(inspection, _at_this_call(inspection, entry, elements[0])) if elements else None
-    )
-    return Written(entry, _LISTS.get(keywords[0].arg), len(elements) if is_counted else None, raw)
+        return Written(entry)
+    dtype = _LISTS.get(keywords[0].arg)
+    values = argument(feature.at(keywords[0].value), 0, "value")
+    listed = inspection.values.origin(values and _at_this_call(inspection, entry, values))
+    items = listed.node.elts if listed and isinstance(listed.node, ast.List) else []
+    if not (listed and items) or inspection.values.mutations(listed):
+        return Written(entry, dtype)
+    length = None if any(isinstance(item, ast.Starred) for item in items) else len(items)
+    first = _at_this_call(inspection, entry, listed.at(items[0]))
+    return Written(entry, dtype, length, _raw_dtype(inspection, first))
 
 
 def _at_this_call(inspection: Inspection, entry: Place, value: Place) -> Place:
@@ -69,10 +63,9 @@ def _raw_dtype(inspection: Inspection, data: Place) -> str | None:
     array = inspection.values.origin(call.receiver)
     dtype = None
     if array and array.called_method == "astype":
-        dtype = argument(array, "dtype")
+        dtype = argument(array, 0, "dtype")
     elif array and array.called_api in ("numpy.array", "numpy.asarray", "numpy.zeros"):
-        dtype = argument(array, "_ dtype")
-    if dtype is None:
-        return None
-    name = dtype.module.api(dtype.node).partition("numpy.")[2] or inspection.constants.of(dtype)
-    return _NUMPY_DTYPES.get(name, name) if isinstance(name, str) and len(name) > 2 else None
+        dtype = argument(array, 1, "dtype")
+    name = inspection.constants.dtype(dtype) or ""
+    name = _NUMPY_DTYPES.get(name, name)
+    return name if name.startswith(("int", "uint", "float", "bool")) else None

@@ -1,9 +1,16 @@
+import gc
+from weakref import ref
+
 import pytest
 
+from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.check import check_sources
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
-from tfmigrate.codemods.rules.checks import all_checks
+from tfmigrate.codemods.rules import all_rules
+from tfmigrate.codemods.rules.checks.inspection import Inspection
+from tfmigrate.codemods.rules.rule import Check
 
+CHECKS = [rule for rule in all_rules() if isinstance(rule, Check)]
 HEADER = "import numpy as np\nimport tensorflow as tf\nslim = tf.contrib.slim\n"
 EPOCHS = """\
 dataset = tf.data.Dataset.range(8).batch(2){}
@@ -37,6 +44,10 @@ def parse(record):
     return record
 dataset = tf.data.TextLineDataset("a").map(parse)
 """
+WRAPPED = SKIP.replace("(record)", "(record, dry_run)").replace(
+    "(parse)", "(lambda r: parse(r, DRY))"
+)
+CHOICE = "tf.data.TextLineDataset('a').map(lambda line: line if {} else None)\n"
 FILTER = "dataset = tf.data.TextLineDataset('a').filter(lambda line: {})\n"
 MASK = """\
 images, labels = dataset.make_one_shot_iterator().get_next()
@@ -48,6 +59,14 @@ MASK_IN_MAP = """\
 dataset = tf.data.Dataset.range(9){}
 for i in range(4):
     dataset.make_one_shot_iterator().get_next()[i]
+"""
+FETCHED = """\
+rows = tf.train.batch({{"x": x}}, 4)["x"]
+for _ in range(2):
+    rows = rows[:3]
+    kept = tf.{}(rows, rows > 0)
+    while more(): kept = sess.run(kept)
+    kept[0, 1]
 """
 MASKING = ".map(lambda x: tf.boolean_mask(x, x > 2))"
 PROVIDER = "slim.dataset_data_provider.DatasetDataProvider({})\n"
@@ -68,7 +87,10 @@ CASES = [
         ]
     ),
     ("none-as-skip", 6, SKIP.format("tf.equal(record, '')"), SKIP.format("FLAGS.dry_run")),
+    ("none-as-skip", 6, WRAPPED.format("tf.equal(record, '')"), WRAPPED.format("dry_run")),
+    ("none-as-skip", 4, CHOICE.format("line > ''"), CHOICE.format("FLAGS.keep")),
     ("none-as-skip", 4, FILTER.format("line is not None"), FILTER.format("tf.equal(line, '')")),
+    ("mask-after-batch", 9, FETCHED.format("boolean_mask"), FETCHED.format("gather")),
     ("mask-after-batch", 7, BATCHED + MASK.format(3), BATCHED + MASK.format(":3")),
     (
         "mask-after-batch",
@@ -96,7 +118,46 @@ def test_a_fault_is_named_and_its_mended_twin_is_not(name, line, faulty, sound):
 
 
 def test_every_check_has_a_case():
-    assert {check.name for check in all_checks()} == {name for name, *_ in CASES}
+    assert {check.name for check in CHECKS} == {name for name, *_ in CASES}
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.name)
+def test_an_example_has_its_own_fault_and_no_other(check):
+    assert [finding.rule for finding in check_sources({"main.py": check.before})] == [check.name]
+
+
+def test_epochs_are_told_by_the_loops_names_and_not_by_its_comments():
+    code = HEADER + EPOCHS.format("").replace("epoch in range(3)", "i in range({}\n)")
+    assert check_sources({"main.py": code.format("3  # Not epochs.")}) == []
+    (finding,) = check_sources({"main.py": code.format("  # Many.\n config['epochs']")})
+    assert finding.fix == "dataset.repeat()"
+
+
+def test_no_check_parses_a_file_without_its_names(monkeypatch):
+    monkeypatch.setattr(Project, "module", None)
+    code = (
+        "import tensorflow as tf\n# boolean_mask, FixedLenFeature\ntf.Session().run(pool.map(f))\n"
+    )
+    assert check_sources({"main.py": code}) == []
+
+
+def test_the_checks_share_their_facts_until_the_run_ends(monkeypatch):
+    made, init = [], Inspection.__init__
+    monkeypatch.setattr(
+        Inspection, "__init__", lambda *args: (made.append(ref(args[0])), init(*args))[1]
+    )
+    check_sources({"main.py": HEADER + EPOCHS.format("")})
+    gc.collect()
+    assert [inspection() for inspection in made] == [None]
+
+
+def test_a_crash_in_one_check_is_an_error_and_the_others_go_on(monkeypatch):
+    monkeypatch.setattr("tfmigrate.codemods.rules.checks.exhausted_iterator._is_one_pass", None)
+    findings = check_sources({"main.py": HEADER + EPOCHS.format("") + "tf.VarLenFeature(tf.int8)"})
+    assert [(finding.rule, finding.status) for finding in findings] == [
+        ("exhausted-iterator", "error"),
+        ("impossible-feature", "left"),
+    ]
 
 
 def test_a_fault_is_mentioned_by_rewrite_and_found_again_afterwards():
