@@ -28,6 +28,16 @@ OLD_CONCAT = ("tf.concat(0, [a])\n", "tf.concat([a], axis=0)\n")
         ("last = 3\ntf.split(last, 2, x)", "last = 3\ntf.split(x, 2, axis=last)"),
         ("tf.reverse(x,\n    dims=[True, False])", "tf.reverse(x,\n    axis=[0])"),
         ("tf.ones_initializer(x.get_shape())", "tf.ones(x.get_shape())"),
+        ("tf.split(0, num_split=2, value=x)", "tf.split(axis=0, num_or_size_splits=2, value=x)"),
+        ("tf.sparse_split(1, 2, x)", "tf.sparse_split(axis=1, num_split=2, sp_input=x)"),
+        (
+            "tf.nn.sigmoid_cross_entropy_with_logits(a, targets=b)",
+            "tf.nn.sigmoid_cross_entropy_with_logits(logits=a, labels=b)",
+        ),
+        (
+            "tf.nn.ctc_loss(out['logits'], labels, n)",
+            "tf.nn.ctc_loss(inputs=out['logits'], labels=labels, sequence_length=n)",
+        ),
         ("tf.split(0, steps, x)", "tf.split(x, steps, axis=0)"),
         ("tf.reverse(x, [False, True, True])", "tf.reverse(x, [1, 2])"),
         ("tf.SparseTensor(i, v, shape=s)", "tf.SparseTensor(i, v, dense_shape=s)"),
@@ -55,6 +65,7 @@ def test_conversions(before, after):
     "code",
     [
         "tf.concat([a, b], 1), tf.concat(xs, -1), tf.concat(a, b)",
+        "tf.concat(xs, axis=1), tf.concat(*both)",
         "tf.split(x, 2, 1), tf.split(x, n), tf.split(a, b, c)",
         "tf.nn.softmax_cross_entropy_with_logits(labels, logits)",
         "tf.nn.nce_loss(w, b, f(a  # Logits.\n), f(b  # Labels.\n), 5, n)",
@@ -74,6 +85,7 @@ def test_later_code_is_left_in_peace(code):
         "tf.mul(a, b)\ntf.concat(a, b)",
         "tf.concat(0, [a]), tf.concat([a], 0)\ntf.split(a, b, c)",
         "pass\ntf.nn.weighted_cross_entropy_with_logits(logits, targets, 2)",
+        "pass\ntf.select(*arguments)",
         "pass\ntf.scalar_summary(['a', 'b'], x)",
         "tf.pack(x)\ntf.nn.rnn_cell.MultiRNNCell([cell] * 2)",
     ],

@@ -54,6 +54,8 @@ def test_results_are_those_of_numpy_1(code, expected):
         "np.array(x), np.array([1, n]), np.array([f(v) for v in x]), np.array(zip(a, b), object)",
         "np.ones(3, np.uint8) * 2, np.ones(3, np.uint8) / 256, np.ones(3, np.uint8)[i] * 2",
         "x = np.ones(3, np.float32)\nx / np.sqrt(x), x - np.mean(x), np.ones(3) / np.sqrt(2)",
+        "f = lambda rows: np.array(rows)",
+        "import tensorflow as tf\ntf.zeros([3], np.uint8) * 256",
         "np.load(p), np.load(p, allow_pickle=False).item()",
     ],
 )
@@ -116,3 +118,21 @@ def test_a_call_that_is_laid_out_oddly_still_shows_a_ragged_list():
     train = "import helpers\n(helpers.batches) (data=list(zip(x, y)))\n"
     texts, _ = rewrite_tree({"helpers.py": helpers, "train.py": train}, RULES)
     assert "numpy1.array(data)" in texts["helpers.py"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def read(): return [line.split() for line in f]\nnp.array(read()[:9] + more)",
+        "np.array(model.get_weights())",
+        "np.array([[ids[word] for word in words] for words in texts])",
+        "np.array([list(map(int, line.split())) for line in f])",
+        "class Memory:\n def __init__(self): self.steps = []\n"
+        " def add(self, reward): self.steps.append([np.ones(4), reward])\n"
+        " def all(self): return np.array(self.steps)",
+    ],
+)
+def test_lists_that_can_be_ragged(code):
+    assert rewrite(f"{START}{code}\n", RULES)[0].endswith(
+        code.replace("np.array", "numpy1.array") + "\n"
+    )
