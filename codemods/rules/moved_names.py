@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tfmigrate.codemods.analysis.builtin_names import is_builtin
-from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import Item
 from tfmigrate.codemods.syntax.scopes import bound_name
@@ -23,15 +22,9 @@ def prefixes(node: ast.expr) -> Iterator[ast.expr]:
         yield node
 
 
-def star_imported(project: Project, path: str) -> bool:  # OLD
-    """Whether another file takes over this file's names, those of its imports included."""
-    return project.graph.is_star_imported(path)
-
-
 def move_names(
     editor: Editor,
     moves: Moves,
-    keep_variables: bool = False,  # OLD
     skip: Callable[[ast.AST], bool] = lambda _: False,
 ) -> list[tuple[ast.AST, str]]:
     """Returns each node that was moved, with its old name.

@@ -10,16 +10,21 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise
+
+from tfmigrate.codemods.syntax.tokens import tokens
 
 MAX_NESTING = 1000  # Levels of the syntax tree: a sum takes one for each term.
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
+# These patterns only spare slow work on texts that cannot need it.
+_HANDLER_WITH_COMMA = re.compile(r"\bexcept\b(?:#.*+|[^:,#]++)*+,")
 _NEW_SYNTAX = re.compile(
-    r"""\b(?:(?:def|class)\s+\w+\s*\[|type[ \t]+\w|except\b[^:]*,|(?i:r?[ft]|[ft]r)["'])"""
+    r"""\b(?:(?:def|class)\s+\w+\s*\[|type[ \t]+\w|(?i:r?[ft]|[ft]r)["'])|"""
+    + _HANDLER_WITH_COMMA.pattern
 )
 # Python 3.11 misplaces the fields of an f-string that spans lines.
 _LONG_FSTRING = re.compile(r"""[fF][rR]?(?:\"\"\"|'''|["'].*\\\n)""")
-_BARE_PAIR = re.compile(r"^[ \t]*except[ \t]+(?:[\w.]+|\([^():]*\))[ \t]*,[ \t]*(\w+)[ \t]*:", re.M)
 _MAX_BRACKETS = 200  # Python's own limit.
 _NESTING_TOKENS = re.compile(
     r"""#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
@@ -39,16 +44,25 @@ def parse(text: str) -> ast.Module:
             "call to 'print'|nested (?:more|par)", error.msg
         ):
             raise
-        if python2_handler(text) or (lowered := _parse_lowered(text)) is None:
+        if _python2_handler(text) or (lowered := _parse_lowered(text)) is None:
             raise
         return lowered
-    if sys.version_info >= (3, 14) and (line := python2_handler(text)):
+    if sys.version_info >= (3, 14) and (line := _python2_handler(text)):
         for node in ast.walk(root):
             if isinstance(node, ast.ExceptHandler) and node.lineno == line:
                 raise SyntaxError("Python 2's `except Error, name`", ("", line, 1, ""))
     if sys.version_info < (3, 12) and _LONG_FSTRING.search(text) and _has_long_fstring(root):
         return _parse_lowered(text) or root
     return root
+
+
+def is_python3(code: str) -> bool:
+    """Whether the running interpreter parses the code as it is."""
+    try:
+        _parse(code)
+    except SyntaxError:
+        return False
+    return True
 
 
 def _parse(text: str) -> ast.Module:
@@ -74,15 +88,33 @@ def _has_long_fstring(root: ast.Module) -> bool:
     return any(type(n) is ast.JoinedStr and n.lineno != n.end_lineno for n in ast.walk(root))
 
 
-def python2_handler(text: str) -> int | None:
+def _python2_handler(text: str) -> int | None:
     """The line of an `except A, b:` whose `b` is a variable; Python 3.14 reads a second type."""
-    for match in _BARE_PAIR.finditer(text):
-        name = match[1]
-        is_class = re.search(rf"\b(?:class|import\b.*)[ \t]+{name}\b", text)
-        is_builtin = isinstance(getattr(builtins, name, None), type) and name[0].isupper()
-        if not (is_class or is_builtin or re.fullmatch(r"_*[A-Z]+[a-z]+[A-Z]\w*", name)):
-            return text.count("\n", 0, match.start()) + 1
+    code = [t for t in tokens(text) if not t.is_comment] if _HANDLER_WITH_COMMA.search(text) else []
+    classes = {name.text for word, name in pairwise(code) if word.text in ("class", "import")}
+    line, depth, items = 0, 0, list[list[str]]()
+    for token in code:
+        depth += token.opens - token.closes
+        if token.text == "except":
+            line, items = token.row + 1, [[]]
+        elif items and not depth and token.text == ":":
+            if len(items) == 2 and not _names_class(items[1], classes):
+                return line
+            items = []
+        elif items and not depth and token.text == ",":
+            items.append([])
+        elif items:
+            items[-1].append(token.text)
     return None
+
+
+def _names_class(words: list[str], classes: set[str]) -> bool:
+    """Whether these tokens are more likely an exception than a target that takes one."""
+    if len(words) != 1:
+        return not words or words[0] not in ("(", "[", "self")
+    name = words[0]
+    is_builtin = isinstance(getattr(builtins, name, None), type) and name[0].isupper()
+    return name in classes or is_builtin or bool(re.fullmatch(r"_*[A-Z]+[a-z]+[A-Z]\w*", name))
 
 
 def check_nesting(parents: Mapping[ast.AST, ast.AST]) -> None:

@@ -44,7 +44,7 @@ def hide(code: str, magics: list[str]) -> str:
 
 
 def show(code: str, magics: list[str]) -> str:
-    code = re.sub(r"\n[ \t]*# \(the magic continues\)", "", code)
+    code = re.sub(r"\n?[ \t]*# \(the magic continues\)", "", code)
     return _STAND_IN.sub(lambda match: magics[int(match[1])], code)
 
 

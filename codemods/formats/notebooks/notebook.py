@@ -1,12 +1,13 @@
 """Joins a notebook's code cells into one module, and deals the rewritten module back out.
 
 Each line of the module remembers where it came from (`Source.origins`), and a statement goes to
-the cell it started in. So rules may move, indent or delete any line.
+the cell it started in, unless a rule moved it past others. So rules may move, indent or delete any
+line.
 """
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from textwrap import dedent
@@ -20,6 +21,9 @@ from tfmigrate.codemods.syntax.source import Source
 RULE_NAME = "notebooks"
 # Keeps what a rule adds after a cell's last statement in that cell. Nothing depends on its place.
 _END_OF_CELL = "# (end of cell)"
+_OUR_COMMENT = re.compile(rf"[ \t]*{re.escape(_END_OF_CELL)}")
+# Marks a converted notebook, whose metadata goes on naming a Python 2 kernel.
+_CONVERTED = "# Converted from Python 2: run this notebook with a Python 3 kernel."
 _TF1_MAGIC = re.compile(
     r"%tensorflow_version\s+1|\binstall\b.*\btensorflow(?:[-_]gpu\b|\s*(?:==|~=)\s*[01]\b|\s*<)"
 )
@@ -43,10 +47,11 @@ class Notebook:
         self._path, self._text = source.path, source.text
         self._cells: list[_Cell] = []
         self._magics: list[str] = []
+        self._kernel = _kernel(source.text)
 
     def join(self, python3: Callable[[Source], Source], problems: list[Finding]) -> Source:
         """`python3` converts one cell, or raises SyntaxError; such a cell is left out."""
-        kernel = _kernel(self._text)
+        kernel = self._kernel
         # The first line tells the kernel as a script would tell its interpreter.
         lines, origins, first = [f"#!{kernel}"], [1], 2
         for source in document.code_cells(self._text) if kernel.startswith("python") else ():
@@ -125,8 +130,10 @@ class Notebook:
 
     def text_with(self, module: Source) -> str:
         """The notebook with this code in its cells, each of which is compiled."""
-        pieces, position = [], 0
-        for cell, lines in zip(self._cells, self._deal(module), strict=False):
+        pieces, position, dealt = [], 0, self._deal(module)
+        if self._kernel == "python2" and module.text.startswith("#!python3"):
+            dealt[0].insert(0, _CONVERTED)
+        for cell, lines in zip(self._cells, dealt, strict=False):
             code = "\n".join(lines).strip("\n")
             if code != cell.code.strip("\n"):
                 check_compiles(code, self._path)
@@ -143,19 +150,41 @@ class Notebook:
 
     def _deal(self, module: Source) -> list[list[str]]:
         """The lines of each cell. They stay in order, and no statement is cut in two."""
-        continuing: set[int] = set()
-        for statement in parse(module.text).body:
-            continuing.update(range(first_line(statement) + 1, (statement.end_lineno or 0) + 1))
+        rows, statements = module.text.split("\n"), parse(module.text).body
+        starts = [first_line(statement) for statement in statements]
+        cells = [self._index_at(module.original_line(start)) for start in starts]
+        staying = _longest_in_order(cells)
         dealt: list[list[str]] = [[] for _ in self._cells] or [[]]
         index, follows_ours = 0, False
-        for number, line in enumerate(module.text.split("\n"), 1):
-            if number not in continuing:
-                index = max(index, self._index_at(module.original_line(number)))
-            is_ours = line.strip() == _END_OF_CELL or (number == 1 and line.startswith("#!"))
-            if not is_ours and not (follows_ours and not line.strip()):
-                dealt[index].append(line)
+        for number, row in enumerate(rows, 1):
+            count = bisect_right(starts, number)
+            is_inside = count and starts[count - 1] < number <= (
+                statements[count - 1].end_lineno or 0
+            )
+            if not is_inside and row.strip() not in ("", _END_OF_CELL):
+                # What a rule moved past other statements goes no further than the next that stays.
+                following = bisect_left(staying, number, key=starts.__getitem__)
+                limit = cells[staying[following]] if following < len(staying) else len(dealt)
+                index = max(index, min(self._index_at(module.original_line(number)), limit))
+            is_ours = row.strip() == _END_OF_CELL or (number == 1 and row.startswith("#!"))
+            if not is_ours and not (follows_ours and not row.strip()):
+                dealt[index].append(_OUR_COMMENT.sub("", row))
             follows_ours = is_ours
         return dealt
+
+
+def _longest_in_order(values: list[int]) -> list[int]:
+    """The indexes of as many values as can be had in order."""
+    ends: list[int] = []  # By its length, where the run ends that has the lowest last value.
+    earlier: dict[int, int] = {}
+    for index, value in enumerate(values):
+        length = bisect_right(ends, value, key=values.__getitem__)
+        earlier |= {index: ends[length - 1]} if length else {}
+        ends[length : length + 1] = [index]
+    run = ends[-1:]
+    while run and run[-1] in earlier:
+        run.append(earlier[run[-1]])
+    return run[::-1]
 
 
 def _kernel(text: str) -> str:
@@ -170,6 +199,8 @@ def _kernel(text: str) -> str:
         return re.sub(r"\W", "", language)
     named = re.fullmatch(r"python([23])", str(spec.get("name")))
     major = str(info.get("version") or "")[:1] or (named[1] if named else "")
+    if _CONVERTED in text:
+        return "python3"
     return f"python{major if major in ('2', '3') else ''}"
 
 

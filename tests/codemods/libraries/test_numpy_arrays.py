@@ -97,7 +97,7 @@ def test_a_long_chain_of_assignments_is_read():
 
 def test_objects_that_python_2_saved_still_load():
     text, _ = rewrite(f"{START}print np.load(p).item()\n", [*RULES, "python-2"])
-    assert text.endswith("print(np.load(p, encoding='latin1', allow_pickle=True).item())\n")
+    assert text.endswith('print(np.load(p, encoding="latin1", allow_pickle=True).item())\n')
 
 
 @pytest.mark.parametrize(

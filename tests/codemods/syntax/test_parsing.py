@@ -23,6 +23,7 @@ CURRENT = [
     'x = t"{tf.a} and {tf.b:.2f}", t"plain"',
     "try: tf.a\nexcept KeyError, ValueError: tf.b",
     "class error(Exception): pass\ntry: tf.a\nexcept OSError, error: tf.b",
+    "'''\nexcept OSError, e:\n'''\ntype A = tf.a | tf.b",
     "try: tf.a\nexcept* KeyError, tf.b: pass",
 ]
 
@@ -42,7 +43,12 @@ def test_a_string_keeps_its_own_span():
 
 
 @pytest.mark.parametrize(
-    "code", ["try: f()\nexcept KeyError, e: pass", "print f'{x}'", "def f[T]("]
+    "code",
+    [
+        *("print f'{x}'", "def f[T](", "try: f()\nexcept KeyError, e: pass"),
+        "try: f()\nexcept (KeyError,  # (a): b\n  OSError), e: pass  # class e",
+        "try: f()\nexcept OSError, (code, text): pass",
+    ],
 )
 def test_python_2_and_broken_code_are_refused(code):
     with pytest.raises(SyntaxError):

@@ -10,6 +10,7 @@ import pytest
 from tests.codemods.rewriting import rewrite, rewrite_tree
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.rules.python2.rewrites import fixers
 from tfmigrate.compat import python2
 
 RULES = ["python-2"]
@@ -78,6 +79,79 @@ PROGRAMS = [
         "A",
     ),
     ("def f(range, map): return range(map)\nprint f(abs, -1)", "1"),
+    # Lazy results.
+    ("xs = [1, -2]\nxs.extend(map(abs, xs))\nprint xs", "[1, -2, 1, 2]"),
+    ("xs = [1]\nys = xs\nxs.extend(zip(ys))\nxs += filter(None, ys)\nprint len(xs)", "4"),
+    ("xs = [1, 1, 0]\nfor x in filter(None, xs): xs.remove(x)\nprint xs", "[0]"),
+    ("a = [1, 2]\nfor i, (x,) in enumerate(zip(a)):\n  a[1 - i] = x\nprint a", "[2, 1]"),
+    ("s = set()\nfor x in filter(lambda v: v not in s, 'aa'):\n  s.add(x); print x", "a a"),
+    ("def f(x): print 'f',\nfor _ in map(f, 'ab'): print 'g',\nany(map(f, 'a'))", "f f g g f"),
+    ("d = {1: 2, 3: 4}\ndef drop(k): del d[k]\nfor k in d.keys(): drop(k)\nprint d", "{}"),
+    ("d = {0: {1: 2, 3: 4}}\nfor k in d[0].keys(): d[0].pop(k)\nprint d", "{0: {}}"),
+    (
+        "class A:\n  d = {1: 2, 3: 4}\n  def drop(self, k): del self.d[k]\n"
+        "  def f(self):\n    for k in self.d.keys(): self.drop(k)\nA().f(); print A.d",
+        "{}",
+    ),
+    ("print map(None, 'ab', [1]), map(None, 'a')", "[('a', 1), ('b', None)] ['a']"),
+    ("print [f() for f in map(lambda i: lambda: i, [1, 2])]", "[1, 2]"),
+    ("print filter(None, (0, 1)), filter(str.isdigit, ['1', 'a'])", "(1,) ['1']"),
+    ("print filter(lambda c: c != 'a', 'abc'), filter(lambda x: x, [0, 1])", "bc [1]"),
+    (
+        "list = next = 0\nprint range(2), iter('a').next(), {1: 2}.viewvalues() != 0",
+        "[0, 1] a True",
+    ),
+    # The program's own methods.
+    (
+        "class A(object):\n  def has_key(self, k): return 'own'\n  def keys(self): return 1\n"
+        "  def iteritems(self): return 2\n  def sort(self, cmp): return cmp\n"
+        "  def decode(self, e): return e\n  def update(self, xs): return xs[0]\n"
+        "a = A()\nprint a.has_key(1), a.keys(), a.iteritems(), a.sort(cmp=3), a.decode('ascii')\n"
+        "print {1: 2}.has_key(1), a.update({4: 5}.keys())",
+        "own 1 2 3 ascii True 4",
+    ),
+    (
+        "class A(object):\n  def next(self): return 1\nclass B(A):\n"
+        "  def __next__(self): return self.next()\n"
+        "  def next(self): return super(B, self).next() + 1\nprint B().__next__()",
+        "2",
+    ),
+    # Calls in any layout.
+    (
+        "import pickle\npickle.dump(  # To disk.\n  [1], open('p', mode='w',),\n)\n"
+        "f = open('p',)\nprint pickle.load(f,  # Back.\n), f.seek(0) or 0, pickle.load((f))",
+        "[1] 0 [1]",
+    ),
+    ("print ('a'  # A.\n  .decode(encoding='utf8',)), {1: 2}.has_key(  # B.\n 0 or 1,)", "a True"),
+    (
+        "def by(a, b): return b - a\nx = [1, 2]\nx.sort(by)\nprint x, sorted(x, cmp,)",
+        "[2, 1] [1, 2]",
+    ),
+    ("open('s', 'w').write('x = 1')\nexecfile('s',)\nprint x, apply(max, (1, 2))", "1 2"),
+    ("import json\njson.dump(1, open('j', 'wb'))\nprint open('j').read()", "1"),
+    (
+        "class M(type): x = 1\ndef f():\n  class A:\n    __metaclass__ = M\n"
+        "    def next(self): pass\n  return A\nprint f().x",
+        "1",
+    ),
+    # Syntax.
+    (
+        "try: raise \\\n  KeyError, 'x'\nexcept (KeyError,  # (:\n  OSError), e: print e.args",
+        "('x',)",
+    ),
+    ("try: raise IOError(1, 'a')\nexcept IOError, (n, s): print n, s", "1 a"),
+    ("def f(x, (a, b)):\n  'Doc.'\n  return a\nprint f.__doc__, f(0, (1, 2))", "Doc. 1"),
+    ("f = lambda (real, key): max([real.real], key=key)\nprint f((1, abs))", "1"),
+    ("exec 'x = 1' in globals(); print x, [i for i in 1, 2], 0L, 00, 0xfL", "1 [1, 2] 0 0 15"),
+    ("if 0: pass\nelif `1` <> (lambda: 1)(): print 'a'; print 'b'\nelse: print", "a b"),
+    ("# unicode_literals, print_function\nprint '\\u0041\\N', u'\\u0041'", r"\u0041\N A"),
+    ("from __future__ import (unicode_literals)\nprint '\\u0041'", "A"),
+    (
+        "from __future__ import (  # :\n print_function)\nprint(1L, 2, sep='-'); map(print, [3])",
+        "1-2 3",
+    ),
+    ("import sys\nxrange(1)\nprint \\\n>> sys.stdout, 'a'\nprint('b'),", "a b"),
+    ("import sys\nreload( sys )\nprint 1", "1"),
 ]
 
 
@@ -167,7 +241,12 @@ def test_the_whole_program_is_converted_and_no_other():
 
 @pytest.mark.parametrize(
     "sign",
-    ["xrange(3)", "import cPickle", "d.iteritems()", "d.keys()[0]", "#!/usr/bin/env python2.7"],
+    [
+        *("xrange(3)", "import cPickle", "d.iteritems()", "d.keys()[0]", "len(zip(a, b))"),
+        *("#!/usr/bin/env python2.7", "print>>f, 1", "range(n / 2)"),
+        "d.iteritems()  # import pandas",
+        "import pandas\nd = {}\nd.iteritems()",
+    ],
 )
 def test_python_2_that_parses_is_recognised(sign):
     assert rewrite(f"{sign}\nx = 7 / 2\n", RULES)[0].endswith("7 // 2\n")
@@ -198,6 +277,7 @@ def test_python_3_is_never_touched(text):
     [
         {"old.py": "import lib\nprint 1\n", "new.py": "import lib\nprint(f'{1}')\n"},
         {"lib.py": "x = 7 / 2\ndef never_called(): return xrange(3)\n"},
+        {"lib.py": "x = 7 / 2\ndef unused(): return xrange(3)\n# unused()\n"},
     ],
 )
 def test_a_division_that_python_3_may_run_is_reported(others):
@@ -278,6 +358,17 @@ def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
         ("chars = sorted(list(set(text)))", False),
         ("chars = list(set(text))\nchars.sort()", False),
         ("ids = enumerate(sorted(counts.keys()))", False),
+        ("ids = enumerate(counts.keys())  # No OrderedDict.", True),
+        ("from collections import OrderedDict as D\nd = D()\nenumerate(d.keys())", False),
+        ("from collections import OrderedDict\nOrderedDict()\nenumerate(d.keys())", True),
+        ("pairs = sorted(counts.items(), key=lambda pair: pair[0])", False),
+        ("pairs = sorted(counts.items(), key=lambda (word, n): word)", False),
+        ("import operator\nsorted(counts.items(), key=operator.itemgetter(0))", False),
+        ("import operator\nsorted(counts.items(), key=operator.itemgetter(1))", True),
+        ("words = sorted(counts.keys(), key=lambda word: word[0])", True),
+        ("chars = list(set(text))\n(chars\n.sort( ))", False),
+        ("chars = list(set(text))\nchars.sort(key=len)", True),
+        ("chars = list(set(text))  # No chars.sort()", True),
     ],
 )
 def test_numbering_by_hash_order_is_reported(code, is_reported):
@@ -289,3 +380,84 @@ def test_old_draws_are_reported_where_python_2_is_only_likely():
     text = "import random\nrandom.seed(1)\nrandom.shuffle(list(xrange(9)))\n"
     findings = rewrite_sources({"main.py": text}, RULES).findings
     assert [finding.line for finding in findings if finding.status is Status.CHANGED] == [3]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for i, (a, b) in enumerate(zip(xs, ys)): total += a * len(xs)",
+        "for key in d.keys(): print(d[key], d.get(key))",
+        "a, b = map(f, xs)",
+        "print(sum(map(f, xs)), 1 in d.values(), [x for x in map(int, xs)], *range(3))",
+        "xs.extend(range(3))",
+    ],
+)
+def test_a_result_that_is_only_iterated_over_needs_no_list(code):
+    text = f"from __future__ import print_function\n{code}\n"
+    assert rewrite(f"{text}xrange", RULES)[0] == f"{text}range"
+
+
+def test_names_from_the_trees_other_files_are_known_in_any_layout():
+    library = (
+        "(xrange) = range\nclass Table:\n    def \\\n has_key(self, k): pass\n# def unicode(\n"
+    )
+    main = "from lib import *\nprint xrange, unicode, Table().has_key(1), {}.has_key(1)\n"
+    texts, _ = rewrite_tree({"lib.py": library, "main.py": main}, RULES)
+    assert texts["main.py"].endswith("print(xrange, str, Table().has_key(1), 1 in {})\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("sorted(xs, cmp=f, key=g)", "by `key` alone"),
+        ("n = input()", "now returns text"),
+        ("xs[f()] /= n", "`/=` floored"),
+        ("class A:\n  def __cmp__(self, b): pass", "ignores `__cmp__`"),
+        ("class A:\n  class __metaclass__(type): pass", "ignores `__metaclass__`"),
+        ("class A:\n  def has_key(self, k): pass\ndef f(d): d.has_key(1)", "own method"),
+    ],
+)
+def test_what_cannot_be_converted_is_reported(code, message):
+    text, result = rewrite(f"print 1\n{code}\n", RULES)
+    (finding,) = [f for f in result.findings if message in f.message]
+    assert text == f"print(1)\n{code}\n"
+    assert finding.status is not Status.CONVERTED
+
+
+def test_only_what_may_be_text_is_encoded_for_a_bytes_list():
+    start = "import tensorflow as tf\nraw = image.tobytes()\ntf.train.BytesList(value="
+    text, _ = rewrite(f"{start}[raw, b'', bytes_name])\nprint 1\n", RULES)
+    assert text == f"{start}[raw, b'', tf.compat.as_bytes(bytes_name)])\nprint(1)\n"
+
+
+def test_an_array_of_objects_is_loaded_as_latin_1():
+    text, _ = rewrite("import numpy\nprint numpy.load(path,  # Old.\n).item()\n", RULES)
+    assert text == 'import numpy\nprint(numpy.load(path, encoding="latin1",  # Old.\n).item())\n'
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "raise E, (  # one\n  'a',  # two\n  'b'  # three\n)",
+        "print >>(f  # one\n), (a  # two\n),  # three",
+        "f = lambda (a,  # one\n  b  # two\n): a  # three",
+        "def f((a,  # one\n  b)):  # two\n  # three\n  pass",
+        "try: pass  # one\nexcept E, (a,  # two\n  b):  # three\n  pass",
+    ],
+)
+def test_a_repair_keeps_every_comment_once(code):
+    text, _ = rewrite(f"{code}\n", RULES)
+    assert [text.count(f"# {word}\n") for word in ("one", "two", "three")] == [1, 1, 1]
+
+
+def test_fissix_parses_only_the_statements_that_need_it(monkeypatch):
+    given, fixed = [], fixers.fixed
+    monkeypatch.setattr(fixers, "fixed", lambda code, *n: given.append(code) or fixed(code, *n))
+    text, _ = rewrite("T = [1L, 010]\nfor t in T: print t\nraise E(t)\n", RULES)
+    assert (text, given) == ("T = [1, 0o10]\nfor t in T: print(t)\nraise E(t)\n", ["print t"])
+
+
+@pytest.mark.parametrize("fault", ["x = = 1", "print 1 1", "x = (", "print(1, end='')"])
+def test_a_fault_in_both_languages_is_an_error(fault):
+    result = rewrite_sources({"main.py": f"print 1\n{fault}\n"}, RULES)
+    assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.ERROR])

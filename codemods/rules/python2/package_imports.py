@@ -2,17 +2,19 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import indent
 
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, import_lines
+from tfmigrate.codemods.syntax.layout import indent_unit
+from tfmigrate.codemods.syntax.tree import dotted
 
-from . import RULE_NAME
-from .evidence import has_future
+from .signs import has_future
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def package_members(project: Project) -> dict[str, Siblings]:
         outline = project.outlines[path]
         if path.endswith("__init__.py") or any(name[0] == "." for name in outline.imports):
             return False
-        return "__main__" in project.sources[path].text or not graph.importers[path]
+        return outline.usage.has_main_guard or not graph.importers[path]
 
     pending = [(path, False) for path in project.sources if is_script(path)]
     pending += [(p, True) for p in project.sources if not is_script(p) and not graph.importers[p]]
@@ -61,59 +63,39 @@ def package_members(project: Project) -> dict[str, Siblings]:
     }
 
 
-def make_explicit(editor: Editor, siblings: Siblings) -> set[ast.AST]:
-    """Returns the statements that it changed."""
-    module, changed = editor.module, set[ast.AST]()
-    statements: list[ast.Import | ast.ImportFrom] = [
-        *module.tree.nodes(ast.Import),
-        *module.tree.nodes(ast.ImportFrom),
-    ]
+def make_explicit(editor: Editor, siblings: Siblings) -> None:
+    """Makes the imports of siblings relative; in a file that is also a script, if need be."""
+    module, tree = editor.module, editor.module.tree
+    statements: list[ImportStatement] = [*tree.nodes(ast.Import), *tree.nodes(ast.ImportFrom)]
     for statement in () if has_future(module, "absolute_import") else statements:
-        local = [
-            alias
+        items = {
+            alias: Item(getattr(statement, "module", ""), alias.name, alias.asname or "")
             for alias in statement.names
             if module.import_target(alias).partition(".")[0] in siblings.names
-        ]
-        outer = module.tree.parents[statement]
-        is_done = isinstance(outer, ast.If) and module.code(outer.test) == "__package__"
-        if not local or is_done or is_for_one_python(module, statement):
+        }
+        is_done = dotted(getattr(tree.parents[statement], "test", statement)) == "__package__"
+        if not items or is_done or is_for_one_python(module, statement):
             continue
-        changed.add(statement)
-        editor.report(RULE_NAME, statement, Status.CONVERTED, "Made a relative import explicit.")
-        if siblings.also_top_level and layout.owns_its_lines(module, statement):
-            _import_either_way(editor, statement, local)
-        elif isinstance(statement, ast.ImportFrom):
-            editor.replace(statement, _with_dot)
-        else:
-            for alias in local:
-                editor.imports.replace(alias, _relative(alias))
-    return changed
+        editor.note(statement, Status.CONVERTED, "Made a relative import explicit.")
+        for alias, item in items.items():
+            editor.imports.replace(alias, *([] if siblings.also_top_level else _relative(item)))
+        if siblings.also_top_level:
+            both = _either_way(list(items.values()), indent_unit(module))
+            editor.imports.replace(next(iter(items)), both)
 
 
-def _with_dot(statement: str) -> str:
-    return "from ." + statement.removeprefix("from").lstrip()
+def _relative(item: Item) -> list[Item]:
+    if item.package:
+        return [item._replace(package=f".{item.package}")]
+    package, _, name = item.name.rpartition(".")
+    if package and not item.variable:  # `import a.b` loads `b` and binds `a`.
+        return [Item(f".{package}", name, f"_{name}"), Item(".", package.partition(".")[0])]
+    return [Item(f".{package}", name, item.variable)]
 
 
-def _relative(alias: ast.alias) -> str:
-    package, _, name = alias.name.rpartition(".")
-    if package and not alias.asname:
-        # `import a.b` loads `b` and binds `a`.
-        return f"from .{package} import {name} as _{name}; from . import {package.split('.')[0]}"
-    return f"from .{package} import {name}" + (f" as {alias.asname}" if alias.asname else "")
+def _either_way(items: list[Item], unit: str) -> str:
+    def block(items: Iterable[Item]) -> str:
+        return indent("\n".join(import_lines(items, unit=unit)), unit)
 
-
-def _import_either_way(
-    editor: Editor, statement: ast.Import | ast.ImportFrom, local: list[ast.alias]
-) -> None:
-    module = editor.module
-    indent = layout.indent_of(module, statement)
-    inner = f"\n{indent}{layout.indent_unit(module)}"
-    old = module.code(statement)
-    if isinstance(statement, ast.ImportFrom):
-        new = _with_dot(old)
-    else:
-        new = inner.join(
-            _relative(alias) if alias in local else f"import {module.code(alias)}"
-            for alias in statement.names
-        )
-    editor.replace(statement, f"if __package__:{inner}{new}\n{indent}else:{inner}{old}")
+    relative = (new for item in items for new in _relative(item))
+    return f"if __package__:\n{block(relative)}\nelse:\n{block(items)}"

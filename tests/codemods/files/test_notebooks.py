@@ -1,6 +1,8 @@
 import json
 import random
+import re
 from itertools import islice
+from textwrap import indent
 
 import pytest
 
@@ -117,27 +119,41 @@ def test_a_damaged_notebook_is_named(text):
     assert finding.status is Status.ERROR
 
 
-def test_cells_survive_moving_indenting_and_deleting_lines():
+def test_cells_survive_moving_adding_and_deleting_statements():
     rng = random.Random(0)
-    for _ in range(100):
+    for _ in range(200):
         names = iter(range(100))
         cells = [
-            "\n".join(f"# c{n}\nv{n} = {n}" for n in islice(names, rng.randint(1, 3)))
+            "\n".join(f"# c{n}\nv{n} = {n}" for n in islice(names, rng.randint(2, 3)))
             for _ in range(5)
         ]
         book = Notebook(Source("a.ipynb", notebook(*cells)))
         module = Module(book.join(lambda source: source, []))
         editor, body = Editor(module), module.tree.root.body
-        first, last, deleted = sorted(rng.sample(range(len(body)), 3))
-        span = module.span(body[first])[0], module.span(body[last])[1]
-        editor.replace(span, lambda text: "def f():\n  " + text.replace("\n", "\n  ") + "\nf()")
-        editor.remove(body[deleted])
+        moved, target, deleted, above, below = rng.sample(range(len(body)), 5)
+        code = editor.preview().statement(body[moved])
+        editor.statements.take_away(body[moved])
+        if rng.random() < 0.5:
+            code = f"def f():\n{indent(code, '  ')}"
+        editor.statements.before(body[target], code)
+        editor.statements.remove(body[deleted], stale=re.compile("cell|c"))
+        editor.statements.before(body[above], "first = 0")
+        editor.statements.after(body[below], "last = 0")
         source = editor.result()
         new = cells_of(book.text_with(source))
         assert "\n".join(new).split() == source.text.replace("# (end of cell)", "").split()[1:]
-        for index, cell in enumerate(cells):
-            for n in set(range(len(body))) - {*range(first, last + 1), deleted}:
-                assert (f"v{n} =" in new[index]) == (f"v{n} =" in cell)
+        homes = {n: i for i, cell in enumerate(cells) for n in range(15) if f"v{n} =" in cell}
+        # Of two neighbours that change places, either may be taken for the one that moved.
+        for n in homes.keys() - {moved, deleted, target, target - 1, target - 2}:
+            assert f"# c{n}\n" in new[homes[n]] and f"v{n} =" in new[homes[n]]
+            assert n != above or "first" in new[homes[n]]
+            assert n != below or "last" in new[homes[n]]
+
+
+def test_a_comment_that_an_edit_displaces_stays_in_its_cell():
+    cells = ["d = {}", "d.has_key(  # Why.\n1)", "# Next.\nx = 1\n# Last."]
+    text, _ = rewritten(notebook(*cells, kernel="python2"))
+    assert cells_of(text)[1:] == ["# Why.\n1 in d", cells[2]]
 
 
 def test_a_pipeline_is_converted_across_cells():

@@ -1,0 +1,3 @@
+"""The changes to a file of Python 2. Only a run that meets such a file imports them."""
+
+SHIM = "tfmigrate_compat.python2"

@@ -1,0 +1,77 @@
+"""`/` floored when both sides were integers: numbers, arrays and tensors alike."""
+
+import ast
+
+from tfmigrate.codemods.analysis.builtin_names import builtin_called
+from tfmigrate.codemods.analysis.facts import Facts, ModuleFacts
+from tfmigrate.codemods.analysis.types.domain import Types
+from tfmigrate.codemods.analysis.types.inference import Premises
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.expressions import inline
+from tfmigrate.codemods.syntax.module import Module
+
+from ..signs import Division, old_divisions
+from ..verdicts import UNDO, Verdict
+from . import SHIM
+
+_BY_HELPER = "`{}` became `python2.{}`, which floors integers only: the types are not evident."
+
+
+def convert(editor: Editor, verdict: Verdict) -> None:
+    module = editor.module
+    facts = Facts.of(module, Premises(verdict.types, is_python2=True))
+    lines, calls = [], set[ast.AST]()
+    for node in reversed(old_divisions(module)):  # The outer ones first.
+        sides = _types_of_sides(facts, node)
+        if any(side.is_floating for side in sides):
+            continue
+        lines.append(module.line(node))
+        are_integral = all(side.is_integral for side in sides)
+        if _must_be_integer(module, node) or (are_integral and not verdict.doubt):
+            editor.set_operator(node, "//" if isinstance(node, ast.BinOp) else "//=")
+            editor.note(node, Status.CONVERTED, "Integer `/` became `//`.")
+        elif verdict.doubt:
+            message = (
+                f"`/` floors integers on Python 2 only. This file has {verdict.reason}, "
+                f"but {verdict.doubt}, so the division is unchanged."
+            )
+            editor.note(node, Status.LEFT, message, "Write `//` if it should floor.")
+        elif isinstance(node, ast.BinOp):
+            helper = editor.imports.name_for(SHIM, node)
+            editor.rewrite(node, "{}.div({}, {})", helper, node.left, node.right)
+            editor.note(node, Status.CONVERTED, _BY_HELPER.format("/", "div"))
+            calls.add(node)
+            if module.tree.parents[node] not in calls:
+                editor.ungroup(node)
+        else:
+            _assign_quotient(editor, node)
+    if lines and not verdict.doubt:
+        message = f"`/` still floors integers: {verdict.reason} shows a Python 2 program."
+        status = Status.CONVERTED if verdict.is_certain else Status.CHANGED
+        editor.note(min(lines), status, message, UNDO)
+
+
+def _types_of_sides(facts: ModuleFacts, node: Division) -> tuple[Types, Types]:
+    if isinstance(node, ast.BinOp):
+        return facts.types_of(node.left), facts.types_of(node.right)
+    return facts.types.before(facts.at(node.target)), facts.types_of(node.value)
+
+
+def _must_be_integer(module: Module, node: ast.AST) -> bool:
+    """Whether it is part of a bound of `range` or of a slice, where a float would have failed."""
+    parent = module.tree.parents[node]
+    while isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub | ast.Mult):
+        parent = module.tree.parents[parent]
+    return isinstance(parent, ast.Slice) or builtin_called(module, parent) in ("range", "xrange")
+
+
+def _assign_quotient(editor: Editor, node: ast.AugAssign) -> None:
+    if any(isinstance(part, ast.Call | ast.Div) for part in ast.walk(node.target)):
+        message = "`/=` floored integers on Python 2, and the types here are not evident."
+        editor.note(node, Status.LEFT, message, "Write `//=` if both are integers.")
+        return
+    helper, target = editor.imports.name_for(SHIM, node), inline(editor.module, node.target)
+    editor.set_operator(node, "=")
+    editor.rewrite(node.value, "{}.idiv({}, {})", helper, target, node.value)
+    editor.note(node, Status.CONVERTED, _BY_HELPER.format("/=", "idiv"))

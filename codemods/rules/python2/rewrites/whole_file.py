@@ -1,0 +1,78 @@
+"""Converts one file of a Python 2 program, once its syntax is that of Python 3."""
+
+import ast
+import builtins
+
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.shebang import declared_python, python3_shebang
+from tfmigrate.codemods.syntax.tree import position
+
+from ..package_imports import make_explicit
+from ..signs import has_future
+from ..verdicts import Verdict
+from . import changed_calls, classes, division, hash_order, lists, old_names
+
+
+def convert(editor: Editor, verdict: Verdict) -> None:
+    if verdict.siblings:
+        make_explicit(editor, verdict.siblings)
+    old_names.convert(editor, verdict)
+    changed_calls.convert(editor, verdict)
+    lists.convert(editor, verdict)
+    division.convert(editor, verdict)
+    classes.convert(editor)
+    _convert_prints(editor)
+    _report_leaked_variables(editor)
+    if not verdict.doubt:
+        hash_order.report(editor)
+    for path in verdict.unconverted:
+        message = f"{path} belongs to this Python 2 program, but is not being rewritten."
+        fix = "Rewrite both in one run: a later run cannot tell that it was Python 2."
+        editor.note(1, Status.LEFT, message, fix)
+    if declared_python(editor.module) == 2:
+        _declare_python3(editor)
+
+
+def _declare_python3(editor: Editor) -> None:
+    """Names Python 3 in the first line, so that a second run does not convert the file again."""
+    editor.set_shebang(python3_shebang(editor.module))
+    if not editor.module.path.endswith(".ipynb"):
+        editor.note(1, Status.CONVERTED, "The first line now names Python 3.")
+    elif editor.module.tree.root.body:
+        message = "The notebook's metadata still names a Python 2 kernel."
+        editor.note(1, Status.CHANGED, message, "Choose a Python 3 kernel.")
+
+
+def _convert_prints(editor: Editor) -> None:
+    """Statements that Python 3 parses: `print`, `print >>f, x`, `print("%d") % n`, `print(x),`."""
+    tree = editor.module.tree
+    for name in () if has_future(editor.module, "print_function") else tree.nodes(ast.Name):
+        if name.id == "print" and isinstance(statement := tree.statement(name), ast.Expr):
+            call = tree.call_of(name)
+            is_function = call and (call is statement.value or call.keywords)
+            if position(statement) == position(name) and not is_function:
+                from .fixers import fixed
+
+                editor.transform(statement, lambda code: fixed(code, "print"))
+                editor.note(statement, Status.CONVERTED, "`print` became a call.")
+
+
+def _report_leaked_variables(editor: Editor) -> None:
+    """Reports uses of a list comprehension's variable after it, where it stayed visible."""
+    module, scopes = editor.module, editor.module.scopes
+    leaked = {
+        (target.id, scopes.of(comprehension)): comprehension
+        for comprehension in module.tree.nodes(ast.ListComp)
+        for generator in comprehension.generators
+        for target in ast.walk(generator.target)
+        if isinstance(target, ast.Name)
+    }
+    names = {name for name, _ in leaked}
+    for use in module.tree.nodes(ast.Name):
+        if use.id in names and isinstance(use.ctx, ast.Load):
+            source = leaked.get((use.id, scopes.of(use)))
+            is_unbound = not (scopes.bindings(use.id, use) or hasattr(builtins, use.id))
+            if source and position(source) < position(use) and is_unbound:
+                message = f"`{use.id}` no longer outlives the list comprehension that sets it."
+                editor.note(use, Status.LEFT, message, "Use a `for` loop there.")
