@@ -14,51 +14,38 @@ from tfmigrate.codemods.syntax.tree import position
 Moves = Callable[[str], str | None]
 
 
-def prefixes(node: ast.expr) -> Iterator[ast.expr]:
-    """`a.b.c`, `a.b`, `a`."""
-    yield node
-    while isinstance(node, ast.Attribute):
-        node = node.value
-        yield node
-
-
 def move_names(
-    editor: Editor,
-    moves: Moves,
-    skip: Callable[[ast.AST], bool] = lambda _: False,
+    editor: Editor, moves: Moves, skip: Callable[[ast.AST], bool] = lambda _: False
 ) -> list[tuple[ast.AST, str]]:
     """Returns each node that was moved, with its old name.
 
     Where other files take over the imports, each of these still binds what it bound.
     """
-    module, keep_variables = editor.module, editor.imports.are_shared
+    module, are_shared = editor.module, editor.imports.are_shared
     moved: list[tuple[ast.AST, str]] = []
     uses: dict[str, list[ast.Name]] = {}  # Of the variables that stay in the text.
     replaced: set[str] = set()
     for reference in module.references:
-        *attributes, root = prefixes(reference.node)
+        *attributes, root = _prefixes(reference.node)
         assert isinstance(root, ast.Name)
+        variable = root.id
         for node in () if skip(reference.node) else attributes:
             old = module.resolve(node) or ""
             if (new := moves(old)) and isinstance(getattr(node, "ctx", None), ast.Load):
-                spelling = spell(editor, new, node)
-                editor.write(node, spelling)
+                editor.write(node, spelling := spell(editor, new, node))
                 moved.append((node, old))
-                if spelling.partition(".")[0] != root.id:
-                    replaced.add(root.id)
-                    break
-                uses.setdefault(root.id, []).append(root)
+                variable = spelling.partition(".")[0]
                 break
+        if variable == root.id:
+            uses.setdefault(variable, []).append(root)
         else:
-            uses.setdefault(root.id, []).append(root)
+            replaced.add(root.id)
 
     for alias in sorted(module.tree.nodes(ast.alias), key=position):
         statement = module.tree.statement(alias)
         old, variable = module.import_target(alias), bound_name(alias)
-        is_needed = keep_variables or variable in uses
-        if skip(statement):
-            continue
-        if (new := _moved_item(statement, alias, old, moves)) is None:
+        is_needed = are_shared or variable in uses
+        if skip(statement) or (new := _moved_item(statement, alias, old, moves)) is None:
             continue
         if alias.name == "*":
             items = [Item(new[:-1], "*")]
@@ -72,13 +59,21 @@ def move_names(
         elif variable in replaced and not is_needed:
             items = []
         else:
-            if not (keep_variables or alias.asname):
+            if not (are_shared or alias.asname):
                 variable = _rename(editor, alias, new, uses.get(variable, []))
             item = Item.of(new.replace(":", ".").rstrip("."), variable)
             items = [] if item == ("builtins", variable, variable) else [item]
         editor.imports.replace(alias, *items)
         moved.append((alias, old))
     return moved
+
+
+def _prefixes(node: ast.expr) -> Iterator[ast.expr]:
+    """`a.b.c`, `a.b`, `a`."""
+    yield node
+    while isinstance(node, ast.Attribute):
+        node = node.value
+        yield node
 
 
 def _moved_item(statement: ast.stmt, alias: ast.alias, old: str, moves: Moves) -> str | None:
