@@ -6,6 +6,8 @@ from functools import cache
 from os.path import commonprefix
 
 from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
+from tfmigrate.codemods.syntax.module import api_name
 
 _LIBRARIES = {"tensorflow", "tf_slim", "numpy", "scipy", "tfmigrate_compat"}
 
@@ -15,6 +17,16 @@ Parts = tuple[str, ...]
 def _module_parts(path: str) -> Parts:
     parts = tuple(path.rpartition(".")[0].split("/"))
     return parts[:-1] if parts[-1] == "__init__" else parts
+
+
+def _queue_names(outline: Outline, package: str) -> dict[str, str]:
+    """Those that the file takes from a star import of this part of TensorFlow."""
+    used = (name for name in outline.usage.names if name.startswith(package))
+    queued = (
+        name for name in used if api_name(name) in SIGNATURES or api_name(name) in HAND_QUEUES
+    )
+    firsts = sorted(name.removeprefix(package).partition(".")[0] for name in queued)
+    return {first: package + first for first in firsts}
 
 
 def _reachable(starts: Iterable[str], edges: Mapping[str, set[str]]) -> frozenset[str]:
@@ -129,6 +141,8 @@ class ImportGraph:
                     names |= {name: reached[name] for name in reached if outline.reaches(name)}
                 elif len(rest) == 1 and rest[0] in offered:
                     names[target] = offered[rest[0]]
+            elif target.endswith(".*"):
+                names |= _queue_names(outline, target[:-1])
         return names
 
     def _offered(self, path: str, seen: set[str]) -> dict[str, str]:

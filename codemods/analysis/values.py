@@ -212,7 +212,7 @@ class Values:
             if isinstance(owner, _Other):
                 found.append(place)
                 if owner is _Other.OPAQUE and place.module.tree.call_of(node):
-                    named = self.symbols.named(place.module.path, node.attr, r"def\s+")
+                    named = self.symbols.named(place.module.path, node.attr, r"def[\s\\]+")
                     found += [p for p in named if isinstance(p.node, Function)]
             elif isinstance(owner.node, ast.Module):
                 found += self.symbols.global_named(owner.module, node.attr) or [place]

@@ -13,7 +13,8 @@ class Edit(NamedTuple):
     start: int
     end: int
     # A function receives the text of each piece, with the edits inside it already made.
-    change: str | Callable[..., str]
+    # It gives the new text, or its parts, each with the line at which it starts in the module.
+    change: str | Callable[..., str | list[tuple[str, int]]]
     rule: str = ""
     pieces: Sequence[Span] | None = None  # None for the whole span.
 
@@ -95,7 +96,10 @@ class Splicer:
             if id(other) not in taken:
                 raise self._overlap(edit, other)
         given = [self._render(piece, inside) for piece, inside in pieces]
-        return self._traced(change(*(piece.text for piece in given)), _joined(given))
+        new, old = change(*(piece.text for piece in given)), _joined(given)
+        if isinstance(new, str):
+            return self._traced(new, old)
+        return _joined([self._traced(text, _from_line(old, line)) for text, line in new])
 
     def _overlap(self, outer: Edit, inner: Edit) -> OverlapError:
         return OverlapError(self._module.line_at(inner.start), outer.rule, inner.rule)
@@ -121,6 +125,11 @@ class Splicer:
             else:
                 lines.append(self._moved.get(row, current))
         return Traced(text, lines)
+
+
+def _from_line(old: Traced, line: int) -> Traced:
+    first = next((index for index, number in enumerate(old.lines) if number >= line), 0)
+    return Traced("\n".join(old.text.split("\n")[first:]), old.lines[first:])
 
 
 def _is_code(row: str) -> bool:

@@ -283,9 +283,9 @@ class _Planner:
         ending = layout.ending(module, statement)
 
         def lines(gap: str, comments: str, code: str, *_: str) -> str:
-            return self._laid_out(statement, gap, comments, code, ending)
+            return self._ended(end, self._laid_out(statement, gap, comments, code, ending))
 
-        return Edit(lead, end, partial(self._with_ending, end, lines), change.rule, pieces)
+        return Edit(lead, end, lines, change.rule, pieces)
 
     def _shared_line(self, mates: list[ast.stmt], rule: str) -> Edit:
         module = self._module
@@ -294,23 +294,25 @@ class _Planner:
         is_body = layout.follows_header(module, mates[0])
         _, comments, line = (lead,) * 3 if is_body else self._lead(mates[0])
 
-        def lines(gap: str, comments: str, code: str) -> str:
+        def lines(gap: str, comments: str, code: str) -> list[tuple[str, int]]:
             from tfmigrate.codemods.syntax.commas import split_line
 
             statements, last_ending = split_line(code)
-            laid_out = ["\n" if is_body else ""]
+            laid_out = [("\n", module.line_at(lead))] if is_body else []
             for mate, text in zip(mates, statements, strict=True):
                 ending = last_ending if mate is mates[-1] else "\n"
-                laid_out.append(self._laid_out(mate, gap, comments, indent + text + ending, ending))
+                text = self._laid_out(mate, gap, comments, indent + text + ending, ending)
+                laid_out.append(
+                    (self._ended(end, text) if mate is mates[-1] else text, mate.lineno)
+                )
                 gap = comments = ""
-            return "".join(laid_out)
+            return laid_out
 
         pieces = [(lead, comments), (comments, line), (start, end)]
-        return Edit(lead, end, partial(self._with_ending, end, lines), rule, pieces)
+        return Edit(lead, end, lines, rule, pieces)
 
-    def _with_ending(self, end: int, lines: Callable[..., str], *pieces: str) -> str:
+    def _ended(self, end: int, text: str) -> str:
         """A file that had no final line break gets none."""
-        text = lines(*pieces)
         return text if self._module.text[end - 1] == "\n" else text.removesuffix("\n")
 
     def _laid_out(

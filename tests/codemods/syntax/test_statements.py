@@ -223,3 +223,11 @@ def test_statement_edits_do_to_any_layout_what_they_do_to_the_tree(seed):
     assert sorted(comments_in(module.text)) == sorted(comments_in(e.module.text))
     for name in module.tree.nodes(ast.Name):
         assert module.line(name) == old_lines.get(name.id, module.line(name))
+
+
+def test_a_statement_keeps_its_line_when_one_over_several_lines_beside_it_goes():
+    e = Editing("first(\n    1); second\nthird\n")
+    e.statements.remove(e.statement("first"))
+    e.statements.before(e.statement("second"), "new")
+    source = e.result()
+    assert (source.text, source.origins[:3]) == ("new\nsecond\nthird\n", (2, 2, 3))
