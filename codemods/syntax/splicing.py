@@ -112,7 +112,8 @@ class Splicer:
         old_rows = [row.strip() for row in old.text.split("\n")]
         known: dict[str, deque[int]] = defaultdict(deque)
         for row, line in zip(old_rows, old.lines, strict=True):
-            known[row].append(line)
+            for part in {row, *map(str.strip, row.split(";"))}:  # An edit may split the line.
+                known[part].append(line)
         code = [line for row, line in zip(old_rows, old.lines, strict=True) if _is_code(row)]
         # Where each line of code has one successor, that need not have the same text.
         in_step = sum(map(_is_code, rows)) == len(code)

@@ -198,7 +198,7 @@ class _Planner:
 
     def _is_unwrapped(self, parent: ast.AST) -> bool:
         change = self._changes.get(parent) if isinstance(parent, ast.stmt) else None
-        if isinstance(parent, ast.Try) and change and self._removed_handlers & {*parent.handlers}:
+        if isinstance(parent, ast.Try):
             is_needed = parent.finalbody and not all(map(self._is_gone, parent.finalbody))
             return self._removed_handlers.issuperset(parent.handlers) and not is_needed
         return change is not None and change.is_unwrapped

@@ -3,10 +3,11 @@
 import ast
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.control_flow import JUMPS
 from tfmigrate.codemods.analysis.repetition import active, repeats
 
 from .drains import Drain
+
+_LEAVING = ast.Raise | ast.Break | ast.Continue  # These mean something else after the loop.
 
 
 class DrainLoop(NamedTuple):
@@ -38,14 +39,14 @@ def loop_of(drain: Drain) -> DrainLoop | None:
         s for s in handler.body if s not in exits + drain.needless and type(s) is not ast.Pass
     ]
     leaves_early = any(type(node) is ast.Break and node not in exits for node in ast.walk(loop))
-    jumps = (node for s in at_end for node in ast.walk(s) if isinstance(node, JUMPS))
+    moved = [node for statement in at_end for node in ast.walk(statement)]
     is_endless = isinstance(loop.test, ast.Constant) and loop.test.value and not loop.orelse
     caught = fetch.module.api(handler.type) if handler.type and not handler.name else ""
     fits = (
         is_endless
         and caught.endswith(".OutOfRangeError")
         and active(steps)[:1] == [first]
-        and all(isinstance(jump, ast.Return) for jump in jumps)
+        and not any(isinstance(node, _LEAVING) or node in drain.needless for node in moved)
         and not (repeats(fetch.at(loop)) or (leaves_early and active(at_end)))
     )
     return DrainLoop(loop, handler, at_end) if fits else None

@@ -110,3 +110,8 @@ def test_a_function_that_returns_the_next_element_returns_the_dataset():
     assert texts["lib.py"] == DATA + "def numbers():\n    return data\n"
     assert "iterator = iter(lib.numbers())\nx = iterator.get_next()\n" in texts["main.py"]
     assert [finding.status for finding in result.findings] == ["changed", "converted"]
+
+
+def test_a_close_goes_also_from_deep_inside_the_handler():
+    loop = "try:\n    while True: sess.run(x)\nexcept tf.errors.OutOfRangeError:\n"
+    assert "sess" not in migrated(NEXT + SESSION + loop + "    if last: sess.close()\n")

@@ -101,6 +101,20 @@ def test_an_emptied_finally_goes_and_so_does_a_try_with_nothing_else():
     e.gives("a = f(1,\n      2)\nnew\n# Tidy up.\ntry: c\nexcept E: d\n")
 
 
+def test_a_try_that_loses_everything_leaves_no_pass():
+    e = Editing("first\ntry: a\nfinally: b\n")
+    for name in "ab":
+        e.statements.remove(e.statement(name))
+    e.gives("first\n")
+
+
+def test_a_statement_keeps_its_line_when_it_is_split_off_a_longer_one():
+    e = Editing("a(1,\n  2); b; c\n")
+    e.statements.remove(e.statement("c"))
+    source = e.result()
+    assert (source.text, source.original_line(3)) == ("a(1,\n  2)\nb\n", 2)
+
+
 def test_a_loop_loses_its_handler_and_gets_a_new_header():
     e = Editing("""
         with s() as t:  # Open.
