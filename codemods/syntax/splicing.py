@@ -129,7 +129,10 @@ class Splicer:
 
 
 def _from_line(old: Traced, line: int) -> Traced:
-    first = next((index for index, number in enumerate(old.lines) if number >= line), 0)
+    """The rest of the text from that line of the module, unless an edit joined it to another."""
+    if line not in old.lines:
+        return Traced("", [line])
+    first = old.lines.index(line)
     return Traced("\n".join(old.text.split("\n")[first:]), old.lines[first:])
 
 
