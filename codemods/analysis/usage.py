@@ -11,6 +11,8 @@ from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
 
 _LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
+_DEFINITIONS = Function | ast.Lambda
+_CALL_NOTHING = ast.Name | ast.Constant | ast.Import | ast.ImportFrom
 _EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
 
 
@@ -27,11 +29,12 @@ class Usage:
 
 def usage_of(module: Module) -> Usage:
     tree = module.tree
-    used = [reference for reference in module.references if is_tensorflow(reference.qualified)]
+    qualified = {reference.qualified for reference in module.references}
     imported = list(filter(is_tensorflow, map(module.import_target, tree.nodes(ast.alias))))
-    names = {reference.qualified for reference in used}.union(imported)
+    names = {*filter(is_tensorflow, qualified), *imported}
     for package in (target[:-1] for target in imported if target.endswith("*")):
         names.update(package + name for name in unbound_names(module))
+    used = (reference for reference in module.references if reference.qualified in names)
     calls = [(name, call) for node, name in used if (call := tree.call_of(node))]
     body = tree.root.body
     return Usage(
@@ -48,8 +51,8 @@ def usage_of(module: Module) -> Usage:
             name.endswith(_EAGER_SWITCHES) and not _is_conditional(module, call)
             for name, call in calls
         ),
-        loads_by_name=any(name in _LOADERS for _, name in module.references)
-        or any(getattr(call.func, "id", "") == "__import__" for call in tree.nodes(ast.Call)),
+        loads_by_name=not _LOADERS.isdisjoint(qualified)
+        or "__import__" in {name.id for name in tree.nodes(ast.Name)},
         functions=frozenset(function.name for function in tree.nodes(ast.FunctionDef)),
     )
 
@@ -78,10 +81,11 @@ def callees(module: Module, statement: ast.stmt) -> Iterator[str]:
     pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
-        if isinstance(node, Function | ast.Lambda):
-            pending += [node.args, *getattr(node, "decorator_list", ())]
-            continue
-        pending += children(node)
+        if isinstance(node, _DEFINITIONS):
+            defaults = filter(None, [*node.args.defaults, *node.args.kw_defaults])
+            pending += [*defaults, *getattr(node, "decorator_list", ())]
+        elif not isinstance(node, _CALL_NOTHING):
+            pending += children(node)
         if isinstance(node, ast.Call):
             if callee := module.resolve(node.func):
                 yield callee

@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, change_items, import_lines
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.scopes import bound_name
 from tfmigrate.codemods.syntax.splicing import Edit
 from tfmigrate.codemods.syntax.statements import Statements
 from tfmigrate.codemods.syntax.tree import position
@@ -23,7 +24,6 @@ class Imports:
         self.are_shared = are_shared  # Another file takes over what they bind, by `import *`.
         self._added: dict[str, str] = {}  # By the variable.
         self._first_use: tuple[int, int] | None = None
-        self._visible: dict[tuple[str, ast.AST], str | None] = {}
         self.changes: dict[ImportStatement, dict[ast.alias, Sequence[Item | str]]] = {}
         self._rules: dict[ImportStatement, str] = {}
         self._setting: Sequence[str] = ()
@@ -42,18 +42,24 @@ class Imports:
 
     def existing(self, qualified: str, at: ast.AST) -> str | None:
         """The variable that already means `qualified` at this node."""
-        module = self._module
-        key = (qualified, module.scopes.of(at))
-        known = self._visible.get(key)
-        if known is None or module.meaning(known, at) != qualified:
-            self._visible[key] = next(
-                (name for name in self._candidates if self._holds(name, qualified, at)), None
-            )
-        return self._visible[key]
+        for name in self.holders.get(qualified, ()):
+            if self._holds(name, qualified, at):
+                return name
+        return None
 
     @cached_property
-    def _candidates(self) -> list[str]:
-        return sorted(self._module.import_names, key=lambda name: (len(name), name))
+    def holders(self) -> dict[str, list[str]]:
+        """For each imported name, the variables that hold it somewhere, the shortest first."""
+        module, names = self._module, self._module.import_names
+        pairs = {(bound_name(a), module.imported_by(a)) for a in module.tree.nodes(ast.alias)}
+        pairs |= {(name, meaning) for name, meaning in module.borrowed.items() if name in names}
+        for node in module.tree.nodes(ast.Name):
+            if node.id in names and type(node.ctx) is ast.Store:
+                pairs.add((node.id, module.imported_by(node)))
+        holders: dict[str, list[str]] = {}
+        for name, meaning in sorted(pairs, key=lambda pair: (len(pair[0]), pair[0])):
+            holders.setdefault(meaning or "", []).append(name)
+        return holders
 
     def _holds(self, name: str, qualified: str, at: ast.AST) -> bool:
         module = self._module

@@ -96,9 +96,7 @@ class Bindings:
     @cached_property
     def _old_modules(self) -> dict[str, str]:
         """For a new module, the contrib module that a variable holds in its place so far."""
-        module, tree = self._module, self._module.tree
-        binders = [*tree.nodes(ast.alias), *(a.targets[0] for a in tree.nodes(ast.Assign))]
-        held = {*filter(None, map(module.imported_by, binders)), *module.borrowed.values()}
+        held = [*self._editor.imports.holders, *self._module.borrowed.values()]
         old = [name for name in held if name.startswith(f"{TF}.contrib")]
         # Of several variables that will hold tf-slim, the one that held slim reads best.
         old.sort(key=lambda name: (name.endswith(".slim"), name))

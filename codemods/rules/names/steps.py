@@ -46,6 +46,7 @@ def rule_for(qualified: str) -> str:
     return PRIVATE if name.startswith(("tensorflow.python.", "tensorflow.core.")) else TF_NAMES
 
 
+@cache
 def short(qualified: str) -> str:
     """As people write it: `tf.contrib.crf`."""
     return "tf" + qualified.removeprefix(TF) if qualified.startswith(f"{TF}.") else qualified

@@ -68,6 +68,8 @@ def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> C
     signatures = catalog.signatures(public)
     if signatures is None or (target.path == public and dialect is not Dialect.TF1):
         return Choice(target)
+    if public not in NATIVE and public not in CASTS and catalog.fate(public) != "differs":
+        return Choice(target, drift(public, call))
     bound = bind(call, signatures.tf1)
     if bound is None:
         is_tf2 = catalog.fate(public) == "differs" and bind(call, signatures.tf2)
@@ -80,7 +82,9 @@ def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> C
 def drift(public: str, call: ast.Call) -> Labels:
     """Keywords for arguments whose place has moved since 1.15 even in `compat.v1`."""
     signatures = catalog.signatures(public)
-    if not signatures or "*args" in signatures.v1 or ast.Starred in map(type, call.args):
+    if not signatures or signatures.tf1 == signatures.v1[: len(signatures.tf1)]:
+        return ()
+    if "*args" in signatures.v1 or ast.Starred in map(type, call.args):
         return ()
     bound = bind(call, signatures.tf1) or {}
     return _labels(bound, signatures.v1, RENAMED_IN_V1.get(public, {})) or ()

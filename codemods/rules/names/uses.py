@@ -58,6 +58,13 @@ def is_settled(qualified: str) -> bool:
     )
 
 
+@cache
+def _known_start(qualified: str, held: str) -> tuple[Entry, str, list[str]]:
+    entry = catalog.lookup(qualified)
+    parts = qualified.split(".")[: entry.length]
+    return entry, ".".join(parts), parts[held.count(".") + 1 :]
+
+
 class Plan:
     def __init__(self, editor: Editor, around: Surroundings) -> None:
         self._editor, self._module, self._around = editor, editor.module, around
@@ -78,20 +85,19 @@ class Plan:
             steps.add(NO_SUCCESSOR, missing.report_estimator, editor, uses[0])
 
     def _plan_reference(self, node: ast.Name | ast.Attribute, qualified: str) -> None:
-        chain: list[ast.expr] = [node]  # `a`, `a.b`, `a.b.c`.
-        while isinstance(chain[0], ast.Attribute):
-            chain.insert(0, chain[0].value)
+        chain: list[ast.expr] = [node]  # `a.b.c`, `a.b`, `a`.
+        while isinstance(chain[-1], ast.Attribute):
+            chain.append(chain[-1].value)
         if len(chain) > qualified.count(".") and is_settled(qualified):
             self._bindings.kept.add(TF)  # Written from the root, and so not through an alias.
             return
-        while not catalog.is_tensorflow(held := self._module.resolve(chain[0]) or ""):
-            del chain[0]
+        while not catalog.is_tensorflow(held := self._module.resolve(chain[-1]) or ""):
+            chain.pop()
         if type(node.ctx) is not ast.Load and len(chain) > 1:
             qualified = qualified.rpartition(".")[0]
-        entry, parts, start = catalog.lookup(qualified), qualified.split("."), held.count(".") + 1
-        leaf, variable = chain[max(entry.length - start, 0)], getattr(chain[0], "id", "")
-        call, known = self._module.tree.call_of(leaf), parts[: entry.length]
-        use = _Use(leaf, call, ".".join(known), entry, held, known[start:])
+        entry, known, written = _known_start(qualified, held)
+        leaf, variable = chain[-1 - len(written)], getattr(chain[-1], "id", "")
+        use = _Use(leaf, self._module.tree.call_of(leaf), known, entry, held, written)
         if self._bindings.stays(qualified) or self._holds_several(variable, use):
             is_bypassed = False
         elif entry.is_gone:
@@ -99,9 +105,9 @@ class Plan:
         elif use.written or entry.is_module:
             is_bypassed = self._plan_successor(use)
         else:
-            is_bypassed, is_callee = False, call is not None and entry.length == start
-            if call and is_callee and entry.public and self._around.dialect is Dialect.TF1:
-                self._plan_labels(use, successors.drift(entry.public, call))
+            is_bypassed, is_tf1 = False, self._around.dialect is Dialect.TF1
+            if use.call and known == held and entry.public and is_tf1:
+                self._plan_labels(use, successors.drift(entry.public, use.call))
         (self._bindings.bypassed if is_bypassed else self._bindings.kept).add(variable)
 
     def _holds_several(self, variable: str, use: _Use) -> bool:

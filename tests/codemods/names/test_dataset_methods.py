@@ -42,6 +42,7 @@ def migrated(code):
             "class Net:\n    output_shapes = []\ntf.data.Dataset.range(1).output_shapes",
             "class Net:\n    output_shapes = []\n@.get_output_shapes(tf.data.Dataset.range(1))",
         ),
+        ("d.map(f, output_buffer_size=None)", "d.map(f)"),
         ("d.map_with_legacy_function(f)", "d.map(f)"),
         ("tf.data.Dataset.from_sparse_tensor_slices(s)", "@.Dataset.from_sparse_tensor_slices(s)"),
         (

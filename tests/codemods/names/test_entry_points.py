@@ -111,6 +111,16 @@ def test_predict_classes_comes_from_the_shim():
     assert text.endswith("tf1_models.predict_classes(tf.keras.Sequential(), x)\n")
 
 
+def test_a_method_that_is_passed_on_keeps_its_object():
+    text, _ = rewrite(f"{IMPORT}run(tf.keras.Sequential().predict_classes)\n", ["keras-models"])
+    assert "run(functools.partial(tf1_models.predict_classes, tf.keras.Sequential()))" in text
+
+
+def test_the_keras_package_is_reported_in_a_graph_program():
+    _, result = rewrite(f"import keras\n{IMPORT}tf.Session()\n", [*RULES, "no-successor"])
+    assert [(f.line, "Keras 3" in f.message) for f in result.findings if f.fix] == [(1, True)]
+
+
 def test_a_model_with_its_own_predict_classes_keeps_it():
     code = f"{IMPORT}class Net(tf.keras.Model):\n    def predict_classes(self): pass\n"
     code += "Net().predict_classes()\n"

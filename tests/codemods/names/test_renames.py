@@ -39,6 +39,8 @@ def in_tf1(code):
         ("tf.nn.dropout(x, 1 - (rate))", "tf.compat.v1.nn.dropout(x, 1 - (rate))"),
         ("tf.to_float(a, name='n')", "tf.compat.v1.to_float(a, name='n')"),
         ("tf.nn.dropout(x, 0.8)", "tf.compat.v1.nn.dropout(x, 0.8)"),
+        ("tf.device('/gpu:%d' % n + m).x, tf.ceil", "tf.device('/gpu:%d' % n + m).x, tf.math.ceil"),
+        ("tf.nn.__dict__[name]", "tf.compat.v1.nn.__dict__[name]"),
         ("tf.where(c, a, b)", "tf.compat.v1.where(c, a, b)"),
         ("tf.constant([1], shape=[2])", "tf.compat.v1.constant([1], shape=[2])"),
         ("tf.name_scope(name, 'default')", "tf.compat.v1.name_scope(name, 'default')"),
@@ -79,6 +81,7 @@ def test_renames(before, after):
         "tf.summary.scalar('a', x, step=1)",
         "tf.image.resize(x, s, tf.image.ResizeMethod.AREA, antialias=True)",
         "tf.data.TFRecordDataset(f).prefetch(tf.data.AUTOTUNE)",
+        "tf.name_scope('tower_{}'.format(n))",
         "tf.size(x, out_type=tf.int64)",
         "isinstance(x, (tf.Tensor, tf.Variable))",
         "tf.compat.v1.random_uniform([1])",
@@ -111,6 +114,26 @@ def test_leaves_alone(code):
         (
             "from tensorflow.train import (Saver,  # best\n    Scaffold)",
             "from tensorflow.compat.v1.train import (Saver,  # best\n    Scaffold)",
+        ),
+        (
+            "from tensorflow.nn import top_k\ntop_k(x, 2, True, 'n')",
+            "from tensorflow.nn import top_k\ntop_k(x, 2, True, name='n')",
+        ),
+        (
+            "import tensorflow.contrib.rnn\ntensorflow.contrib.rnn.GRUCell(1)",
+            "import tensorflow\ntf.compat.v1.nn.rnn_cell.GRUCell(1)",
+        ),
+        (
+            "crf = tf.contrib.crf\ncrf.crf_decode(x)",
+            'crf = removed.name("tf.contrib.crf")\ncrf.crf_decode(x)',
+        ),
+        (
+            "class Net(tf.estimator.Estimator): pass",
+            'class Net(removed.name("tf.compat.v1.estimator.Estimator")): pass',
+        ),
+        (
+            "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
+            "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
         ),
         ("import tensorflow.gfile as gfile", "from tensorflow.compat.v1 import gfile"),
         ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
@@ -258,6 +281,7 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
         ("tf.contrib.resampler.resampler()", "compiled op"),
         ("from tensorflow.contrib.framework.python.ops import audio_ops as a\na.mfcc()", "Mfcc"),
         ("tf.contrib.opt.ScipyOptimizerInterface()", "scipy.optimize"),
+        ("getattr(tf.contrib.rnn, name)", "tf.contrib.rnn.MEMBER"),
         ("tf.contrib.learn.read_batch_features()", "tf.data"),
         (
             "from tensorflow.tools.graph_transforms import TransformGraph as t\nt()",
