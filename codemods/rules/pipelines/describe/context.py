@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.outline import Outline
@@ -58,6 +59,10 @@ class Context(Facts):
         if module.path not in self._ids:
             self._ids[module.path] = ids_in(self.project, module)
         return self._ids[module.path].get(node) or PipelineId(module.path, module.line(node), -1)
+
+    def new_link(self, owners: set[PipelineId], **facts: Any) -> Link:
+        self.memory.links.append(Link(len(self.memory.links), set(owners), **facts))
+        return self.memory.links[-1]
 
     def link(self, marker: Place) -> Link:
         return self.memory.links[link_number(marker)]

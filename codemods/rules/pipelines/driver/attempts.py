@@ -30,7 +30,7 @@ class _Attempt:
     draft: Project
     refusals: dict[PipelineId, Refusal] = field(default_factory=dict)
     moves: Counter[PipelineId] = field(default_factory=Counter)
-    zipped: set[PipelineId] = field(default_factory=set)  # Reported with the first of their kind.
+    zipped: set[PipelineId] = field(default_factory=set)  # Reported with the one they follow.
     touched: dict[str, int] = field(default_factory=dict)  # A line of each edited file.
     escaping: set[PipelineId] = field(default_factory=set)
     seeded_maps: list[tuple[set[PipelineId], Place]] = field(default_factory=list)
@@ -53,11 +53,9 @@ def convert(project: Project, sources: Collection[str], *, sourceless: bool) -> 
         if attempt.moves.keys().isdisjoint(attempt.refusals):
             _adopt(project, attempt, kinds)
             break
-    for known, refusal in refused.items():
-        if known in kinds:
-            ledger.report(
-                known, Outcome.KEPT, str(refusal), kinds[known], refusal.cause, refusal.fix
-            )
+    for known in kinds.keys() & refused.keys():
+        refusal = refused[known]
+        ledger.report(known, Outcome.KEPT, str(refusal), kinds[known], refusal.cause, refusal.fix)
     ledger.beyond_shim |= {known for known, refusal in refused.items() if refusal.kept}
 
 
@@ -94,11 +92,8 @@ def _unfed_batches(context: Context) -> list[Place]:
 
 def _takes_from_a_queue(batch: Place) -> bool:
     """Whether the batch's own function dequeues, which spares a long search for its source."""
-    return any(
-        batch.at(node).called_method in DEQUEUES
-        for node in ast.walk(batch.body)
-        if type(node) is ast.Call
-    )
+    calls = (batch.at(node) for node in ast.walk(batch.body) if type(node) is ast.Call)
+    return any(call.called_method in DEQUEUES for call in calls)
 
 
 def _attempt(project: Project, wanted: set[PipelineId]) -> _Attempt:
@@ -129,10 +124,8 @@ def _play(current: Round, wanted: set[PipelineId], attempt: _Attempt) -> bool:
             continue
         try:
             if any(attempt.moves[owner] > _MAX_MOVES for owner in context.owners(call)):
-                cause = "the pipeline runs through too many functions"
-                raise Refusal(
-                    call, cause, f"Keep it within {_MAX_MOVES // 2}, and use no recursion."
-                )
+                fix = f"Keep it within {_MAX_MOVES // 2}, and use no recursion."
+                raise Refusal(call, "the pipeline runs through too many functions", fix)
             if len(context.calls_beside(call)) > _MAX_CALLS:
                 raise Refusal(call, f"one function has over {_MAX_CALLS} queue calls", "Split it.")
             move = chooser.move_for(call) if is_head(call) else chooser.move_without_source(call)
@@ -155,12 +148,9 @@ def _refuse_unfinished(context: Context, attempt: _Attempt) -> None:
     for marker in filter(marker_of, calls):
         owners = context.link(marker).owners
         nearby = [*owners, *map(context.id_of, context.calls_beside(marker))]
-        reason = next(
-            (attempt.refusals[owner] for owner in nearby if owner in attempt.refusals), None
-        )
-        reason = reason or Refusal(
-            marker, "a helper also gets tensors from outside any pipeline", "Split the helper."
-        )
+        reason = next(filter(None, map(attempt.refusals.get, nearby)), None)
+        cause = "a helper also gets tensors from outside any pipeline"
+        reason = reason or Refusal(marker, cause, "Split the helper.")
         attempt.refusals = dict.fromkeys(owners, reason) | attempt.refusals
     for call in calls:
         if call.called_api in BATCHES:

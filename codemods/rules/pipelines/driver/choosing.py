@@ -211,7 +211,7 @@ def _conversion(
     def make(current: Round) -> None:
         onward = None
         if sink and segment.feeds_prefetch:
-            onward = current.new_link(owners, structure=sink.structure, batched=True)
+            onward = current.context.new_link(owners, structure=sink.structure, batched=True)
         if link := onward or (sink and sink.link):
             link.owners |= owners
             link.stateful |= steps.stateful

@@ -11,9 +11,8 @@ from tfmigrate.codemods.syntax.tree import dotted, position
 from ..describe.context import Context
 from ..describe.queue_calls import code_of
 from ..describe.refusal import Refusal
-from ..describe.sinks import any_threaded
 from ..describe.trace import Trace, attribute_consumers, attribute_loads
-from .moves import Move, Round, structure_for, was_list
+from .moves import Move, Round, handover
 
 _BATCHED_TWICE = "one object's examples are batched more than once", "Batch once, then split."
 
@@ -35,19 +34,15 @@ def store_dataset(context: Context, owners: set[PipelineId], traces: list[Trace]
         if d.node and d.variable.partition(".")[2] in wanted
     }
     values = list(stores.values())
-    structure = structure_for(context, values)
+    beside = (near for load in consumers for near in context.calls_beside(load))
+    link = handover(context, owners, values, beside)
     last = _last_store(at, traces, set(stores))
     _check_batched_once(context, list(by_user.values()))
-    threaded = any_threaded(near for load in consumers for near in context.calls_beside(load))
     taken = (n for n in ("dataset", "examples", "example_dataset") if not _is_taken(context, at, n))
     attribute = next(taken, "per_example_dataset")
 
     def make(current: Round) -> None:
-        link = current.new_link(owners, structure=structure, threaded=threaded)
-        link.was_list, examples = (
-            was_list(context, values),
-            link.examples(list(map(code_of, values))),
-        )
+        examples = link.examples(list(map(code_of, values)))
         current.editor(at).statements.after(last, f"{at.flow.self_name}.{attribute} = {examples}")
         for (_, receiver), uses in by_user.items():
             pen = current.pen(uses[0])

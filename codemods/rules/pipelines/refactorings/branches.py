@@ -16,9 +16,9 @@ from ..describe.context import Context
 from ..describe.links import Marker
 from ..describe.queue_calls import code_of, tensors_of
 from ..describe.refusal import BATCHED_TWICE, Refusal
-from ..describe.sinks import any_threaded, readers_of
+from ..describe.sinks import readers_of
 from ..describe.trace import Trace
-from .moves import Move, Round, structure_for, was_list
+from .moves import Move, Round, handover
 
 
 def fork_of(head: Place, end: Place) -> ast.If | None:
@@ -38,9 +38,8 @@ def share_dataset(
     is_split = not all(are_exclusive(*pair) for pair in combinations(ends, 2))
     if fork is None or is_split or any(repeats(end, head.node) for end in ends):
         raise Refusal(ends[-1], *BATCHED_TWICE)
-    entries = list(
-        dict.fromkeys(_entry(head, end) or layout.following(head.module, fork) for end in ends)
-    )
+    after = layout.following(head.module, fork)
+    entries = list(dict.fromkeys(_entry(head, end) or after for end in ends))
     shared: dict[str, list[Place]] = {}
     for trace in traces:
         for definition in trace.definitions:
@@ -49,19 +48,15 @@ def share_dataset(
                     shared.setdefault(definition.variable, []).append(head.at(read.node))
     lists = _same_lists(fork, ends, [use for uses in shared.values() for use in uses])
     values = [uses[0] for uses in shared.values()]
-    indexed = [
-        uses[0] for uses in shared.values() if len(values) > 1 and _is_only_indexed(context, uses)
-    ]
+    several = shared.values() if len(values) > 1 else ()
+    indexed = [uses[0] for uses in several if _is_only_indexed(context, uses)]
     if lists:
         values, indexed = list(map(head.at, lists[0].elts)), []
-    structure, threaded = structure_for(context, values, indexed), any_threaded(ends)
+    link = handover(context, owners, values, ends, indexed)
+    link.was_list |= bool(lists)
 
     def make(current: Round) -> None:
-        link, pen = (
-            current.new_link(owners, structure=structure, threaded=threaded),
-            current.pen(head),
-        )
-        link.was_list = bool(lists) or was_list(context, values)
+        pen = current.pen(head)
         link.readers = readers_of(context, ends[0])
         handed = getattr(next(iter(vars(head.node)["args"]), None), "id", None)
         is_dataset = any(handed == other.variable for other in context.memory.links)
@@ -131,15 +126,11 @@ def join_branches(
     ]
     if any(around_heads.isdisjoint(b) for b in branches) or any(shared.keys() - d for d in defined):
         raise Refusal(fork, "only some branches read examples", "Read in every branch.")
-    structure, threaded = structure_for(context, values), any_threaded([end])
+    link = handover(context, owners, values, [end])
 
     def make(current: Round) -> None:
-        link, pen = (
-            current.new_link(owners, structure=structure, threaded=threaded),
-            current.pen(fork),
-        )
-        link.variable, link.was_list = pen.fresh("dataset", "examples"), was_list(context, values)
-        names = list(map(code_of, values))
+        pen, names = current.pen(fork), list(map(code_of, values))
+        link.variable = pen.fresh("dataset", "examples")
         for block in branches:
             pen.editor.statements.after(block[-1], f"{link.variable} = {link.examples(names)}")
         pen.editor.statements.after(choice, link.unpacking(names, link.variable))
@@ -175,7 +166,7 @@ def spell_out(owners: set[PipelineId], choice: Place) -> Move:
         code = pen.unedited.expression
         start = "".join(f"{code(target)} = " for target in getattr(statement, "targets", []))
         first, second = (
-            f"{pen.unit}{start or 'return '}{code(v)}" for v in (node.body, node.orelse)
+            pen.unit + (start or "return ") + code(v) for v in (node.body, node.orelse)
         )
         pen.editor.statements.replace(statement, f"if {code(node.test)}:", first, "else:", second)
 

@@ -38,7 +38,7 @@ def convert_in_place(context: Context, first: Place) -> Move:
     owners = set(map(context.id_of, producers))
 
     def make(current: Round) -> None:
-        link = current.new_link(owners, stateful=stateful)
+        link = context.new_link(owners, stateful=stateful)
         for producer, (found, _) in described.items():
             pen, statement = current.pen(producer), producer.parent
             if isinstance(statement, ast.Assign):

@@ -56,7 +56,7 @@ def single_input(
     has_own_readers = any(repeated in sink.module.tree.ancestors(use) for use in uses)
 
     def make(current: Round) -> None:
-        link = current.new_link(owners, readers=count if has_own_readers and not is_once else "")
+        link = context.new_link(owners, readers=count if has_own_readers and not is_once else "")
         editor, code = current.editor(sink), code_of(sink.at(example))
         is_named = built is not argument and append is None
         if is_named:
@@ -195,7 +195,7 @@ def _merge(
         raise Refusal(sink, *_UNLIKE)
 
     def make(current: Round) -> None:
-        link, pen = current.new_link(owners, structure=structures.pop()), current.pen(sink)
+        link, pen = context.new_link(owners, structure=structures.pop()), current.pen(sink)
         names = [
             pen.assign(link.examples([code_of(i)]), f"dataset_{n}") for n, i in enumerate(inputs, 1)
         ]
@@ -215,7 +215,7 @@ def _merge_appended(
     structure, inputs = structure_of(context, example), code_of(sink.at(argument))
 
     def make(current: Round) -> None:
-        link, pen = current.new_link(owners, structure=structure), current.pen(sink)
+        link, pen = context.new_link(owners, structure=structure), current.pen(sink)
         pen.editor.write(example.node, link.examples([code_of(example)]))
         _take_turns(pen, link, argument, inputs, f"len({inputs})")
 

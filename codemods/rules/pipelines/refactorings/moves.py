@@ -2,9 +2,8 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
@@ -17,7 +16,7 @@ from ..describe.context import Context
 from ..describe.identity import commit
 from ..describe.links import Link, Structure
 from ..describe.refusal import Refusal
-from ..describe.sinks import structure_of
+from ..describe.sinks import any_threaded, structure_of
 from ..emit.pen import Pen
 
 _PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE, Kind.SHAPE}
@@ -74,11 +73,6 @@ class Round:
             self._names[at.body] = FreshNames(at.module, at.body)
         return Pen(self.editor(at), at, self._names[at.body], self._helpers[at.module.path])
 
-    def new_link(self, owners: set[PipelineId], **facts: Any) -> Link:
-        links = self.context.memory.links
-        links.append(Link(len(links), set(owners), **facts))
-        return links[-1]
-
     def note_change(self, at: Place, message: str, fix: str = "") -> None:
         self.editor(at).note(at.node, Status.CHANGED, message, fix)
 
@@ -97,9 +91,21 @@ def _outermost_function(place: Place) -> ast.AST:
     return next((node for node in reversed(nodes) if isinstance(node, Function)), nodes[-1])
 
 
-def structure_for(
-    context: Context, values: list[Place], indexed: Collection[Place] = ()
-) -> Structure:
+def handover(
+    context: Context,
+    owners: set[PipelineId],
+    values: list[Place],
+    beside: Iterable[Place],
+    indexed: Collection[Place] = (),
+) -> Link:
+    """A link for these values. Their batch calls are among those `beside` its far end."""
+    link = context.new_link(owners, structure=structure_for(context, values, indexed))
+    link.threaded = any_threaded(beside)
+    link.was_list = len(values) == 1 and context.kinds(values[0]) & SEQUENCES == {Kind.LIST}
+    return link
+
+
+def structure_for(context: Context, values: list[Place], indexed: Collection[Place]) -> Structure:
     """The element for these values. Refuses those that a dataset would turn into something else.
 
     A sequence in `indexed` is only ever indexed afterwards, so it can travel as a tuple.
@@ -111,7 +117,3 @@ def structure_for(
         if is_nested or any(k & _PYTHON_VALUES and Kind.UNKNOWN not in k for k in origins):
             raise Refusal(value, *PYTHON_OBJECT)
     return Structure(True, len(values)) if len(values) > 1 else structure_of(context, values[0])
-
-
-def was_list(context: Context, values: list[Place]) -> bool:
-    return len(values) == 1 and context.kinds(values[0]) & SEQUENCES == {Kind.LIST}

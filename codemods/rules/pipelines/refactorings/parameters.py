@@ -11,9 +11,8 @@ from tfmigrate.codemods.syntax.tree import position
 from ..describe.context import Context
 from ..describe.queue_calls import code_of
 from ..describe.refusal import Refusal
-from ..describe.sinks import any_threaded
 from ..describe.trace import Trace, assignment_reads, batches_parameter, functions_run_by
-from .moves import Move, Round, structure_for, was_list
+from .moves import Move, Round, handover, structure_for
 from .signatures import (
     arguments_for,
     every_call,
@@ -38,29 +37,24 @@ def pass_dataset(
     parameters = sorted(per_example, key=position)
     names = [parameter.arg for parameter in parameters]
     given = {c: [arguments_for(context, c, function)[name] for name in names] for c in calls}
-    structure, *others = {structure_for(context, values) for values in given.values()}
-    if call not in calls or any(other.is_tuple != structure.is_tuple for other in others):
-        raise Refusal(call, "a batching helper gets different kinds of input", "Split the helper.")
-    structure = structure._replace(length=None) if others else structure
     first = node.body[ast.get_docstring(node) is not None]
-    threaded = any_threaded(context.calls_beside(function.at(first)))
+    structures = {structure_for(context, values, ()) for values in given.values()}
+    if call not in calls or len({structure.is_tuple for structure in structures}) > 1:
+        raise Refusal(call, "a batching helper gets different kinds of input", "Split the helper.")
+    link = handover(context, owners, given[call], context.calls_beside(function.at(first)))
+    link.structure = link.structure._replace(length=None) if len(structures) > 1 else link.structure
 
     def make(current: Round) -> None:
         pen = current.pen(function.at(first))
-        link = current.new_link(owners, structure=structure, threaded=threaded)
-        link.variable, link.was_list = (
-            pen.fresh("dataset", "examples"),
-            was_list(context, given[call]),
-        )
+        link.variable = pen.fresh("dataset", "examples")
         description = f"A tf.data.Dataset of ({', '.join(names)})."
         replace_parameters(pen.editor, node, parameters, link.variable, description)
         pen.editor.statements.above(first, link.unpacking(names, link.variable))
         for caller, values in given.items():
             examples = link.examples(list(map(code_of, values)))
             replace_arguments(current.editor(caller), caller, values, link.variable, examples)
-        current.note_signature(
-            function, f"now takes a tf.data.Dataset in place of {', '.join(names)}"
-        )
+        change = f"now takes a tf.data.Dataset in place of {', '.join(names)}"
+        current.note_signature(function, change)
 
     return Move(owners, [function, *calls], make)
 

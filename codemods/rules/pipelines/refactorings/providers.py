@@ -39,7 +39,7 @@ def open_provider(context: Context, owners: set[PipelineId], provider: Place) ->
     needs_all = _decoder_ignores_items(context, provider)
 
     def make(current: Round) -> None:
-        link, pen, source = current.new_link(owners), current.pen(provider), code_of(dataset)
+        link, pen, source = context.new_link(owners), current.pen(provider), code_of(dataset)
         if not dotted(dataset.node) or not is_settled(dataset):
             source = pen.assign(source, "source", "slim_dataset")
         key, record = pen.fresh("record_key", "key"), pen.fresh("record", "serialized")

@@ -43,16 +43,12 @@ class _Hoisting:
         self.function = self.read.at(self.read.body)
         self.calls = every_call(context, self.function)
         self.node = cast(Function, self.function.node)
-        queue = getattr(taking.queue.node, "id", "")
+        queue, tree = getattr(taking.queue.node, "id", ""), self.read.module.tree
         self.parameter = parameter_named(self.function, queue)
-        around = takewhile(
-            lambda n: n is not self.node, self.read.module.tree.ancestors(self.read.node)
-        )
-        is_once = is_unconditional(self.read) and not repeats(self.read)
-        is_only_use = parameter_reads(self.function, queue) == [taking.queue]
-        if any(isinstance(node, ast.If | ast.Try) for node in around) or not (
-            is_once and is_only_use
-        ):
+        around = takewhile(lambda node: node is not self.node, tree.ancestors(self.read.node))
+        is_in_branch = any(isinstance(node, ast.If | ast.Try) for node in around)
+        is_once = is_unconditional(self.read) and not (is_in_branch or repeats(self.read))
+        if not is_once or parameter_reads(self.function, queue) != [taking.queue]:
             raise Refusal(self.read, *_UNUSUAL)
         self.key, self.value, self.expression = self._targets()
         self.constants: dict[str, str] = {}
@@ -185,14 +181,11 @@ class _Hoisting:
         reader, flow = constructor_of(self.context, self.read), self.read.flow
         if reader.body is not self.read.body:
             return []
-        used = (d for node in ast.walk(reader.node) for d in flow.reaching(node))
-        alone = (
-            d for d in used if len(d.reads) == 1 and d.node and flow.module.assigned_value(d.node)
-        )
-        leaving = {
-            d.statement for d in alone if d.statement and flow.definitions[d.statement] == [d]
-        }
-        leaving |= {reader.statement} - {self.read.statement}
+        leaving = {reader.statement} - {self.read.statement}
+        for used in (d for node in ast.walk(reader.node) for d in flow.reaching(node)):
+            is_private = len(used.reads) == 1 and isinstance(used.statement, ast.Assign)
+            if is_private and used.statement and flow.definitions[used.statement] == [used]:
+                leaving.add(used.statement)
         comments = []
         for statement in sorted(leaving, key=position):
             comments += pen.unedited.comments(statement)

@@ -4,7 +4,7 @@ import ast
 from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.scopes import Function
@@ -13,11 +13,10 @@ from ..describe.context import Context
 from ..describe.links import Link, Marker
 from ..describe.queue_calls import code_of
 from ..describe.refusal import Refusal
-from ..describe.sinks import any_threaded
 from ..describe.trace import Trace, assignment_reads, user_of
 from ..emit.pen import Pen
 from ..emit.sources import last_name
-from .moves import PYTHON_OBJECT, Move, Round, structure_for, was_list
+from .moves import PYTHON_OBJECT, Move, Round, handover
 from .signatures import every_call
 
 
@@ -36,21 +35,18 @@ def return_dataset(context: Context, owners: set[PipelineId], traces: list[Trace
     is_object = isinstance(value, ast.Name) and context.kinds(whole) == {Kind.OBJECT}
     uses = {call: _attributes_used(call) for call in calls} if is_object else {}
     fields = {field: use for found in uses.values() for use, field in found.items()}
-    structure = structure_for(context, list(fields.values()) or tensors)
+    beside = (near for call in calls for near in context.calls_beside(call))
+    link = handover(context, owners, list(fields.values()) or tensors, beside)
+    link.was_list = not others and context.kinds(whole) & SEQUENCES == {Kind.LIST}
     for call in calls if others else ():
         if len(_targets(call)) != len(items):
-            raise Refusal(
-                call, "examples are returned along with other values", "Unpack them here."
-            )
-    threaded = any_threaded(near for call in calls for near in context.calls_beside(call))
+            cause = "examples are returned along with other values"
+            raise Refusal(call, cause, "Unpack them here.")
 
     def make(current: Round) -> None:
-        link = current.new_link(owners, structure=structure, threaded=threaded)
-        link.was_list = was_list(context, [whole]) and not others
         parts = [f"{code_of(whole)}.{field}" for field in fields] or list(map(code_of, tensors))
-        current.editor(function).write(
-            value, ", ".join([link.examples(parts), *map(code_of, others)])
-        )
+        returned = ", ".join([link.examples(parts), *map(code_of, others)])
+        current.editor(function).write(value, returned)
         for call in calls:
             if is_object:
                 _unpack_fields(current.pen(call), link, list(fields), uses[call])
