@@ -397,6 +397,11 @@ def test_a_result_that_is_only_iterated_over_needs_no_list(code):
     assert rewrite(f"{text}xrange", RULES)[0] == f"{text}range"
 
 
+def test_a_function_from_a_star_import_still_runs_before_the_loop():
+    text, _ = rewrite("from noise import *\nfor x in zip(map(noisy, xs)): print x\n", RULES)
+    assert text.endswith("for x in zip(list(map(noisy, xs))): print(x)\n")
+
+
 def test_names_from_the_trees_other_files_are_known_in_any_layout():
     library = (
         "(xrange) = range\nclass Table:\n    def \\\n has_key(self, k): pass\n# def unicode(\n"
@@ -457,7 +462,9 @@ def test_fissix_parses_only_the_statements_that_need_it(monkeypatch):
     assert (text, given) == ("T = [1, 0o10]\nfor t in T: print(t)\nraise E(t)\n", ["print t"])
 
 
-@pytest.mark.parametrize("fault", ["x = = 1", "print 1 1", "x = (", "print(1, end='')"])
+@pytest.mark.parametrize(
+    "fault", ["x = = 1", "print 1 1", "x = (", "print 1)", "): `", "print(1, end='')"]
+)
 def test_a_fault_in_both_languages_is_an_error(fault):
     result = rewrite_sources({"main.py": f"print 1\n{fault}\n"}, RULES)
     assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.ERROR])

@@ -1,6 +1,7 @@
 """`range`, `map`, `zip`, `filter` and the methods of `dict` gave lists."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant, is_spread
@@ -178,10 +179,15 @@ def _runs_code(call: Place) -> bool:
         return False
     function = vars(call.node)["args"][0]
     if isinstance(function, ast.Lambda):
-        inner = (call.at(node) for node in ast.walk(function) if isinstance(node, ast.Call))
-        return not all(each.called_builtin for each in inner)
-    name = (dotted(function) or "").partition(".")[0]
-    return not (is_constant(function, None) or (name and is_builtin(call.module, name, function)))
+        inner = (node.func for node in ast.walk(function) if isinstance(node, ast.Call))
+        return not all(_is_pythons(call.at(each)) for each in inner)
+    return not (is_constant(function, None) or _is_pythons(call.at(function)))
+
+
+def _is_pythons(function: Place) -> bool:
+    """Whether it is a built-in function, or a method of a built-in class such as `str.strip`."""
+    name = (dotted(function.node) or "").partition(".")[0]
+    return hasattr(builtins, name) and is_builtin(function.module, name, function.node)
 
 
 def _sources(call: Place) -> Iterator[ast.AST]:
@@ -208,7 +214,7 @@ def _may_change(call: Place, loop: ast.AST, sources: list[ast.AST]) -> bool:
     calls_own_code = False
     for node in ast.walk(loop):
         if isinstance(node, ast.Call) and node not in inside:
-            calls_own_code |= not (call.at(node).called_builtin or call.at(node).called_api)
+            calls_own_code |= not (_is_pythons(call.at(node.func)) or module.resolve(node.func))
             if is_on_self and (dotted(node.func) or "").rpartition(".")[0] == "self":
                 return True
         elif type(node) in kinds and node not in inside:
@@ -233,6 +239,6 @@ def _only_reads(mention: Place) -> bool:
             return whole is not mention.node or isinstance(context, ast.Load)
         case ast.Attribute(_, name):
             return name in _READING_METHODS
-        case ast.Call():
-            return bool(mention.at(use).called_builtin)
+        case ast.Call(function):
+            return _is_pythons(mention.at(function))
     return isinstance(use, ast.Compare | ast.BinOp | ast.For | ast.comprehension)

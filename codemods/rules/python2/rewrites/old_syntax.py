@@ -6,10 +6,11 @@ fissix parses slowly, so it gets only the statements that need it, one at a time
 import ast
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 from fissix.pgen2 import token, tokenize
 
@@ -32,18 +33,8 @@ _FIXERS = {
     **{"`": "repr", "for": "paren", "lambda": "tuple_params", "def": "tuple_params"},
 }
 _HEADERS = {
-    "if",
-    "elif",
-    "else",
-    "for",
-    "while",
-    "try",
-    "except",
-    "finally",
-    "with",
-    "def",
-    "class",
-}
+    "if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class",
+}  # fmt: skip
 # What a clause needs around it to parse by itself, other than a body.
 _BEFORE = {"elif": "if _: pass\n", "except": "try: pass\n"}
 _AFTER = {"@": "\ndef _(): pass", **dict.fromkeys(_HEADERS, "\n pass")}
@@ -66,12 +57,9 @@ class _Clause:
 
 def repair(source: Source) -> Source:
     """Raises SyntaxError if the text is not Python 2 either."""
-    clauses: list[_Clause] = []
-    with suppress(tokenize.TokenError):  # Python's own parser names the fault better.
-        clauses.extend(_clauses(source.text))
     lines: list[int] = []
     try:
-        text, lines = _spliced(source.text, list(_repairs(source.text, clauses)))
+        text, lines = _spliced(source.text, _repairs(source.text))
         text, root = _with_clear_indentation(text)
     except SyntaxError as error:
         check_rough_nesting(source.text)  # This knows the line, where the parser does not.
@@ -82,11 +70,16 @@ def repair(source: Source) -> Source:
     return Source(source.path, text, tuple(map(source.original_line, lines)))
 
 
+def _tokens(text: str) -> Iterator[Any]:
+    """fissix's tokens, which are Python 2's on every interpreter, up to any fault."""
+    with suppress(tokenize.TokenError):  # Python's own parser will name it better.
+        yield from tokenize.generate_tokens(io.StringIO(f"{text}\n", newline="\n").readline)
+
+
 def _clauses(text: str) -> Iterator[_Clause]:
     starts = [0, 0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     clause, line_start, depth, is_unicode = None, None, 0, False
-    lines = io.StringIO(f"{text}\n", newline="\n")
-    for kind, word, (row, column), (last_row, end), _ in tokenize.generate_tokens(lines.readline):
+    for kind, word, (row, column), (last_row, end), _ in _tokens(text):
         if kind in _LAYOUT:
             if clause and depth and kind == token.COMMENT:
                 clause.comments.append(word)
@@ -100,9 +93,11 @@ def _clauses(text: str) -> Iterator[_Clause]:
             line_start = start if line_start is None else line_start
             clause = _Clause(start, start, line_start)
         clause.end, words = starts[last_row] + end, clause.words
-        depth -= word in CLOSING
-        if depth < 2:
-            clause.inner.add(word) if depth else words.append(word)
+        depth -= depth and word in CLOSING
+        if not depth:
+            words.append(word)
+        elif depth == 1:
+            clause.inner.add(word)
         depth += word in OPENING
         if word in _FIXERS:
             clause.fixers.add(_FIXERS[word])
@@ -127,8 +122,9 @@ def _respelled(kind: int, word: str, is_unicode: bool) -> str:
     return "!=" if word == "<>" else word
 
 
-def _repairs(text: str, clauses: list[_Clause]) -> Iterator[tuple[int, int, str]]:
+def _repairs(text: str) -> Iterator[tuple[int, int, str]]:
     """Each part of the text that changes, with its new code."""
+    clauses = list(_clauses(text))
     # In a notebook, only a call may show that an earlier cell imported the function.
     has_print_function = any(
         (c.words[:2] == ["from", "__future__"] and "print_function" in {*c.words, *c.inner})
@@ -140,6 +136,8 @@ def _repairs(text: str, clauses: list[_Clause]) -> Iterator[tuple[int, int, str]
         # `print("a", b)` is left alone, although Python 2 showed it as a tuple.
         if has_print_function or clause.words == ["print", "(", ")"]:
             clause.fixers.discard("print")
+        if "," not in clause.words:
+            clause.fixers.discard("except")
         if not (clause.fixers or clause.literals or opening):
             continue
         old = text[clause.start : clause.end]
@@ -162,8 +160,7 @@ def _fixed(clause: _Clause, code: str) -> list[str]:
     first = clause.words[0]
     before, after = _BEFORE.get(first, ""), _AFTER.get(first, "")
     # Python 3 parses some of these, and takes them to mean something else.
-    is_ambiguous = first in ("print", "exec") or (first == "except" and "," in clause.words)
-    is_ambiguous &= first in clause.fixers
+    is_ambiguous = first in clause.fixers & {"print", "exec", "except"}
     if not clause.fixers or (not is_ambiguous and is_python3(before + code + after)):
         return [code]
     from .fixers import fixed
@@ -174,7 +171,7 @@ def _fixed(clause: _Clause, code: str) -> list[str]:
     return [code[each.start : each.end] for each in _clauses(code)]
 
 
-def _spliced(text: str, changes: list[tuple[int, int, str]]) -> tuple[str, list[int]]:
+def _spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> tuple[str, list[int]]:
     """The changed text, and the old line of each of its lines."""
     pieces, lines, position, line = [], [1], 0, 1
     for start, end, code in [*sorted(changes, key=lambda c: c[:2]), (len(text), len(text), "")]:
