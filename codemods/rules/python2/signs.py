@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
+from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types
@@ -60,9 +61,8 @@ class VersionSigns(NamedTuple):
 
 def signs_in(module: Module) -> VersionSigns:
     tree, python3 = module.tree, _python3_sign(module)
-    mentioned = frozenset({name.id for name in tree.nodes(ast.Name)})
-    definitions = [*tree.nodes(ast.FunctionDef), *tree.nodes(ast.ClassDef)]
-    stored = (name for name in tree.nodes(ast.Name) if type(name.ctx) is ast.Store)
+    top_level = [inner for statement in tree.root.body for inner in statements_in(statement)]
+    targets = (target for statement in top_level for target in getattr(statement, "targets", ()))
     return VersionSigns(
         module.source.repaired,
         declared_python(module),
@@ -79,9 +79,9 @@ def signs_in(module: Module) -> VersionSigns:
             for node in tree.nodes(ast.Attribute)
             if type(node.ctx) is ast.Store and getattr(node.value, "id", "") != "self"
         ),
-        mentioned,
-        frozenset(vars(d)["name"] for d in definitions if module.scopes.of(d) is tree.root),
-        frozenset(name.id for name in stored if module.scopes.of(name) is tree.root),
+        frozenset({name.id for name in tree.nodes(ast.Name)}),
+        frozenset(s.name for s in top_level if isinstance(s, ast.FunctionDef | ast.ClassDef)),
+        frozenset(n.id for t in targets for n in getattr(t, "elts", [t]) if type(n) is ast.Name),
     )
 
 

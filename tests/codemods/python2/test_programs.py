@@ -134,6 +134,16 @@ PROGRAMS = [
         "    def next(self): pass\n  return A\nprint f().x",
         "1",
     ),
+    (
+        "try:\n  import cPickle\n  pickle = cPickle\nexcept ImportError:\n  import pickle\n"
+        "pickle.dump(1, open('p', 'w'))\nprint pickle.load(open('p'))",
+        "1",
+    ),
+    (
+        "from cPickle import *\nfrom itertools import *\n"
+        "dump('a', open('p', 'w'))\nprint list(izip(load(open('p'))))",
+        "[('a',)]",
+    ),
     # Syntax.
     (
         "try: raise \\\n  KeyError, 'x'\nexcept (KeyError,  # (:\n  OSError), e: print e.args",
@@ -468,3 +478,31 @@ def test_fissix_parses_only_the_statements_that_need_it(monkeypatch):
 def test_a_fault_in_both_languages_is_an_error(fault):
     result = rewrite_sources({"main.py": f"print 1\n{fault}\n"}, RULES)
     assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.ERROR])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "reader.next(8), coder.decode(ids), text.decode('iso-none'), text.decode('hex')",
+        "array.sort(0), array.sort(), sorted(xs, key=f)",
+        "import tarfile\ntarfile.open(p).next()",
+        "import abc\nclass A(object):\n  __metaclass__ = abc.ABCMeta",
+        "for a in zip(*rows): n = len(rows)",
+        "for a in zip(xs): xs = a",
+    ],
+)
+def test_a_near_miss_is_left_alone(code):
+    assert rewrite(f"print 1\n{code}\n", RULES)[0] == f"print(1)\n{code}\n"
+
+
+def test_numpys_divide_still_floors():
+    text, _ = rewrite("import numpy as np\nprint np.divide(a, b)\n", RULES)
+    assert text == f"import numpy as np\n{SHIM_IMPORT}print(python2.divide(a, b))\n"
+
+
+def test_a_string_file_is_reported_since_it_held_bytes_too():
+    text, result = rewrite("from cStringIO import StringIO\n", RULES)
+    assert text == "from io import StringIO\n"
+    assert [f.fix for f in result.findings if f.status is Status.CHANGED] == [
+        "Use `io.BytesIO` for bytes."
+    ]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
+from tfmigrate.codemods.analysis.builtin_names import star_imports
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
@@ -18,6 +19,7 @@ from . import SHIM
 from .methods import is_own_method
 
 _TEXT_ENCODING = re.compile(r"(?i)utf|gb|latin|ascii|iso|cp")
+_PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
 _GIVE_BYTES = {"encode", "tobytes", "tostring", "SerializeToString", "bytes", "tf.compat.as_bytes"}
 
 
@@ -26,12 +28,25 @@ def convert(editor: Editor, verdict: Verdict) -> None:
     converters = calls.failing if verdict.doubt else calls.failing | calls.differing
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
-        name = place.called_builtin or place.called_api or f".{place.called_method}"
-        if name not in converters or name.partition(".")[0] in verdict.provided:
+        name = next((name for name in _names_of(place, call) if name in converters), "")
+        if not name or verdict.provided & {name.partition(".")[0], place.called_builtin}:
             continue
         is_kept = is_for_one_python(module, call) or is_own_method(place)
         if not (is_kept or is_spread(call)) and converters[name](call):
             editor.note(call, Status.CONVERTED, f"`{name.split('.')[-1]}` works as on Python 2.")
+
+
+def _names_of(place: Place, call: ast.Call) -> list[str]:
+    """What the call may run. A method has a dot before its name."""
+    module = place.module
+    if builtin := place.called_builtin:
+        stars = reversed(star_imports(module))
+        return [*(f"{star}.{builtin}" for star in stars), builtin]
+    if not (method := place.called_method):
+        return [place.called_api]
+    # Either of two modules, as after `try: pickle = cPickle`.
+    bindings = module.scopes.bindings(getattr(place.receiver.node, "id", ""), call)
+    return [f".{method}", *(f"{module.imported_by(binding)}.{method}" for binding in bindings)]
 
 
 class _Calls:
@@ -40,17 +55,19 @@ class _Calls:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._facts = editor, Facts.of(editor.module)
         self._reopened: set[ast.AST] = set()
-        # These fail on Python 3. A method has a dot before its name.
+        # These fail on Python 3.
         self.failing: dict[str, Callable[[ast.Call], bool]] = {
             "apply": self._apply,
             "execfile": self._execfile,
             ".next": self._next,
             ".decode": self._decode,
             **dict.fromkeys(("sorted", ".sort"), self._sort),
-            **dict.fromkeys(("pickle.load", "cPickle.load"), self._load_pickle),
-            **dict.fromkeys(("pickle.dump", "cPickle.dump"), lambda c: self._reopen(c, 1, "b")),
-            **dict.fromkeys(("csv.reader", "csv.DictReader"), self._csv),
-            **dict.fromkeys(("csv.writer", "csv.DictWriter"), self._csv),
+            **{f"{name}.load": self._load_pickle for name in _PICKLES},
+            **{f"{name}.dump": lambda call: self._reopen(call, 1, "b") for name in _PICKLES},
+            **{
+                f"csv.{name}": self._csv
+                for name in ("reader", "writer", "DictReader", "DictWriter")
+            },
             "json.dump": lambda call: self._reopen(call, 1, ""),
             "numpy.load": self._load_array,
             "tf.train.BytesList": self._encode_values,

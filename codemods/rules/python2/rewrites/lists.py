@@ -234,6 +234,7 @@ def _may_change(call: Place, loop: ast.AST, sources: list[ast.AST]) -> bool:
 
 
 def _only_reads(mention: Place) -> bool:
+    """Whether the mention neither changes its object nor hands it on."""
     match use := mention.parent:
         case ast.Subscript(whole, _, context):
             return whole is not mention.node or isinstance(context, ast.Load)
@@ -241,4 +242,6 @@ def _only_reads(mention: Place) -> bool:
             return name in _READING_METHODS
         case ast.Call(function):
             return _is_pythons(mention.at(function))
+        case ast.Assign(_, value):
+            return value is not mention.node
     return isinstance(use, ast.Compare | ast.BinOp | ast.For | ast.comprehension)

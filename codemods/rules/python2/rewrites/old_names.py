@@ -74,13 +74,24 @@ def convert(editor: Editor, verdict: Verdict) -> None:
     module = editor.module
     removed = _remove_default_encoding(editor)
     _move_imports(editor, verdict)
-    kept = set(verdict.provided)
-    if any(star.partition(".")[0] not in verdict.provided for star in star_imports(module)):
-        kept |= {"file", "long"}  # These are also everyday variables, perhaps of that module.
+    stars = [star for star in star_imports(module) if star.split(".")[0] not in verdict.provided]
+    places = _BUILTINS | {
+        old.rpartition(".")[2]: new
+        for old, new in _NAMES.items()
+        if old.rpartition(".")[0] in stars
+    }
+    # `file` and `long` are also everyday variables, perhaps of a module that is not in sight.
+    names = places.keys() - verdict.provided - ({"file", "long"} if stars else set())
     for name in module.tree.nodes(ast.Name):
-        is_old = name.id in _BUILTINS and name.id not in kept and is_builtin(module, name.id, name)
-        if is_old and not (is_for_one_python(module, name) or module.tree.call_of(name) in removed):
-            _rename_builtin(editor, name)
+        if name.id not in names or not is_builtin(module, name.id, name):
+            continue
+        call = module.tree.call_of(name)
+        if is_for_one_python(module, name) or call in removed or (name.id == "file" and not call):
+            continue
+        is_decoding = name.id == "unicode" and call and len(call.args) + len(call.keywords) > 1
+        place = f"{SHIM}:decode" if is_decoding else places[name.id]
+        editor.write(name, spell(editor, place, name))
+        editor.note(name, Status.CONVERTED, f"Replaced `{name.id}`.")
 
 
 def _remove_default_encoding(editor: Editor) -> set[ast.Call]:
@@ -117,12 +128,3 @@ def _move_imports(editor: Editor, verdict: Verdict) -> None:
         if "StringIO" in old:
             message = "`io.StringIO` holds text only; Python 2's held bytes as well."
             editor.note(node, Status.CHANGED, message, "Use `io.BytesIO` for bytes.")
-
-
-def _rename_builtin(editor: Editor, name: ast.Name) -> None:
-    call = editor.module.tree.call_of(name)
-    if name.id != "file" or call:
-        is_decoding = name.id == "unicode" and call and len(call.args) + len(call.keywords) > 1
-        place = f"{SHIM}:decode" if is_decoding else _BUILTINS[name.id]
-        editor.write(name, spell(editor, place, name))
-        editor.note(name, Status.CONVERTED, f"Replaced `{name.id}`.")
