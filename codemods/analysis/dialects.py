@@ -29,6 +29,14 @@ class Dialect(Enum):
     UNKNOWN = auto()
 
 
+class Upgrade(Enum):
+    """How much of a file looks as tf_upgrade_v2 leaves it."""
+
+    NONE = auto()
+    PARTLY = auto()  # It still has names that the tool renames.
+    WHOLE = auto()
+
+
 def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Dialect]:
     """A file's own code decides; failing that its program, then the tree."""
     old = {path for path, outline in outlines.items() if _fails_on_tf2(outline)}
@@ -48,21 +56,18 @@ def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[s
     return dialects
 
 
-def upgraded_files(outlines: Mapping[str, Outline], graph: ImportGraph) -> frozenset[str]:
-    """The files that look as tf_upgrade_v2 leaves them.
-
-    Their program writes `tf.compat.v1.` out, and they have no TF1 name that it would rename.
-    """
+def find_upgrades(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Upgrade]:
+    """For each file whose program writes `tf.compat.v1.` out, as tf_upgrade_v2 does."""
     spelled_out = (
         path
         for path, outline in outlines.items()
         if V1 not in outline.imports and any(name.startswith(V1) for name in outline.usage.names)
     )
-    return frozenset(
-        path
-        for path in graph.programs_with(spelled_out)
-        if all(_NOT_UPGRADED.search(n) for n in outlines[path].usage.names if _is_tf1_name(n))
-    )
+    upgrades = {}
+    for path in graph.programs_with(spelled_out):
+        old = filter(_is_tf1_name, outlines[path].usage.names)
+        upgrades[path] = Upgrade.WHOLE if all(map(_NOT_UPGRADED.search, old)) else Upgrade.PARTLY
+    return upgrades
 
 
 def makes_iterators(outline: Outline) -> frozenset[str]:

@@ -200,13 +200,15 @@ class Bindings:
             if target is None:
                 items.append(f"{variable} = {placeholder(editor, name, statement)}")
                 # Each use of a missing module is reported by itself.
-                if not (catalog.lookup(name).is_module and variable in self.kept):
+                if catalog.lookup(name).is_module and variable in self.kept:
+                    note_rename(editor, statement, name, "a placeholder")
+                else:
                     report_missing(editor, name, statement)
                 continue
             item = import_item(target, variable)
             items.append(item or f"{variable} = {self.spell(target, statement)}")
             if target.dotted == name or target == Target(TF):
-                editor.note(statement, Status.CONVERTED, f"{short(name)} cannot be imported so.")
+                editor.note(statement, Status.CONVERTED, f"{short(name)} is bound in another way.")
             else:
                 note_rename(editor, statement, name, target.dotted)
         editor.imports.replace(alias, *items)
@@ -216,7 +218,7 @@ class Bindings:
     def _retire_alias(self, statement: ast.Assign, old: str, is_needed: bool) -> None:
         if is_needed:
             self._editor.write(statement.value, placeholder(self._editor, old, statement))
-            self._editor.note(statement, Status.CONVERTED, f"{short(old)} is now a placeholder.")
+            note_rename(self._editor, statement, old, "a placeholder")
         else:
             self._editor.statements.remove(statement)
             self._note_unneeded(statement, old)

@@ -40,7 +40,7 @@ class _Members(NamedTuple):
         """Where the file reads a wanted member, unless its object can be the program's own."""
         for node in module.tree.nodes(ast.Attribute):
             is_read = node.attr in self.wanted and type(node.ctx) is ast.Load
-            if is_read and (node.attr not in self.own or _is_from_tensorflow(module, node.value)):
+            if is_read and (node.attr not in self.own or _is_from_tensorflow(module, node)):
                 yield node
 
 
@@ -73,12 +73,18 @@ def _kinds(module: Module, node: ast.expr) -> set[Kind]:
     return Facts.of(module).types_of(node).kinds
 
 
-def _is_from_tensorflow(module: Module, node: ast.expr) -> bool:
+def _is_from_tensorflow(module: Module, member: ast.Attribute) -> bool:
+    """Whether TensorFlow made its object, or is all that the object's class can inherit it from."""
     facts = Facts.of(module)
-    origins = facts.values.origins(facts.at(node))
-    return Kind.DATASET in _kinds(module, node) or all(
-        origin.called_api.startswith("tf.") for origin in origins
-    )
+    values, origins = facts.values, facts.values.origins(facts.at(member.value))
+    if values.is_own_object(facts.at(member.value)):
+        classes = [place.node for origin in origins for place in values.classes_of(origin)]
+        bases = (base for node in classes for base in vars(node)["bases"])
+        outer = {module.api(b) for b in bases if not values.is_own_object(facts.at(b))}
+        inherits = bool(outer) and all(name.startswith("tf.") for name in outer)
+        return inherits and not values.own_members(facts.at(member))
+    is_dataset = Kind.DATASET in _kinds(module, member.value)
+    return is_dataset or all(origin.called_api.startswith("tf.") for origin in origins)
 
 
 def _call_function(editor: Editor, member: ast.Attribute, function: str, is_method: bool) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.dialects import upgraded_files
+from tfmigrate.codemods.analysis.dialects import Upgrade, find_upgrades
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.programs import programs_of
 from tfmigrate.codemods.analysis.project import Project
@@ -25,12 +25,12 @@ _surveys: WeakKeyDictionary[Project, dict[str, Surroundings]] = WeakKeyDictionar
 def _survey(project: Project) -> dict[str, Surroundings]:
     if project not in _surveys:
         programs, first = programs_of(project), project.first_outlines
-        upgraded = upgraded_files(first, project.graph)
+        upgrades = find_upgrades(first, project.graph)
         saving, estimating = programs.beside(_SAVES.search), programs.beside(_needs_estimator)
         _surveys[project] = {
             path: Surroundings(
                 dialect=programs.dialects[path],
-                is_upgraded=path in upgraded,
+                upgrade=upgrades.get(path, Upgrade.NONE),
                 in_graph_mode=path in programs.in_graph_mode,
                 has_saver=path in saving,
                 has_estimator=path in estimating,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from tfmigrate.codemods.analysis.catalog import TF, without_v1
-from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.dialects import Dialect, Upgrade
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 
@@ -20,7 +20,7 @@ class Surroundings:
     """What the rest of the tree means for one file's names."""
 
     dialect: Dialect
-    is_upgraded: bool  # tf_upgrade_v2 seems to have written it.
+    upgrade: Upgrade
     in_graph_mode: bool
     has_saver: bool  # Its program saves or restores variables by name.
     has_estimator: bool

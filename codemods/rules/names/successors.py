@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.arguments import Argument, bind, is_spread, values_of
 from tfmigrate.codemods.analysis.catalog import TF, Target
-from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.dialects import Dialect, Upgrade
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.syntax.module import Module
 
@@ -120,15 +120,16 @@ def _labels(
     return labels
 
 
-def dropout_dialect(share: ast.expr, dialect: Dialect, is_upgraded: bool) -> tuple[Dialect, bool]:
+def dropout_dialect(share: ast.expr, dialect: Dialect, upgrade: Upgrade) -> tuple[Dialect, bool]:
     """How to read dropout's second argument, and whether all the evidence agrees.
 
     It was the share to keep, and is the share to drop. tf_upgrade_v2 makes `1 - x` of an `x`.
     """
     match share:
         case ast.BinOp(ast.Constant(int(1)), ast.Sub(), rest) if dialect is Dialect.TF1:
-            says_rate = _says_keep(rest)
-            return Dialect.TF2 if is_upgraded else dialect, says_rate == is_upgraded
+            if _says_keep(rest):
+                return (dialect, False) if upgrade is Upgrade.NONE else (Dialect.TF2, True)
+            return Dialect.TF2 if upgrade is Upgrade.WHOLE else dialect, upgrade is Upgrade.NONE
     if _says_keep(share):
         return Dialect.TF1, dialect is not Dialect.TF2
     return dialect, dialect is not Dialect.UNKNOWN

@@ -199,11 +199,11 @@ class Plan:
         if call is None or entry.is_module:
             return Choice(successors.for_value(public, entry.is_module, dialect))
         is_sure = dialect is not Dialect.UNKNOWN or public not in _READ_DIFFERENTLY
-        if public == "nn.dropout":
-            is_sure = len(call.args) < 2
-            if not is_sure:
-                is_upgraded = self._around.is_upgraded and rule_for(qualified) == TF_NAMES
-                dialect, is_sure = successors.dropout_dialect(call.args[1], dialect, is_upgraded)
+        if public == "nn.dropout" and len(call.args) < 2:
+            is_sure = True
+        elif public == "nn.dropout" and rule_for(qualified) == TF_NAMES:
+            upgrade = self._around.upgrade
+            dialect, is_sure = successors.dropout_dialect(call.args[1], dialect, upgrade)
         if not is_sure:
             self.steps.add(TF_NAMES, self._note_doubt, call, public, dialect)
         return successors.for_call(module, public, call, dialect)

@@ -121,6 +121,14 @@ def test_the_keras_package_is_reported_in_a_graph_program():
     assert [(f.line, "Keras 3" in f.message) for f in result.findings if f.fix] == [(1, True)]
 
 
+def test_a_subclass_inherits_the_lost_method_though_another_class_has_its_own():
+    code = "class Own(tf.keras.Model):\n    def predict_classes(self): pass\n"
+    code += "class Heir(Own): pass\nclass Plain(tf.keras.Sequential): pass\n"
+    code += "Heir().predict_classes(), Plain().predict_classes()\n"
+    text, _ = rewrite(IMPORT + code, ["keras-models"])
+    assert text.endswith("Heir().predict_classes(), tf1_models.predict_classes(Plain())\n")
+
+
 def test_a_model_with_its_own_predict_classes_keeps_it():
     code = f"{IMPORT}class Net(tf.keras.Model):\n    def predict_classes(self): pass\n"
     code += "Net().predict_classes()\n"

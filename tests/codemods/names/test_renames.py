@@ -239,6 +239,7 @@ def test_a_rate_that_tf_upgrade_v2_wrote_stays_a_rate_in_any_layout(share):
     [
         ("tf.compat.v1.Session()", "1 - dropout", False),
         ("tf.Session()  # tf.compat.v1.Session", "1 - (keep_prob)", True),
+        ("tf.compat.v1.Session(tf.log(x))", "1 - (0.8)", True),
         ("x.numpy()", "keep_prob", True),
     ],
 )
@@ -246,6 +247,11 @@ def test_dropout_is_reported_where_the_evidence_disagrees(sign, share, keeps):
     text, result = rewrite(f"{IMPORT}{sign}\ntf.nn.dropout(x, {share})\n", RULES)
     assert ("tf.compat.v1.nn.dropout" in text) == keeps
     assert [f.line for f in result.findings if f.status is Status.CHANGED] == [3]
+
+
+def test_one_minus_the_share_to_keep_stays_a_rate_in_a_partly_upgraded_file():
+    code = "tf.compat.v1.Session()\ntf.nn.dropout(x, 1 - (keep_prob))"
+    assert in_tf1(code)[0] == code
 
 
 def test_each_rename_is_a_finding_of_its_rule():
@@ -326,8 +332,10 @@ def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
     assert 'crf = removed.name("tf.contrib.crf")' in text
     assert 'class Cell(removed.name("tf.contrib.rnn.NASCell")):' in text
     assert "return crf.crf_decode(tf.contrib.factorization.KMeans())" in text
-    assert [(f.line, f.status) for f in result.findings] == [(n, Status.LEFT) for n in (4, 6, 6)]
-    assert all(finding.fix for finding in result.findings)
+    assert [(f.line, f.status, bool(f.fix)) for f in result.findings] == [
+        (2, Status.CONVERTED, False),
+        *((line, Status.LEFT, True) for line in (4, 6, 6)),
+    ]
     assert len(rewrite(text, RULES)[1].findings) == 3
 
 
