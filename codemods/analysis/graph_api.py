@@ -5,6 +5,7 @@ from functools import cache
 
 from tfmigrate.codemods.analysis.catalog import fate, lookup
 
+SESSIONS = ("tf.Session", "tf.InteractiveSession")
 _GRAPH = re.compile(
     r"""
     (Interactive)?Session$ | Graph$ | GraphKeys | Variable(Scope)?$ | Print$

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import BATCHES, MATCH_ONCE, SINGLE_PASS_READ, SOURCES
 
@@ -22,7 +23,7 @@ def _files_lacking(inspection: Inspection, step: str, *names: str) -> list[str]:
     return [
         path
         for path in inspection.files_using(*names)
-        if inspection.program_uses(path, r"^tf\.(Interactive)?Session$")
+        if not inspection.values.symbols.uses(path).isdisjoint(SESSIONS)
         and not inspection.program_uses(path, f"{step}|{_MANAGED}")
     ]
 

@@ -205,7 +205,7 @@ RULE = ProjectRule(
     explanation="""\
 Runner start-up stays in any program that may still have a queue: one that is kept, one that uses
 the shim, or one that imports a library which could make its own. A coordinator stays if the
-program's own code stops it or hands it on.""",
+program's own code stops it or hands it on. Comments about the removed lines go with them.""",
     before="""\
 import tensorflow as tf
 

@@ -27,6 +27,7 @@ sess = tf.Session()
 sess.run(line)
 """
 START = "tf.train.start_queue_runners(sess)"
+MATCH = "tf.train.match_filenames_once(a)\ntf.Session().run(tf.{}_variables_initializer())\n"
 RECORDS = """\
 def _int64(value):
     return tf.train.Feature(int64_list=tf.train.Int64List(value=[value]))
@@ -76,6 +77,7 @@ SLIM = "slim.dataset.Dataset('a', tf.{}, slim.tfexample_decoder.TFExampleDecoder
 CASES = [
     ("exhausted-iterator", 5, EPOCHS.format(""), EPOCHS.format(".repeat()")),
     ("uninitialized-epochs", 4, QUEUE.format(1, START), QUEUE.format(None, START)),
+    ("uninitialized-epochs", 4, MATCH.format("global"), MATCH.format("local")),
     ("unstarted-queues", 7, QUEUE.format(None, ""), QUEUE.format(None, START)),
     ("impossible-feature", 4, "tf.FixedLenFeature([], tf.uint8)", "tf.VarLenFeature(tf.int64)"),
     *(
@@ -131,6 +133,20 @@ def test_epochs_are_told_by_the_loops_names_and_not_by_its_comments():
     assert check_sources({"main.py": code.format("3  # Not epochs.")}) == []
     (finding,) = check_sources({"main.py": code.format("  # Many.\n config['epochs']")})
     assert finding.fix == "dataset.repeat()"
+
+
+@pytest.mark.parametrize(
+    ("feature", "is_fault"),
+    [
+        ("_bytes(np.asarray(a, 'float64').tobytes())", True),
+        ("_bytes(np.asarray(a, '<f4').tobytes())", False),
+        ("tf.train.Feature(bytes_list=tf.train.BytesList(value=rows))", False),
+        ("library.feature(raw)", False),
+    ],
+)
+def test_a_writer_counts_only_where_its_source_shows_the_dtype(feature, is_fault):
+    code = RECORDS.format("[], tf.int64", "float32").replace("_bytes(raw)", feature)
+    assert bool(check_sources({"main.py": HEADER + code})) is is_fault
 
 
 def test_no_check_parses_a_file_without_its_names(monkeypatch):

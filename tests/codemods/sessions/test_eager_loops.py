@@ -30,6 +30,14 @@ def migrated(code):
         "data = data.shuffle(3, seed=1)\n" + NEXT + SESSION + FETCH,
         "data = data.filter(lambda v: v != 1)\n" + NEXT + SESSION + FETCH,
         "data = data.map(lambda v: (v.shape[0]\n  ).value)\n" + NEXT + SESSION + FETCH,
+        "data = data.map(lambda v: v / n.value)\nn, = tf.zeros([2]).shape\n"
+        + NEXT
+        + SESSION
+        + FETCH,
+        "data = data.filter(lambda v: v[0] == 1)\n" + NEXT + SESSION + FETCH,
+        "if tf.constant(1) == 1: exit()\n" + NEXT + SESSION + FETCH,
+        NEXT + "self.sess = tf.Session()\nself.sess.run(x)\n",
+        NEXT + "tf.Session().run(x)\n",
         "class Own:\n    def make_one_shot_iterator(self): ...\n" + NEXT + SESSION + FETCH,
         "def f():\n    if a: return tf.zeros([])\n    " + NEXT + "    return x\n"
         "x = f()\n" + SESSION + FETCH,
@@ -115,3 +123,37 @@ def test_a_function_that_returns_the_next_element_returns_the_dataset():
 def test_a_close_goes_also_from_deep_inside_the_handler():
     loop = "try:\n    while True: sess.run(x)\nexcept tf.errors.OutOfRangeError:\n"
     assert "sess" not in migrated(NEXT + SESSION + loop + "    if last: sess.close()\n")
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while True:\n    try: sess.run(x)\n    except END: exit()\n",
+        "try:\n    while True: sess.run(x); break\nexcept END: print('end')\n",
+        "try:\n    while True: sess.run(x); sess.run(x)\nexcept END: pass\n",
+    ],
+)
+def test_any_other_loop_keeps_its_handler(loop):
+    text = migrated(NEXT + SESSION + loop.replace("END", "tf.errors.OutOfRangeError"))
+    assert text.count("x = iterator.get_next()\n") == text.count("x.numpy()") == loop.count("run")
+    assert "except tf.errors.OutOfRangeError" in text
+
+
+def test_an_element_that_was_made_a_list_stays_one():
+    code = "it = data.make_one_shot_iterator()\nx = list(it.get_next())\n" + SESSION
+    assert migrated(code + "y = x[0].eval(session=sess)\n") == (
+        "it = iter(data)\nx = list(it.get_next())\n"
+        "y = tf.nest.map_structure(lambda t: t.numpy(), x[0])\n"
+    )
+
+
+def test_sparse_tensors_get_one_converter():
+    text = migrated("data = data.map(tf.sparse.from_dense)\n" + NEXT + SESSION + FETCH * 2)
+    assert text.count("def to_numpy(tensor):") == 1
+    assert text.count("print(tf.nest.map_structure(to_numpy, x))") == 2
+
+
+def test_a_function_may_return_the_parts_of_the_element():
+    parts = f"def pair():\n    {NEXT.replace('x', 'a, b', 1)}    return {{}}\nx = pair()\n"
+    assert "return data\n" in migrated(parts.format("a, b") + SESSION + FETCH)
+    assert "Session" in migrated(parts.format("b, a") + SESSION + FETCH)

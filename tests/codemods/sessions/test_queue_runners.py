@@ -50,6 +50,8 @@ def test_an_idle_coordinator_goes_with_all_its_calls(old, new):
         "if a: f()\nelif coord.should_stop(): g()\n",
         "alive = a and not coord.should_stop()\n",
         "Reader(coord)\n",
+        "print(coord.should_stop())\n",
+        "poll = coord.should_stop\n",
     ],
 )
 def test_a_coordinator_with_a_purpose_stays_without_its_idle_join(code):

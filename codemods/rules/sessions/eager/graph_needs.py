@@ -5,14 +5,14 @@ import re
 
 from tfmigrate.codemods.analysis.datasets import ONE_SHOT
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.graph_api import SESSIONS, needs_graph
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.scopes import Function
 
-from .drains import GRAPH_MAKERS, INITIALIZERS, SESSIONS, calls_in
+from .drains import GRAPH_MAKERS, INITIALIZERS, calls_in
 
 _ALSO_GRAPH = r"tf\.(Graph|Variable|\w*(\.\w+)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
 _PARTS_OF_DRAINS = {*SESSIONS, *INITIALIZERS, *GRAPH_MAKERS, f"tf.data.{ONE_SHOT}"}

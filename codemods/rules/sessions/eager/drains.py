@@ -13,6 +13,7 @@ from tfmigrate.codemods.analysis.datasets import iterated_dataset
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.exports import private_reads
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_rebound, is_unconditional, repeats
 from tfmigrate.codemods.analysis.types.domain import Kind
@@ -20,7 +21,6 @@ from tfmigrate.codemods.syntax.module import Module
 
 T = TypeVar("T")
 
-SESSIONS = ("tf.Session", "tf.InteractiveSession")
 GRAPH_MAKERS = ("tf.Graph", "tf.reset_default_graph")
 INITIALIZERS = (
     *("tf.global_variables_initializer", "tf.initialize_all_variables"),
