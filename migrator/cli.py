@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.reporting.terminal import discard_output, show, visible
 
 _COMMANDS = ("rewrite", "undo", "rules", "check", "records", "verify")
@@ -44,7 +44,7 @@ def _reporting_failures() -> Iterator[None]:
     except BrokenPipeError:
         discard_output()
         sys.exit(_NO_READER)
-    except (Refusal, OSError) as error:
+    except (CommandError, OSError) as error:
         _stop(f"{click.style('Error:', fg='red', bold=True)} {visible(str(error))}", _ERROR)
     except KeyboardInterrupt:
         _stop("\nInterrupted.", _INTERRUPTED)

@@ -1,7 +1,7 @@
 """Failures that the user can act on. They are shown as a message, never as a traceback."""
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """The command cannot do what it was asked."""
 
 

@@ -8,11 +8,11 @@ from libcst.codemod import CodemodCommand
 
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM, real
 from tfmigrate.reading.discovery import Inputs, gather
 from tfmigrate.reading.source_file import of_text
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 from tfmigrate.shim.modules import imported_by
 
 _WHOLE_RUN = "Run `tfmigrate rewrite` on the project's folder."
@@ -40,7 +40,7 @@ class MigrateCommand(CodemodCommand):
         done = rewrite_sources(inputs.texts, read_only=inputs.files.keys() - {name})
         for finding in done.findings:
             if finding.status is Status.ERROR:
-                raise Refusal(_described(finding))
+                raise CommandError(_described(finding))
 
         if name in done.changed and (needed := _new_shim_modules(done, name)):
             # Half a migration could hide from a later run that this was TensorFlow 1 code.

@@ -8,17 +8,17 @@ from tfmigrate.change import Change
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, PipelineId, Status, exit_code
-from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import STORE
 from tfmigrate.reading.discovery import FILE_RULE, Inputs, file_error
-from tfmigrate.reading.tree import Tree
+from tfmigrate.reading.workspace import Workspace
 from tfmigrate.shim.placement import place
 from tfmigrate.writing.hard_links import parted
 
 
 @dataclass(frozen=True)
 class Plan:
-    tree: Tree
+    tree: Workspace
     inputs: Inputs
     changes: list[Change]  # The shim comes first, so that no written file imports a missing one.
     findings: list[Finding]
@@ -30,7 +30,7 @@ class Plan:
 
 
 def make_plan(
-    tree: Tree,
+    tree: Workspace,
     inputs: Inputs,
     rules: Collection[str] | None = None,
     mapper: Mapper = IN_PROCESS,
@@ -56,7 +56,7 @@ def make_plan(
 
 
 def _encode(
-    tree: Tree, inputs: Inputs, result: Rewrite, in_place: bool
+    tree: Workspace, inputs: Inputs, result: Rewrite, in_place: bool
 ) -> tuple[list[Change], list[Finding]]:
     changes, errors = [], []
     for name, source in sorted(result.changed.items()):
@@ -70,20 +70,20 @@ def _encode(
     return changes, errors
 
 
-def _parted_links(tree: Tree, changes: list[Change]) -> list[Finding]:
+def _parted_links(tree: Workspace, changes: list[Change]) -> list[Finding]:
     message = "was a hard link to a file that does not get this text, and is now a file of its own"
     fix = "If the other name should change too, link it to this file again."
     paths = parted({change.path: change.after for change in changes})
     return [Finding(tree.name(path), 1, FILE_RULE, Status.CHANGED, message, fix) for path in paths]
 
 
-def _require_places(tree: Tree, shim: list[Change], rewritten: list[Change]) -> None:
+def _require_places(tree: Workspace, shim: list[Change], rewritten: list[Change]) -> None:
     """Refuse here what would stop the writing, so that a dry run ends as the real run would."""
     projects = {tree.project_of(change.path) for change in (*shim, *rewritten)}
     stores = [project / STORE for project in projects if project]
     for folder in [*stores, *(change.path.parent for change in shim)]:
         existing = next(filter(os.path.lexists, [folder, *folder.parents]))
         if existing.is_symlink():
-            raise Refusal(f"{existing} is a link, and nothing is written through links")
+            raise CommandError(f"{existing} is a link, and nothing is written through links")
         if not (existing.is_dir() and os.access(existing, os.W_OK)):
-            raise Refusal(f"cannot add files to {existing}; allow it, or pass --out")
+            raise CommandError(f"cannot add files to {existing}; allow it, or pass --out")

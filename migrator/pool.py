@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from tfmigrate.codemods.engine.mapper import Step, Work
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 
 _BATCH_SIZE = 60_000  # Characters: enough to be worth a message, and few enough to share out.
 _DIED = "a worker process died, perhaps for lack of memory; try --jobs 1"
@@ -69,7 +69,7 @@ class Pool:
         with self._changed:
             while (step, job) not in self._results:
                 if self._is_closed or not all(process.is_alive() for process in self._processes):
-                    raise Refusal(_DIED)
+                    raise CommandError(_DIED)
                 self._changed.wait(1)
             self._taken.discard((step, job))
             return self._results.pop((step, job))

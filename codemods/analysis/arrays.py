@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.builtin_names import star_imports
+from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.module import Module
 
 # TensorFlow's methods that give arrays.

@@ -7,10 +7,10 @@ from enum import Enum, auto
 from functools import reduce
 from typing import Any
 
-from tfmigrate.codemods.analysis.builtin_names import is_builtin
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

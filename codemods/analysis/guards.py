@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.builtin_names import builtin_called
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted

@@ -7,13 +7,13 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
 from tfmigrate.codemods.analysis.arguments import default_of, given_values, positional_parameters
-from tfmigrate.codemods.analysis.builtin_names import star_imports
 from tfmigrate.codemods.analysis.control_flow import control_flow_of, self_name
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver, extended, weakly
 from tfmigrate.codemods.analysis.symbols import Symbols
 from tfmigrate.codemods.analysis.versions import Definition, Merge, Version, merged_in, reads_of
+from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.scopes import Function
 
 Found = TypeVar("Found", bound=Hashable)

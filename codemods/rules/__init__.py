@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cache
 from importlib import import_module
-from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
 
 from tfmigrate.codemods.rules.rule import Rule, RuleGroup
@@ -12,10 +12,16 @@ from tfmigrate.codemods.rules.rule import Rule, RuleGroup
 @cache
 def all_rules() -> tuple[Rule, ...]:
     """Every rule, in the order in which they run."""
-    paths = [p for p in Path(__file__).parent.glob("*/*.py") if b"\nRULE" in p.read_bytes()]
-    modules = [import_module(f"{__name__}.{path.parent.name}.{path.stem}") for path in paths]
+    topics = [topic.name for topic in iter_modules(__path__, f"{__name__}.") if topic.ispkg]
+    modules = [module for topic in topics for module in _modules_of(import_module(topic))]
     rules = [rule for module in modules for rule in _declared_in(module)]
     return tuple(sorted(rules, key=lambda rule: (rule.phase, rule.ends_phase, rule.name)))
+
+
+def _modules_of(topic: ModuleType) -> list[ModuleType]:
+    """Those directly in it. A subpackage is for code that most runs need not load."""
+    found = iter_modules(topic.__path__, f"{topic.__name__}.")
+    return [import_module(module.name) for module in found if not module.ispkg]
 
 
 def _declared_in(module: ModuleType) -> Sequence[Rule]:

@@ -19,6 +19,7 @@ from tfmigrate.codemods.syntax.splicing import Edit, Splicer
 from tfmigrate.codemods.syntax.statements import Statements
 from tfmigrate.codemods.syntax.tokens import tokens
 from tfmigrate.codemods.syntax.tree import blocks_of, position
+from tfmigrate.codemods.syntax.wrapping import wrapped
 
 
 class Editor:
@@ -35,7 +36,7 @@ class Editor:
         self.statements = Statements(module, current)
         self.imports = Imports(module, self.statements, current, shares_imports)
         self.findings: list[Finding] = []
-        self.edits: list[Edit] = []
+        self._edits: list[Edit] = []
         self._wraps: list[Edit] = []  # These take the result of any other edit of their node.
         self._arguments: dict[ast.Call, Arguments] = {}
         self._parameters: dict[Function, Parameters] = {}
@@ -51,24 +52,14 @@ class Editor:
     def rule(self, name: str) -> None:
         self._rule[0] = name
 
-    def note(self, at: ast.AST | int, status: Status, message: str, fix: str = "") -> None:
+    def report(self, at: ast.AST | int, status: Status, message: str, fix: str = "") -> None:
         """Reports on a node, or on a line of the file as it was before the run."""
         line = at if isinstance(at, int) else self.module.line(at)
         self.findings.append(Finding(self.module.path, line, self.rule, status, message, fix))
 
-    def report(
-        self, rule: str, at: ast.AST, status: Status, message: str, fix: str = ""
-    ) -> None:  # OLD
-        line = self.module.line(at)
-        self.findings.append(Finding(self.module.path, line, rule, status, message, fix))
-
-    def replace(self, target: ast.AST | Span, change: str | Callable[[str], str]) -> None:  # OLD
-        start, end = self.module.span(target) if isinstance(target, ast.AST) else target
-        self.edits.append(Edit(start, end, change, self.rule))
-
-    def write(self, node: ast.AST, code: str) -> None:
+    def replace(self, node: ast.AST, code: str) -> None:
         """Puts new code in place of an expression."""
-        self._add(self.edits, node, fitted(self.module, node, code))
+        self._add(self._edits, node, fitted(self.module, node, code))
 
     def rewrite(self, node: ast.AST, template: str, *parts: ast.AST | str) -> None:
         """Puts a template in place of an expression, as in `rewrite(call, "{} in {}", key, table)`.
@@ -83,9 +74,9 @@ class Editor:
             return fitted(module, node, filled(template, *arguments))
 
         if not nodes:
-            self._add(self.edits, node, change())
+            self._add(self._edits, node, change())
         else:
-            edits = self._wraps if node in nodes else self.edits
+            edits = self._wraps if node in nodes else self._edits
             self._add(edits, node, change, list(map(module.span, nodes)))
 
     def ungroup(self, node: ast.expr) -> None:
@@ -94,7 +85,7 @@ class Editor:
         is_operand = isinstance(self.module.tree.parents[node], ast.BinOp | ast.UnaryOp)
         if is_operand and text[start - 1] + text[end : end + 1] == "()":
             gap = " " if text[start - 2 : start - 1].isalnum() else ""  # As in `return(a / b) * c`.
-            self.edits += [
+            self._edits += [
                 Edit(start - 1, start, gap, self.rule),
                 Edit(end, end + 1, "", self.rule),
             ]
@@ -111,7 +102,7 @@ class Editor:
             start = end - len(node.attr)
         elif not isinstance(node, ast.Name):
             end = start + len(node.arg or "")
-        self.edits.append(Edit(start, end, name, self.rule))
+        self._edits.append(Edit(start, end, name, self.rule))
         self._align_after(node)
 
     def set_operator(self, node: ast.BinOp | ast.AugAssign, operator: str) -> None:
@@ -121,28 +112,35 @@ class Editor:
         start, end = self.module.span(sides[0])[1], self.module.span(sides[1])[0]
         between = tokens(self.module.text[start:end])
         old = next(t for t in between if t.is_operator and not (t.opens or t.closes))
-        self.edits.append(Edit(start + old.start, start + old.end, operator, self.rule))
+        self._edits.append(Edit(start + old.start, start + old.end, operator, self.rule))
         self._align_after(node)
 
     def set_header(self, statement: ast.stmt, code: str) -> None:
         """Replaces a compound statement's first line, as in `for x in y:`."""
-        self.edits.append(Edit(*layout.header_span(self.module, statement), code, self.rule))
+        self._edits.append(Edit(*layout.header_span(self.module, statement), code, self.rule))
 
     def set_shebang(self, line: str) -> None:
         self.statements.stale_comments.append(self.module.lines[0])
-        self.edits.append(Edit(0, len(self.module.lines[0]), line, self.rule))
+        self._edits.append(Edit(0, len(self.module.lines[0]), line, self.rule))
 
     def arguments(self, call: ast.Call) -> Arguments:
         if call not in self._arguments:
             self._arguments[call] = Arguments(call)
-            self._add(self.edits, call, self._arguments[call].edited)
+            self._add(self._edits, call, self._arguments[call].edited)
         return self._arguments[call]
 
     def parameters(self, function: Function) -> Parameters:
         if function not in self._parameters:
             change = (self._parameters.setdefault(function, Parameters())).edited
-            self.edits.append(Edit(*layout.header_span(self.module, function), change, self.rule))
+            self._edits.append(Edit(*layout.header_span(self.module, function), change, self.rule))
         return self._parameters[function]
+
+    def replace_wrapping(self, node: ast.AST, code: str) -> None:
+        """Like `replace`, and breaks the code if it would make its line too long."""
+        module, statement = self.module, self.module.tree.statement(node)
+        indent, unit = layout.indent_of(module, statement), layout.indent_unit(module)
+        ahead = position(node)[1] - statement.col_offset
+        self.replace(node, f"\n{indent}".join(wrapped(code, indent, unit, ahead)))
 
     def string(self, text: str, at: ast.AST) -> str:
         """A literal in the file's usual quotes; inside an f-string, in the other kind."""
@@ -188,7 +186,7 @@ class Editor:
             column = start - module.line_starts[position(node)[0] - 1]
             alignments.append(Edit(start, end, partial(realigned, module.code(node), column), rule))
         edits = [
-            *self.edits,
+            *self._edits,
             *self._wraps,
             *alignments,
             *self.statements.edits(),
@@ -202,10 +200,10 @@ class Editor:
     def result(self) -> Source:
         """Makes the edits. The editor is done with after this."""
         module, statements = self.module, self.statements
-        self.edits += self.imports.finish()
+        self._edits += self.imports.finish()
         for statement in self.imports.changes:
             self._align_after(statement)
-        if not (self.edits or self._wraps or statements.are_edited):
+        if not (self._edits or self._wraps or statements.are_edited):
             return module.source
         source = self._splicer().source()
         lost = list(lost_comments(module, source, statements.stale_comments))
@@ -213,16 +211,3 @@ class Editor:
             statements.before(statement_for(module, line, statements.is_rewritten), comment)
         source = self._splicer().source() if lost else source
         return module.source if source.text == module.text else source
-
-    # OLD: all below.
-    def insert_before(self, statement: ast.stmt, lines: list[str]) -> None:
-        self.statements.before(statement, *lines)
-
-    def insert_above(self, statement: ast.stmt, lines: list[str]) -> None:
-        self.statements.above(statement, *lines)
-
-    def insert_after(self, statement: ast.stmt, lines: list[str]) -> None:
-        self.statements.after(statement, *lines)
-
-    def remove(self, statement: ast.stmt) -> None:
-        self.statements.remove(statement)

@@ -6,10 +6,7 @@ from collections import Counter
 
 from tfmigrate.codemods.syntax.module import Module, Span
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.splicing import Edit
-from tfmigrate.codemods.syntax.tokens import comments_in as comments_in
-from tfmigrate.codemods.syntax.tokens import reindent as reindent
-from tfmigrate.codemods.syntax.tokens import tokens
+from tfmigrate.codemods.syntax.tokens import comments_in, tokens
 from tfmigrate.codemods.syntax.tree import position
 
 WIDTH = 100  # Of the lines that rules write.
@@ -150,13 +147,3 @@ def following(module: Module, statement: ast.stmt) -> ast.stmt | None:
     block = module.tree.block(statement)
     index = index_in(block, statement) + 1
     return block[index] if index < len(block) else None
-
-
-def unwrap(module: Module, outer: ast.With | ast.Try | ast.For) -> list[Edit]:  # OLD
-    """The edits that drop a statement's first line and move its body out one level."""
-    start, end = lead_start(module, outer.body[0]), line_span(module, outer.body[-1])[1]
-    old, new = indent_of(module, outer.body[0]), indent_of(module, outer)
-    return [
-        Edit(line_span(module, outer)[0], start, ""),
-        Edit(start, end, lambda body: reindent(body, old, new)),
-    ]

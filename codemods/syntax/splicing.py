@@ -154,9 +154,3 @@ def _joined(parts: Sequence[Traced]) -> Traced:
         lines += origins[1:]
         is_blank = (is_blank or len(origins) > 1) and not text[text.rfind("\n") + 1 :].strip()
     return Traced("".join(part.text for part in parts), lines)
-
-
-def render(module: Module, start: int, end: int, edits: Iterable[Edit]) -> str:  # OLD
-    inside = [e for e in edits if start <= e.start and e.end <= end]
-    splicer = Splicer(module, inside)
-    return splicer._render((start, end), splicer._edits).text

@@ -106,3 +106,18 @@ def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
     blocks = [getattr(clause, "body", []) for clause in clauses]
     blocks += [getattr(statement, "orelse", []), getattr(statement, "finalbody", [])]
     return [block for block in blocks if block]
+
+
+def python3_syntax(tree: Tree) -> ast.AST | None:
+    """A node that Python 2 cannot parse."""
+    kinds: tuple[type[ast.AST], ...] = (
+        ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom,
+        ast.NamedExpr, ast.Match,
+    )  # fmt: skip
+    found: list[ast.AST] = [node for kind in kinds for node in tree.nodes(kind)]
+    found += [node for node in tree.nodes(ast.arg) if node.annotation]
+    found += [f for f in tree.nodes(ast.FunctionDef) if f.returns or f.args.kwonlyargs]
+    found += [node for node in tree.nodes(ast.BinOp) if isinstance(node.op, ast.MatMult)]
+    found += [node for node in tree.nodes(ast.Dict) if None in node.keys]
+    found += [n for n in tree.nodes(ast.Starred) if not isinstance(tree.parents[n], ast.Call)]
+    return found[0] if found else None

@@ -10,7 +10,7 @@ import click
 from tfmigrate.codemods.engine.check import check_sources
 from tfmigrate.codemods.findings import Finding, Status, exit_code
 from tfmigrate.reading.discovery import gather
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 from tfmigrate.reporting.terminal import counted, show, visible, wrapped
 from tfmigrate.workers import Workers, default_jobs
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tfmigrate.codemods.analysis.expectations import Expectations
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.records import report
 from tfmigrate.records.faults import faults_in
 from tfmigrate.records.scan import expand, scan
@@ -55,21 +55,21 @@ def command(
 def _expectations(script: Path) -> Expectations:
     from tfmigrate.codemods.engine.specs import expectations_of
     from tfmigrate.reading.discovery import gather
-    from tfmigrate.reading.tree import locate
+    from tfmigrate.reading.workspace import locate
 
     if script.suffix not in (".py", ".ipynb"):
-        raise Refusal(f"--against takes a Python file or a notebook, and {script} is neither")
+        raise CommandError(f"--against takes a Python file or a notebook, and {script} is neither")
     tree = locate([script.resolve()])
     inputs = gather(tree, [])
     for problem in inputs.findings:
-        raise Refusal(f"{script}:{problem.line}: {problem.message}. {problem.fix}")
+        raise CommandError(f"{script}:{problem.line}: {problem.message}. {problem.fix}")
     try:
         found = expectations_of(inputs.texts, tree.name(tree.targets[0]))
     except SyntaxError as error:
-        raise Refusal(f"{script}:{error.lineno}: {error.msg}") from error
+        raise CommandError(f"{script}:{error.lineno}: {error.msg}") from error
     if not found.specs:
         why = "".join(
             f"; {path}:{line} does not show {what}" for path, line, what in found.unread[:1]
         )
-        raise Refusal(f"found no feature spec to check in {script} or what it imports{why}")
+        raise CommandError(f"found no feature spec to check in {script} or what it imports{why}")
     return found

@@ -11,11 +11,11 @@ import click
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.rules import selection
 from tfmigrate.commands.options import rule_names
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import REPORT, STORE, common_folder, real
 from tfmigrate.plan import Plan, make_plan
 from tfmigrate.reading.discovery import gather
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 from tfmigrate.reporting import diff
 from tfmigrate.reporting.summary import Summary
 from tfmigrate.reporting.terminal import show, visible
@@ -94,7 +94,7 @@ def command(
     """
     tree = locate(paths)
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
-        raise Refusal(f"--out needs a new or empty folder, and {out} is not one")
+        raise CommandError(f"--out needs a new or empty folder, and {out} is not one")
     rules = selection(select, ignore)
     if report:
         _require_report_place(real(report))
@@ -137,9 +137,9 @@ def command(
 def _require_report_place(report: Path) -> None:
     """Before any work. The suffix keeps a forgotten argument from overwriting a source file."""
     if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-        raise Refusal(f"--report takes the name of an .html file, and {report} is not one")
+        raise CommandError(f"--report takes the name of an .html file, and {report} is not one")
     if not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
-        raise Refusal(f"the report cannot be written to the folder {report.parent}")
+        raise CommandError(f"the report cannot be written to the folder {report.parent}")
 
 
 def _write(plan: Plan, out: Path | None) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import real
 from tfmigrate.reporting.terminal import show, visible
 from tfmigrate.verify.capture import Capture
 from tfmigrate.verify.report import Report
 from tfmigrate.verify.running import Runner
-from tfmigrate.verify.status import Status
+from tfmigrate.verify.status import StatusLine
 from tfmigrate.verify.verdict import decide, obstacle, wanted
 
 
@@ -67,11 +67,11 @@ def command(
     from tfmigrate.verify.original import restore
 
     if os.name != "posix":
-        raise Refusal("verify needs Linux or macOS; on Windows, run it in WSL")
+        raise CommandError("verify needs Linux or macOS; on Windows, run it in WSL")
     words = _program(path, program)
     python = _interpreter(python, "--python")
     tf1_python = tf1_python and _interpreter(tf1_python, "--tf1-python")
-    with tempfile.TemporaryDirectory(prefix="tfmigrate-") as name, Status() as status:
+    with tempfile.TemporaryDirectory(prefix="tfmigrate-") as name, StatusLine() as status:
         folder = real(Path(name))
         source = restore(path, folder / "original", bool(tf1_python))
         runner = Runner(folder, words, limit, timeout, status.update)
@@ -80,7 +80,7 @@ def command(
         _require_measure(original, tf1_python)
         migrated = runner.run(python, {}, wanted(original))
     if not migrated.tensorflow and "No module named 'tensorflow'" in (migrated.error or ""):
-        raise Refusal(f"{python} has no TensorFlow. Name a Python that has it with --python")
+        raise CommandError(f"{python} has no TensorFlow. Name a Python that has it with --python")
     verdict = decide(original, migrated)
     report = Report(verdict, original, migrated, bool(tf1_python), source.is_mapped)
     show(report.as_json() if form == "json" else report.as_text())
@@ -93,33 +93,37 @@ def _program(path: Path, words: tuple[str, ...]) -> list[str]:
     if name == "-m" and words[1:]:
         return list(words)
     if name.startswith("-") or name.endswith(".ipynb") or re.fullmatch(r"(.*/)?python[\d.]*", name):
-        raise Refusal(f"after -- comes a Python script, or -m and a module, and not {name}")
+        raise CommandError(f"after -- comes a Python script, or -m and a module, and not {name}")
     for script in (Path(name), path / name):
         if script.is_file():
             return [str(real(script)), *words[1:]]
-    raise Refusal(f"there is no script {name}, here or in {path}")
+    raise CommandError(f"there is no script {name}, here or in {path}")
 
 
 def _interpreter(name: str, option: str) -> str:
     if found := shutil.which(name):
         return os.path.abspath(found)
-    raise Refusal(f"{option} takes a Python interpreter, and {name} cannot be run")
+    raise CommandError(f"{option} takes a Python interpreter, and {name} cannot be run")
 
 
 def _require_measure(original: Capture, tf1_python: str | None) -> None:
     """Without data from the original, there is nothing to hold the migration against."""
     option = "--tf1-python" if tf1_python else "--python"
     if "No module named 'tensorflow'" in (original.error or ""):
-        raise Refusal(f"that Python has no TensorFlow. Name one that has it with {option}")
+        raise CommandError(f"that Python has no TensorFlow. Name one that has it with {option}")
     if tf1_python and not (original.tensorflow or "1.").startswith("1."):
-        raise Refusal(f"{option} needs TensorFlow 1.15, and {tf1_python} has {original.tensorflow}")
+        raise CommandError(
+            f"{option} needs TensorFlow 1.15, and {tf1_python} has {original.tensorflow}"
+        )
     obstacles = [(pipeline, obstacle(pipeline)) for pipeline in original.pipelines]
     causes = [f"{p.name}: {why}" for p, why in obstacles if why and p.is_read and not p.skipped]
     if causes or original.error:
         for line in original.output.splitlines():
             show(f"  | {visible(line)}", err=True)
-        raise Refusal(f"the original program failed: {causes[0] if causes else original.error}")
+        raise CommandError(
+            f"the original program failed: {causes[0] if causes else original.error}"
+        )
     if all(why for _, why in obstacles):
         reasons = "; ".join(f"{pipeline.name}: {why}" for pipeline, why in obstacles)
         reasons = reasons or "it read from no queue or dataset before it trained or ended"
-        raise Refusal(f"nothing was captured from the original program: {reasons}")
+        raise CommandError(f"nothing was captured from the original program: {reasons}")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from tfmigrate.codemods.engine.rewrite import accepts
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
 from tfmigrate.reading.source_file import SourceFile, read
-from tfmigrate.reading.tree import Tree
+from tfmigrate.reading.workspace import Workspace
 
 FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is the matter.
 
@@ -34,12 +34,12 @@ def file_error(name: str, problem: FileProblem) -> Finding:
     return Finding(name, problem.line, FILE_RULE, Status.ERROR, problem.message, problem.fix)
 
 
-def gather(tree: Tree, excludes: Sequence[str]) -> Inputs:
+def gather(tree: Workspace, excludes: Sequence[str]) -> Inputs:
     return _Search(tree, excludes).run()
 
 
 class _Search:
-    def __init__(self, tree: Tree, excludes: Sequence[str]) -> None:
+    def __init__(self, tree: Workspace, excludes: Sequence[str]) -> None:
         self._tree = tree
         self._patterns = [pattern.removeprefix("./").rstrip("/") for pattern in excludes]
         self._excluded_paths = {real(Path(pattern)) for pattern in excludes}
@@ -70,7 +70,9 @@ class _Search:
     def _candidates(self, target: Path) -> Iterator[Path]:
         if not target.is_dir():
             if not (accepts(target.name) and target.is_file()):
-                raise Refusal(f"{target} is not a Python file, a notebook or a requirements file")
+                raise CommandError(
+                    f"{target} is not a Python file, a notebook or a requirements file"
+                )
             if not self._is_excluded(target):
                 yield target
                 if self._tree.project_of(real(target)):

@@ -14,7 +14,7 @@ _QUEUE_ERROR = '"RandomShuffleQueue is closed and has insufficient elements"'
 
 
 @dataclass(frozen=True)
-class Fault:
+class RecordFault:
     rule: str
     message: str
     fix: str = ""
@@ -23,7 +23,7 @@ class Fault:
     status: str = "fault"  # A "note" does not change the exit code.
 
 
-def faults_in(scan: Scan, batch_size: int | None, script: Expectations | None) -> list[Fault]:
+def faults_in(scan: Scan, batch_size: int | None, script: Expectations | None) -> list[RecordFault]:
     faults = [fault for file in scan.files for fault in _in_file(file)]
     faults += _in_data(scan)
     if batch_size:
@@ -40,7 +40,7 @@ def _record(where: Where) -> str:
     return f"record {where[1]} of {where[0]}"
 
 
-def _in_file(file: File) -> Iterator[Fault]:
+def _in_file(file: File) -> Iterator[RecordFault]:
     for damage in file.damage:
         index, offset, cause, is_final = astuple(damage)
         unpacked = " of the unpacked data" if file.compression else ""
@@ -50,54 +50,60 @@ def _in_file(file: File) -> Iterator[Fault]:
         elif is_final:
             message += " Nothing from there on can be read."
         fix = "Write or download the file again, and close its writer."
-        yield Fault("damage", message, fix if is_final else "", file.path)
+        yield RecordFault("damage", message, fix if is_final else "", file.path)
     if unlisted := file.damaged - len(file.damage):
-        yield Fault("damage", f"{counted(unlisted, 'more record')} fail too.", "", file.path)
+        yield RecordFault("damage", f"{counted(unlisted, 'more record')} fail too.", "", file.path)
     if not file.records and not file.damaged:
         fix = "Check that its writer ran, and was closed."
-        yield Fault("empty", "The file holds no record.", fix, file.path, status="note")
+        yield RecordFault("empty", "The file holds no record.", fix, file.path, status="note")
 
 
-def _in_data(scan: Scan) -> Iterator[Fault]:
+def _in_data(scan: Scan) -> Iterator[RecordFault]:
     if not scan.records and not any(file.damaged for file in scan.files):
-        yield Fault("empty", f"There is no record at all. A queue fails with {_QUEUE_ERROR}.")
+        yield RecordFault("empty", f"There is no record at all. A queue fails with {_QUEUE_ERROR}.")
     if len(kinds := {file.compression or "none" for file in scan.files if file.records}) > 1:
         message = f"The files differ in compression ({', '.join(sorted(kinds))})."
-        yield Fault("compression", message, "One reader takes one kind.", status="note")
+        yield RecordFault("compression", message, "One reader takes one kind.", status="note")
     if scan.first_other and scan.examples:
         others = counted(scan.records - scan.examples, "record")
-        yield Fault("not-example", f"No Example in {others}, first in {_record(scan.first_other)}.")
+        yield RecordFault(
+            "not-example", f"No Example in {others}, first in {_record(scan.first_other)}."
+        )
     for name, feature in [*scan.features.named().items(), *scan.sequences.named().items()]:
         if len(feature.lengths) > 1:
             kinds_at = (f"{d} in {_record(at.least_at)}" for d, at in feature.lengths.items())
             message = f"{name!r} is {' but '.join(kinds_at)}; no feature spec reads both."
-            yield Fault("mixed-dtypes", message, "Write it with one kind of list.")
+            yield RecordFault("mixed-dtypes", message, "Write it with one kind of list.")
         if feature.first_nan:
             nans = counted(feature.nans, "NaN")
             message = f"{name!r} holds {nans}, first in {_record(feature.first_nan)}."
-            yield Fault("nan", message, status="note")
+            yield RecordFault("nan", message, status="note")
 
 
-def _short_of_a_batch(scan: Scan, size: int, path: str | None, line: int | None) -> Iterator[Fault]:
+def _short_of_a_batch(
+    scan: Scan, size: int, path: str | None, line: int | None
+) -> Iterator[RecordFault]:
     if scan.records < size:
         message = (
             f"Fewer records ({scan.records:,}) than one batch of {size:,}. In one epoch a queue "
             f"fails with {_QUEUE_ERROR}, and a dataset that drops the remainder gives nothing."
         )
         fix = "Check that these are all the files, or use a smaller batch or more epochs."
-        yield Fault("batch-size", message, fix, path, line)
+        yield RecordFault("batch-size", message, fix, path, line)
 
 
-def _against(scan: Scan, script: Expectations) -> Iterator[Fault]:
+def _against(scan: Scan, script: Expectations) -> Iterator[RecordFault]:
     for path, line, what in script.unread:
-        yield Fault("unchecked", f"The source does not show {what}.", "", path, line, "note")
+        yield RecordFault("unchecked", f"The source does not show {what}.", "", path, line, "note")
     used = {kind for _, _, kind in script.readers}
     for kind in sorted({file.compression for file in scan.files if file.records} - used):
         for path, line, expected in script.readers[:1]:
             message = f"The reader expects {expected or 'plain'} files, but gets {kind or 'plain'}."
-            yield Fault("compression", message, f"Give it the compression {kind!r}.", path, line)
+            yield RecordFault(
+                "compression", message, f"Give it the compression {kind!r}.", path, line
+            )
     if scan.kind == "other":
-        yield Fault("not-example", "The records are neither Example nor SequenceExample.")
+        yield RecordFault("not-example", "The records are neither Example nor SequenceExample.")
     if not scan.examples:
         return
 
@@ -107,12 +113,12 @@ def _against(scan: Scan, script: Expectations) -> Iterator[Fault]:
     for group in script.specs:
         if fitting and group not in fitting:
             message = "This spec shares no name with the data, and is taken to be for other files."
-            yield Fault("unchecked", message, "", group[0].path, group[0].line, "note")
+            yield RecordFault("unchecked", message, "", group[0].path, group[0].line, "note")
             continue
         for spec in group:
             here, there = (sequences, features) if spec.in_sequence else (features, sequences)
             for rule, message, fix in _mismatches(spec, here, there, scan.examples):
-                yield Fault(rule, message, fix, spec.path, spec.line)
+                yield RecordFault(rule, message, fix, spec.path, spec.line)
     for use in script.raw_uses:
         if (feature := features.get(use.key)) and feature.string_bytes:
             yield from _raw_mismatch(use, feature.string_bytes)
@@ -159,13 +165,13 @@ def _mismatches(
                 yield "length", f"{key} {found}", fix
 
 
-def _raw_mismatch(use: RawUse, sizes: Spread) -> Iterator[Fault]:
+def _raw_mismatch(use: RawUse, sizes: Spread) -> Iterator[RecordFault]:
     bits = re.search(r"\d+", use.dtype)
     width = int(bits[0]) // 8 if bits else {"double": 8, "half": 2}.get(use.dtype, 1)
     if found := _misfit(sizes, width * use.length, use.is_exact, "byte"):
         message = f"{use.key!r}, decoded as tf.{use.dtype}, {found}"
         fix = "Decode it with the dtype and the shape that were written."
-        yield Fault("raw-size", message, fix, use.path, use.line)
+        yield RecordFault("raw-size", message, fix, use.path, use.line)
 
 
 def _misfit(spread: Spread, needed: int, is_exact: bool, unit: str) -> str | None:

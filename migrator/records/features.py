@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import gcd, isnan
 from typing import Any
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 
 MAX_FEATURES = 100_000
 
@@ -75,7 +75,7 @@ class Feature:
         return True
 
 
-class Features:
+class SeenFeatures:
     """The features of Examples, or the feature lists of SequenceExamples."""
 
     def __init__(self, are_sequences: bool) -> None:
@@ -100,7 +100,9 @@ class Features:
 
     def _new(self, key: bytes) -> Feature:
         if len(self.by_key) == MAX_FEATURES:
-            raise Refusal(f"the records have more than {MAX_FEATURES:,} different feature names")
+            raise CommandError(
+                f"the records have more than {MAX_FEATURES:,} different feature names"
+            )
         if self._first is None:
             self._never_missing.add(key)
         self.by_key[key] = Feature(first_missing=self._first)

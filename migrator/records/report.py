@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tfmigrate.records.faults import Fault
+from tfmigrate.records.faults import RecordFault
 from tfmigrate.records.features import Feature, Spread
 from tfmigrate.records.scan import Scan
 from tfmigrate.reporting.terminal import counted, visible, wrapped
@@ -47,7 +47,7 @@ def _reader(feature: Feature, is_sequence: bool) -> str:
     return f"FixedLenSequenceFeature({arguments}{optional})"
 
 
-def as_text(scan: Scan, faults: Sequence[Fault]) -> str:
+def as_text(scan: Scan, faults: Sequence[RecordFault]) -> str:
     kind = _KINDS.get(scan.kind, f", of {scan.kind}")
     title = f"{counted(scan.records, 'record')} in {counted(len(scan.files), 'file')}{kind}"
     rows = [
@@ -91,14 +91,14 @@ def _table(rows: list[list[str]]) -> Iterator[str]:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def _fault_lines(fault: Fault) -> Iterator[str]:
+def _fault_lines(fault: RecordFault) -> Iterator[str]:
     place = ":".join(str(part) for part in (fault.path, fault.line) if part)
     yield from wrapped(f"{place}: {fault.message}" if place else fault.message, "  ", "    ")
     if fault.fix:
         yield from wrapped(f"Fix: {fault.fix}", "    ", "    ")
 
 
-def as_json(scan: Scan, faults: Sequence[Fault]) -> str:
+def as_json(scan: Scan, faults: Sequence[RecordFault]) -> str:
     features = [
         {
             "name": name,

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.records import framing
-from tfmigrate.records.features import Features, Where
+from tfmigrate.records.features import SeenFeatures, Where
 from tfmigrate.records.framing import Damage
 from tfmigrate.records.schema import record_class
 
@@ -29,8 +29,8 @@ class File:
 @dataclass
 class Scan:
     files: list[File] = field(default_factory=list)
-    features: Features = field(default_factory=lambda: Features(are_sequences=False))
-    sequences: Features = field(default_factory=lambda: Features(are_sequences=True))
+    features: SeenFeatures = field(default_factory=lambda: SeenFeatures(are_sequences=False))
+    sequences: SeenFeatures = field(default_factory=lambda: SeenFeatures(are_sequences=True))
     examples: int = 0  # Of either kind.
     first_other: Where | None = None
 
@@ -52,10 +52,10 @@ def expand(patterns: Iterable[str]) -> list[str]:
 def _matches(pattern: str) -> Iterator[str]:
     found = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
     if not found:
-        raise Refusal(f"no file matches {pattern}")
+        raise CommandError(f"no file matches {pattern}")
     if not any(map(os.path.isfile, found)):
         hint = f"; name the files in it, as in '{os.path.join(found[0], '*.tfrecord')}'"
-        raise Refusal(f"{found[0]} is not a file{hint if os.path.isdir(found[0]) else ''}")
+        raise CommandError(f"{found[0]} is not a file{hint if os.path.isdir(found[0]) else ''}")
     return filter(os.path.isfile, found)
 
 

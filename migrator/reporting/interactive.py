@@ -10,7 +10,7 @@ import click
 from tfmigrate.change import Change
 from tfmigrate.codemods.engine.review import PipelineChange
 from tfmigrate.codemods.findings import PipelineId
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.reporting import diff
 from tfmigrate.reporting.summary import OUTCOMES
 from tfmigrate.reporting.terminal import show, visible, wrapped
@@ -56,7 +56,9 @@ def _answer() -> str:
         typed = sys.stdin.readline() if sys.stdin else ""
         click.echo(err=True)
         if not typed:
-            raise Refusal("the input ended before every pipeline was answered; nothing was written")
+            raise CommandError(
+                "the input ended before every pipeline was answered; nothing was written"
+            )
         if answer := next((a for a in _ANSWERS if typed.strip().lower() in (a, a[0])), None):
             return answer
         rows = [f"  {name[0]}  {meaning}" for name, meaning in _ANSWERS.items()]

@@ -8,18 +8,18 @@ from pathlib import Path
 from tfmigrate.change import Change
 from tfmigrate.codemods.engine.rewrite import Rewrite
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.errors import FileProblem, Refusal
+from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, SHIM, real
 from tfmigrate.reading.discovery import FILE_RULE, Inputs
 from tfmigrate.reading.source_file import read
-from tfmigrate.reading.tree import Tree
+from tfmigrate.reading.workspace import Workspace
 from tfmigrate.shim import modules
 from tfmigrate.shim.folders import search_folders
 
 _FORWARDS_TO = re.compile(rf'"((?:\.\./)+{SHIM})"')
 
 
-def place(tree: Tree, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Change], list[Finding]]:
+def place(tree: Workspace, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Change], list[Finding]]:
     """What to add or update, so that each file that is not only read finds the shim it imports."""
     links = {link: to for link, to in inputs.links.items() if to in rewrite.outlines}
     outlines = {path: rewrite.outlines[links.get(path, path)] for path in rewrite.outlines}
@@ -68,18 +68,20 @@ def _known_files(package: Path | None) -> set[str]:
     return {file for file in present if (modules.COMPAT / file).is_file()}
 
 
-def _changes(tree: Tree, wanted: Iterable[tuple[Path, str]]) -> tuple[list[Change], list[Finding]]:
+def _changes(
+    tree: Workspace, wanted: Iterable[tuple[Path, str]]
+) -> tuple[list[Change], list[Finding]]:
     changes, findings = [], []
     for path, body in wanted:
         name, text = tree.name(path), modules.stamped(body)
         try:
             old = read(path) if os.path.lexists(path) else None
         except FileProblem as problem:
-            raise Refusal(f"the shim goes to {name}, which {problem.message}") from problem
+            raise CommandError(f"the shim goes to {name}, which {problem.message}") from problem
         if old and old.text == text:
             continue
         if real(path) != path:
-            raise Refusal(f"the shim goes to {name}, which is behind a link; remove the link")
+            raise CommandError(f"the shim goes to {name}, which is behind a link; remove the link")
         if old is None or modules.is_unedited(old.text):
             changes.append(Change(path, old.data if old else None, text.encode(), is_shim=True))
         elif old.text.partition("\n")[0] != text.partition("\n")[0]:

@@ -12,13 +12,13 @@ from tfmigrate.verify.examples import Index
 
 
 @dataclass(frozen=True)
-class Check:
+class Judgement:
     comparison: str  # "structure", "count", "sequence", "multiset", "statistics" or "sources"
     scope: str
     difference: Difference | None
 
 
-def checks(old: Pipeline, new: Pipeline) -> list[Check]:
+def checks(old: Pipeline, new: Pipeline) -> list[Judgement]:
     """Up to the first that finds a difference."""
     made = []
     for check in _checks(old, new):
@@ -28,18 +28,18 @@ def checks(old: Pipeline, new: Pipeline) -> list[Check]:
     return made
 
 
-def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+def _checks(old: Pipeline, new: Pipeline) -> Iterator[Judgement]:
     static = first_difference([old.static], [new.static])
     if static:
         where = static.where.replace("element 0[", "part ").replace("]", "", 1)
         where = where.replace("element 0", "an element")
         static = Difference(static.aspect, where, static.expected, static.actual)
-    yield Check("structure", "parts, dtypes and static shapes", static)
+    yield Judgement("structure", "parts, dtypes and static shapes", static)
     a, b = old.samples["plain"], new.samples["plain"]
     if b.error:
-        yield Check("count", "reading", Difference("error", "reading", "data", b.error))
+        yield Judgement("count", "reading", Difference("error", "reading", "data", b.error))
     if not b.order:
-        yield Check("count", "reading", Difference("count", "examples", len(a.order), 0))
+        yield Judgement("count", "reading", Difference("count", "examples", len(a.order), 0))
     if "end" in (a.end, b.end):
         yield _count(a, b, by_chance=old.traits["random"] and new.traits["filtered"])
     # Seeds that derive from a graph seed change with the graph, and with TensorFlow's version.
@@ -51,7 +51,7 @@ def _checks(old: Pipeline, new: Pipeline) -> Iterator[Check]:
         yield from _sources(old, new)
 
 
-def _count(a: Sample, b: Sample, by_chance: bool) -> Check:
+def _count(a: Sample, b: Sample, by_chance: bool) -> Judgement:
     """`by_chance` says that a filter may decide at random which examples to keep."""
 
     def said(sample: Sample) -> int | str:
@@ -68,19 +68,19 @@ def _count(a: Sample, b: Sample, by_chance: bool) -> Check:
         difference = Difference("count", "examples", said(a), said(b))
     elif a.end == b.end and not by_chance and len(a.shapes) != len(b.shapes):
         difference = Difference("count", "batches", len(a.shapes), len(b.shapes))
-    return Check("count", "to the end of the data", difference)
+    return Judgement("count", "to the end of the data", difference)
 
 
-def _sequence(a: Sample, b: Sample) -> Check:
+def _sequence(a: Sample, b: Sample) -> Judgement:
     count = min(len(a.order), len(b.order))
     scope = f"{'all' if a.end == b.end == 'end' else 'the first'} {count:,} examples"
     for index, (old, new) in enumerate(zip(a.delivered, b.delivered, strict=False)):
         if found := examples.difference(old, new, f"example {index}"):
-            return Check("sequence", scope, found)
+            return Judgement("sequence", scope, found)
     for index, (shape, other) in enumerate(zip(a.shapes, b.shapes, strict=False)):
         if shape != other:
-            return Check("sequence", scope, Difference("shape", f"batch {index}", shape, other))
-    return Check("sequence", scope, None)
+            return Judgement("sequence", scope, Difference("shape", f"batch {index}", shape, other))
+    return Judgement("sequence", scope, None)
 
 
 def _sample(pipeline: Pipeline, pinned: bool, unshuffled: bool) -> Sample | None:
@@ -95,14 +95,14 @@ def _sample(pipeline: Pipeline, pinned: bool, unshuffled: bool) -> Sample | None
     return found if found and found.order and not found.error else None
 
 
-def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Judgement]:
     is_random = old.traits["random"] or new.traits["random"]
     mixed = old.traits["mixed"] or new.traits["mixed"]
     fixed = ", with the random draws fixed" if is_random else ""
     a, b = (_sample(side, pinned=True, unshuffled=False) for side in (old, new))
     is_exact = bool(a and b and old.traits["pinnable"] and new.traits["pinnable"])
     is_whole = bool(a and b and a.is_whole and b.is_whole)
-    made: list[Check] = []
+    made: list[Judgement] = []
     if a and b and is_exact:
         made += _multiset(a, b, _dropped(old), fixed, aligned=False)
         c, d = (_sample(side, pinned=True, unshuffled=True) for side in (old, new))
@@ -111,7 +111,7 @@ def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
             made += _multiset(c, d, _dropped(old) if mixed else 0, how, aligned=True)
             # Parts that are shuffled apart come together again once shuffling is off.
             if found := examples.mispaired(c.rows, b.rows):
-                made.append(Check("multiset", f"the examples that both gave{fixed}", found))
+                made.append(Judgement("multiset", f"the examples that both gave{fixed}", found))
     yield from made
     if made and (mixed or not is_random):
         return  # The share of each input of a join follows the speed of its thread.
@@ -122,7 +122,7 @@ def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Check]:
     count = None if is_whole or a.end == b.end == "end" else min(len(a.order), len(b.order))
     rows, others = a.delivered[:count], b.delivered[:count]
     scope = f"{len(rows):,} and {len(others):,} examples"
-    yield Check("statistics", scope, examples.statistical_difference(rows, others))
+    yield Judgement("statistics", scope, examples.statistical_difference(rows, others))
 
 
 def _dropped(pipeline: Pipeline) -> int:
@@ -136,7 +136,7 @@ def _dropped(pipeline: Pipeline) -> int:
     return int(sizes[0] - 1) * batches
 
 
-def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> list[Check]:
+def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> list[Judgement]:
     """No check if the two share nothing by chance. If `aligned`, they began at the same place."""
     shared = len(a.rows)
     old, new = Index(a.rows), Index(b.rows)
@@ -160,7 +160,7 @@ def _multiset(a: Sample, b: Sample, dropped: int, how: str, aligned: bool) -> li
                 missing = missing if b.end == "repeats" else []
                 extra = extra if a.end == "repeats" else []
     difference = examples.mispaired(a.rows, b.rows) or _unmatched(missing, extra, a, b)
-    return [Check("multiset", scope + how, difference)] if shared or difference else []
+    return [Judgement("multiset", scope + how, difference)] if shared or difference else []
 
 
 def _unmatched(missing: list[Row], extra: list[Row], a: Sample, b: Sample) -> Difference | None:
@@ -176,17 +176,17 @@ def _unmatched(missing: list[Row], extra: list[Row], a: Sample, b: Sample) -> Di
     return Difference("count", "unmatched examples", 0, len(missing or extra))
 
 
-def _sources(old: Pipeline, new: Pipeline) -> Iterator[Check]:
+def _sources(old: Pipeline, new: Pipeline) -> Iterator[Judgement]:
     """What lies beyond the limit shows only in the graph."""
     epochs = [side.traits["epochs"] for side in (old, new)]
     if None not in epochs:
         said = [", ".join(map(str, counts)) or "one, or endless" for counts in epochs]
         difference = Difference("count", "epochs", *said) if epochs[0] != epochs[1] else None
-        yield Check("sources", "the epochs that the graph states", difference)
+        yield Judgement("sources", "the epochs that the graph states", difference)
     files, others = (set(side.traits["files"]) for side in (old, new))
     if files and others:
         difference = None
         for name in sorted(files ^ others)[:1]:
             states = ("read", "not read") if name in files else ("not read", "read")
             difference = Difference("source", name, *states)
-        yield Check("sources", "the files that the graph names", difference)
+        yield Judgement("sources", "the files that the graph names", difference)

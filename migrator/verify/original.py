@@ -6,11 +6,11 @@ from pathlib import Path
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import STORE, real
 from tfmigrate.reading.discovery import gather
 from tfmigrate.reading.source_file import read
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 from tfmigrate.writing import journal
 from tfmigrate.writing.undo import runs_around
 
@@ -29,7 +29,7 @@ def restore(path: Path, folder: Path, on_tf1: bool) -> Original:
     """Write the original's modules into the folder."""
     stored = _first_states(real(path))
     if not stored:
-        raise Refusal(
+        raise CommandError(
             f"no {STORE} folder holds the original of {path}."
             " Run `tfmigrate rewrite` on it first, without --out"
         )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM
 from tfmigrate.shim.modules import COMPAT
 from tfmigrate.verify.capture import Capture, Pipeline, Sample
@@ -96,7 +96,7 @@ class Runner:
         capture = Capture(error=ended if in_time else late, output=_last_lines(log))
         if not _read(events, capture) and in_time:
             last = capture.output.rpartition("\n")[2]
-            raise Refusal(f"{python} did not start; it must be Python 3.7 or later. {last}")
+            raise CommandError(f"{python} did not start; it must be Python 3.7 or later. {last}")
         return capture
 
     def _wait(self, process: subprocess.Popen[bytes], side: str, events: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Self
 from tfmigrate.reporting.progress import QUIET_SECONDS
 
 
-class Status:
+class StatusLine:
     def __init__(self) -> None:
         self._start = time.monotonic()
         self._width = 0

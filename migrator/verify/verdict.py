@@ -5,14 +5,14 @@ from typing import Any
 
 from tfmigrate.comparison import Difference
 from tfmigrate.verify.capture import Capture, Pipeline
-from tfmigrate.verify.judging import Check, checks
+from tfmigrate.verify.judging import Judgement, checks
 
 
 @dataclass(frozen=True)
 class Pair:
     original: Pipeline
     migrated: Pipeline | None
-    checks: list[Check]
+    checks: list[Judgement]
 
     @property
     def difference(self) -> Difference | None:
@@ -76,5 +76,5 @@ def decide(original: Capture, migrated: Capture) -> Verdict:
         else:
             found = (new and new.skipped) or "none"
             absent = Difference("structure", "the program", "a pipeline like this", found)
-            verdict.pairs.append(Pair(old, new, [Check("structure", "the pipelines", absent)]))
+            verdict.pairs.append(Pair(old, new, [Judgement("structure", "the pipelines", absent)]))
     return verdict

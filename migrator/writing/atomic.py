@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import real
 from tfmigrate.writing.hard_links import staying_together
 
@@ -27,7 +27,7 @@ def replace_all(contents: Mapping[Path, bytes], check: Callable[[], None] = lamb
     Names of one file that get the same content stay names of one file.
     """
     if linked := next((path for path in contents if real(path) != path), None):
-        raise Refusal(f"{linked} is behind a link, and nothing is written through links")
+        raise CommandError(f"{linked} is behind a link, and nothing is written through links")
     first_names = {name: names[0] for names in staying_together(contents) for name in names[1:]}
     try:
         for path, data in contents.items():

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import FORWARDER, SHIM, is_foreign, real, walk
 from tfmigrate.plan import Plan
 from tfmigrate.writing.atomic import link_again, replace_all
@@ -36,7 +36,7 @@ def write_copy(plan: Plan, out: Path) -> None:
                     link_again(copy, first_copies.setdefault(inode, copy))
         replace_all({out / path.relative_to(root): data for path, data in contents.items()})
     except OSError as error:
-        raise Refusal(f"the copy in {out} is incomplete: {error}") from error
+        raise CommandError(f"the copy in {out} is incomplete: {error}") from error
 
 
 def _paths_to_copy(plan: Plan, out: Path) -> Iterator[Path]:
@@ -46,7 +46,7 @@ def _paths_to_copy(plan: Plan, out: Path) -> Iterator[Path]:
         return path != out and not is_foreign(path)
 
     def fail(error: OSError) -> None:
-        raise Refusal(f"{error.filename} cannot be copied: {error.strerror}")
+        raise CommandError(f"{error.filename} cannot be copied: {error.strerror}")
 
     modules = [plan.tree.root / name for name in plan.inputs.files]
     folders = {

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tfmigrate.change import Change
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM
 from tfmigrate.plan import Plan
 from tfmigrate.writing import journal
@@ -23,23 +23,23 @@ def write_in_place(plan: Plan) -> None:
                 runs.append(journal.record(project, changes))
         contents = {change.path: change.after for change in plan.changes}
         replace_all(contents, check=lambda: _refuse_edited(plan.changes))
-    except (OSError, Refusal, KeyboardInterrupt) as error:
+    except (OSError, CommandError, KeyboardInterrupt) as error:
         cause = getattr(error, "strerror", None) or str(error) or "interrupted"
         if any(current_bytes(change.path) == change.after for change in plan.changes):
             hint = "Only some files were written; `tfmigrate undo` restores them."
-            raise Refusal(f"writing stopped: {cause}. {hint}") from error
+            raise CommandError(f"writing stopped: {cause}. {hint}") from error
         for run in runs:
             journal.keep_only(run, [])
         for project in plan.tree.projects:
             journal.tidy(project)
         remove_empty_shim_folders(change.path for change in plan.changes if change.is_shim)
-        raise Refusal(f"writing failed: {cause}. No file was changed.") from error
+        raise CommandError(f"writing failed: {cause}. No file was changed.") from error
 
 
 def _refuse_edited(changes: Iterable[Change]) -> None:
     for change in changes:
         if current_bytes(change.path) != change.before:
-            raise Refusal(f"{change.path} was edited during the run")
+            raise CommandError(f"{change.path} was edited during the run")
 
 
 def remove_empty_shim_folders(files: Iterable[Path]) -> None:

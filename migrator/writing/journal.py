@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from tfmigrate.change import Change
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import REPORT, STORE, real
 from tfmigrate.writing.atomic import replace_all
 from tfmigrate.writing.hard_links import anchors
@@ -107,14 +107,14 @@ def _opened(run: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(run) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise Refusal(f"{run} is damaged ({error}), so nothing was restored") from error
+        raise CommandError(f"{run} is damaged ({error}), so nothing was restored") from error
 
 
 def steps_of(run: Path) -> list[Step]:
     with _opened(run) as archive:
         manifest = json.loads(archive.read(_MANIFEST))
         if manifest["version"] > VERSION:
-            raise Refusal(f"{run} was written by a newer tfmigrate; upgrade to undo it")
+            raise CommandError(f"{run} was written by a newer tfmigrate; upgrade to undo it")
         return [
             Step(
                 run,

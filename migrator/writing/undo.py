@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from glob import escape
 from pathlib import Path
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM, STORE, holds_user_code, real, walk
 from tfmigrate.writing import journal
 from tfmigrate.writing.atomic import current_bytes, link_again, replace_all, temporary_for
@@ -36,7 +36,7 @@ def undo(paths: Sequence[Path]) -> Undone:
     if not chosen:
         for target in targets:
             journal.tidy(target)
-        raise Refusal(f"nothing to undo: no {STORE} folder records a change to these files")
+        raise CommandError(f"nothing to undo: no {STORE} folder records a change to these files")
 
     outcome = Undone()
     touched = {step.run.parent for path in chosen for step in history[path]}

@@ -5,7 +5,7 @@ import pytest
 
 from tests.migrator.trees import NEW, OLD, report, snapshot, tfmigrate, write
 from tfmigrate.reading.discovery import gather
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 
 
 def changed(*arguments):

@@ -25,7 +25,7 @@ from tfmigrate import workers
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.plan import make_plan
 from tfmigrate.reading.discovery import gather
-from tfmigrate.reading.tree import locate
+from tfmigrate.reading.workspace import locate
 from tfmigrate.reporting import progress
 from tfmigrate.reporting.summary import Summary
 

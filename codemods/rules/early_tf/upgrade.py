@@ -7,10 +7,10 @@ from itertools import takewhile
 from tfmigrate.codemods.analysis.arguments import Argument, argument_at, bind, is_spread
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import move_names, spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
+from tfmigrate.codemods.syntax.moved_names import move_names, spell
 
 from .orders import JUDGES, OLD_ORDERS, Judge, Meaning
 from .renames import RENAMES, SIGNATURES, Signature, moves
@@ -53,7 +53,7 @@ def _survey(project: Project) -> dict[str, None]:
 def _run(editor: Editor, _: None) -> None:
     renamed = move_names(editor, moves)
     for node, old in renamed:
-        editor.note(node, Status.CONVERTED, f"Replaced `{api_name(old)}`.")
+        editor.report(node, Status.CONVERTED, f"Replaced `{api_name(old)}`.")
     judge, calls = Judge(editor.module), list(_calls(editor.module))
     meanings = {call: JUDGES[name](judge, call) for call, name in calls if name in JUDGES}
     shows_old, shows_new = (each in meanings.values() for each in (Meaning.OLD, Meaning.NEW))
@@ -69,7 +69,7 @@ def _run(editor: Editor, _: None) -> None:
         elif reports.get(meaning):
             _report_order(editor, call, name, OLD_ORDERS[name])
         elif _has_old_values(judge, call, name):
-            editor.note(call, Status.CONVERTED, _convert_values(editor, call, name))
+            editor.report(call, Status.CONVERTED, _convert_values(editor, call, name))
         elif name.endswith(_STACKS_CELLS) and may_be_old:
             _report_shared_cell(editor, call)
 
@@ -90,16 +90,16 @@ def _convert_order(editor: Editor, call: ast.Call, name: str) -> None:
         for argument, label in labels.items():
             editor.arguments(call).label(argument, label)
     if name in OLD_ORDERS:
-        editor.note(call, Status.CONVERTED, f"Gave `{name}` its 1.0 arguments.")
+        editor.report(call, Status.CONVERTED, f"Gave `{name}` its 1.0 arguments.")
     elif name == "tf.scalar_summary" and isinstance(argument_at(call, 0, "tags"), ast.List):
         message, fix = "A summary no longer takes a list of tags.", "Make one call for each tag."
-        editor.note(call, Status.LEFT, message, fix)
+        editor.report(call, Status.LEFT, message, fix)
 
 
 def _report_order(editor: Editor, call: ast.Call, name: str, signature: Signature) -> None:
     order = ", ".join([new or old for old, new in signature.new_names.items()][:4])
     message = f"The arguments of `{name}` changed in 1.0; the source does not show which are meant."
-    editor.note(call, Status.LEFT, message, f"Pass them by keyword. The old order was: {order}.")
+    editor.report(call, Status.LEFT, message, f"Pass them by keyword. The old order was: {order}.")
 
 
 def _has_old_values(judge: Judge, call: ast.Call, name: str) -> bool:
@@ -115,14 +115,14 @@ def _has_old_values(judge: Judge, call: ast.Call, name: str) -> bool:
 def _convert_values(editor: Editor, call: ast.Call, name: str) -> str:
     if name == _REVERSE and (flags := argument_at(call, 1, "dims")):
         axes = [axis for axis, flag in enumerate(vars(flags)["elts"]) if flag.value]
-        editor.write(flags, str(axes))
+        editor.replace(flags, str(axes))
         if isinstance(keyword := editor.module.tree.parents[flags], ast.keyword):
             editor.rename(keyword, "axis")
         return "`tf.reverse` takes a list of axes."
     if name == _RESIZE:
         editor.arguments(call).pair_with_next(call.args[1])
         return "`resize_images` takes height and width as one list."
-    editor.write(call.func, spell(editor, f"tensorflow:{_INITIALIZERS[name]}", call))
+    editor.replace(call.func, spell(editor, f"tensorflow:{_INITIALIZERS[name]}", call))
     return f"`{name}` with a shape gave a tensor."
 
 
@@ -131,7 +131,7 @@ def _report_shared_cell(editor: Editor, call: ast.Call) -> None:
     if isinstance(cells, ast.BinOp) and isinstance(cells.op, ast.Mult):
         message = "Until 1.0, `[cell] * n` gave each layer its own weights; now they are shared."
         fix = "Build a new cell for each layer: `[make_cell() for _ in range(n)]`."
-        editor.note(cells, Status.LEFT, message, fix)
+        editor.report(cells, Status.LEFT, message, fix)
 
 
 RULE = FileRule(

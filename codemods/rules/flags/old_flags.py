@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.codemods.rules.moved_names import move_names
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
+from tfmigrate.codemods.syntax.moved_names import move_names
 
-from .signs import FLAGS_API, FlagUse, Sign, scan
+from .signs import FLAGS_API, FlagUse, OldUse, scan
 
 _SHIM = "tfmigrate_compat.old_flags"
 _RUN = ("tf.app.run", "tf.python.platform.app.run")
@@ -53,7 +53,7 @@ def _programs(project: Project, users: set[str]) -> Iterator[list[str]]:
         yield sorted(files)
 
 
-def _signs(files: list[str], scans: Mapping[str, FlagUse]) -> Iterator[tuple[str, Sign]]:
+def _signs(files: list[str], scans: Mapping[str, FlagUse]) -> Iterator[tuple[str, OldUse]]:
     flags = {name for path in files for name in scans[path].defined}
     read = {name for path in files for name in scans[path].read}
     for path in files:
@@ -79,7 +79,7 @@ def _moves(qualified: str) -> str | None:
 def _run(editor: Editor, reason: str) -> None:
     for node, _ in move_names(editor, _moves)[:1]:  # It is one change for the whole file.
         message = f"The flags work as they did until TensorFlow 1.4, because of {reason}."
-        editor.note(node, Status.CONVERTED, message)
+        editor.report(node, Status.CONVERTED, message)
 
 
 RULE = FileRule(

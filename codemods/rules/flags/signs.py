@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import bind
-from tfmigrate.codemods.analysis.builtin_names import builtin_called
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
+from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.tree import dotted
 
@@ -30,7 +30,7 @@ _REFUSED_DEFAULTS = {
 }
 
 
-class Sign(NamedTuple):
+class OldUse(NamedTuple):
     """Something that needs the old flags."""
 
     line: int
@@ -38,19 +38,19 @@ class Sign(NamedTuple):
     is_fatal: bool = False  # It surely fails on absl's.
 
 
-class Holder(NamedTuple):
+class AssignedObject(NamedTuple):
     """A variable whose attributes are assigned. It may hold the flags."""
 
     is_flags: bool
     attributes: set[str]  # All that the file uses.
-    assigned: dict[str, Sign]  # What each one means, should there be no such flag.
+    assigned: dict[str, OldUse]  # What each one means, should there be no such flag.
 
 
 class FlagUse(NamedTuple):
     defined: set[str]
     read: set[str]
-    signs: list[Sign]
-    holders: list[Holder]
+    signs: list[OldUse]
+    holders: list[AssignedObject]
     needs_absl: bool
 
 
@@ -64,14 +64,14 @@ def scan(module: Module) -> FlagUse:
     mentions = _mentions(module)
     internals = dict(_internals(module, mentions))
     signs = sorted(
-        Sign(module.line(node), f"`{name}`", name in ("__parsed", "_parse_flags"))
+        OldUse(module.line(node), f"`{name}`", name in ("__parsed", "_parse_flags"))
         for node, name in internals.items()
     )
     signs += _refused_definitions(module, flags)
     users = [module.tree.parents[mention] for mention in mentions]
     for call in users:
         if builtin_called(module, call) == "setattr" and vars(call)["args"][0] in mentions:
-            signs.append(Sign(module.line(call), "`setattr` on the flags"))
+            signs.append(OldUse(module.line(call), "`setattr` on the flags"))
     needs_absl = bool(used) and (
         not all(_is_old_api(module, node, name) for node, name in used)
         or any(_is_absl_use(module, mention) for mention in mentions)
@@ -111,27 +111,27 @@ def _internals(module: Module, mentions: set[ast.AST]) -> Iterator[tuple[ast.AST
                 yield user, str(text.value)
 
 
-def _refused_definitions(module: Module, flags: list[FlagDefinition]) -> Iterator[Sign]:
+def _refused_definitions(module: Module, flags: list[FlagDefinition]) -> Iterator[OldUse]:
     for flag in flags:
         refused = _REFUSED_DEFAULTS.get(flag.type)
         if refused and flag.default and Facts.of(module).types_of(flag.default).kinds <= refused:
-            yield Sign(module.line(flag.call), "a default of another type than its flag")
+            yield OldUse(module.line(flag.call), "a default of another type than its flag")
     for flag in flags:
         if flag.name in _ABSL_FLAGS:
-            yield Sign(module.line(flag.call), f"a flag named `{flag.name}`, like one of absl's")
+            yield OldUse(module.line(flag.call), f"a flag named `{flag.name}`, like one of absl's")
 
 
-def _holders(module: Module, mentions: set[ast.AST]) -> list[Holder]:
+def _holders(module: Module, mentions: set[ast.AST]) -> list[AssignedObject]:
     attributes = module.tree.nodes(ast.Attribute)
-    holders: dict[str | None, Holder] = {}
+    holders: dict[str | None, AssignedObject] = {}
     for node in attributes:
         if type(node.ctx) is ast.Store and (variable := dotted(node.value) or "self") != "self":
             is_flags = node.value in mentions
             what = (
                 f"the assignment to `{variable.rpartition('.')[2]}.{node.attr}`, an undefined flag"
             )
-            holder = holders.setdefault(variable, Holder(is_flags, set(), {}))
-            holder.assigned.setdefault(node.attr, Sign(module.line(node), what, is_flags))
+            holder = holders.setdefault(variable, AssignedObject(is_flags, set(), {}))
+            holder.assigned.setdefault(node.attr, OldUse(module.line(node), what, is_flags))
     for node in attributes if holders else ():
         if used := holders.get(dotted(node.value)):
             used.attributes.add(node.attr)

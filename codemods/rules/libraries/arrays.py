@@ -11,10 +11,10 @@ from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.moved_names import spell
 
 from . import pickles, promotion
 from .ragged import SHOWN, Clue, Clues, Raggedness, answerable, callee_name, is_plain_conversion
@@ -97,7 +97,7 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
 
     def wrap(node: ast.expr, function: str, message: str) -> None:
         editor.rewrite(node, "{}({})", spell(editor, function, node), node)
-        editor.note(node, Status.CONVERTED, message)
+        editor.report(node, Status.CONVERTED, message)
 
     for node in used_as_numbers(facts):
         wrap(node, "numpy:squeeze", "An array of one element still stands for its number.")
@@ -111,13 +111,13 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
             wrap(data, f"{_SHIM}:asarray", message)
         elif len(call.args) == 1 and not call.keywords:
             name = editor.module.library_name(call.func).removeprefix("numpy.")
-            editor.write(call.func, spell(editor, f"{_SHIM}:{name}", call))
-            editor.note(call, Status.CONVERTED, message)
+            editor.replace(call.func, spell(editor, f"{_SHIM}:{name}", call))
+            editor.report(call, Status.CONVERTED, message)
     for call, is_shown in pickles.loads(facts):
         if is_shown or evidence.saves_objects:
             editor.arguments(call).add("True", "allow_pickle")
             message = "`load` still reads pickled objects, as it did before NumPy 1.16.3."
-            editor.note(call, Status.CONVERTED, message)
+            editor.report(call, Status.CONVERTED, message)
 
 
 RULE = FileRule(

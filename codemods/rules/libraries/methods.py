@@ -13,9 +13,9 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.targets import iterated_into
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.moved_names import spell
 
 
 class DroppedMethod(NamedTuple):
@@ -63,13 +63,13 @@ def convert_methods(editor: Editor, methods: Methods, owners: Owners) -> None:
             if owner is Owner.UNKNOWN:
                 message = f"{method.libraries[0]} has lost `{name}`, but this may be another one."
                 fix = f"If it is that library's, use `{method.successor.replace(':', '.')}`."
-                editor.note(call, Status.LEFT, message, fix)
+                editor.report(call, Status.LEFT, message, fix)
             elif owner is Owner.LIBRARY and home:
                 editor.arguments(call).pass_receiver_to(spell(editor, method.successor, call))
-                editor.note(call, Status.CONVERTED, f"`{name}` comes from the shim.")
+                editor.report(call, Status.CONVERTED, f"`{name}` comes from the shim.")
             elif owner is Owner.LIBRARY:
                 editor.rename(node, new)
-                editor.note(call, Status.CONVERTED, f"`{name}` became `{new}`.")
+                editor.report(call, Status.CONVERTED, f"`{name}` became `{new}`.")
 
 
 def _may_hold(outline: Outline, method: DroppedMethod) -> bool:

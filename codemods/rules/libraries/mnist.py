@@ -5,10 +5,10 @@ import re
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import move_names
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
+from tfmigrate.codemods.syntax.moved_names import move_names
 
 _SHIM = "tfmigrate_compat.mnist"
 _LEARN = r"tf\.contrib\.learn(?:\.python(?:\.learn)?)?\.datasets"
@@ -32,7 +32,7 @@ def _run(editor: Editor, _: None) -> None:
         return f"{_SHIM}:" if _MODULE.fullmatch(name) else None
 
     for node, old in move_names(editor, moves):
-        editor.note(node, Status.CONVERTED, f"`{old}` now comes from the shim.")
+        editor.report(node, Status.CONVERTED, f"`{old}` now comes from the shim.")
 
 
 def _is_wanted(name: str) -> object:

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tfmigrate.codemods.analysis.arguments import argument_at, bind, is_constant, is_spread
-from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin, star_imports
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
+from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin, star_imports
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.moved_names import spell
 
 from .methods import DroppedMethod, Owners, convert_methods, method_owners
 from .successors import Successors
@@ -77,8 +77,8 @@ def _rename_starred(editor: Editor) -> None:
         # Another star import may give a name that is also an everyday word.
         is_numpy = name.id in _RENAMED and (len(stars) == 1 or name.id not in ("product", "mat"))
         if is_numpy and is_builtin(module, name.id, name):
-            editor.write(name, spell(editor, MOVES[f"numpy.{name.id}"], name))
-            editor.note(name, Status.CONVERTED, f"Replaced `numpy.{name.id}`.")
+            editor.replace(name, spell(editor, MOVES[f"numpy.{name.id}"], name))
+            editor.report(name, Status.CONVERTED, f"Replaced `numpy.{name.id}`.")
 
 
 def _has_changed_calls(module: Module) -> bool:
@@ -110,29 +110,29 @@ def _is_nan(module: Module, node: ast.expr) -> bool:
 
 
 def _read_buffer(editor: Editor, call: ast.Call, data: ast.expr) -> None:
-    editor.write(call.func, spell(editor, "numpy:frombuffer", call))
+    editor.replace(call.func, spell(editor, "numpy:frombuffer", call))
     if isinstance(keyword := editor.module.tree.parents[data], ast.keyword):
         editor.rename(keyword, "buffer")
     editor.rewrite(call, "{}.copy()", call)
     message = "`fromstring` became `frombuffer`, with a copy so that the array stays writable."
-    editor.note(call, Status.CONVERTED, message)
+    editor.report(call, Status.CONVERTED, message)
 
 
 def _copy_if_needed(editor: Editor, call: ast.Call, copy: ast.expr) -> None:
     if not call.args or is_spread(call) or not bind(call, ["", "dtype", "copy", "order"]):
         message = "`copy=False` now raises where a copy is needed."
-        editor.note(call, Status.LEFT, message, "Write `copy=None`.")
+        editor.report(call, Status.LEFT, message, "Write `copy=None`.")
         return
-    editor.write(call.func, spell(editor, "numpy:asarray", call))
+    editor.replace(call.func, spell(editor, "numpy:asarray", call))
     editor.arguments(call).remove(copy)
     message = "`array(copy=False)` became `asarray`, which still copies only if it must."
-    editor.note(call, Status.CONVERTED, message)
+    editor.report(call, Status.CONVERTED, message)
 
 
 def _print_all(editor: Editor, call: ast.Call, threshold: ast.expr) -> None:
     # As an unused part, it goes together with any edit inside it, such as that of `np.NaN`.
     editor.rewrite(threshold, "{}", spell(editor, "sys:maxsize", call), threshold)
-    editor.note(call, Status.CONVERTED, "A threshold of NaN became `sys.maxsize`.")
+    editor.report(call, Status.CONVERTED, "A threshold of NaN became `sys.maxsize`.")
 
 
 RULE = FileRule(

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.arguments import bind, is_spread
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.moved_names import spell
 
 from .methods import DroppedMethod, Owners, convert_methods, method_owners
 from .successors import Successors
@@ -132,10 +132,10 @@ def _restore_defaults(editor: Editor) -> None:
         if function != "h5py.File":
             editor.arguments(call).add(spell(editor, "yaml:FullLoader", call), "Loader")
             message = "`yaml.load` names the loader that was its default in PyYAML 5."
-            editor.note(call, Status.CONVERTED, message)
+            editor.report(call, Status.CONVERTED, message)
         elif writes_hdf5:
             editor.arguments(call).add(editor.string("a", call), "mode")
-            editor.note(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
+            editor.report(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
 
 
 RULE = FileRule(

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.builtin_names import is_builtin
 from tfmigrate.codemods.analysis.facts import ModuleFacts
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 
 _MATH = re.compile(
     r"math\.(a?(cos|sin|tan)h?|atan2|ceil|exp|fabs|floor|is(inf|nan)|log\d*|pow|sqrt)"

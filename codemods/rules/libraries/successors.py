@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import move_names
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.moved_names import move_names
 
 _LOST = ""
 _USUAL_FIX = "Look for its successor in the release notes of that library."
@@ -67,7 +67,7 @@ class Successors:
             elif listed and (lost := self._lost(qualified, listed)):
                 if lost not in staying and not _has_fallback(module, node):
                     fix = self._fixes.get(lost, _USUAL_FIX)
-                    editor.note(node, Status.LEFT, f"`{lost}` no longer exists.", fix)
+                    editor.report(node, Status.LEFT, f"`{lost}` no longer exists.", fix)
                 staying.update(_prefixes(lost))
 
         def moves(qualified: str) -> str | None:
@@ -80,7 +80,7 @@ class Successors:
             )
 
         for node, old in move_names(editor, moves):
-            editor.note(node, Status.CONVERTED, f"Replaced `{old}`.")
+            editor.report(node, Status.CONVERTED, f"Replaced `{old}`.")
 
     def _successor(self, qualified: str) -> str | None:
         """None for a name that is not listed."""

@@ -17,7 +17,7 @@ from tfmigrate.codemods.syntax.scopes import bound_name
 
 from . import successors
 from .missing import placeholder, report_missing
-from .steps import NO_SUCCESSOR, TF_NAMES, Steps, Surroundings, note_rename, rule_for, short
+from .steps import NO_SUCCESSOR, TF_NAMES, PendingEdits, Surroundings, note_rename, rule_for, short
 
 
 class _Binding(NamedTuple):
@@ -36,7 +36,7 @@ def import_item(target: Target, variable: str) -> Item | None:
 
 
 class Bindings:
-    def __init__(self, editor: Editor, around: Surroundings, steps: Steps) -> None:
+    def __init__(self, editor: Editor, around: Surroundings, steps: PendingEdits) -> None:
         self._editor, self._module, self._around, self._steps = editor, editor.module, around, steps
         self._targets: dict[str, Target | None] = {}
         self._dead_aliases: list[tuple[ast.Assign, str, str]] = []
@@ -116,7 +116,7 @@ class Bindings:
             item = Item.of(target.module, alias[1])
             self._editor.statements.replace(alias[0], *import_lines([item]))
         else:
-            self._editor.write(node, self.spell(target, node))
+            self._editor.replace(node, self.spell(target, node))
 
     def drop_alias_later(self, value: ast.expr, qualified: str) -> bool:
         """An alias of a module without successor goes if every use of it finds another way."""
@@ -208,7 +208,9 @@ class Bindings:
             item = import_item(target, variable)
             items.append(item or f"{variable} = {self.spell(target, statement)}")
             if target.dotted == name or target == Target(TF):
-                editor.note(statement, Status.CONVERTED, f"{short(name)} is bound in another way.")
+                editor.report(
+                    statement, Status.CONVERTED, f"{short(name)} is bound in another way."
+                )
             else:
                 note_rename(editor, statement, name, target.dotted)
         editor.imports.replace(alias, *items)
@@ -217,11 +219,11 @@ class Bindings:
 
     def _retire_alias(self, statement: ast.Assign, old: str, is_needed: bool) -> None:
         if is_needed:
-            self._editor.write(statement.value, placeholder(self._editor, old, statement))
+            self._editor.replace(statement.value, placeholder(self._editor, old, statement))
             note_rename(self._editor, statement, old, "a placeholder")
         else:
             self._editor.statements.remove(statement)
             self._note_unneeded(statement, old)
 
     def _note_unneeded(self, statement: ast.stmt, old: str) -> None:
-        self._editor.note(statement, Status.CONVERTED, f"{short(old)} is no longer needed.")
+        self._editor.report(statement, Status.CONVERTED, f"{short(old)} is no longer needed.")

@@ -55,7 +55,7 @@ def _report_shuffles(editor: Editor) -> None:
                 "With repeat(), this seed gives another order than in TF 1.15; "
                 "it is still repeatable."
             )
-            editor.note(call.node, Status.CHANGED, message)
+            editor.report(call.node, Status.CHANGED, message)
 
 
 def _pin_version(editor: Editor, version: ast.expr) -> None:
@@ -74,7 +74,7 @@ def _pin_version(editor: Editor, version: ast.expr) -> None:
         # Given the node as a part, the template also takes the place of that node's new name.
         editor.rewrite(version, editor.string("1.15.5", version), version)
         message = "This test for TensorFlow 1 now sees 1.15.5, whose behaviour the program keeps."
-        editor.note(version, Status.CHANGED, message, "Remove the test.")
+        editor.report(version, Status.CHANGED, message, "Remove the test.")
 
 
 RULE = FileRule(

@@ -155,8 +155,10 @@ def _rewrite_models(editor: Editor, members: _Members) -> None:
         elif node.attr == "compile" and logs_other_key and (call := module.tree.call_of(node)):
             for metric in _listed(argument_at(call, 2, "metrics")):
                 if is_constant(metric, "accuracy"):
-                    editor.write(metric, editor.string("acc", metric))
-                    editor.note(call, Status.CONVERTED, "Asked for 'acc', the key that TF1 logged.")
+                    editor.replace(metric, editor.string("acc", metric))
+                    editor.report(
+                        call, Status.CONVERTED, "Asked for 'acc', the key that TF1 logged."
+                    )
 
 
 def _listed(metrics: ast.expr | None) -> Iterator[ast.expr]:

@@ -75,7 +75,7 @@ def report_missing(editor: Editor, qualified: str, at: ast.AST) -> None:
     rest = name.removeprefix("tf.").removeprefix("compat.v1.")
     fix = next(fix for pattern, fix in _WAYS_OUT.items() if re.match(pattern, rest))
     message = f"{name} has no successor in current TensorFlow; the code that uses it fails."
-    editor.note(at, Status.LEFT, message, fix)
+    editor.report(at, Status.LEFT, message, fix)
 
 
 def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
@@ -84,7 +84,7 @@ def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
         f"{name} is passed on as a value, and its successor here has only some of its members."
     )
     fix = f"Write {name}.MEMBER where each member is used, and rewrite again."
-    editor.note(at, Status.LEFT, message, fix)
+    editor.report(at, Status.LEFT, message, fix)
 
 
 def report_placeholder(editor: Editor, callee: ast.expr) -> None:
@@ -100,7 +100,7 @@ def report_estimator(editor: Editor, at: ast.AST) -> None:
         "Run this program on TensorFlow 2.15, the last with Estimator: "
         "pip install 'tensorflow==2.15.*' 'tf-keras==2.15.*' (Python 3.11 or older)."
     )
-    editor.note(at, Status.LEFT, message, fix)
+    editor.report(at, Status.LEFT, message, fix)
 
 
 def report_standalone_keras(editor: Editor) -> None:
@@ -109,5 +109,5 @@ def report_standalone_keras(editor: Editor) -> None:
         if module.import_target(alias).partition(".")[0] == "keras":
             message = "`keras` is now Keras 3, which cannot build a TF1 graph."
             fix = "Import the same names from tensorflow.keras, and rewrite again."
-            editor.note(module.tree.statement(alias), Status.LEFT, message, fix)
+            editor.report(module.tree.statement(alias), Status.LEFT, message, fix)
             return

@@ -14,7 +14,7 @@ from tfmigrate.codemods.syntax.editor import Editor
 
 from .missing import REMOVED
 from .steps import CONTRIB, NO_SUCCESSOR, PRIVATE, SLIM, TF_NAMES, Surroundings
-from .uses import Plan, is_settled
+from .uses import Renaming, is_settled
 
 _SAVES = re.compile(
     r"\.(Saver|Supervisor|MonitoredTrainingSession|\w+_from_checkpoint\w*|Estimator)$"
@@ -70,10 +70,10 @@ def _exported(project: Project, path: str) -> frozenset[str]:
 
 def _rename(editor: Editor, around: Surroundings) -> None:
     analyses = editor.module.analyses
-    if (Plan, editor) not in analyses:
-        analyses[Plan, editor] = Plan(editor, around).steps
+    if (Renaming, editor) not in analyses:
+        analyses[Renaming, editor] = Renaming(editor, around).steps
     # Steps point back at their plan: taking them out lets it go without the collector of cycles.
-    for step in analyses[Plan, editor].pop(editor.rule, ()):
+    for step in analyses[Renaming, editor].pop(editor.rule, ()):
         step()
 
 

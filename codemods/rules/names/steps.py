@@ -28,7 +28,7 @@ class Surroundings:
     first_uses: frozenset[str]  # `Outline.uses` before the run.
 
 
-class Steps(defaultdict[str, list[Callable[[], object]]]):
+class PendingEdits(defaultdict[str, list[Callable[[], object]]]):
     """Edits and reports, by the rule that makes them if it is selected."""
 
     def add(self, rule: str, step: Callable[..., object], *given: object) -> None:
@@ -53,4 +53,4 @@ def short(qualified: str) -> str:
 
 
 def note_rename(editor: Editor, at: ast.AST, old: str, new: str) -> None:
-    editor.note(at, Status.CONVERTED, f"{short(old)} is now {short(new)}.")
+    editor.report(at, Status.CONVERTED, f"{short(old)} is now {short(new)}.")

@@ -9,18 +9,18 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.analysis.catalog import TF, V1, Entry, Target
 from tfmigrate.codemods.analysis.dialects import Dialect
 from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 
 from . import missing, successors
 from .bindings import Bindings
-from .steps import NO_SUCCESSOR, TF_NAMES, Steps, Surroundings, note_rename, rule_for, short
+from .steps import NO_SUCCESSOR, TF_NAMES, PendingEdits, Surroundings, note_rename, rule_for, short
 from .successors import Choice
 
 _MODE_KEYS = {"TRAIN": "train", "EVAL": "eval", "PREDICT": "infer"}
@@ -65,10 +65,10 @@ def _known_start(qualified: str, held: str) -> tuple[Entry, str, list[str]]:
     return entry, ".".join(parts), parts[held.count(".") + 1 :]
 
 
-class Plan:
+class Renaming:
     def __init__(self, editor: Editor, around: Surroundings) -> None:
         self._editor, self._module, self._around = editor, editor.module, around
-        self.steps = steps = Steps(list)
+        self.steps = steps = PendingEdits(list)
         self._bindings = Bindings(editor, around, steps)
         self._estimator_uses: list[ast.AST] = []
         self._is_mixed: dict[tuple[str, ast.AST | None], bool] = {}
@@ -267,14 +267,14 @@ class Plan:
         else:
             self._editor.arguments(use.call).label(argument, keyword)
         message = f"{short(use.qualified)} now takes this argument as {keyword}=."
-        self._editor.note(use.node, Status.CONVERTED, message)
+        self._editor.report(use.node, Status.CONVERTED, message)
 
     def _write_mode(self, node: ast.expr, key: str) -> None:
-        self._editor.write(node, self._editor.string(_MODE_KEYS[key], node))
+        self._editor.replace(node, self._editor.string(_MODE_KEYS[key], node))
         note_rename(self._editor, node, f"ModeKeys.{key}", repr(_MODE_KEYS[key]))
 
     def _write_placeholder(self, node: ast.expr, qualified: str) -> None:
-        self._editor.write(node, missing.placeholder(self._editor, qualified, node))
+        self._editor.replace(node, missing.placeholder(self._editor, qualified, node))
 
     def _note_doubt(self, call: ast.Call, public: str, dialect: Dialect) -> None:
         taken, other, spelling = "TF2", "TF1", "tf.compat.v1"
@@ -285,7 +285,7 @@ class Plan:
             f"it is for: {_READ_DIFFERENTLY[public]}."
         )
         fix = f"If this was written for {other}, call {spelling}.{public}."
-        self._editor.note(call, Status.CHANGED, message, fix)
+        self._editor.report(call, Status.CHANGED, message, fix)
 
 
 def _runs_on_import(module: Module, node: ast.AST) -> bool:

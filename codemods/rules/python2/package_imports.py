@@ -76,7 +76,7 @@ def make_explicit(editor: Editor, siblings: Siblings) -> None:
         is_done = dotted(getattr(tree.parents[statement], "test", statement)) == "__package__"
         if not items or is_done or is_for_one_python(module, statement):
             continue
-        editor.note(statement, Status.CONVERTED, "Made a relative import explicit.")
+        editor.report(statement, Status.CONVERTED, "Made a relative import explicit.")
         for alias, item in items.items():
             editor.imports.replace(alias, *([] if siblings.also_top_level else _relative(item)))
         if siblings.also_top_level:

@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types
+from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.shebang import declared_python
-from tfmigrate.codemods.syntax.tree import Tree, position
+from tfmigrate.codemods.syntax.tree import position, python3_syntax
 
 Division = ast.BinOp | ast.AugAssign
 
@@ -165,21 +165,6 @@ def _is_on_dict(module: Module, call: ast.Call) -> bool:
     libraries = {module.import_target(a).partition(".")[0] for a in module.tree.nodes(ast.alias)}
     # pandas kept `iteritems`, and its `keys()` takes an index.
     return "pandas" not in libraries and not facts.values.own_members(facts.at(call.func))
-
-
-def python3_syntax(tree: Tree) -> ast.AST | None:
-    """A node that Python 2 cannot parse."""
-    kinds: tuple[type[ast.AST], ...] = (
-        ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom,
-        ast.NamedExpr, ast.Match,
-    )  # fmt: skip
-    found: list[ast.AST] = [node for kind in kinds for node in tree.nodes(kind)]
-    found += [node for node in tree.nodes(ast.arg) if node.annotation]
-    found += [f for f in tree.nodes(ast.FunctionDef) if f.returns or f.args.kwonlyargs]
-    found += [node for node in tree.nodes(ast.BinOp) if isinstance(node.op, ast.MatMult)]
-    found += [node for node in tree.nodes(ast.Dict) if None in node.keys]
-    found += [n for n in tree.nodes(ast.Starred) if not isinstance(tree.parents[n], ast.Call)]
-    return found[0] if found else None
 
 
 def _python3_sign(module: Module) -> ast.AST | None:

@@ -28,7 +28,7 @@ class _Strength(IntEnum):
 
 
 @dataclass
-class Verdict:
+class Python2File:
     """Why a file is taken for Python 2, and what converting it needs to know of the others."""
 
     reason: str
@@ -132,7 +132,7 @@ def _place(path: str, line: int) -> str:
     return path if path.endswith(".ipynb") else f"{path}:{line}"
 
 
-def _verdicts(project: Project) -> dict[str, Verdict]:
+def _verdicts(project: Project) -> dict[str, Python2File]:
     """A program is Python 2 if one of its files fails on Python 3 and none fails on Python 2."""
     survey, graph = _Survey(project), project.graph
     own = {path: reason for path in project.sources if (reason := survey.python2(path))}
@@ -161,7 +161,7 @@ def _verdicts(project: Project) -> dict[str, Verdict]:
     dividing = {path for path in reasons if survey.signs[path].divides}
     unconverted = (dividing & project.read_only).difference(own)
     return {
-        path: Verdict(
+        path: Python2File(
             reason,
             strength is _Strength.CERTAIN,
             doubts.get(path),
@@ -177,12 +177,12 @@ def _verdicts(project: Project) -> dict[str, Verdict]:
 
 
 def _repair(source: Source) -> Source:
-    from .rewrites.old_syntax import repair
+    from tfmigrate.codemods.syntax.python2 import repair
 
     return repair(source)
 
 
-def _run(editor: Editor, verdict: Verdict) -> None:
+def _run(editor: Editor, verdict: Python2File) -> None:
     from .rewrites.whole_file import convert
 
     convert(editor, verdict)

@@ -86,7 +86,7 @@ class _Removal:
             if api == _COORDINATOR and call:
                 coordinators.append(Place(module, call))
             elif api in _TRIGGERS and self._drop_start(Place(module, call or node), api):
-                self._editor.note(node, Status.CONVERTED, "no queue is left to start")
+                self._editor.report(node, Status.CONVERTED, "no queue is left to start")
         for coordinator in coordinators:
             self._drop_coordinator(coordinator)
         for threads in filter(self._stays, self._no_threads):
@@ -107,7 +107,7 @@ class _Removal:
             case ast.Assign() | ast.Expr() | ast.Return() if start.called_api in _STARTS:
                 if not self._drop_list(start):
                     self._gone.add(start.node)
-                    self._editor.write(start.node, "[]")
+                    self._editor.replace(start.node, "[]")
             case ast.With([ast.withitem(start.node, None)]) as block if api == _SLIM_START:
                 self._editor.statements.unwrap(block, self._stale)
             case loop if api == _COLLECTION and (step := _only_step(start.at(loop))):
@@ -143,7 +143,7 @@ class _Removal:
         calls = None if reads is None else idle_calls(coordinator, live, self._no_threads)
         if calls is None:
             return
-        self._editor.note(coordinator.node, Status.CONVERTED, "no thread is left to coordinate")
+        self._editor.report(coordinator.node, Status.CONVERTED, "no thread is left to coordinate")
         self._remove(coordinator.statement)
         for call in calls:
             if isinstance(call.parent, ast.UnaryOp):
@@ -161,12 +161,12 @@ class _Removal:
         elif makers == {_COORDINATOR} and len(join.node.args) < 2:
             self._editor.arguments(join.node).remove(threads.node)
         else:
-            self._editor.write(threads.node, "[]")
+            self._editor.replace(threads.node, "[]")
 
     def _shorten_condition(self, owner: ast.AST) -> None:
         """`owner` is a `while` or an `and`, with a part that is now always true."""
         if isinstance(owner, ast.While):
-            self._editor.write(owner.test, "True")
+            self._editor.replace(owner.test, "True")
         elif isinstance(owner, ast.BoolOp):
             others = [value for value in owner.values if value not in self._always_true]
             self._editor.rewrite(owner, " and ".join(["{}"] * len(others)) or "True", *others)

@@ -60,7 +60,7 @@ def _select_keras(editor: Editor, reach: Reach) -> None:
     for start in starts(module, reach):
         os = start._replace(last=None).variable(module, "os")
         places[start.first] = [f"{os}.{setting}"] if os else with_import
-        editor.note(start.first, Status.CONVERTED, f"Set {_VARIABLE}, which selects Keras 2.")
+        editor.report(start.first, Status.CONVERTED, f"Set {_VARIABLE}, which selects Keras 2.")
     editor.imports.set_first(places, with_import)
 
 
@@ -71,7 +71,7 @@ def _import_repairs(shim_module: str, editor: Editor, reach: Reach) -> None:
     if f"tfmigrate_compat.{shim_module}" not in imported:
         for start in starts(module, reach):
             start.add(editor, f"from tfmigrate_compat import {shim_module}  # noqa: F401")
-            editor.note(start.first, Status.CONVERTED, f"Imported the shim's {shim_module}.")
+            editor.report(start.first, Status.CONVERTED, f"Imported the shim's {shim_module}.")
 
 
 def _switch(editor: Editor, reach: Reach) -> None:
@@ -86,7 +86,7 @@ def _switch(editor: Editor, reach: Reach) -> None:
     for start in () if is_in_time else starts(module, reach):
         imports, v1 = start.v1(editor)
         start.add(editor, *imports, "", f"{v1}.disable_v2_behavior()")
-        editor.note(start.first, Status.CONVERTED, "Switched TF1 behaviour on.")
+        editor.report(start.first, Status.CONVERTED, "Switched TF1 behaviour on.")
 
 
 RULES = (

@@ -10,7 +10,7 @@ import pytest
 from tests.codemods.rewriting import rewrite, rewrite_tree
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.python2.rewrites import fixers
+from tfmigrate.codemods.syntax import fixers
 from tfmigrate.compat import python2
 
 RULES = ["python-2"]

@@ -79,7 +79,7 @@ def test_code_for_another_place_is_one_line_without_comments():
 
 def test_edits_that_overlap_name_both_rules():
     e = Editing("x = 1\nf(a.b)\n")
-    e.write(e.call("f"), "g()")
+    e.replace(e.call("f"), "g()")
     e.rule = "second"
     e.rename(e.node("a.b"), "c")
     with pytest.raises(OverlapError, match="the rules first and second, on line 2"):
@@ -88,7 +88,7 @@ def test_edits_that_overlap_name_both_rules():
 
 def test_a_comment_inside_replaced_code_goes_above_its_statement():
     e = Editing("if x:\n    # Lead.\n    y = (tf.  # Why.\n         old)  # End.\n")
-    e.write(e.node("tf.old"), "tf.new")
+    e.replace(e.node("tf.old"), "tf.new")
     e.gives("if x:\n    # Lead.\n    # Why.\n    y = (tf.new)  # End.\n")
 
 
@@ -107,8 +107,8 @@ def test_aligned_lines_follow_their_bracket_and_hanging_ones_stay():
                 5)
     """)
     for name in ("tf.scope", "tf.f", "tf.g"):
-        e.write(e.node(name), name.replace("tf", "tf.v1"))
-    e.write(e.call("tf.f(5)").func, "tf.v1.f")
+        e.replace(e.node(name), name.replace("tf", "tf.v1"))
+    e.replace(e.call("tf.f(5)").func, "tf.v1.f")
     e.gives("""
         with tf.v1.scope(a,
                          b):
@@ -126,7 +126,7 @@ def test_aligned_lines_follow_their_bracket_and_hanging_ones_stay():
 
 def test_aligned_lines_move_left_too():
     e = Editing("np.int(a,\n       b)\n")
-    e.write(e.node("np.int"), "int")
+    e.replace(e.node("np.int"), "int")
     e.gives("int(a,\n    b)\n")
 
 

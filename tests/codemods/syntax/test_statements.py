@@ -131,7 +131,7 @@ def test_a_loop_loses_its_handler_and_gets_a_new_header():
 
 def test_a_moved_statement_keeps_its_comments_edits_and_line():
     e = Editing("if x:\n  a = 0\n\n\n  # Why.\n  b = f(1,\n        2)  # B.\n  c; d  # D.\ne\n")
-    e.write(e.node("f"), "long")
+    e.replace(e.node("f"), "long")
     moved = [e.statement("b ="), e.statement("d")]
     lines = list(map(e.preview().statement, moved))
     for statement in moved:

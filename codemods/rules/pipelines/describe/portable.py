@@ -59,7 +59,7 @@ def portable(
             raise Refusal(place, *_COMPUTED)
         if node is place.node:
             return inner
-        editor.write(node, inner.code)
+        editor.replace(node, inner.code)
         names += inner.names
     code = editor.preview().expression(place.node) if parts > 1 else code_of(place)
     return Copied(code, place, tuple(names), parts)

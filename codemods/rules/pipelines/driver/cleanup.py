@@ -131,7 +131,7 @@ def guard_merged_summaries(project: Project, converted: set[str]) -> None:
             if call and api_name(qualified) == _MERGE_ALL and not call.args and not call.keywords:
                 v1, empty = editor.imports.v1(node), editor.string("", node)
                 summaries = f"{v1}.get_collection({v1}.GraphKeys.SUMMARIES)"
-                editor.write(call, f"{v1}.summary.merge({summaries} or [{empty}])")
+                editor.replace(call, f"{v1}.summary.merge({summaries} or [{empty}])")
                 message = "the queues held the only summaries, so the merged summary is now empty"
-                editor.note(call, Status.CHANGED, message)
+                editor.report(call, Status.CHANGED, message)
         commit(project, editor)

@@ -56,10 +56,10 @@ class Fallback:
             ):
                 editor = editors[path] = editors.get(path) or project.editor(path)
                 shim = editor.imports.name_for(_SHIM, place.node)
-                editor.write(place.node, f"{shim}.{api.rpartition('.')[2]}")
+                editor.replace(place.node, f"{shim}.{api.rpartition('.')[2]}")
                 if path not in reported:
                     reported.add(path)
-                    editor.note(place.node, Status.CONVERTED, _SHARED)
+                    editor.report(place.node, Status.CONVERTED, _SHARED)
         for known in sorted(unconverted):
             self._settle(known, known in shimmed)
         project.bound_together.append(frozenset(editors))

@@ -38,7 +38,7 @@ class MapFunction:
         for variable, nodes in segment.steps.attributes.items():
             self._new_names |= dict.fromkeys(nodes, self._pen.fresh(variable.partition(".")[2]))
         for node, name in self._new_names.items():
-            editor.write(node, name)
+            editor.replace(node, name)
         for edit in segment.batch_first.edits if segment.batch_first else ():
             edit(editor, self._pen.editor.imports)
         for found in segment.inputs:
@@ -46,7 +46,7 @@ class MapFunction:
             if found.targets is None:
                 name = self._pen.fresh(found.hint, f"one_{found.hint}")
                 is_list = found.was_list and found.expression not in self._sink.outputs
-                editor.write(found.expression, f"list({name})" if is_list else name)
+                editor.replace(found.expression, f"list({name})" if is_list else name)
                 self._new_names[found.expression] = name
 
     def _name(self, node: ast.AST) -> str:

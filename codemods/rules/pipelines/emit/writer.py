@@ -214,4 +214,4 @@ class SegmentWriter:
             if len(self.pen.indent + line) <= layout.WIDTH:
                 self.editor.statements.replace(self.statement, line)
                 return
-        self.editor.write(node, code)
+        self.editor.replace(node, code)

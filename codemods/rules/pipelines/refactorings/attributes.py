@@ -50,7 +50,7 @@ def store_dataset(context: Context, owners: set[PipelineId], traces: list[Trace]
             unpacking = link.unpacking(names.values(), f"{receiver}.{attribute}")
             pen.editor.statements.above(_first_statement(uses), unpacking)
             for use in uses:
-                pen.editor.write(use.node, names[_attribute(use)])
+                pen.editor.replace(use.node, names[_attribute(use)])
 
     return Move(owners, [at, *loads], make)
 

@@ -64,7 +64,7 @@ def share_dataset(
         parts = [f"tuple({code_of(v)})" if v in indexed else code_of(v) for v in values]
         pen.editor.statements.above(fork, f"{link.variable} = {link.examples(parts)}")
         for written in lists:
-            pen.editor.write(written, link.call(Marker.NEXT, link.variable))
+            pen.editor.replace(written, link.call(Marker.NEXT, link.variable))
         for entry in () if lists else filter(None, entries):
             pen.editor.statements.above(entry, link.unpacking(map(code_of, values), link.variable))
 

@@ -47,7 +47,7 @@ def convert_in_place(context: Context, first: Place) -> Move:
             else:
                 name = start_chain(pen, found, pen.fresh("files", "input_files")).assign()
                 pen.editor.statements.before(producer.statement, *pen.wrapped(pen.written))
-                pen.editor.write(producer.node, name)
+                pen.editor.replace(producer.node, name)
         for queue in queues:
             current.editor(queue).rewrite(queue.node, link.call(Marker.QUEUE, "{}"), queue.node)
 

@@ -60,7 +60,7 @@ def single_input(
         editor, code = current.editor(sink), code_of(sink.at(example))
         is_named = built is not argument and append is None
         if is_named:
-            editor.write(built, code)
+            editor.replace(built, code)
         elif isinstance(repeated, ast.For) and append:
             editor.statements.remove(sink.at(built).statement)
             editor.statements.remove(append)
@@ -100,9 +100,9 @@ def _fuse_earlier_copies(
     def make(current: Round) -> None:
         editor = current.editor(sink)
         editor.statements.remove(statement)
-        editor.write(uses[0], code_of(sink.at(copies.elt)))
-        editor.write(target, code_of(sink.at(earlier.target)))
-        editor.write(loop.iter, code_of(sink.at(earlier.iter)))
+        editor.replace(uses[0], code_of(sink.at(copies.elt)))
+        editor.replace(target, code_of(sink.at(earlier.target)))
+        editor.replace(loop.iter, code_of(sink.at(earlier.iter)))
 
     return Move(owners, [sink], make)
 
@@ -216,7 +216,7 @@ def _merge_appended(
 
     def make(current: Round) -> None:
         link, pen = context.new_link(owners, structure=structure), current.pen(sink)
-        pen.editor.write(example.node, link.examples([code_of(example)]))
+        pen.editor.replace(example.node, link.examples([code_of(example)]))
         _take_turns(pen, link, argument, inputs, f"len({inputs})")
 
     return Move(owners, [sink], make)
@@ -229,4 +229,6 @@ def _take_turns(pen: Pen, link: Link, argument: ast.AST, datasets: str, count: s
     link.variable = pen.assign(f"{pen.tf}.data.Dataset.{joined}", "joined", "joined_dataset")
     link.threaded = True
     pen.editor.statements.before(pen.at.statement, *pen.wrapped(pen.written))
-    pen.editor.write(argument, link.call(Marker.EACH, link.call(Marker.NEXT, link.variable), count))
+    pen.editor.replace(
+        argument, link.call(Marker.EACH, link.call(Marker.NEXT, link.variable), count)
+    )

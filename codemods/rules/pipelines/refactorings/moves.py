@@ -74,7 +74,7 @@ class Round:
         return Pen(self.editor(at), at, self._names[at.body], self._helpers[at.module.path])
 
     def note_change(self, at: Place, message: str, fix: str = "") -> None:
-        self.editor(at).note(at.node, Status.CHANGED, message, fix)
+        self.editor(at).report(at.node, Status.CHANGED, message, fix)
 
     def note_signature(self, function: Place, change: str) -> None:
         message = f"`{vars(function.node)['name']}` {change}"

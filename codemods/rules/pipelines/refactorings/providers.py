@@ -66,7 +66,7 @@ def open_provider(context: Context, owners: set[PipelineId], provider: Place) ->
                 indent = layout.indent_of(call.module, call.statement)
                 ahead = position(call.node)[1] - len(indent) + len(pen.unit)
                 code = f"\n{indent}".join(wrapped(code, indent, pen.unit, ahead))
-            pen.editor.write(call.node, code)
+            pen.editor.replace(call.node, code)
         if isinstance(provider.parent, ast.Assign):
             pen.editor.statements.replace(provider.statement, *pen.wrapped(pen.written), read)
         else:

@@ -160,7 +160,7 @@ class _Hoisting:
         if self.key:
             editor.parameters(self.node).add(f"{key}=None")
         if not isinstance(self.expression, ast.stmt):
-            editor.write(self.expression, record)
+            editor.replace(self.expression, record)
         elif self.key and not isinstance(self.key, ast.Name):
             editor.statements.replace(self.expression, f"{code_of(pen.at.at(self.key))} = {key}")
         else:

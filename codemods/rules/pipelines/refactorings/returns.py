@@ -46,7 +46,7 @@ def return_dataset(context: Context, owners: set[PipelineId], traces: list[Trace
     def make(current: Round) -> None:
         parts = [f"{code_of(whole)}.{field}" for field in fields] or list(map(code_of, tensors))
         returned = ", ".join([link.examples(parts), *map(code_of, others)])
-        current.editor(function).write(value, returned)
+        current.editor(function).replace(value, returned)
         for call in calls:
             if is_object:
                 _unpack_fields(current.pen(call), link, list(fields), uses[call])
@@ -72,7 +72,9 @@ def _targets(call: Place) -> list[Place]:
 
 def _unpack_separately(pen: Pen, link: Link, tensors: list[Place], others: list[Place]) -> None:
     dataset = pen.fresh("dataset", f"{last_name(tensors[0].node) or 'input'}_dataset")
-    pen.editor.write(cast(ast.AST, tensors[0].parent), ", ".join([dataset, *map(code_of, others)]))
+    pen.editor.replace(
+        cast(ast.AST, tensors[0].parent), ", ".join([dataset, *map(code_of, others)])
+    )
     pen.editor.statements.after(pen.at.statement, link.unpacking(map(code_of, tensors), dataset))
 
 
@@ -95,4 +97,4 @@ def _unpack_fields(pen: Pen, link: Link, fields: list[str], uses: dict[Place, st
     names = {field: pen.fresh(field) for field in fields}
     pen.editor.statements.replace(pen.at.statement, link.unpacking(names.values(), code_of(pen.at)))
     for use, field in uses.items():
-        pen.editor.write(use.node, names[field])
+        pen.editor.replace(use.node, names[field])

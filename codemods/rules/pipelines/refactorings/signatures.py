@@ -52,7 +52,7 @@ def replace_parameters(
     editor: Editor, function: Function, old: list[ast.arg], new: str, description: str
 ) -> None:
     """The first of `old` becomes `new`, here and in the docstring; the others go."""
-    editor.write(old[0], new)
+    editor.replace(old[0], new)
     for parameter in old[1:]:
         editor.parameters(function).remove(parameter)
     if ast.get_docstring(function) is not None:
@@ -69,7 +69,7 @@ def _redocument(old: list[ast.arg], new: str, description: str, docstring: str) 
 
 def replace_arguments(editor: Editor, call: Place, old: list[Place], new: str, code: str) -> None:
     """The first of the `old` arguments becomes `code`, for the parameter `new`; the others go."""
-    editor.write(old[0].node, code)
+    editor.replace(old[0].node, code)
     if isinstance(keyword := old[0].parent, ast.keyword):
         editor.rename(keyword, new)
     for argument in old[1:]:

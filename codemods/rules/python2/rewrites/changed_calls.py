@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Iterator
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
-from tfmigrate.codemods.analysis.builtin_names import star_imports
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
+from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.moved_names import spell
 
-from ..verdicts import Verdict
+from ..verdicts import Python2File
 from . import SHIM
 from .methods import is_own_method
 
@@ -23,7 +23,7 @@ _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
 _GIVE_BYTES = {"encode", "tobytes", "tostring", "SerializeToString", "bytes", "tf.compat.as_bytes"}
 
 
-def convert(editor: Editor, verdict: Verdict) -> None:
+def convert(editor: Editor, verdict: Python2File) -> None:
     module, calls = editor.module, _Calls(editor)
     converters = calls.failing if verdict.doubt else calls.failing | calls.differing
     for call in module.tree.nodes(ast.Call):
@@ -33,7 +33,7 @@ def convert(editor: Editor, verdict: Verdict) -> None:
             continue
         is_kept = is_for_one_python(module, call) or is_own_method(place)
         if not (is_kept or is_spread(call)) and converters[name](call):
-            editor.note(call, Status.CONVERTED, f"`{name.split('.')[-1]}` works as on Python 2.")
+            editor.report(call, Status.CONVERTED, f"`{name.split('.')[-1]}` works as on Python 2.")
 
 
 def _names_of(place: Place, call: ast.Call) -> list[str]:
@@ -128,7 +128,7 @@ class _Calls:
             return False
         if argument_at(call, index + 1, "key"):
             message = "Python 3 sorts by `key` alone, and this call also has `cmp`."
-            editor.note(call, Status.LEFT, message, "Join both with `functools.cmp_to_key`.")
+            editor.report(call, Status.LEFT, message, "Join both with `functools.cmp_to_key`.")
             return False
         editor.arguments(call).label(compare, "key")
         if not isinstance(compare, ast.Constant):
@@ -143,7 +143,7 @@ class _Calls:
                 "Strings in a pickle that Python 2 wrote are read as Latin-1, which suits arrays "
                 "and ASCII text."
             )
-            self._editor.note(call, Status.CHANGED, message, "For UTF-8 text, name that.")
+            self._editor.report(call, Status.CHANGED, message, "For UTF-8 text, name that.")
         return self._reopen(call, 0, "b")
 
     def _load_array(self, call: ast.Call) -> bool:
@@ -171,7 +171,7 @@ class _Calls:
                 self._reopened.add(node)
                 new = "".join(letter for letter in mode if letter not in "btU") or "r"
                 if given:
-                    editor.write(given, editor.string(new + kind, given))
+                    editor.replace(given, editor.string(new + kind, given))
                 else:
                     self._add_text(node, "mode" if node.keywords else None, new + kind)
                 if keeps_newlines:
@@ -193,11 +193,11 @@ class _Calls:
 
     def _input(self, call: ast.Call) -> bool:
         message = "`input` now returns text; Python 2 evaluated it."
-        self._editor.note(call, Status.LEFT, message, "Convert it, as `int(input())`.")
+        self._editor.report(call, Status.LEFT, message, "Convert it, as `int(input())`.")
         return False
 
     def _call_shim(self, call: ast.Call, function: str) -> bool:
-        self._editor.write(call.func, spell(self._editor, f"{SHIM}:{function}", call))
+        self._editor.replace(call.func, spell(self._editor, f"{SHIM}:{function}", call))
         return True
 
     def _add_text(self, call: ast.Call, keyword: str | None, text: str) -> None:

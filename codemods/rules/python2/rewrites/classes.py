@@ -28,15 +28,15 @@ def convert(editor: Editor) -> None:
         for old, new in _METHODS.items():
             if isinstance(members.get(old), ast.FunctionDef) and new not in members:
                 editor.statements.after(members[old], "", f"{new} = {old}")
-                editor.note(members[old], Status.CONVERTED, f"Added `{new}`.")
+                editor.report(members[old], Status.CONVERTED, f"Added `{new}`.")
         if _is_stream_without_flush(module, definition, members):
             body = f"{indent_unit(module)}pass"
             editor.statements.after(members["write"], "", "def flush(self):", body)
             message = "Added `flush`, which Python 3 calls on `sys.stdout` as it exits."
-            editor.note(members["write"], Status.CONVERTED, message)
+            editor.report(members["write"], Status.CONVERTED, message)
         if "__cmp__" in members and "__lt__" not in members:
             fix = "Define `__eq__` and `__lt__`, with `functools.total_ordering`."
-            editor.note(members["__cmp__"], Status.LEFT, "Python 3 ignores `__cmp__`.", fix)
+            editor.report(members["__cmp__"], Status.LEFT, "Python 3 ignores `__cmp__`.", fix)
         if "__metaclass__" in members:
             _pass_metaclass(editor, definition, members["__metaclass__"])
 
@@ -67,10 +67,10 @@ def _pass_metaclass(editor: Editor, definition: ast.ClassDef, member: ast.stmt) 
     is_local = module.scopes.binds(definition, (dotted(metaclass) or "").partition(".")[0])
     if is_local or not all(dotted(part) and not has_moved(module, part) for part in parts):
         message, fix = "Python 3 ignores `__metaclass__`.", "Write `class A(metaclass=M)`."
-        editor.note(member, Status.LEFT, message, fix)
+        editor.report(member, Status.LEFT, message, fix)
         return
     *bases, value = (inline(module, part) for part in parts)
     arguments = ", ".join([*bases, f"metaclass={value}"])
     editor.set_header(definition, f"class {definition.name}({arguments}):")
     editor.statements.remove(member)
-    editor.note(member, Status.CONVERTED, "`__metaclass__` became an argument of the class.")
+    editor.report(member, Status.CONVERTED, "`__metaclass__` became an argument of the class.")

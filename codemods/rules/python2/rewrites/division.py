@@ -2,23 +2,23 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.builtin_names import builtin_called
 from tfmigrate.codemods.analysis.facts import Facts, ModuleFacts
 from tfmigrate.codemods.analysis.types.domain import Types
 from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.expressions import inline
 from tfmigrate.codemods.syntax.module import Module
 
 from ..signs import Division, old_divisions
-from ..verdicts import UNDO, Verdict
+from ..verdicts import UNDO, Python2File
 from . import SHIM
 
 _BY_HELPER = "`{}` became `python2.{}`, which floors integers only: the types are not evident."
 
 
-def convert(editor: Editor, verdict: Verdict) -> None:
+def convert(editor: Editor, verdict: Python2File) -> None:
     module = editor.module
     facts = Facts.of(module, Premises(verdict.types, is_python2=True))
     lines, calls = [], set[ast.AST]()
@@ -30,17 +30,17 @@ def convert(editor: Editor, verdict: Verdict) -> None:
         are_integral = all(side.is_integral for side in sides)
         if _must_be_integer(module, node) or (are_integral and not verdict.doubt):
             editor.set_operator(node, "//" if isinstance(node, ast.BinOp) else "//=")
-            editor.note(node, Status.CONVERTED, "Integer `/` became `//`.")
+            editor.report(node, Status.CONVERTED, "Integer `/` became `//`.")
         elif verdict.doubt:
             message = (
                 f"`/` floors integers on Python 2 only. This file has {verdict.reason}, "
                 f"but {verdict.doubt}, so the division is unchanged."
             )
-            editor.note(node, Status.LEFT, message, "Write `//` if it should floor.")
+            editor.report(node, Status.LEFT, message, "Write `//` if it should floor.")
         elif isinstance(node, ast.BinOp):
             helper = editor.imports.name_for(SHIM, node)
             editor.rewrite(node, "{}.div({}, {})", helper, node.left, node.right)
-            editor.note(node, Status.CONVERTED, _BY_HELPER.format("/", "div"))
+            editor.report(node, Status.CONVERTED, _BY_HELPER.format("/", "div"))
             calls.add(node)
             if module.tree.parents[node] not in calls:
                 editor.ungroup(node)
@@ -49,7 +49,7 @@ def convert(editor: Editor, verdict: Verdict) -> None:
     if lines and not verdict.doubt:
         message = f"`/` still floors integers: {verdict.reason} shows a Python 2 program."
         status = Status.CONVERTED if verdict.is_certain else Status.CHANGED
-        editor.note(min(lines), status, message, UNDO)
+        editor.report(min(lines), status, message, UNDO)
 
 
 def _types_of_sides(facts: ModuleFacts, node: Division) -> tuple[Types, Types]:
@@ -69,9 +69,9 @@ def _must_be_integer(module: Module, node: ast.AST) -> bool:
 def _assign_quotient(editor: Editor, node: ast.AugAssign) -> None:
     if any(isinstance(part, ast.Call | ast.Div) for part in ast.walk(node.target)):
         message = "`/=` floored integers on Python 2, and the types here are not evident."
-        editor.note(node, Status.LEFT, message, "Write `//=` if both are integers.")
+        editor.report(node, Status.LEFT, message, "Write `//=` if both are integers.")
         return
     helper, target = editor.imports.name_for(SHIM, node), inline(editor.module, node.target)
     editor.set_operator(node, "=")
     editor.rewrite(node.value, "{}.idiv({}, {})", helper, target, node.value)
-    editor.note(node, Status.CONVERTED, _BY_HELPER.format("/=", "idiv"))
+    editor.report(node, Status.CONVERTED, _BY_HELPER.format("/=", "idiv"))

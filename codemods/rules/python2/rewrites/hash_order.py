@@ -3,9 +3,9 @@
 import ast
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
-from tfmigrate.codemods.analysis.builtin_names import builtin_called
 from tfmigrate.codemods.analysis.facts import Facts, ModuleFacts
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .methods import is_own_method
@@ -23,7 +23,7 @@ def report(editor: Editor) -> None:
     facts = Facts.of(editor.module)
     for call in editor.module.tree.nodes(ast.Call):
         if _depends_on_hashes(facts, call) and not _is_sorted_after(facts, call):
-            editor.note(call, Status.CHANGED, _MESSAGE, _FIX)
+            editor.report(call, Status.CHANGED, _MESSAGE, _FIX)
 
 
 def _depends_on_hashes(facts: ModuleFacts, call: ast.Call) -> bool:

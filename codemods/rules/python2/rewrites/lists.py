@@ -5,19 +5,19 @@ import builtins
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant, is_spread
-from tfmigrate.codemods.analysis.builtin_names import is_builtin
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import spell
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..signs import is_old_method
-from ..verdicts import Verdict
+from ..verdicts import Python2File
 from .methods import is_own_method
 
 # A method has a dot before its name.
@@ -33,7 +33,7 @@ _PASS_ON_SIZED = {"reversed", "tqdm.tqdm", "tqdm.auto.tqdm"}
 _READING_METHODS = {"get", "has_key", "keys", "values", "items", "index", "count", "shape"}
 
 
-def convert(editor: Editor, verdict: Verdict) -> None:
+def convert(editor: Editor, verdict: Python2File) -> None:
     module = editor.module
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
@@ -45,7 +45,7 @@ def convert(editor: Editor, verdict: Verdict) -> None:
             _convert_builtin(editor, call, name)
         elif _is_view(place) and not (is_own_method(place) or _may_be_lazy(place)):
             editor.rewrite(call, "{}({})", spell(editor, "builtins:list", call), call)
-            editor.note(call, Status.CONVERTED, f"`{name}()` still gives a list.")
+            editor.report(call, Status.CONVERTED, f"`{name}()` still gives a list.")
 
 
 def _name_of(call: Place) -> str:
@@ -59,7 +59,7 @@ def _is_view(call: Place) -> bool:
     return isinstance(node, ast.Call) and _name_of(call) in _VIEWS and not node.args + node.keywords
 
 
-def _is_of_dict(editor: Editor, call: ast.Call, verdict: Verdict) -> bool:
+def _is_of_dict(editor: Editor, call: ast.Call, verdict: Python2File) -> bool:
     """Whether the method is Python 2's, and not the tree's own. Reports one that may be either."""
     facts, method = Facts.of(editor.module), getattr(call.func, "attr", "")
     receiver = facts.at(call).receiver
@@ -70,14 +70,14 @@ def _is_of_dict(editor: Editor, call: ast.Call, verdict: Verdict) -> bool:
     if is_parameter and not is_own_method(facts.at(call)):
         message = f"A dict no longer has `{method}`, but this may be the program's own method."
         fix = "If the object can be a dict, write `in`, `.items()`, `.keys()` or `.values()`."
-        editor.note(call, Status.CHANGED, message, fix)
+        editor.report(call, Status.CHANGED, message, fix)
     return False
 
 
 def _convert_old_method(editor: Editor, call: ast.Call) -> None:
     assert isinstance(call.func, ast.Attribute)
     method, parent = call.func.attr, editor.module.tree.parents[call]
-    editor.note(call, Status.CONVERTED, f"Replaced `.{method}()`.")
+    editor.report(call, Status.CONVERTED, f"Replaced `.{method}()`.")
     if method != "has_key":
         editor.rename(call.func, method[len("iter") :])
         is_looped = isinstance(parent, ast.For | ast.comprehension)
@@ -99,7 +99,7 @@ def _convert_builtin(editor: Editor, call: ast.Call, name: str) -> None:
     kind = _filtered_kind(place, *call.args) if name == "filter" and len(sequences) == 1 else "list"
     variable = _only_parameter(function) if len(sequences) == 1 and not is_spread(call) else None
     is_statement = isinstance(place.parent, ast.Expr)
-    editor.note(call, Status.CONVERTED, f"`{name}()` still gives a {kind}.")
+    editor.report(call, Status.CONVERTED, f"`{name}()` still gives a {kind}.")
     if kind == "string":
         editor.rewrite(call, "{}.join({})", editor.string("", call), call)
     elif variable and isinstance(function, ast.Lambda) and kind == "list" and not is_statement:
@@ -112,7 +112,7 @@ def _convert_builtin(editor: Editor, call: ast.Call, name: str) -> None:
         editor.rewrite(call, "{}({})", spell(editor, "builtins:list", call), *sequences)
     else:
         if is_padding:
-            editor.write(call.func, spell(editor, "itertools:zip_longest", call))
+            editor.replace(call.func, spell(editor, "itertools:zip_longest", call))
             editor.arguments(call).remove(function)
         editor.rewrite(call, "{}({})", spell(editor, f"builtins:{kind}", call), call)
 

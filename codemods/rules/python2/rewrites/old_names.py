@@ -3,15 +3,15 @@
 import ast
 from functools import cache
 
-from tfmigrate.codemods.analysis.builtin_names import is_builtin, star_imports
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.rules.moved_names import move_names, spell
+from tfmigrate.codemods.syntax.builtin_names import is_builtin, star_imports
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.moved_names import move_names, spell
 from tfmigrate.codemods.syntax.tree import dotted
 
-from ..verdicts import UNDO, Verdict
+from ..verdicts import UNDO, Python2File
 from . import SHIM
 
 _BUILTINS = {
@@ -70,7 +70,7 @@ def has_moved(module: Module, node: ast.AST) -> bool:
     return getattr(node, "id", "") in _BUILTINS or module.resolve(node) in _moves()
 
 
-def convert(editor: Editor, verdict: Verdict) -> None:
+def convert(editor: Editor, verdict: Python2File) -> None:
     module = editor.module
     removed = _remove_default_encoding(editor)
     _move_imports(editor, verdict)
@@ -90,8 +90,8 @@ def convert(editor: Editor, verdict: Verdict) -> None:
             continue
         is_decoding = name.id == "unicode" and call and len(call.args) + len(call.keywords) > 1
         place = f"{SHIM}:decode" if is_decoding else places[name.id]
-        editor.write(name, spell(editor, place, name))
-        editor.note(name, Status.CONVERTED, f"Replaced `{name.id}`.")
+        editor.replace(name, spell(editor, place, name))
+        editor.report(name, Status.CONVERTED, f"Replaced `{name.id}`.")
 
 
 def _remove_default_encoding(editor: Editor) -> set[ast.Call]:
@@ -104,12 +104,12 @@ def _remove_default_encoding(editor: Editor) -> set[ast.Call]:
             if is_setting and not is_for_one_python(module, call):
                 editor.statements.remove(statement)
                 message = f"Removed `{names[0]}`: the default encoding is always UTF-8 now."
-                editor.note(call, Status.CONVERTED, message)
+                editor.report(call, Status.CONVERTED, message)
                 removed.add(call)
     return removed
 
 
-def _move_imports(editor: Editor, verdict: Verdict) -> None:
+def _move_imports(editor: Editor, verdict: Python2File) -> None:
     def moves(name: str) -> str | None:
         if name.partition(".")[0] in verdict.provided:
             return None
@@ -121,10 +121,10 @@ def _move_imports(editor: Editor, verdict: Verdict) -> None:
         return is_for_one_python(editor.module, node)
 
     for node, old in move_names(editor, moves, skip=skip):
-        editor.note(node, Status.CONVERTED, f"Replaced `{old}`.")
+        editor.report(node, Status.CONVERTED, f"Replaced `{old}`.")
         if old in _DRAWS and not verdict.is_certain:
             message = f"`random` makes the draws of Python 2, because of {verdict.reason}."
-            editor.note(node, Status.CHANGED, message, UNDO)
+            editor.report(node, Status.CHANGED, message, UNDO)
         if "StringIO" in old:
             message = "`io.StringIO` holds text only; Python 2's held bytes as well."
-            editor.note(node, Status.CHANGED, message, "Use `io.BytesIO` for bytes.")
+            editor.report(node, Status.CHANGED, message, "Use `io.BytesIO` for bytes.")

@@ -10,11 +10,11 @@ from tfmigrate.codemods.syntax.tree import position
 
 from ..package_imports import make_explicit
 from ..signs import has_future
-from ..verdicts import Verdict
+from ..verdicts import Python2File
 from . import changed_calls, classes, division, hash_order, lists, old_names
 
 
-def convert(editor: Editor, verdict: Verdict) -> None:
+def convert(editor: Editor, verdict: Python2File) -> None:
     if verdict.siblings:
         make_explicit(editor, verdict.siblings)
     old_names.convert(editor, verdict)
@@ -29,7 +29,7 @@ def convert(editor: Editor, verdict: Verdict) -> None:
     for path in verdict.unconverted:
         message = f"{path} belongs to this Python 2 program, but is not being rewritten."
         fix = "Rewrite both in one run: a later run cannot tell that it was Python 2."
-        editor.note(1, Status.LEFT, message, fix)
+        editor.report(1, Status.LEFT, message, fix)
     if declared_python(editor.module) == 2:
         _declare_python3(editor)
 
@@ -38,10 +38,10 @@ def _declare_python3(editor: Editor) -> None:
     """Names Python 3 in the first line, so that a second run does not convert the file again."""
     editor.set_shebang(python3_shebang(editor.module))
     if not editor.module.path.endswith(".ipynb"):
-        editor.note(1, Status.CONVERTED, "The first line now names Python 3.")
+        editor.report(1, Status.CONVERTED, "The first line now names Python 3.")
     elif editor.module.tree.root.body:
         message = "The notebook's metadata still names a Python 2 kernel."
-        editor.note(1, Status.CHANGED, message, "Choose a Python 3 kernel.")
+        editor.report(1, Status.CHANGED, message, "Choose a Python 3 kernel.")
 
 
 def _convert_prints(editor: Editor) -> None:
@@ -52,10 +52,10 @@ def _convert_prints(editor: Editor) -> None:
             call = tree.call_of(name)
             is_function = call and (call is statement.value or call.keywords)
             if position(statement) == position(name) and not is_function:
-                from .fixers import fixed
+                from tfmigrate.codemods.syntax.fixers import fixed
 
                 editor.transform(statement, lambda code: fixed(code, "print"))
-                editor.note(statement, Status.CONVERTED, "`print` became a call.")
+                editor.report(statement, Status.CONVERTED, "`print` became a call.")
 
 
 def _report_leaked_variables(editor: Editor) -> None:
@@ -75,4 +75,4 @@ def _report_leaked_variables(editor: Editor) -> None:
             is_unbound = not (scopes.bindings(use.id, use) or hasattr(builtins, use.id))
             if source and position(source) < position(use) and is_unbound:
                 message = f"`{use.id}` no longer outlives the list comprehension that sets it."
-                editor.note(use, Status.LEFT, message, "Use a `for` loop there.")
+                editor.report(use, Status.LEFT, message, "Use a `for` loop there.")

@@ -55,12 +55,12 @@ def _return_datasets(draft: Project, related: frozenset[str]) -> None:
         editor = editors[function.module.path]
         for ending, dataset in found:
             require(all(call.statement not in ending for call in calls))
-            editor.write(vars(ending[-1])["value"], dataset.code)
+            editor.replace(vars(ending[-1])["value"], dataset.code)
             for statement in ending[:-1]:
                 editor.statements.remove(statement)
         name = vars(function.node)["name"]
         message = f"`{name}` now returns a tf.data.Dataset in place of its next element"
-        editor.note(function.node, Status.CHANGED, message, "Update callers outside this tree.")
+        editor.report(function.node, Status.CHANGED, message, "Update callers outside this tree.")
     for call in calls:
         editor = editors[call.module.path]
         template = f"{editor.imports.v1(call.node)}.data.{ONE_SHOT}({{}}).get_next()"

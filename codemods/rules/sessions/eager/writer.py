@@ -13,7 +13,6 @@ from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.naming import FreshNames
-from tfmigrate.codemods.syntax.wrapping import wrapped
 
 from .drain_loops import DrainLoop, loop_of
 from .drains import Drain, Element, Fetch
@@ -52,7 +51,7 @@ class EagerWriter:
                 self._statements.remove(statement, re.compile(_STALE_COMMENT))
             what = "the Session only read data: now an eager loop"
             what = what if statement in sessions else "eager code needs no graph"
-            self._editor.note(statement, Status.CONVERTED, what)
+            self._editor.report(statement, Status.CONVERTED, what)
 
     def _write_loop(self, drain: Drain, found: DrainLoop) -> None:
         (fetch,), (element,) = drain.fetches, drain.elements
@@ -94,7 +93,7 @@ class EagerWriter:
         if statement.value is element.maker.node:
             return self._old.expression(statement.targets[0])
         name = self._names(element.maker.body).take("iterator", "batches")
-        self._editor.write(statement.targets[0], name)
+        self._editor.replace(statement.targets[0], name)
         return name
 
     def _drop_assignment(self, element: Element) -> None:
@@ -115,15 +114,12 @@ class EagerWriter:
             renamed = {item: f"{item.id}.numpy()" for item in items}
         scratch = Editor(self._module)
         for node, code in renamed.items():
-            scratch.write(node, code)
+            scratch.replace(node, code)
         code = scratch.preview().expression(fetch.fetched)
         if not are_tensors:
             tf = self._editor.imports.tf(drain.session.node)
             code = f"{tf}.nest.map_structure({self._converter(drain.session)}, {code})"
-        statement = fetch.call.statement
-        indent, unit = layout.indent_of(self._module, statement), layout.indent_unit(self._module)
-        ahead = vars(fetch.call.node)["col_offset"] - statement.col_offset
-        self._editor.write(fetch.call.node, f"\n{indent}".join(wrapped(code, indent, unit, ahead)))
+        self._editor.replace_wrapping(fetch.call.node, code)
 
     def _converter(self, session: Place) -> str:
         """A function from one tensor to its value. Sparse tensors need a definition."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from tfmigrate.codemods.analysis.builtin_names import is_builtin
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import Item
 from tfmigrate.codemods.syntax.scopes import bound_name
@@ -32,7 +32,7 @@ def move_names(
         for node in () if skip(reference.node) else attributes:
             old = module.resolve(node) or ""
             if (new := moves(old)) and isinstance(getattr(node, "ctx", None), ast.Load):
-                editor.write(node, spelling := spell(editor, new, node))
+                editor.replace(node, spelling := spell(editor, new, node))
                 moved.append((node, old))
                 variable = spelling.partition(".")[0]
                 break

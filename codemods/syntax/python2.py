@@ -23,9 +23,7 @@ from tfmigrate.codemods.syntax.tokens import (
     one_line,
     rows_in_strings,
 )
-from tfmigrate.codemods.syntax.tree import Tree
-
-from ..signs import python3_syntax
+from tfmigrate.codemods.syntax.tree import Tree, python3_syntax
 
 # By a token that a statement must have to need it.
 _FIXERS = {
@@ -163,7 +161,7 @@ def _fixed(clause: _Clause, code: str) -> list[str]:
     is_ambiguous = first in clause.fixers & {"print", "exec", "except"}
     if not clause.fixers or (not is_ambiguous and is_python3(before + code + after)):
         return [code]
-    from .fixers import fixed
+    from tfmigrate.codemods.syntax.fixers import fixed
 
     code = fixed(before + code + after, *sorted(clause.fixers))
     code = code.removeprefix(before).removesuffix(after)

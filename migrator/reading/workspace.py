@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmigrate.errors import Refusal
+from tfmigrate.errors import CommandError
 from tfmigrate.layout import FORWARDER, SHIM, common_folder, real
 from tfmigrate.reading.context import imported_roots
 
@@ -14,7 +14,7 @@ _PROJECT_FILES = (".git", ".hg", "pyproject.", "setup.py", "requirements", "READ
 
 
 @dataclass(frozen=True)
-class Tree:
+class Workspace:
     targets: tuple[Path, ...]  # The files and folders to rewrite.
     projects: tuple[Path, ...]  # None lies in another. Each has its own shim and undo records.
     root: Path  # Holds all projects. The engine's paths start here.
@@ -26,18 +26,20 @@ class Tree:
         return next((folder for folder in self.projects if path.is_relative_to(folder)), None)
 
 
-def locate(paths: Sequence[Path]) -> Tree:
+def locate(paths: Sequence[Path]) -> Workspace:
     # A link to a file keeps its own place, so that it is judged like a link found in a folder.
     targets = [real(path) if path.is_dir() else real(path.parent) / path.name for path in paths]
     for target in targets:
         if SHIM in target.parts or target.name == FORWARDER:
-            raise Refusal(f"{target} is part of the shim that tfmigrate added, not of your code")
+            raise CommandError(
+                f"{target} is part of the shim that tfmigrate added, not of your code"
+            )
     folders = {target if target.is_dir() else target.parent for target in targets}
     found = set(map(_project_around, folders))
     root = common_folder(list(found))
     if _looks_like_project(root):
         found = {root}
-    return Tree(_outermost(set(targets)), _outermost(found), root)
+    return Workspace(_outermost(set(targets)), _outermost(found), root)
 
 
 def _outermost(paths: set[Path]) -> tuple[Path, ...]:
