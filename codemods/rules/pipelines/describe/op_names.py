@@ -2,12 +2,15 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from typing import cast
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import PRODUCERS
+from tfmigrate.codemods.syntax.module import Module
 
 from .context import Context
 from .queue_calls import arguments_of
@@ -15,7 +18,6 @@ from .refusal import Refusal
 from .trace import user_of
 
 _TENSOR_NAME = re.compile(r"(?:.*/)?([^/]+):\d+")
-_VARIABLES = ("tf.Variable", "tf.get_variable")
 
 
 def check_name_is_unused(context: Context, call: Place) -> None:
@@ -41,15 +43,24 @@ def check_names_no_variable(
     """With the name free, a variable saved as `batch_1` would be looked for as `batch`."""
     for path in (path for path, outline in context.outlines(at).items() if name in outline.strings):
         module = context.project.module(path)
-        for constant in module.tree.nodes(ast.Constant):
-            is_other = constant.value == name and module.tree.statement(constant) not in apart_from
+        for constant in _constants(module)[name]:
+            is_other = module.tree.statement(constant) not in apart_from
             if is_other and _names_variable(context, Place(module, constant)):
                 cause = "a variable's name in checkpoints depends on the queue's"
                 raise Refusal(Place(module, constant), cause, "Name it as the checkpoints do.")
+
+
+def _constants(module: Module) -> dict[object, list[ast.Constant]]:
+    """By value."""
+    if _constants not in module.analyses:
+        module.analyses[_constants] = defaultdict(list)
+        for constant in module.tree.nodes(ast.Constant):
+            module.analyses[_constants][constant.value].append(constant)
+    return cast(dict[object, list[ast.Constant]], module.analyses[_constants])
 
 
 def _names_variable(context: Context, name: Place) -> bool:
     call = user_of(name)
     if call.called_api.endswith("name_scope") and isinstance(call.parent, ast.withitem):
         return Effect.VARIABLE in context.effects.of_running([name.at(name.statement)])
-    return call.called_api in _VARIABLES
+    return call.called_api in ("tf.Variable", "tf.get_variable")
