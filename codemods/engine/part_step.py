@@ -3,7 +3,6 @@
 This may happen in a worker, and never raises.
 """
 
-import gc
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
@@ -14,7 +13,6 @@ from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.findings import Finding, PipelineId
 from tfmigrate.codemods.rules import rules_named
 from tfmigrate.codemods.rules.rule import ProjectRule
-from tfmigrate.codemods.syntax.module import parsed
 from tfmigrate.codemods.syntax.source import Source
 
 
@@ -57,16 +55,12 @@ class PartDone:
 @tuned_interpreter()
 def rewrite_part(job: PartJob) -> PartDone:
     try:
-        done = _rewritten(job)
+        return _rewritten(job)
     except RuleCrash as crash:
         paths = sorted(set(job.paths) - job.read_only)
         others = ", like those that imports connect to it" if len(paths) > 1 else ""
         finding = crash.finding(paths[0], f"This file is untouched{others}.")
-        done = PartDone(failures=dict.fromkeys(paths, finding))
-    if gc.get_count()[1]:  # A large part's analyses outlived a collection, and would now stay.
-        parsed.cache_clear()
-        gc.collect(1)
-    return done
+        return PartDone(failures=dict.fromkeys(paths, finding))
 
 
 def _rewritten(job: PartJob) -> PartDone:

@@ -15,6 +15,7 @@ from tfmigrate.codemods.findings import Finding, PipelineId, PipelineReport
 from tfmigrate.codemods.formats.requirements import packages_for
 from tfmigrate.codemods.rules import all_rules, rules_named
 from tfmigrate.codemods.rules.rule import FormatRule
+from tfmigrate.codemods.syntax.module import parsed
 from tfmigrate.codemods.syntax.source import Source
 
 
@@ -67,6 +68,7 @@ def rewrite_sources(
     with tuned_interpreter():
         files = read_files({p: texts[p] for p in formats if holds_code(p)}, names, mapper)
         done = settled_pass(files, chosen, mapper, frozenset(read_only), skipped)
+    parsed.forget_all()
     project = done.project
 
     changed = dict(done.results)

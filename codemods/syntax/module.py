@@ -296,7 +296,7 @@ class _Parsed:
         if module := self._by_path.pop(path, None):
             self._characters -= len(module.text)
 
-    def cache_clear(self) -> None:
+    def forget_all(self) -> None:
         self._by_path.clear()
         self._characters = 0
 
