@@ -189,3 +189,9 @@ def test_the_kinds_of_file():
     taken = ["a.py", "b/c.ipynb", "requirements-gpu.txt", "x/requirements/base.txt"]
     assert all(map(accepts, taken))
     assert not any(map(accepts, ["notes.txt", "a.pyc", "requirements.md"]))
+
+
+def test_edits_that_overlap_are_an_error_that_names_both_rules(run):
+    changed, (finding,) = run({"m.py": "z\nx\n"}, renaming("x", "a"), renaming("x", "b"))
+    assert (changed, finding.line, finding.status) == ({}, 2, Status.ERROR)
+    assert "x-to-a and x-to-b" in finding.message

@@ -112,3 +112,9 @@ def test_libcst_fails_on_a_file_that_does_not_compile(tmp_path):
     done = codemod(tmp_path, "main.py")
     assert done.returncode == 1
     assert "does not compile" in done.stderr
+
+
+def test_the_example_of_the_manual_runs(capsys):
+    page = (CHECKOUT / "docs/api.md").read_text("utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    assert capsys.readouterr().out.startswith("train.py 2 tf-names converted")
