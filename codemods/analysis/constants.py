@@ -97,7 +97,7 @@ class Constants:
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return _computed(_OPERATORS[type(op)], part(left), part(right))
             case ast.List(items) | ast.Tuple(items) if not (
-                any(type(item) is ast.Starred for item in items) or self._values.mutations(origin)
+                any(type(item) is ast.Starred for item in items) or self._values.may_change(origin)
             ):
                 return tuple(_Open.VARIES if type(v) is tuple else v for v in map(part, items))
         return _Open.VARIES

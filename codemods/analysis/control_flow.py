@@ -8,13 +8,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple, get_args
 
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.mutation import is_changed_in_place, may_be_filled
 from tfmigrate.codemods.analysis.versions import Definition, Merge, Version
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Comprehension, Function, bound_name
-from tfmigrate.codemods.syntax.tree import children
+from tfmigrate.codemods.syntax.tree import children, position
 
 Body = ast.Module | Function | ast.ClassDef
 JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue
@@ -104,12 +106,11 @@ class _Junction:
 
 def self_name(module: Module, scope: ast.AST) -> str | None:
     """The first parameter of a method that has an instance."""
-    if not isinstance(scope, Function) or not scope.args.args:
+    if not isinstance(scope, Function) or not isinstance(module.tree.parents[scope], ast.ClassDef):
         return None
-    if not isinstance(module.tree.parents[scope], ast.ClassDef):
-        return None
+    parameters = scope.args.posonlyargs or scope.args.args
     static = any(isinstance(d, ast.Name) and d.id == "staticmethod" for d in scope.decorator_list)
-    return None if static else scope.args.args[0].arg
+    return parameters[0].arg if parameters and not static else None
 
 
 class ControlFlow:
@@ -128,6 +129,7 @@ class ControlFlow:
                 if isinstance(node, ast.arg):
                     self._define(node.arg, node, None)
         self._block(scope.body)
+        self.runs_out = self._state.is_reachable  # It can end without `return` or `raise`.
         leaving.arrive().resume()
         self.end = self._state.time
 
@@ -141,6 +143,27 @@ class ControlFlow:
         """The version that a variable has where this scope's own code reads it."""
         load = self.loads.get(node)
         return self.at(load.variable, load.time) if load else None
+
+    def lends_self(self, version: Version, read: ast.AST) -> bool:
+        """Whether other code can get `self` after this version is made, and before it is read."""
+        made = version.statement if isinstance(version, Definition) else None
+        start, end = _end(made) if made else (0, 0), position(read)
+        for outer in self.module.tree.ancestors(read):
+            if isinstance(outer, ast.For | ast.While) and position(outer) >= start:
+                end = _end(outer)
+        return bisect_left(self._loans, start) < bisect_left(self._loans, end)
+
+    @cached_property
+    def _loans(self) -> list[tuple[int, int]]:
+        """Where `self` is passed on or has a method called, which happens after the arguments."""
+        tree, found = self.module.tree, []
+        for node in ast.walk(self.scope):
+            if isinstance(node, ast.Name) and node.id in (self.self_name, "super"):
+                user = tree.parents[node]
+                if call := tree.call_of(user) if isinstance(user, ast.Attribute) else node:
+                    line, column = _end(call)
+                    found.append((line, column - 1))
+        return sorted(found)
 
     def variable(self, node: ast.AST) -> str | None:
         """The variable of this scope that the node is."""
@@ -382,6 +405,10 @@ class ControlFlow:
         self._jump(ast.Raise)  # Anything may raise, so a handler sees every version.
 
 
+def _end(node: ast.stmt | ast.expr) -> tuple[int, int]:
+    return node.end_lineno or 0, node.end_col_offset or 0
+
+
 def _is_load(node: ast.AST) -> bool:
     return type(getattr(node, "ctx", None)) is ast.Load
 
@@ -390,8 +417,6 @@ def _is_deleted(node: ast.AST) -> bool:
     return type(getattr(node, "ctx", None)) is ast.Del
 
 
+@per_module
 def control_flow_of(module: Module, body: Body) -> ControlFlow:
-    if (ControlFlow, body) not in module.analyses:
-        module.analyses[ControlFlow, body] = ControlFlow(module, body)
-    found: ControlFlow = module.analyses[ControlFlow, body]
-    return found
+    return ControlFlow(module, body)

@@ -4,6 +4,7 @@ import ast
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import dotted, position
 
@@ -18,19 +19,13 @@ class FlagDefinition(NamedTuple):
     is_argparse: bool
 
 
-def may_define_flags(text: str) -> bool:
-    """Saves parsing a file that cannot."""
-    return "DEFINE_" in text or "add_argument" in text
-
-
+@per_module
 def flags_defined(module: Module) -> list[FlagDefinition]:
     """In source order."""
-    if flags_defined not in module.analyses:
-        calls = module.tree.nodes(ast.Call) if may_define_flags(module.text) else []
-        found = filter(None, (_definition(module, call) for call in calls))
-        module.analyses[flags_defined] = sorted(found, key=lambda flag: position(flag.call))
-    flags: list[FlagDefinition] = module.analyses[flags_defined]
-    return flags
+    may_define = "DEFINE_" in module.text or "add_argument" in module.text
+    calls = module.tree.nodes(ast.Call) if may_define else []
+    found = filter(None, (_definition(module, call) for call in calls))
+    return sorted(found, key=lambda flag: position(flag.call))
 
 
 def _definition(module: Module, call: ast.Call) -> FlagDefinition | None:

@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 
 from tfmigrate.codemods.analysis.control_flow import Body, control_flow_of
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.versions import Definition, Read, definitions_of, merged_in
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
@@ -96,11 +97,9 @@ class Flow:
         return self._free[closure]
 
 
+@per_module
 def flow_of(module: Module, body: Body) -> Flow:
-    if (Flow, body) not in module.analyses:
-        module.analyses[Flow, body] = Flow(module, body)
-    flow: Flow = module.analyses[Flow, body]
-    return flow
+    return Flow(module, body)
 
 
 def statements_in(outer: ast.stmt) -> list[ast.stmt]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.module import Module
@@ -61,20 +62,18 @@ def is_for_one_python(module: Module, node: ast.AST) -> bool:
     )
 
 
+@per_module
 def _under_guards(module: Module) -> set[ast.AST]:
     """The nodes that can be guarded. Most files have few, which spares a look at each node."""
-    if _under_guards not in module.analyses:
-        tree = module.tree
-        pending: list[ast.AST] = [t for t in tree.nodes(ast.Try) if _tests_names(module, t)]
-        if any(word in module.text for word in _MAY_TEST):
-            pending += [*tree.nodes(ast.If), *tree.nodes(ast.IfExp), *tree.nodes(ast.BoolOp)]
-        found = module.analyses[_under_guards] = set()
-        for node in pending:
-            if node not in found:
-                found.add(node)
-                pending += children(node)
-    nodes: set[ast.AST] = module.analyses[_under_guards]
-    return nodes
+    tree, found = module.tree, set()
+    pending: list[ast.AST] = [t for t in tree.nodes(ast.Try) if _tests_names(module, t)]
+    if any(word in module.text for word in _MAY_TEST):
+        pending += [*tree.nodes(ast.If), *tree.nodes(ast.IfExp), *tree.nodes(ast.BoolOp)]
+    for node in pending:
+        if node not in found:
+            found.add(node)
+            pending += children(node)
+    return found
 
 
 def _is_skipped(module: Module, node: ast.AST, setting: _Setting) -> bool:
@@ -104,7 +103,7 @@ class _Evaluation:
 
     def __init__(self, module: Module, subject: ast.AST, setting: _Setting) -> None:
         self._module, self._subject, self._setting = module, subject, setting
-        self._following: set[ast.AST] = set()
+        self._known: dict[ast.AST, Any] = {}  # The values of variables, by origin.
         self._saw_version = False
 
     def truth(self, test: ast.expr) -> bool | None:
@@ -114,7 +113,7 @@ class _Evaluation:
             case ast.BoolOp(op, operands):
                 deciding, truths = isinstance(op, ast.Or), set(map(self.truth, operands))
                 return deciding if deciding in truths else None if None in truths else not deciding
-        self._saw_version = False
+        self._saw_version, self._known = False, {}
         try:
             value = bool(self._value(test))
         except (_UnknownError, TypeError, ValueError, LookupError, RecursionError):
@@ -156,13 +155,11 @@ class _Evaluation:
         if isinstance(node, ast.Attribute):
             raise _UnknownError
         origin = Facts.of(self._module).values.origin(Place(self._module, node))
-        if origin is None or origin.node is node or origin.node in self._following:
+        if origin is None or origin.node is node:
             raise _UnknownError
-        self._following.add(origin.node)
-        try:
-            return self._value(origin.node)
-        finally:
-            self._following.remove(origin.node)
+        if origin.node not in self._known:
+            self._known[origin.node] = self._value(origin.node)
+        return self._known[origin.node]
 
     def _version(self, api: str) -> Any:
         python, tensorflow = self._setting
@@ -217,7 +214,7 @@ class _Evaluation:
 def _is_attempted(module: Module, node: ast.AST, or_fallback: bool = False) -> bool:
     """Whether it stands in a `try` that tests for names; with `or_fallback`, in any part of it."""
     for outer in module.tree.ancestors(node):
-        if isinstance(outer, Function) and not or_fallback:
+        if isinstance(outer, Function | ast.Lambda) and not or_fallback:
             break
         if isinstance(outer, ast.Try) and node not in outer.finalbody:
             is_tried = isinstance(node, ast.stmt) and module.tree.block(node) is outer.body

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from os.path import commonprefix
 
+from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
+from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.syntax.module import api_name
 
 _LIBRARIES = {"tensorflow", "tf_slim", "numpy", "scipy", "tfmigrate_compat"}
+_NONE = frozenset[str]()
 
 Parts = tuple[str, ...]
 
@@ -48,6 +51,7 @@ class ImportGraph:
             for start in range(len(parts)):
                 self._by_suffix[parts[start:]].append(parts)
         self._chain = cache(self._find_chain)
+        self._tops_loading = Solver().question(self._find_tops_loading, _NONE, frozenset.union)
         self.imports: dict[str, set[str]] = {}
         self.importers: dict[str, set[str]] = {path: set() for path in outlines}
         for path, outline in outlines.items():
@@ -104,6 +108,23 @@ class ImportGraph:
     def programs_with(self, paths: Iterable[str]) -> frozenset[str]:
         """Every file that can be in one process with one of these."""
         return _reachable(self.loading(paths), self.imports)
+
+    def related(self, path: str) -> frozenset[str]:
+        """`programs_with` for one file. The files of one script share the answer."""
+        return self._loaded_with(self._tops_loading(path))
+
+    @kept
+    def _loaded_with(self, tops: frozenset[str]) -> frozenset[str]:
+        return self.loaded_by(*tops)
+
+    def _find_tops_loading(self, path: str) -> frozenset[str]:
+        return (self._tops & {path}).union(*map(self._tops_loading, self.importers[path]))
+
+    @cached_property
+    def _tops(self) -> frozenset[str]:
+        """Files that together load all: those that none imports, and circles that none does."""
+        tops = frozenset(path for path, importers in self.importers.items() if not importers)
+        return tops | (self.importers.keys() - self.loaded_by(*tops))
 
     def is_star_imported(self, path: str) -> bool:
         """Whether another file takes over this file's names, those of its imports included."""

@@ -3,11 +3,12 @@
 import ast
 from collections import defaultdict
 
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import dotted
 
 MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "set_shape"}
-MUTATORS |= {"reverse", "sort", "remove", "clear"}
+MUTATORS |= {"reverse", "sort", "remove", "clear", "popitem"}
 _SHUFFLES = ("random.shuffle", "numpy.random.shuffle")
 
 
@@ -26,6 +27,18 @@ def is_changed_in_place(module: Module, mention: ast.AST) -> bool:
     return is_mutator and bool(module.tree.call_of(node)) and not module.resolve(mention)
 
 
+def changes_items(module: Module, value: ast.AST) -> bool:
+    """Whether the list or dict that the expression gives gets or loses items there."""
+    match parent := module.tree.parents.get(value):
+        case ast.Subscript(whole, _, ast.Store() | ast.Del()) | ast.AugAssign(whole):
+            return whole is value
+        case ast.Attribute(_, method):
+            return method in MUTATORS and bool(module.tree.call_of(parent))
+        case ast.Call(callee):
+            return module.api(callee) in _SHUFFLES
+    return False
+
+
 def may_be_filled(module: Module, mention: ast.AST) -> bool:
     """`collect(results, tensor)`: a call for its effect may fill a container that it gets."""
     call = _statement_call(module, mention)
@@ -38,14 +51,17 @@ def may_be_filled(module: Module, mention: ast.AST) -> bool:
 
 def appended_to(module: Module, mention: ast.AST) -> list[ast.expr]:
     """What the file appends to this variable or attribute, in any function."""
-    if appended_to not in module.analyses:
-        index = module.analyses[appended_to] = defaultdict(list)
-        for node in module.tree.nodes(ast.Attribute):
-            call = module.tree.call_of(node) if node.attr == "append" else None
-            if call and len(call.args) == 1 and dotted(node):
-                index[_variable(module, node.value)].append(call.args[0])
-    items: list[ast.expr] = module.analyses[appended_to].get(_variable(module, mention), [])
-    return items
+    return _appended(module).get(_variable(module, mention), [])
+
+
+@per_module
+def _appended(module: Module) -> dict[object, list[ast.expr]]:
+    index: dict[object, list[ast.expr]] = defaultdict(list)
+    for node in module.tree.nodes(ast.Attribute):
+        call = module.tree.call_of(node) if node.attr == "append" else None
+        if call and len(call.args) == 1 and dotted(node):
+            index[_variable(module, node.value)].append(call.args[0])
+    return index
 
 
 def _variable(module: Module, mention: ast.AST) -> tuple[str | None, ast.AST | None]:

@@ -9,6 +9,7 @@ from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children
 
+_NAMED: tuple[type[ast.FunctionDef | ast.ClassDef], ...] = ast.FunctionDef, ast.ClassDef
 _DECLARATIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
 
 
@@ -19,6 +20,9 @@ class Outline:
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
     members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
+    definitions: frozenset[str]  # The names of its functions, methods and classes.
+    patches: frozenset[str]  # Imported names that it assigns: `config.RATE`.
+    reflection: frozenset[str]  # Those of `getattr`, `setattr` and `__dict__` that it may have.
     strings: frozenset[str]  # Constants of one word, which may name an attribute or an op.
     environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
@@ -44,6 +48,9 @@ def outline_of(module: Module) -> Outline:
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
         attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
         members=frozenset(_members(module)),
+        definitions=frozenset(node.name for kind in _NAMED for node in module.tree.nodes(kind)),
+        patches=frozenset(name for node, name in module.references if type(node.ctx) is ast.Store),
+        reflection=frozenset(w for w in ("getattr", "setattr", "__dict__") if w in module.text),
         strings=frozenset(_words(module)),
         environment=frozenset(_environment(module)),
         runs_code=not all(map(_only_declares, root.body)),

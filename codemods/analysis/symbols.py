@@ -3,51 +3,104 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import Any
 
+from tfmigrate.codemods.analysis.memo import kept, per_module
+from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.module import Module, api_name
-from tfmigrate.codemods.syntax.scopes import bound_name
+from tfmigrate.codemods.syntax.scopes import Function, bound_name
+from tfmigrate.codemods.syntax.tree import position
+
+_SCOPE_WRITERS = ("exec", "execfile", "globals")
+_NAME_FIELDS: dict[type[ast.AST], str] = {ast.Name: "id", ast.Attribute: "attr"}
+_NAME_FIELDS |= dict.fromkeys((ast.FunctionDef, ast.ClassDef, ast.alias), "name")
+# An index of all words costs about this many searches of the texts. It changes no answer.
+_SEARCHES_WORTH_AN_INDEX = 100
 
 
 class Symbols:
-    """What one file shows by itself."""
+    """What one file shows by itself. `path` stands for all the programs with that file."""
 
     sees_all_files = False
 
     def __init__(self, module: Module) -> None:
         self._module = module
 
-    def related(self, path: str) -> list[str]:
+    def related(self, path: str) -> Collection[str]:
         """The files that can share a process with this one."""
         return [path]
 
+    @kept
     def uses(self, path: str) -> set[str]:
-        """Every library name used in a program with this file."""
+        """Every library name that is used."""
         return {api_name(reference.qualified) for reference in self._module.references}
 
-    def named(self, path: str, name: str, before: str = "") -> list[Place]:
-        """Every name, attribute, import and definition so spelled, in programs with this file.
+    def _modules(self, path: str, name: str, field: str) -> Iterable[Module]:
+        """Those that may have the name: in this field of their outline, or else in their text."""
+        return [self._module]
 
-        Only files are parsed in which the pattern `before` precedes the name somewhere.
-        """
-        return _spelled(name, [self._module])
+    def _spelled(self, path: str, name: str, field: str = "") -> list[Place]:
+        modules = self._modules(path, name, field)
+        return [Place(m, node) for m in modules for node in _by_name(m).get(name, ())]
 
-    def named_members(self, path: str, name: str) -> list[Place]:
-        """Like `named`, in only those files that give some object or class such a member."""
-        return self.named(path, name)
+    @kept
+    def named(self, path: str, name: str) -> list[Place]:
+        """Every name, attribute, import and definition so spelled."""
+        return self._spelled(path, name)
 
-    def is_in_tree(self, module: Module, qualified: str) -> bool:
-        return False
+    @kept
+    def functions(self, path: str, name: str) -> list[Place]:
+        """The functions and methods of that name."""
+        return [p for p in self._spelled(path, name, "definitions") if isinstance(p.node, Function)]
 
-    def imported(self, module: Module, qualified: str) -> list[Place]:
-        """What a resolved name means in the tree: bindings of a global, or a whole module."""
-        return []
+    @kept
+    def callables(self, path: str, name: str) -> list[Place]:
+        """Like `functions`, with the constructors of the classes of that name."""
+        return self.functions(path, name) + [
+            place.at(method)
+            for place in self._spelled(path, name, "definitions")
+            if isinstance(place.node, ast.ClassDef)
+            for method in place.node.body
+            if isinstance(method, Function) and method.name == "__init__"
+        ]
 
-    def global_named(self, module: Module, name: str) -> list[Place]:
-        """A module-level variable's bindings, looking through star imports."""
-        return [Place(module, node) for node in module.scopes.bindings(name, module.tree.root)]
+    @kept
+    def stores(self, path: str, name: str) -> list[Place]:
+        """The stores of an attribute of that name, on any object."""
+        return [place for place in self._spelled(path, name, "members") if _is_store(place.node)]
+
+    @kept
+    def set_by_name(self, path: str) -> list[tuple[Place, str | None]]:
+        """Each object that `setattr` or `__dict__` changes, with the name unless it is computed."""
+        found = []
+        dictionaries = self._spelled(path, "__dict__", "reflection")
+        for place in dictionaries + self._builtins(path, "setattr"):
+            match place.node:
+                case ast.Call(_, [target, name, *_]):
+                    found.append((place.at(target), _text(name)))
+                case ast.Attribute(target) if _is_written(place):
+                    found.append((place.at(target), None))
+        return found
+
+    def got_by_name(self, path: str, name: str) -> list[Place]:
+        """The calls of `getattr` that name this attribute."""
+        return self._getters(path).get(name, [])
+
+    @kept
+    def _getters(self, path: str) -> dict[str | None, list[Place]]:
+        found = defaultdict(list)
+        for call in self._builtins(path, "getattr"):
+            if isinstance(call.node, ast.Call) and len(call.node.args) > 1:
+                found[_text(call.node.args[1])].append(call.at(call.node.args[1]))
+        return found
+
+    def _builtins(self, path: str, name: str) -> list[Place]:
+        calls = ((m, m.tree.call_of(node)) for m, node in self._spelled(path, name, "reflection"))
+        return [Place(module, call) for module, call in calls if call]
 
     def mentions(self, definition: Place, name: str) -> list[Place]:
         """Expressions that may mean a function, class or method, under its name or an alias."""
@@ -59,9 +112,79 @@ class Symbols:
             found.append(place)
         return [place for place in found if isinstance(getattr(place.node, "ctx", 0), ast.Load)]
 
+    @kept
     def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
         """Those of `mentions` that lie in other files."""
+        found = self.mentions(Place(module, module.tree.root), name)
+        return [place for place in found if place.module is not module]
+
+    def locate(self, module: Module, qualified: str) -> tuple[str, list[str]] | None:
+        """The file of the tree that a resolved name lies in, and the attributes that follow."""
+        return None
+
+    def is_in_tree(self, module: Module, qualified: str) -> bool:
+        return self.locate(module, qualified) is not None
+
+    def _load(self, path: str) -> Module:
+        return self._module
+
+    def imported(self, module: Module, qualified: str) -> list[Place]:
+        """What a resolved name means in the tree: bindings of a global, or a whole module."""
+        followed = set()
+        while (module, qualified) not in followed:
+            followed.add((module, qualified))
+            found = self.locate(module, qualified)
+            if found is None or len(found[1]) > 1:
+                return []
+            module = self._load(found[0])
+            if not found[1]:
+                return [Place(module, module.tree.root)]
+            bindings = self.global_named(module, found[1][0])
+            if len(bindings) != 1 or not isinstance(alias := bindings[0].node, ast.alias):
+                return bindings
+            module = bindings[0].module
+            qualified = module.import_target(alias)
         return []
+
+    @kept
+    def global_named(self, module: Module, name: str) -> list[Place]:
+        """All that can assign a module-level variable, looking through star imports."""
+        found, modules = [], {module: None}
+        pending = [module]
+        for current in pending:
+            bindings = current.scopes.bindings(name, current.tree.root)
+            found += [Place(current, binding) for binding in bindings]
+            found += self._writers(current, name) if bindings else self._patches(current, name)
+            for star in _stars_after(current, bindings):
+                if place := self.locate(current, current.import_target(star)):
+                    if (offering := self._load(place[0])) not in modules:
+                        modules[offering] = None
+                        pending.append(offering)
+                elif bindings and _is_setting(bindings[0]):
+                    found.append(Place(current, star))
+        return found
+
+    @kept
+    def rebinders(self, module: Module, name: str) -> list[Place]:
+        """Those of `global_named` that are not the module's own bindings."""
+        own = module.scopes.bindings(name, module.tree.root)
+        return self.global_named(module, name)[len(own) :]
+
+    def _writers(self, module: Module, name: str) -> list[Place]:
+        is_setting = _is_setting(module.scopes.bindings(name, module.tree.root)[0])
+        return self._patches(module, name) + self._scope_writers(module) * is_setting
+
+    def _patches(self, module: Module, name: str) -> list[Place]:
+        """`module.name = ...` in other files."""
+        return []
+
+    @kept
+    def _scope_writers(self, module: Module) -> list[Place]:
+        """The calls of `exec` and `globals` that can assign any of the module's variables."""
+        words = (word for word in _SCOPE_WRITERS if word in module.text)
+        names = (name for word in words for name in _by_name(module).get(word, ()))
+        calls = [Place(module, call) for name in names if (call := module.tree.call_of(name))]
+        return [call for call in calls if _writes_globals(call)]
 
 
 class ProjectSymbols(Symbols):
@@ -69,97 +192,107 @@ class ProjectSymbols(Symbols):
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._related: dict[str, list[str]] = {}
-        self._named: dict[tuple[str, str, str], list[Place]] = {}
-        self._elsewhere: dict[tuple[Module, str], list[Place]] = {}
-        self._uses: dict[str, set[str]] = {}
+        self._searches = 0
 
-    def related(self, path: str) -> list[str]:
-        if path not in self._related:
-            self._related[path] = sorted(self.project.graph.programs_with([path]))
-        return self._related[path]
+    def related(self, path: str) -> Collection[str]:
+        return self._in_order(self.project.graph.related(path))
+
+    @kept
+    def _in_order(self, files: frozenset[str]) -> Collection[str]:
+        return dict.fromkeys(sorted(files))
 
     def uses(self, path: str) -> set[str]:
-        if path not in self._uses:
-            outlines = self.project.outlines
-            self._uses[path] = set().union(*(outlines[file].uses for file in self.related(path)))
-        return self._uses[path]
+        return self._used_in(self.project.graph.related(path))
 
-    def named(self, path: str, name: str, before: str = "") -> list[Place]:
-        if (path, name, before) not in self._named:
+    @kept
+    def _used_in(self, files: frozenset[str]) -> set[str]:
+        return set().union(*(self.project.outlines[file].uses for file in files))
+
+    def _modules(self, path: str, name: str, field: str) -> Iterable[Module]:
+        related = self.related(path)
+        self._searches += 1
+        if self._searches > _SEARCHES_WORTH_AN_INDEX and len(related) > _SEARCHES_WORTH_AN_INDEX:
+            files = [file for file in self._index(field).get(name, ()) if file in related]
+        elif field:
+            files = [f for f in related if name in getattr(self.project.outlines[f], field)]
+        else:
             # A pattern that starts with plain text is searched for many times faster.
-            word = re.compile(rf"{before}{re.escape(name)}\b(?<!\w{re.escape(name)})")
-            texts = {file: self.project.sources[file].text for file in self.related(path)}
-            files = (file for file, text in texts.items() if name in text and word.search(text))
-            self._named[path, name, before] = self._spelled(name, files)
-        return self._named[path, name, before]
+            word = re.compile(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
+            texts = ((file, self.project.sources[file].text) for file in related)
+            files = [file for file, text in texts if name in text and word.search(text)]
+        return map(self._load, sorted(files))
 
-    def named_members(self, path: str, name: str) -> list[Place]:
-        outlines = self.project.outlines
-        return self._spelled(name, (f for f in self.related(path) if name in outlines[f].members))
+    @kept
+    def _index(self, field: str) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for path, source in self.project.sources.items():
+            outline = self.project.outlines[path]
+            for word in getattr(outline, field) if field else set(re.findall(r"\w+", source.text)):
+                index[word].append(path)
+        return index
 
-    def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
-        if (module, name) not in self._elsewhere:
-            found = self.mentions(Place(module, module.tree.root), name)
-            self._elsewhere[module, name] = [place for place in found if place.module is not module]
-        return self._elsewhere[module, name]
+    def locate(self, module: Module, qualified: str) -> tuple[str, list[str]] | None:
+        return self.project.graph.locate(module.path, qualified)
 
-    def _spelled(self, name: str, files: Iterable[str]) -> list[Place]:
-        return _spelled(name, map(self.project.module, files))
+    def _load(self, path: str) -> Module:
+        return self.project.module(path)
 
-    def is_in_tree(self, module: Module, qualified: str) -> bool:
-        return self.project.graph.locate(module.path, qualified) is not None
+    def _patches(self, module: Module, name: str) -> list[Place]:
+        found = []
+        for path in self._patching(module.path).get(name, ()):
+            other = self._load(path)
+            for store in filter(_is_store, _by_name(other)[name]):
+                if self.locate(other, other.resolve(store) or "") == (module.path, [name]):
+                    found.append(Place(other, store))
+        return found
 
-    def imported(self, module: Module, qualified: str) -> list[Place]:
-        followed = set()
-        while (module, qualified) not in followed:
-            followed.add((module, qualified))
-            found = self.project.graph.locate(module.path, qualified)
-            if found is None or len(found[1]) > 1:
-                return []
-            module = self.project.module(found[0])
-            if not found[1]:
-                return [Place(module, module.tree.root)]
-            bindings = self.global_named(module, found[1][0])
-            if len(bindings) != 1 or not isinstance(bindings[0].node, ast.alias):
-                return bindings
-            module, qualified = (
-                bindings[0].module,
-                bindings[0].module.import_target(bindings[0].node),
-            )
-        return []
-
-    def global_named(self, module: Module, name: str) -> list[Place]:
-        modules = [module]
-        for current in modules:
-            if bindings := current.scopes.bindings(name, current.tree.root):
-                return [Place(current, binding) for binding in bindings]
-            for target in sorted(self.project.outlines[current.path].imports):
-                found = self.project.graph.locate(current.path, target) if "*" in target else None
-                if found and (offering := self.project.module(found[0])) not in modules:
-                    modules.append(offering)
-        return []
+    @kept
+    def _patching(self, path: str) -> dict[str, list[str]]:
+        """For each variable of the file, the other files that assign it."""
+        graph, found = self.project.graph, defaultdict(list)
+        for importer in sorted(graph.importers[path]):
+            for qualified in self.project.outlines[importer].patches:
+                match graph.locate(importer, qualified):
+                    case file, [name] if file == path:
+                        found[name].append(importer)
+        return found
 
 
-def _spelled(name: str, modules: Iterable[Module]) -> list[Place]:
-    return [Place(module, node) for module in modules for node in _by_name(module).get(name, ())]
+def _stars_after(module: Module, bindings: list[ast.AST]) -> list[Any]:
+    """The star imports that can run after one of these bindings, or in place of them."""
+    stars = _by_name(module)["*"] if star_imports(module) else []
+    return [star for star in stars if not bindings or position(star) > position(bindings[0])]
 
 
+def _is_setting(binding: ast.AST) -> bool:
+    """Code that cannot be seen is taken to replace variables, and no functions or imports."""
+    return isinstance(binding, ast.Name)
+
+
+def _is_store(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+
+
+def _is_written(place: Place) -> bool:
+    return _is_store(place.node) or is_changed_in_place(*place)
+
+
+def _writes_globals(call: Place) -> bool:
+    assert isinstance(call.node, ast.Call)
+    if call.called_builtin == "globals":
+        user = call.at(call.parent or call.node)
+        return _is_written(call) or user.called_builtin in _SCOPE_WRITERS
+    return bool(call.called_builtin) and len(call.node.args) == 1 and type(call.body) is ast.Module
+
+
+def _text(node: ast.expr) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+@per_module
 def _by_name(module: Module) -> dict[str, list[ast.AST]]:
-    if "by name" not in module.analyses:
-        index: dict[str, list[ast.AST]] = defaultdict(list)
-        tree = module.tree
-        for name in tree.nodes(ast.Name):
-            index[name.id].append(name)
-        for attribute in tree.nodes(ast.Attribute):
-            index[attribute.attr].append(attribute)
-        named: list[ast.FunctionDef | ast.ClassDef | ast.alias] = [
-            *tree.nodes(ast.FunctionDef),
-            *tree.nodes(ast.ClassDef),
-            *tree.nodes(ast.alias),
-        ]
-        for node in named:
-            index[node.name].append(node)
-        module.analyses["by name"] = index
-    found: dict[str, list[ast.AST]] = module.analyses["by name"]
-    return found
+    index: dict[str, list[ast.AST]] = defaultdict(list)
+    for kind, field in _NAME_FIELDS.items():
+        for node in module.tree.nodes(kind):
+            index[getattr(node, field)].append(node)
+    return index

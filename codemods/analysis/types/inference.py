@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.constants import Constants
+from tfmigrate.codemods.analysis.origins.calls import is_wrapped
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.analysis.targets import fetched_into, is_count, iterated_into
@@ -25,7 +26,6 @@ from tfmigrate.codemods.analysis.types.domain import (
     operation,
 )
 from tfmigrate.codemods.analysis.values import Values
-from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
 _LITERALS: dict[type, Type] = {
@@ -37,9 +37,8 @@ _LITERALS: dict[type, Type] = {
     **dict.fromkeys((int, bool), INTEGER),
     ast.Tuple: Type(Kind.TUPLE),
     float: FLOAT,
-    type(None): Type(Kind.NONE),
+    **dict.fromkeys((type(None), ast.Return), Type(Kind.NONE)),
 }
-_PLAIN_DECORATORS = {"staticmethod", "classmethod", "add_arg_scope"}
 
 
 @dataclass(eq=False)
@@ -58,7 +57,7 @@ class TypeFinder:
     def __init__(self, values: Values, constants: Constants, premises: Premises) -> None:
         self._values, self._constants, self._premises = values, constants, premises
         self._ask = Solver().question(self._infer, frozenset[Type](), frozenset.union)
-        self._is_changed = values.gathering(lambda origin: [bool(values.mutations(origin))])
+        self._is_changed = values.gathering(lambda origin: [values.may_change(origin)])
 
     def of(self, place: Place) -> Types:
         return Types(self._ask(place) or [UNKNOWN])
@@ -86,17 +85,14 @@ class TypeFinder:
             if not any(whole.kind in (*SEQUENCES, Kind.DICT) for whole in wholes):
                 return frozenset(self._subscript(place, node))
         found: set[Type] = set()
-        steps = self._values.step(place)
-        for earlier in steps:
+        for earlier in self._values.step(place):
             found.update(self._made_at(place) if earlier == place else self._ask(earlier))
-        if isinstance(node, ast.Call) and steps != [place]:
-            found.update(UNKNOWN for f in self._values.callees(place) if _is_wrapped(f.node))
         return frozenset(found)
 
     def _made_at(self, origin: Place) -> Iterable[Type]:
         node = origin.node
         literal = type(node.value) if isinstance(node, ast.Constant) else type(node)
-        if literal in _LITERALS and not _is_wrapped(node):
+        if literal in _LITERALS and not is_wrapped(node):
             return [_LITERALS[literal]]
         if isinstance(getattr(node, "ctx", None), ast.Store):
             return self._target(origin)
@@ -250,12 +246,6 @@ class TypeFinder:
             each if each.kind is Kind.DATASET and method not in library.ENDS_DATASET else UNKNOWN
             for each in self._ask(place.receiver)
         )
-
-
-def _is_wrapped(node: ast.AST) -> bool:
-    """Whether it is a function that a decorator may turn into anything."""
-    decorators = node.decorator_list if isinstance(node, Function) else []
-    return any((dotted(d) or "").rpartition(".")[2] not in _PLAIN_DECORATORS for d in decorators)
 
 
 def _member(whole: Type, name: str) -> Type:
