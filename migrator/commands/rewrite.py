@@ -18,9 +18,10 @@ from tfmigrate.reading.discovery import gather
 from tfmigrate.reading.workspace import locate
 from tfmigrate.reporting import diff
 from tfmigrate.reporting.summary import Summary
-from tfmigrate.reporting.terminal import show, visible
+from tfmigrate.reporting.terminal import say_waiting, show, visible
 from tfmigrate.workers import Workers, default_jobs
 from tfmigrate.writing.atomic import replace_all
+from tfmigrate.writing.lock import locked
 
 
 @click.command("rewrite")
@@ -98,6 +99,8 @@ def command(
     rules = selection(select, ignore)
     if report:
         _require_report_place(real(report))
+    if not (dry_run or out):
+        ctx.with_resource(locked(tree.projects, say_waiting))
     inputs = gather(tree, exclude)
     pipelines = []
     skipped: set[PipelineId] = set()

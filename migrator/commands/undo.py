@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.layout import SHIM
-from tfmigrate.reporting.terminal import counted, show, visible
+from tfmigrate.layout import SHIM, real
+from tfmigrate.reporting.terminal import counted, say_waiting, show, visible
+from tfmigrate.writing.lock import locked
 from tfmigrate.writing.undo import undo
 
 
@@ -20,7 +21,8 @@ def command(ctx: click.Context, paths: tuple[Path, ...]) -> None:
 
     A file that you have edited since is named and not overwritten, and the exit code is then 1.
     """
-    outcome = undo(paths)
+    with locked((real(path if path.is_dir() else path.parent) for path in paths), say_waiting):
+        outcome = undo(paths)
     lines = [
         f"Restored {counted(len(outcome.restored), 'file')} "
         f"and removed {counted(len(outcome.removed), 'added file')}."
@@ -31,14 +33,17 @@ def command(ctx: click.Context, paths: tuple[Path, ...]) -> None:
             if path in outcome.restored
             else "was edited since the rewrite, and stays as it is"
         )
-        lines.append(
-            f"{os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path} {state}."
-        )
+        lines.append(f"{_shown(path)} {state}.")
     if outcome.edited:
         lines.append("To get an original back, move your version away and run undo again.")
     if outcome.still_rewritten:
         lines.append(f"Still rewritten elsewhere: {counted(outcome.still_rewritten, 'file')}.")
-    if outcome.shim_stays:
-        lines.append(f"{SHIM} stays, because a file that was not restored imports it.")
+    if users := outcome.shim_users:
+        others = f" and {counted(len(users) - 1, 'other file')}" if len(users) > 1 else ""
+        lines.append(f"{SHIM} stays, because it is still imported by {_shown(users[0])}{others}.")
     show("\n".join(map(visible, lines)), err=True)
     ctx.exit(1 if outcome.edited else 0)
+
+
+def _shown(path: Path) -> str:
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)

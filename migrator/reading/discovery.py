@@ -13,6 +13,7 @@ from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
 from tfmigrate.reading.source_file import SourceFile, read
+from tfmigrate.reading.unversioned import Unversioned, holds_old_code
 from tfmigrate.reading.workspace import Workspace
 
 FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is the matter.
@@ -44,6 +45,7 @@ class _Search:
         self._patterns = [pattern.removeprefix("./").rstrip("/") for pattern in excludes]
         self._excluded_paths = {real(Path(pattern)) for pattern in excludes}
         self._inputs = Inputs()
+        self._left: dict[Path, str] = {}  # What git would not show, with the reason.
 
     def run(self) -> Inputs:
         tree, inputs = self._tree, self._inputs
@@ -54,12 +56,14 @@ class _Search:
                 inputs.files[tree.name(path)] = read(path)
             except FileProblem as problem:
                 inputs.findings.append(file_error(tree.name(path), problem))
+        for path in self._left.keys() - set(tree.targets):
+            self._note_left(path, found)
         for link in links:
             self._note_link(link)
         modules = {path for path in found if path.suffix != ".txt" and os.path.isfile(path)}
         context = links & modules
         for project in tree.projects:
-            if self._patterns or project not in tree.targets:
+            if self._patterns or self._left or project not in tree.targets:
                 context |= context_of([p for p in modules if p.is_relative_to(project)], project)
         for path in context:
             with suppress(FileProblem):
@@ -78,7 +82,19 @@ class _Search:
                 if self._tree.project_of(real(target)):
                     yield real(target)
             return
-        for entry in walk(target, self._enters, self._note_unreadable):
+        unversioned = Unversioned(target)
+
+        def is_taken(path: Path) -> bool:
+            if self._is_excluded(path):
+                return False
+            if reason := unversioned.reason(path):
+                self._left[path] = reason
+            return not reason
+
+        def enters(folder: Path) -> bool:
+            return holds_user_code(folder) and is_taken(folder)
+
+        for entry in walk(target, enters, self._note_unreadable):
             if accepts(entry.name):
                 # Hidden files include the binary "._x.py" that macOS leaves in archives.
                 wanted = entry.name != FORWARDER and not entry.name.startswith(".")
@@ -87,11 +103,8 @@ class _Search:
             else:
                 wanted = entry.is_symlink() and os.path.isdir(entry)
                 wanted = wanted and holds_user_code(Path(entry))
-            if wanted and not self._is_excluded(Path(entry)):
+            if wanted and is_taken(Path(entry)):
                 yield Path(entry)
-
-    def _enters(self, folder: Path) -> bool:
-        return holds_user_code(folder) and not self._is_excluded(folder)
 
     def _is_excluded(self, path: Path) -> bool:
         """A pattern matches a run of whole names anywhere in the path, or is itself the path."""
@@ -105,6 +118,15 @@ class _Search:
     def _note_unreadable(self, error: OSError) -> None:
         problem = FileProblem(f"cannot be read: {error.strerror}", "Allow it, or pass --exclude.")
         self._inputs.findings.append(file_error(self._tree.name(Path(error.filename)), problem))
+
+    def _note_left(self, path: Path, found: set[Path]) -> None:
+        inside = map(Path, walk(path, holds_user_code)) if path.is_dir() else [path]
+        modules = (p for p in inside if p.suffix == ".py" and p not in found)
+        if holds_old_code(module for module in modules if not self._is_excluded(module)):
+            message = f"holds TensorFlow 1 code, but {self._left[path]}, and was not rewritten"
+            fix = "Name it as a PATH too, or pass --exclude for it."
+            finding = Finding(self._tree.name(path), 1, FILE_RULE, Status.LEFT, message, fix)
+            self._inputs.findings.append(finding)
 
     def _note_link(self, link: Path) -> None:
         tree, target = self._tree, real(link)

@@ -39,7 +39,7 @@ def locate(paths: Sequence[Path]) -> Workspace:
     root = common_folder(list(found))
     if _looks_like_project(root):
         found = {root}
-    return Workspace(_outermost(set(targets)), _outermost(found), root)
+    return Workspace(tuple(sorted(set(targets))), _outermost(found), root)
 
 
 def _outermost(paths: set[Path]) -> tuple[Path, ...]:

@@ -3,6 +3,7 @@
 import os
 import sys
 import textwrap
+from pathlib import Path
 from unicodedata import category
 
 import click
@@ -57,3 +58,7 @@ def wrapped(text: str, first: str, later: str) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def say_waiting(folder: Path) -> None:
+    show(visible(f"Waiting for another run of tfmigrate in {folder}"), err=True)

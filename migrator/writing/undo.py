@@ -2,14 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from glob import escape
 from pathlib import Path
 
 from tfmigrate.errors import CommandError
-from tfmigrate.layout import SHIM, STORE, holds_user_code, real, walk
+from tfmigrate.layout import FORWARDER, SHIM, STORE, holds_user_code, real, walk
 from tfmigrate.writing import journal
 from tfmigrate.writing.atomic import current_bytes, link_again, replace_all, temporary_for
 from tfmigrate.writing.in_place import remove_empty_shim_folders
@@ -22,7 +22,7 @@ class Undone:
     removed: list[Path] = field(default_factory=list)
     edited: list[Path] = field(default_factory=list)  # Not back at their first state.
     still_rewritten: int = 0  # Files outside the given paths.
-    shim_stays: bool = False
+    shim_users: list[Path] = field(default_factory=list)  # For whose sake the shim stays.
 
 
 def undo(paths: Sequence[Path]) -> Undone:
@@ -44,10 +44,13 @@ def undo(paths: Sequence[Path]) -> Undone:
     shim = {path for path in related if history[path][0].is_shim}
     # The user's files go back first, so that none imports a shim that is gone.
     _revert({path: history[path] for path in sorted(chosen - shim)}, outcome)
-    others = (related - chosen - shim) | set(outcome.edited)
     outcome.still_rewritten = len(related - chosen - shim)
-    outcome.shim_stays = bool(shim) and any(map(_uses_shim, others))
-    if not outcome.shim_stays:
+    if shim:
+        # Copies and new scripts are in no record.
+        unrecorded = {file for store in touched for file in _code_in(store.parent)} - history.keys()
+        others = (related - chosen - shim) | set(outcome.edited) | unrecorded
+        outcome.shim_users = sorted(filter(_uses_shim, others))
+    if not outcome.shim_users:
         _revert({path: history[path] for path in sorted(shim)}, outcome)
         remove_empty_shim_folders(path for path in shim if real(path) == path)
 
@@ -65,6 +68,15 @@ def runs_around(targets: set[Path]) -> list[Path]:
         entries = walk(target, holds_user_code)
         projects |= {Path(entry).parent for entry in entries if entry.name == STORE}
     return sorted((r for p in projects for r in journal.runs_in(p)), key=journal.run_number)
+
+
+def _code_in(project: Path) -> Iterator[Path]:
+    files = (entry for entry in walk(project, holds_user_code) if entry.name != FORWARDER)
+    return (
+        Path(f)
+        for f in files
+        if f.name.endswith((".py", ".ipynb")) and f.is_file(follow_symlinks=False)
+    )
 
 
 def _uses_shim(path: Path) -> bool:

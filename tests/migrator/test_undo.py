@@ -8,21 +8,23 @@ import zipfile
 
 import pytest
 
-from tests.migrator.trees import NEW, OLD, USES_SHIM, git, python, snapshot, tfmigrate, write
+from tests.migrator.trees import NEW, OLD, git, python, snapshot, tfmigrate, write
 from tfmigrate import plan
 from tfmigrate.writing import atomic
 
+NEEDS_SHIM = "from scipy.misc import imread\n"
+USES_SHIM = "from tfmigrate_compat.scipy_misc import imread\n"
 FILES = {
-    "a.py": USES_SHIM + OLD,
+    "a.py": NEEDS_SHIM + OLD,
     "b.py": OLD.replace("\n", "\r\n"),
-    "sub/c.py": USES_SHIM + OLD,
+    "sub/c.py": NEEDS_SHIM + OLD,
     "sub/deep/d.py": OLD,
     "data.csv": "1,2\n",
 }
 
 
 @pytest.fixture
-def first(tree, small_shim):
+def first(tree):
     write(tree, FILES)
     (tree / "b.py").chmod(0o500)
     return snapshot(tree)
@@ -32,7 +34,7 @@ def test_undo_leaves_no_trace(tree, first):
     git(tree, "init")
     tfmigrate("rewrite", ".")
     assert ".tfmigrate" not in git(tree, "status", "--porcelain", "-uall")
-    python(tree / "sub", "-c", USES_SHIM)  # Leaves bytecode.
+    python(tree / "sub", "-c", "import tfmigrate_compat")  # Leaves bytecode.
     moved = tree.rename(tree.with_name("moved"))
     assert tfmigrate("undo", moved).exit_code == 0
     assert snapshot(moved) == first
@@ -65,7 +67,7 @@ def test_undoing_a_part_keeps_the_rest_running(tree, first):
     assert tfmigrate("undo", "sub").exit_code == 0
     assert (tree / "sub/deep/d.py").read_text() == OLD
     assert (tree / "a.py").read_text() == USES_SHIM + NEW
-    assert (tree / "tfmigrate_compat/answer.py").exists()
+    assert (tree / "tfmigrate_compat/scipy_misc.py").exists()
 
 
 def test_an_edited_file_is_named_and_can_be_restored_later(tree, first):
@@ -75,7 +77,7 @@ def test_an_edited_file_is_named_and_can_be_restored_later(tree, first):
     assert (result.exit_code, (tree / "a.py").read_text()) == (1, edited)
     assert "a.py was edited" in result.stderr
     assert (tree / "sub/deep/d.py").read_text() == OLD
-    assert (tree / "tfmigrate_compat/answer.py").exists()
+    assert (tree / "tfmigrate_compat/scipy_misc.py").exists()
     (tree / "a.py").unlink()
     assert tfmigrate("undo", ".").exit_code == 0
     assert snapshot(tree) == first
@@ -138,7 +140,7 @@ def test_a_kill_at_any_point_leaves_files_old_or_new_and_undo_works(tree, first,
 
 def test_a_full_disk_changes_nothing(tree, first, monkeypatch):
     stage = atomic._stage
-    for room in range(12):
+    for room in itertools.count():
         calls = itertools.count()
 
         def filling(path, data, room=room, calls=calls):
@@ -149,8 +151,11 @@ def test_a_full_disk_changes_nothing(tree, first, monkeypatch):
 
         monkeypatch.setattr(atomic, "_stage", filling)
         result = tfmigrate("rewrite", ".")
+        if next(calls) <= room:  # Every file had room.
+            break
         assert (result.exit_code, snapshot(tree)) == (2, first)
         assert "No space left" in result.stderr
+    assert (result.exit_code, room > 8) == (0, True)
 
 
 def test_a_file_edited_during_the_run_is_not_overwritten(tree, monkeypatch):
