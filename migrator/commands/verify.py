@@ -3,8 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -71,6 +74,7 @@ def command(
     words = _program(path, program)
     python = _interpreter(python, "--python")
     tf1_python = tf1_python and _interpreter(tf1_python, "--tf1-python")
+    ctx.with_resource(_cleaning_up_when_ended())
     with tempfile.TemporaryDirectory(prefix="tfmigrate-") as name, StatusLine() as status:
         folder = real(Path(name))
         source = restore(path, folder / "original", bool(tf1_python))
@@ -127,3 +131,16 @@ def _require_measure(original: Capture, tf1_python: str | None) -> None:
         reasons = "; ".join(f"{pipeline.name}: {why}" for pipeline, why in obstacles)
         reasons = reasons or "it read from no queue or dataset before it trained or ended"
         raise CommandError(f"nothing was captured from the original program: {reasons}")
+
+
+@contextmanager
+def _cleaning_up_when_ended() -> Iterator[None]:
+    """Makes SIGTERM and SIGHUP unwind, as the program runs apart and gets neither."""
+    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
