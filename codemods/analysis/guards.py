@@ -17,8 +17,10 @@ from tfmigrate.codemods.syntax.tree import children, dotted
 
 TF_VERSION_NAMES = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 # A file without these words holds no test that is known here.
-_MAY_TEST = ("version", "VERSION", "PY2", "PY3", "hasattr", "bytes")
+_MAY_TEST = ("version", "VERSION", "PY", "py2", "py3", "python2", "python3", "hasattr", "bytes")
 _MISSING_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
+_PYTHON_FLAG = re.compile(r"(?i).*\b_?(?:is_?)?py(?:thon)?_?([23])")
+_EXITS = ("exit", "quit", "sys.exit", "os._exit")
 _VERSION_PARSERS = re.compile(
     r".*\.(LooseVersion|StrictVersion|Version|parse_version|version\.parse)"
 )
@@ -35,31 +37,53 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
 _BUILTINS: dict[str, Callable[..., Any]] = {"int": int, "float": float, "tuple": tuple}
 
 
-class _Setting(NamedTuple):
+class Setting(NamedTuple):
     """Versions under which a test may be evaluated."""
 
     python: tuple[int, int, int]
     tensorflow: str | None
 
 
-_PYTHON2, _PYTHON3 = _Setting((2, 7, 18), None), _Setting((3, 11, 0), None)
+PYTHON2, PYTHON3 = Setting((2, 7, 18), None), Setting((3, 11, 0), None)
 # A migrated program sees today's version, or 1.15.5 where its test for TensorFlow 1 is pinned.
-_TODAY = [_PYTHON3._replace(tensorflow=version) for version in ("1.15.5", "2.16.0")]
+TF1, TF2 = (PYTHON3._replace(tensorflow=version) for version in ("1.15.5", "2.16.0"))
 
 
 def is_guarded(module: Module, node: ast.AST) -> bool:
     """Whether a name that is now missing does no harm here: it is skipped, or has a fallback."""
     return node in _under_guards(module) and (
-        _is_attempted(module, node) or all(_is_skipped(module, node, now) for now in _TODAY)
+        _is_attempted(module, node) or all(_is_skipped(module, node, now) for now in (TF1, TF2))
     )
 
 
-def is_for_one_python(module: Module, node: ast.AST) -> bool:
-    """Whether the code around the node chooses between Python 2 and 3, so that both can run it."""
+def is_for_one_python(module: Module, node: ast.AST, error: str | None = None) -> bool:
+    """Whether the code around the node chooses between Python 2 and 3, so that both can run it.
+
+    Given the `error` that the node raises on Python 3, a `try` only counts if it catches that.
+    """
     return node in _under_guards(module) and (
-        _is_attempted(module, node, or_fallback=True)
-        or any(_is_skipped(module, node, python) for python in (_PYTHON2, _PYTHON3))
+        _is_attempted(module, node, or_fallback=True, error=error)
+        or any(_is_skipped(module, node, python) for python in (PYTHON2, PYTHON3))
     )
+
+
+def outcome(module: Module, test: ast.expr, setting: Setting) -> bool | None:
+    """The result of a test, if the versions settle it."""
+    return _Evaluation(module, test, setting).truth(test)
+
+
+def refuses(module: Module, statement: ast.stmt, setting: Setting) -> bool:
+    """Whether the statement tests the versions, and stops the program on these."""
+    if not isinstance(statement, ast.If | ast.Assert):
+        return False
+    holds = outcome(module, statement.test, setting)
+    if holds is None or isinstance(statement, ast.Assert):
+        return holds is False
+    match (statement.body if holds else statement.orelse)[-1:]:
+        case [ast.Expr(ast.Call(function))]:
+            return (module.resolve(function) or dotted(function)) in _EXITS
+        case last:
+            return any(isinstance(each, ast.Raise) for each in last)
 
 
 @per_module
@@ -69,6 +93,7 @@ def _under_guards(module: Module) -> set[ast.AST]:
     pending: list[ast.AST] = [t for t in tree.nodes(ast.Try) if _tests_names(module, t)]
     if any(word in module.text for word in _MAY_TEST):
         pending += [*tree.nodes(ast.If), *tree.nodes(ast.IfExp), *tree.nodes(ast.BoolOp)]
+        pending += {tree.parents[test] for test in tree.nodes(ast.If) if _returns_early(test)}
     for node in pending:
         if node not in found:
             found.add(node)
@@ -76,7 +101,7 @@ def _under_guards(module: Module) -> set[ast.AST]:
     return found
 
 
-def _is_skipped(module: Module, node: ast.AST, setting: _Setting) -> bool:
+def _is_skipped(module: Module, node: ast.AST, setting: Setting) -> bool:
     truth = _Evaluation(module, node, setting).truth
     return any(truth(test) is (not needed) for test, needed in _conditions(module, node))
 
@@ -91,7 +116,17 @@ def _conditions(module: Module, node: ast.AST) -> Iterator[tuple[ast.expr, bool]
         elif isinstance(outer, ast.BoolOp):
             for earlier in outer.values[: outer.values.index(node)]:  # type: ignore[arg-type]
                 yield earlier, isinstance(outer.op, ast.And)
+        elif isinstance(outer, Function) and node in outer.body:
+            for before in outer.body[: outer.body.index(node)]:
+                if isinstance(before, ast.If) and _returns_early(before):
+                    yield before.test, False
         node = outer
+
+
+def _returns_early(test: ast.If) -> bool:
+    """Whether the rest of the function is its `else`. A bare `return` may be a refusal."""
+    last = test.body[-1]
+    return isinstance(last, ast.Return) and not isinstance(last.value, ast.Constant | None)
 
 
 class _UnknownError(Exception):
@@ -101,7 +136,7 @@ class _UnknownError(Exception):
 class _Evaluation:
     """Evaluates a test of versions, or of whether the subject's name exists."""
 
-    def __init__(self, module: Module, subject: ast.AST, setting: _Setting) -> None:
+    def __init__(self, module: Module, subject: ast.AST, setting: Setting) -> None:
         self._module, self._subject, self._setting = module, subject, setting
         self._known: dict[ast.AST, Any] = {}  # The values of variables, by origin.
         self._saw_version = False
@@ -142,11 +177,17 @@ class _Evaluation:
                 return all(_COMPARISONS[type(op)](*sides[i : i + 2]) for i, op in enumerate(ops))
             case ast.Call():
                 return self._result(node)
+            case ast.Name(ctx=ast.Store()):  # As `major` in `major, minor = ...`.
+                targets = self._module.tree.parents[node]
+                unpacked = self._module.assigned_value(targets)
+                if unpacked and isinstance(targets, ast.Tuple):
+                    return self._value(unpacked)[targets.elts.index(node)]
             case ast.Name() | ast.Attribute():
                 return self._named(node)
         raise _UnknownError
 
-    def _named(self, node: ast.Name | ast.Attribute) -> Any:
+    def _named(self, node: ast.expr) -> Any:
+        """The value of a variable, or the result of one of the file's functions."""
         spelled = dotted(node) or ""
         is_unbound = not self._module.scopes.is_bound(spelled.partition(".")[0])
         # A star import may have brought `sys` or `PY2`.
@@ -164,12 +205,13 @@ class _Evaluation:
     def _version(self, api: str) -> Any:
         python, tensorflow = self._setting
         self._saw_version = True
-        if api.rpartition(".")[2] in ("PY2", "PY3"):  # As in six, future, or the tree's own module.
-            return python[0] == int(api[-1])
+        if flag := _PYTHON_FLAG.fullmatch(api):  # As in six, future, or the tree's own module.
+            return python[0] == int(flag[1])
         if api in TF_VERSION_NAMES and tensorflow:
             return tensorflow
         return {
             **dict.fromkeys(("sys.version", "platform.python_version"), ".".join(map(str, python))),
+            "platform.python_version_tuple": tuple(map(str, python)),
             "sys.version_info": python,
             "sys.version_info.major": python[0],
             "sys.version_info.minor": python[1],
@@ -188,9 +230,11 @@ class _Evaluation:
             return _BUILTINS[builtin](*map(self._value, call.args))
         if _VERSION_PARSERS.fullmatch(api):
             return tuple(map(int, re.findall(r"\d+", self._value(call.args[0]))))
-        if api == "platform.python_version":
+        if api.startswith("platform.python_version"):
             return self._version(api)
-        raise _UnknownError
+        if call.args or call.keywords:
+            raise _UnknownError
+        return self._named(call)
 
     def _exists(self, holder: ast.expr, name: str) -> bool:
         """The subject is taken to be missing on Python 3, which is why it is asked about."""
@@ -211,20 +255,22 @@ class _Evaluation:
         raise _UnknownError
 
 
-def _is_attempted(module: Module, node: ast.AST, or_fallback: bool = False) -> bool:
+def _is_attempted(
+    module: Module, node: ast.AST, or_fallback: bool = False, error: str | None = None
+) -> bool:
     """Whether it stands in a `try` that tests for names; with `or_fallback`, in any part of it."""
     for outer in module.tree.ancestors(node):
         if isinstance(outer, Function | ast.Lambda) and not or_fallback:
             break
         if isinstance(outer, ast.Try) and node not in outer.finalbody:
             is_tried = isinstance(node, ast.stmt) and module.tree.block(node) is outer.body
-            if (is_tried or or_fallback) and _tests_names(module, outer):
+            if (is_tried or or_fallback) and _tests_names(module, outer, error):
                 return True
         node = outer
     return False
 
 
-def _tests_names(module: Module, attempt: ast.Try) -> bool:
+def _tests_names(module: Module, attempt: ast.Try, error: str | None = None) -> bool:
     """Whether a `try` does little but look names up, and goes on if one is missing."""
     work = 0
     for statement in attempt.body:
@@ -239,9 +285,11 @@ def _tests_names(module: Module, attempt: ast.Try) -> bool:
     # A handler for everything may be meant for the errors of that work.
     catches_all = not work or isinstance(attempt.body[0], ast.Import | ast.ImportFrom)
     for handler in attempt.handlers:
-        errors = getattr(handler.type, "elts", [handler.type])
-        caught = {dotted(error) if error else "Exception" for error in errors}
-        is_meant = caught & _MISSING_ERRORS or (catches_all and "Exception" in caught)
+        classes = getattr(handler.type, "elts", [handler.type])
+        caught = {dotted(each) if each else "Exception" for each in classes}
+        is_meant = caught & ({error} if error else _MISSING_ERRORS) or (
+            catches_all and "Exception" in caught
+        )
         if is_meant and _is_fallback(module, handler):
             return True
     return False

@@ -1,6 +1,7 @@
 """Tells a method that a library has dropped from others of the same name."""
 
 import ast
+import sys
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
@@ -82,7 +83,8 @@ def _calls(
 ) -> Iterator[tuple[ast.Attribute, ast.Call]]:
     for node in module.tree.nodes(ast.Attribute):
         call = module.tree.call_of(node) if node.attr == name else None
-        if call and bool(call.args or call.keywords) == method.takes_arguments:
+        given = [*call.args, *(k for k in call.keywords if k.arg != "order")] if call else []
+        if call and bool(given) == method.takes_arguments:
             yield node, call
 
 
@@ -99,8 +101,10 @@ def _owner(facts: Facts, attribute: Place, name: str, method: DroppedMethod) -> 
             is_other = bool(values.members(classes, name))
         elif api and not values.symbols.is_in_tree(origin.module, api):
             is_other = bool(method.rival) and api.startswith(method.rival)
-            may_be_class = any(part[:1].isupper() for part in names)
-            if may_be_class and not is_other and library not in method.libraries:
+            # Python's own functions, such as `deepcopy`, can give an object of the tree.
+            may_be_own = library in sys.stdlib_module_names and values.symbols.sees_all_files
+            may_be_other = may_be_own or any(part[:1].isupper() for part in names)
+            if may_be_other and not is_other and library not in method.libraries:
                 return Owner.UNKNOWN
         elif facts.types.of(origin).kinds == {Kind.ARRAY} or origin.called_method == "run":
             is_other = False

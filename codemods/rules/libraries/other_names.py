@@ -85,6 +85,7 @@ _FIXES = {
 SUCCESSORS = Successors(_MOVES, _FIXES)
 _METHODS = {
     "as_matrix": DroppedMethod("to_numpy", ("pandas",), rival="scipy.spatial.transform"),
+    "iteritems": DroppedMethod("items", ("pandas",)),
     "getsize": DroppedMethod(f"{_SHIM}:getsize", ("PIL",), takes_arguments=True),
     "textsize": DroppedMethod(f"{_SHIM}:textsize", ("PIL",), takes_arguments=True),
 }

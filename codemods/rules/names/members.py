@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis import catalog
 from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
 from tfmigrate.codemods.analysis.dialects import ITERATOR_METHODS, Dialect
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs import programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
@@ -25,27 +27,40 @@ _OUTPUTS = {"output_classes", "output_shapes", "output_types"}
 _LEGACY = {"filter_with_legacy_function": "filter", "map_with_legacy_function": "map"}
 _DATASET_MEMBERS = {*ITERATOR_METHODS, *_OUTPUTS, *_LEGACY, "map"}
 _MODEL_MEMBERS = {"predict_classes", "compile"}
+_KEPT = {"map", "compile"}  # Only their arguments have changed.
 _MODEL_SHIM = "tfmigrate_compat.tf1_models"
 
 
 class _Members(NamedTuple):
     """The members that a rule looks for in one file."""
 
-    wanted: frozenset[str]
-    own: frozenset[str]  # Those that its program also gives to a class or module of its own.
+    # For each read of a member: whether its object is TensorFlow's, or None if it may be.
+    # Empty where all are.
+    wanted: dict[str, list[bool | None]]
     dialect: Dialect
     in_graph_mode: bool
 
-    def attributes(self, module: Module) -> Iterator[ast.Attribute]:
-        """Where the file reads a wanted member, unless its object can be the program's own."""
-        for node in module.tree.nodes(ast.Attribute):
-            is_read = node.attr in self.wanted and type(node.ctx) is ast.Load
-            if is_read and (node.attr not in self.own or _is_from_tensorflow(module, node)):
-                yield node
+    def attributes(self, editor: Editor) -> Iterator[ast.Attribute]:
+        """Where the file reads a wanted member. Reports where it can be the program's own."""
+        for member, verdicts in self.wanted.items():
+            for node, is_wanted in zip(
+                _reads(editor.module, member), verdicts or repeat(True), strict=False
+            ):
+                if is_wanted:
+                    yield node
+                elif is_wanted is None and member not in _KEPT:
+                    message = f"TensorFlow has lost `{member}`, but this may be the program's own."
+                    fix = "If it is TensorFlow's, rename the program's own and rewrite again."
+                    editor.report(node, Status.CHANGED, message, fix)
+
+
+def _reads(module: Module, member: str) -> list[ast.Attribute]:
+    nodes = module.tree.nodes(ast.Attribute)
+    return [node for node in nodes if node.attr == member and type(node.ctx) is ast.Load]
 
 
 def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dict[str, _Members]:
-    programs, outlines = programs_of(project), project.outlines
+    programs, outlines, facts = programs_of(project), project.outlines, Facts(project)
     owners = {
         member: project.graph.programs_with(
             path
@@ -54,13 +69,23 @@ def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dic
         )
         for member in wanted
     }
+
+    def verdicts(path: str, member: str) -> list[bool | None]:
+        if path not in owners[member] and member not in _OUTPUTS:
+            return []
+        module = project.module(path)
+        reads = [Place(module, node) for node in _reads(module, member)]
+        if path in owners[member]:
+            seen = Facts.of(module) if member in _KEPT else facts
+            return [_is_from_tensorflow(seen, read) for read in reads]
+        return [not _is_field(facts, read) for read in reads]
+
     files = programs.files
     if in_keras:
         files = programs.beside(lambda name: catalog.public_name(name).startswith("keras"))
     return {
         path: _Members(
-            found,
-            frozenset(member for member in found if path in owners[member]),
+            {member: verdicts(path, member) for member in sorted(found)},
             programs.dialects[path],
             path in programs.in_graph_mode,
         )
@@ -73,18 +98,35 @@ def _kinds(module: Module, node: ast.expr) -> set[Kind]:
     return Facts.of(module).types_of(node).kinds
 
 
-def _is_from_tensorflow(module: Module, member: ast.Attribute) -> bool:
+def _holder(member: Place) -> Place:
+    return member.at(vars(member.node)["value"])
+
+
+def _is_field(facts: Facts, member: Place) -> bool:
+    """Whether its object is a namedtuple, or holds the program's options."""
+    return facts.values.is_record(_holder(member)) or all(
+        origin.called_method == "parse_args" for origin in facts.values.origins(_holder(member))
+    )
+
+
+def _is_from_tensorflow(facts: Facts, member: Place) -> bool | None:
     """Whether TensorFlow made its object, or is all that the object's class can inherit it from."""
-    facts = Facts.of(module)
-    values, origins = facts.values, facts.values.origins(facts.at(member.value))
-    if values.is_own_object(facts.at(member.value)):
-        classes = [place.node for origin in origins for place in values.classes_of(origin)]
-        bases = (base for node in classes for base in vars(node)["bases"])
-        outer = {module.api(b) for b in bases if not values.is_own_object(facts.at(b))}
+    values, holder = facts.values, _holder(member)
+    origins = values.origins(holder)
+    if values.is_own_object(holder):
+        classes = [place for origin in origins for place in values.classes_of(origin)]
+        bases = (place.at(base) for place in classes for base in vars(place.node)["bases"])
+        outer = {base.module.api(base.node) for base in bases if not values.is_own_object(base)}
         inherits = bool(outer) and all(name.startswith("tf.") for name in outer)
-        return inherits and not values.own_members(facts.at(member))
-    is_dataset = Kind.DATASET in _kinds(module, member.value)
-    return is_dataset or all(origin.called_api.startswith("tf.") for origin in origins)
+        return inherits and not values.own_members(member)
+    if Kind.DATASET in facts.types.of(holder).kinds or all(
+        origin.called_api.startswith("tf.") for origin in origins
+    ):
+        return True
+    if any(isinstance(origin.node, ast.Module) for origin in origins):
+        return False
+    is_method = values.symbols.sees_all_files and member.module.tree.call_of(member.node)
+    return True if is_method and not values.own_members(member) else None
 
 
 def _call_function(editor: Editor, member: ast.Attribute, function: str, is_method: bool) -> None:
@@ -104,7 +146,7 @@ def _call_function(editor: Editor, member: ast.Attribute, function: str, is_meth
 
 def _rewrite_datasets(editor: Editor, members: _Members) -> None:
     module = editor.module
-    found = [n for n in members.attributes(module) if not module.api(n.value).startswith("tf.")]
+    found = [n for n in members.attributes(editor) if not module.api(n.value).startswith("tf.")]
     with_types = {dotted(node.value) for node in found if node.attr == "output_types"}
     for node in found:
         if node.attr == "map":
@@ -148,7 +190,7 @@ def _rewrite_old_map(editor: Editor, method: ast.Attribute) -> None:
 def _rewrite_models(editor: Editor, members: _Members) -> None:
     module = editor.module
     logs_other_key = members.dialect is Dialect.TF1 and not members.in_graph_mode
-    for node in members.attributes(module):
+    for node in members.attributes(editor):
         if node.attr == "predict_classes" and module.resolve(node.value) != _MODEL_SHIM:
             shim = editor.imports.name_for(_MODEL_SHIM, node)
             _call_function(editor, node, f"{shim}.{node.attr}", True)

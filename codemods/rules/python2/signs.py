@@ -130,7 +130,7 @@ def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
 def _failing_use(module: Module, call: ast.Call, called: str) -> str | None:
     """How a message shows the call, if it fails on Python 3."""
     parent = module.tree.parents[call]
-    if is_old_method(call):
+    if is_old_method(module, call):
         return f".{called}()" if _is_on_dict(module, call) else None
     if called in ("keys", "items") and isinstance(call.func, ast.Attribute) and not call.args:
         is_indexed = isinstance(parent, ast.Subscript) and parent.value is call
@@ -150,11 +150,13 @@ def _may_be_whole_quotient(node: ast.expr) -> bool:
     return False
 
 
-def is_old_method(call: ast.Call) -> bool:
-    """`d.iteritems()` or `d.has_key(k)`, but not `six.iteritems(d)`."""
+def is_old_method(module: Module, call: ast.Call) -> bool:
+    """`d.iteritems()` or `d.has_key(k)`, but not `six.iteritems(d)` or `curses.has_key(k)`."""
     if not isinstance(call.func, ast.Attribute) or call.func.attr not in OLD_METHODS:
         return False
-    return len(call.args) == (call.func.attr == "has_key") and not call.keywords
+    bindings = module.scopes.bindings(getattr(call.func.value, "id", ""), call)
+    is_module = any(isinstance(module.tree.parents[each], ast.Import) for each in bindings)
+    return len(call.args) == (call.func.attr == "has_key") and not (call.keywords or is_module)
 
 
 def _is_on_dict(module: Module, call: ast.Call) -> bool:

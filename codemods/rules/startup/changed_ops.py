@@ -5,7 +5,6 @@ import re
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
 from tfmigrate.codemods.analysis.dialects import Dialect
-from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.programs import Paths, programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.module import Module
@@ -18,7 +17,7 @@ _ALWAYS = re.compile(
 _VOLUMES = re.compile(r"(?i)conv\w*3d|pool\w*3d")
 _SMALLEST_EPSILON = 1.001e-5
 # The batch norms that can be fused, by how their names end, with the position of `epsilon`.
-_BATCH_NORMS = {".BatchNormalization": 2, ".batch_norm": 4, ".fused_batch_norm": 5}
+_BATCH_NORMS = {".BatchNormalization": 2, ".BatchNorm": 2, ".batch_norm": 4, ".fused_batch_norm": 5}
 _BATCH_NORMS |= {f".{home}.batch_normalization": 3 for home in ("layers", "normalization")}
 _ENDINGS = tuple(_BATCH_NORMS)
 
@@ -26,8 +25,14 @@ _ENDINGS = tuple(_BATCH_NORMS)
 def plain_batch_norms(module: Module) -> frozenset[str]:
     """The batch norms that the file only ever calls with the default epsilon, or a large one.
 
-    One that is passed on, as to an `arg_scope` or as a `normalizer_fn`, can get any epsilon.
+    One that is passed on, as to an `arg_scope` or as a `normalizer_fn`, can get any epsilon,
+    and another file can assign a variable.
     """
+    if any(
+        node.attr == "epsilon" and type(node.ctx) is ast.Store
+        for node in module.tree.nodes(ast.Attribute)
+    ):
+        return frozenset()
     uses = [use for use in module.references if use.qualified.endswith(_ENDINGS)]
     doubtful = {name for node, name in uses if not _has_large_epsilon(module, node, name)}
     return frozenset(name for _, name in uses) - doubtful
@@ -40,8 +45,7 @@ def _has_large_epsilon(module: Module, callee: ast.expr, name: str) -> bool:
     index = next(index for ending, index in _BATCH_NORMS.items() if name.endswith(ending))
     if (given := argument_at(call, index, "epsilon")) is None:
         return True
-    facts = Facts.of(module)
-    epsilon = facts.constants.of(facts.at(given))
+    epsilon = given.value if isinstance(given, ast.Constant) else None
     return isinstance(epsilon, int | float) and epsilon >= _SMALLEST_EPSILON
 
 

@@ -12,6 +12,7 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import position
 
 from .changed_ops import plain_batch_norms, seeing_changed_ops
@@ -50,9 +51,18 @@ def _using_keras_2(project: Project) -> Paths:
     )
 
 
+def _is_set(module: Module, key: ast.Constant) -> bool:
+    match module.tree.parents[key]:
+        case ast.Subscript(ctx=ast.Store()) | ast.Dict():
+            return True
+        case ast.Call(ast.Attribute(attr="setdefault" | "putenv")):
+            return True
+    return False
+
+
 def _select_keras(editor: Editor, reach: Reach) -> None:
     module = editor.module
-    if any(constant.value == _VARIABLE for constant in module.tree.nodes(ast.Constant)):
+    if any(c.value == _VARIABLE and _is_set(module, c) for c in module.tree.nodes(ast.Constant)):
         return
     variable, value = (editor.string(text, module.tree.root) for text in (_VARIABLE, "1"))
     setting = f"environ[{variable}] = {value}"
@@ -76,7 +86,11 @@ def _import_repairs(shim_module: str, editor: Editor, reach: Reach) -> None:
 
 def _switch(editor: Editor, reach: Reach) -> None:
     module = editor.module
-    switches = [node for node, name in module.references if name.endswith(".disable_v2_behavior")]
+    switches = [
+        node
+        for node, name in module.references
+        if name.endswith(".disable_v2_behavior") and catalog.is_tensorflow(name)
+    ]
     is_in_time = switches and all(
         position(switches[0]) < position(alias)
         for alias in module.tree.nodes(ast.alias)

@@ -74,3 +74,16 @@ def test_an_object_of_another_library_is_reported():
 def test_an_unknown_object_is_reported_only_if_the_tree_has_such_a_method():
     assert rewritten("load().tostring()") == ("load().tostring()", [Status.LEFT])
     assert rewritten("load().tostring()", "") == ("load().tobytes()", [Status.CONVERTED])
+
+
+def test_a_copy_of_an_own_object_keeps_its_method():
+    code = "import copy\ncopy.deepcopy(Settings()).tostring()"
+    assert rewritten(code) == (code, [Status.LEFT])
+
+
+def test_tostring_takes_an_order():
+    assert rewritten("np.eye(2).tostring(order='F')")[0] == "np.eye(2).tobytes(order='F')"
+
+
+def test_iteritems_is_gone_from_dicts_and_pandas_alike():
+    assert rewritten("def f(x): return x.iteritems()")[0] == "def f(x): return x.items()"

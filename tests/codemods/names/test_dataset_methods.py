@@ -1,6 +1,6 @@
 import pytest
 
-from tests.codemods.rewriting import rewrite
+from tests.codemods.rewriting import rewrite, rewrite_tree
 
 IMPORT = "import tensorflow as tf\n"
 DATA = "tf.compat.v1.data"
@@ -69,3 +69,37 @@ def test_rewrites(before, after):
 )
 def test_leaves_alone(code):
     assert migrated(code) == code
+
+
+OWN = """
+    import argparse, collections
+    import tensorflow as tf
+    class Feed:
+        def make_one_shot_iterator(self): ...
+    def load(): return tf.data.Dataset.range(3)
+    Spec = collections.namedtuple("Spec", "output_types")
+    options = argparse.ArgumentParser().parse_args()
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "statuses"),
+    [
+        ("own.load().make_one_shot_iterator()", ["converted"]),
+        ("def f(data): data.make_one_shot_iterator()\nf(own.load())", ["converted"]),
+        ("def f(data): data.make_one_shot_iterator()\nf(own.Feed())", []),
+        ("def f(data): data.make_one_shot_iterator()", ["changed"]),
+        ("def f(spec): spec.output_types\nf(own.Spec(1)), own.options.output_types", []),
+    ],
+)
+def test_own_members_are_told_apart_through_calls_and_files(code, statuses):
+    files = {"main.py": f"import own\n{code}\n", "own.py": OWN}
+    texts, result = rewrite_tree(files, ["dataset-methods"])
+    assert [finding.status.value for finding in result.findings] == statuses
+    assert ("compat.v1.data" in texts["main.py"]) == (statuses == ["converted"])
+
+
+def test_an_own_function_does_not_hide_the_method_of_its_name():
+    start = "def make_one_shot_iterator(data): return "
+    code = f"{start}data.make_one_shot_iterator()"
+    assert migrated(code) == f"{start}{DATA}.make_one_shot_iterator(data)"

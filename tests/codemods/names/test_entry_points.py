@@ -229,7 +229,10 @@ def test_no_added_import_precedes_the_choice_of_keras(start):
         ("tf.layers.batch_normalization(x, **settings)", True),
         ("tf.contrib.slim.conv2d(x, normalizer_fn=tf.contrib.slim.batch_norm)", True),
         ("tf.layers.batch_normalization(x, epsilon=1e-3)", False),
-        ("big = 0.1; tf.layers.batch_normalization(x, epsilon=big)  # epsilon=1e-8", False),
+        ("tf.layers.batch_normalization(x, epsilon=0.1)  # epsilon=1e-8", False),
+        ("tf.layers.batch_normalization(x, epsilon=SET_BY_ANY_FILE)", True),
+        ("tf.layers.BatchNormalization().epsilon = 1e-8", True),
+        ("from tensorflow.python.layers.normalization import BatchNorm as B; B(1, 1, 0.0)", True),
         ("tf.layers.batch_normalization(tf.layers.conv2d_transpose(x, 1, 1))", False),
         ("tf.train.AdamOptimizer(epsilon=1e-8)", False),
     ],
@@ -239,3 +242,15 @@ def test_changed_operations_are_restored_where_they_matter(call, is_restored):
     texts, _ = rewrite_tree(files, [*RULES, "tf1-ops"])
     assert ("import tf1_ops" in texts["train.py"]) == is_restored
     assert "tf1_ops" not in texts["model.py"]
+
+
+def test_names_of_the_first_lines_do_not_stand_in_for_them():
+    code = """
+        import os, own
+        import tensorflow as tf
+        own.disable_v2_behavior(os.environ.get("TF_USE_LEGACY_KERAS"))
+        tf.layers.dense(tf.placeholder(tf.float32), 1)
+    """
+    texts, _ = rewrite_tree({"main.py": code, "own.py": "def disable_v2_behavior(_): ..."})
+    assert 'os.environ["TF_USE_LEGACY_KERAS"] = "1"' in texts["main.py"]
+    assert "tf.compat.v1.disable_v2_behavior()" in texts["main.py"]

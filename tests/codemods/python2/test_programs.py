@@ -18,6 +18,18 @@ SHIM_IMPORT = "from tfmigrate_compat import python2\n"
 
 # Each program, with what Python 2.7 prints for it.
 PROGRAMS = [
+    (
+        "import sys\nif sys.version_info[0] != 2: sys.exit(1)\nassert sys.version < '3'\nprint 1",
+        "1",
+    ),
+    ("try: from absent import steps\nexcept ImportError: steps = xrange\nprint len(steps(2))", "2"),
+    ("try: text = unicode(1 .real)\nexcept AttributeError: text = ''\nprint text", "1"),
+    (
+        "import pickle, tempfile\nfile = tempfile.NamedTemporaryFile()\n"
+        "with open(file.name, 'w') as out: pickle.Pickler(out).dump(3)\n"
+        "print pickle.loads(open(file.name).read()), pickle.Unpickler(open(file.name)).load()",
+        "3 3",
+    ),
     ("print 7 / 2, -7 / 2, 7 / 2., 2 ** -1 / 2", "3 -4 3.5 0.25"),
     ("def f(a, b): return (a + 1) / b\nprint f(6, 2), f(6., 2), f(6, 2) / f(3, 2)", "3 3.5 1"),
     ("def f(a):\n  a[0] /= 2\n  a[1] /= (\n2)\n  return a\nprint f([7, 7.])", "[3, 3.5]"),
@@ -506,3 +518,24 @@ def test_a_string_file_is_reported_since_it_held_bytes_too():
     assert [f.fix for f in result.findings if f.status is Status.CHANGED] == [
         "Use `io.BytesIO` for bytes."
     ]
+
+
+def test_a_function_of_a_module_is_no_method_of_a_dict():
+    code = "import curses\nfound = curses.has_key(1)\n"
+    assert rewrite(code, RULES)[0] == code
+    assert rewrite(f"{code}print found\n", RULES)[0] == f"{code}print(found)\n"
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "major, minor = sys.version_info[:2]\nif major == 2: steps = xrange",
+        "def is_old(): return sys.version_info[0] == 2\nsteps = xrange if is_old() else range",
+        "from compatibility import IS_PYTHON2\nif IS_PYTHON2: steps = xrange",
+        "if platform.python_version_tuple()[0] == '2': steps = xrange",
+        "def main(d):\n  if sys.version_info >= (3,): return d.items()\n  return d.iteritems()",
+    ],
+)
+def test_a_branch_for_python2_does_not_make_a_python2_program(choice):
+    code = f"import platform, sys\n{choice}\nprint(7 / 2)\n"
+    assert rewrite(code, RULES)[0] == code

@@ -55,6 +55,11 @@ class _Calls:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._facts = editor, Facts.of(editor.module)
         self._reopened: set[ast.AST] = set()
+        pickling: dict[str, Callable[[ast.Call], bool]] = {
+            **dict.fromkeys(("load", "loads", "Unpickler"), self._load_pickle),
+            "dump": lambda call: self._reopen(call, 1, "b"),
+            "Pickler": lambda call: self._reopen(call, 0, "b"),
+        }
         # These fail on Python 3.
         self.failing: dict[str, Callable[[ast.Call], bool]] = {
             "apply": self._apply,
@@ -62,8 +67,11 @@ class _Calls:
             ".next": self._next,
             ".decode": self._decode,
             **dict.fromkeys(("sorted", ".sort"), self._sort),
-            **{f"{name}.load": self._load_pickle for name in _PICKLES},
-            **{f"{name}.dump": lambda call: self._reopen(call, 1, "b") for name in _PICKLES},
+            **{
+                f"{home}.{name}": converter
+                for home in _PICKLES
+                for name, converter in pickling.items()
+            },
             **{
                 f"csv.{name}": self._csv
                 for name in ("reader", "writer", "DictReader", "DictWriter")
@@ -137,7 +145,7 @@ class _Calls:
 
     def _load_pickle(self, call: ast.Call) -> bool:
         """Pickles need binary files, and those that Python 2 wrote hold `str` of any bytes."""
-        if len(call.args) == 1 and not call.keywords:
+        if len(call.args) + len(call.keywords) == 1:
             self._add_text(call, "encoding", "latin1")
             message = (
                 "Strings in a pickle that Python 2 wrote are read as Latin-1, which suits arrays "
@@ -160,7 +168,9 @@ class _Calls:
         """Has the file that an argument holds opened as binary, with the kind "b", or as text."""
         editor, file = self._editor, argument_at(call, index, "file", "fp", "f")
         known = len(self._reopened)
-        for opening in self._makers(file) if file else ():
+        makers = list(self._makers(file)) if file else []
+        read = [maker.receiver.node for maker in makers if maker.called_method == "read"]
+        for opening in (*makers, *(maker for whole in read for maker in self._makers(whole))):
             node = opening.node
             if opening.called_builtin not in ("open", "file") or node in self._reopened:
                 continue

@@ -38,8 +38,9 @@ def convert(editor: Editor, verdict: Python2File) -> None:
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
         name = _name_of(place)
-        if is_old_method(call):
-            if not is_for_one_python(module, call) and _is_of_dict(editor, call, verdict):
+        if is_old_method(module, call):
+            is_kept = is_for_one_python(module, call, "AttributeError")
+            if not is_kept and _is_of_dict(editor, call, verdict):
                 _convert_old_method(editor, call)
         elif name in ("range", *_ITERATORS) and call.args and name not in verdict.provided:
             _convert_builtin(editor, call, name)

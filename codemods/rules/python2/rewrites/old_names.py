@@ -86,7 +86,8 @@ def convert(editor: Editor, verdict: Python2File) -> None:
         if name.id not in names or not is_builtin(module, name.id, name):
             continue
         call = module.tree.call_of(name)
-        if is_for_one_python(module, name) or call in removed or (name.id == "file" and not call):
+        is_kept = is_for_one_python(module, name, "NameError")
+        if is_kept or call in removed or (name.id == "file" and not call):
             continue
         is_decoding = name.id == "unicode" and call and len(call.args) + len(call.keywords) > 1
         place = f"{SHIM}:decode" if is_decoding else places[name.id]

@@ -3,6 +3,7 @@
 import ast
 import builtins
 
+from tfmigrate.codemods.analysis.guards import PYTHON2, PYTHON3, refuses
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.shebang import declared_python, python3_shebang
@@ -26,12 +27,26 @@ def convert(editor: Editor, verdict: Python2File) -> None:
     _report_leaked_variables(editor)
     if not verdict.doubt:
         hash_order.report(editor)
+        _admit_python3(editor)
     for path in verdict.unconverted:
         message = f"{path} belongs to this Python 2 program, but is not being rewritten."
         fix = "Rewrite both in one run: a later run cannot tell that it was Python 2."
         editor.report(1, Status.LEFT, message, fix)
     if declared_python(editor.module) == 2:
         _declare_python3(editor)
+
+
+def _admit_python3(editor: Editor) -> None:
+    """Removes the file's demand for Python 2."""
+    module = editor.module
+    for test in module.tree.root.body:
+        if refuses(module, test, PYTHON3) and not refuses(module, test, PYTHON2):
+            if getattr(test, "orelse", None):
+                message = "This test stops the program on Python 3."
+                editor.report(test, Status.LEFT, message, "Remove the test.")
+            else:
+                editor.statements.remove(test)
+                editor.report(test, Status.CONVERTED, "Removed the demand for Python 2.")
 
 
 def _declare_python3(editor: Editor) -> None:
