@@ -17,9 +17,9 @@ from tfmigrate.codemods.syntax.tree import children, dotted
 
 TF_VERSION_NAMES = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
 # A file without these words holds no test that is known here.
-_MAY_TEST = ("version", "VERSION", "PY", "py2", "py3", "python2", "python3", "hasattr", "bytes")
+_MAY_TEST = ("version", "VERSION", "PY", "is_py", "hasattr", "bytes")
 _MISSING_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
-_PYTHON_FLAG = re.compile(r"(?i).*\b_?(?:is_?)?py(?:thon)?_?([23])")
+_PYTHON_FLAG = re.compile(r".*\b_?(?:(?:IS_)?PY(?:THON)?|is_py(?:thon)?)_?([23])")
 _EXITS = ("exit", "quit", "sys.exit", "os._exit")
 _VERSION_PARSERS = re.compile(
     r".*\.(LooseVersion|StrictVersion|Version|parse_version|version\.parse)"
@@ -151,7 +151,7 @@ class _Evaluation:
         self._saw_version, self._known = False, {}
         try:
             value = bool(self._value(test))
-        except (_UnknownError, TypeError, ValueError, LookupError, RecursionError):
+        except (_UnknownError, TypeError, ValueError, LookupError, RecursionError, re.error):
             return None
         return value if self._saw_version else None  # The owner may change any other constant.
 
@@ -228,6 +228,8 @@ class _Evaluation:
             return tuple(result) if method == "split" else result
         if builtin in _BUILTINS:
             return _BUILTINS[builtin](*map(self._value, call.args))
+        if api in ("re.match", "re.search") and len(call.args) == 2:
+            return getattr(re, api.removeprefix("re."))(*map(self._value, call.args))
         if _VERSION_PARSERS.fullmatch(api):
             return tuple(map(int, re.findall(r"\d+", self._value(call.args[0]))))
         if api.startswith("platform.python_version"):

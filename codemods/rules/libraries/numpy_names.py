@@ -90,8 +90,9 @@ def _changed_calls(module: Module) -> Iterator[tuple[_Conversion, ast.Call, ast.
     for node, function in module.references:
         if not function.startswith("numpy.") or not (call := module.tree.call_of(node)):
             continue
-        if function == "numpy.fromstring" and not argument_at(call, 3, "sep"):
-            if data := argument_at(call, 0, "string"):
+        if function == "numpy.fromstring":
+            data, separator = argument_at(call, 0, "string"), argument_at(call, 3, "sep")
+            if data and (not separator or is_constant(separator, "")):
                 yield _read_buffer, call, data
         elif function == "numpy.array" and call.keywords:
             if (copy := argument_at(call, None, "copy")) and is_constant(copy, False):
@@ -111,6 +112,8 @@ def _is_nan(module: Module, node: ast.expr) -> bool:
 
 def _read_buffer(editor: Editor, call: ast.Call, data: ast.expr) -> None:
     editor.replace(call.func, spell(editor, "numpy:frombuffer", call))
+    if separator := argument_at(call, 3, "sep"):
+        editor.arguments(call).remove(separator)
     if isinstance(keyword := editor.module.tree.parents[data], ast.keyword):
         editor.rename(keyword, "buffer")
     editor.rewrite(call, "{}.copy()", call)

@@ -14,9 +14,7 @@ from tfmigrate.codemods.syntax.module import Module
 _MAJOR = re.compile(r"\W*[12](\D.*)?")
 _SORTS_AFTER_1_15 = re.compile(r"1\.[2-9](\..*)?")
 _MATCHES = ("startswith", "match", "search", "fullmatch")
-# What takes a version apart, or converts it.
-_PARSING = ast.Attribute | ast.Subscript | ast.Call | ast.Tuple | ast.List
-_LOOPING = ast.ListComp | ast.GeneratorExp | ast.comprehension
+_BUILDS_TEXT = ast.BinOp | ast.JoinedStr | ast.Dict  # As for a message, or a log.
 _FIX = "Remove the test."
 
 
@@ -24,10 +22,10 @@ def pin_versions(editor: Editor, knows_tf2: bool) -> None:
     """A file that knows TF2 chooses its own branch, unless that stops it."""
     module = editor.module
     for version in _versions(module):
-        tests = list(_tests_of(module, version))
-        statements = set(map(module.tree.statement, tests))
+        reached = _reached(module, version)
+        statements = set(map(module.tree.statement, reached))
         stopping = {tf for tf in (TF1, TF2) for s in statements if refuses(module, s, tf)}
-        changes = not (stopping or knows_tf2) and any(_changes(module, test) for test in tests)
+        changes = not (stopping or knows_tf2) and _may_divert(module, reached)
         if stopping == {TF1, TF2}:
             message = "This test of TensorFlow's version stops the program."
             editor.report(version, Status.LEFT, message, _FIX)
@@ -50,23 +48,34 @@ def _versions(module: Module) -> Iterator[ast.expr]:
                 yield node
 
 
-def _tests_of(module: Module, version: ast.expr) -> Iterator[ast.expr]:
-    """The comparisons that the version or a part of it reaches, also through variables."""
-    pending: list[ast.AST] = [version]
+def _reached(module: Module, version: ast.expr) -> list[ast.AST]:
+    """The expressions that the version goes into, also through variables."""
+    reached: list[ast.AST] = [version]
     variables: set[str] = set()
-    for node in pending:
+    for node in reached:
         outer = module.tree.parents[node]
-        called = getattr(getattr(outer, "func", None), "attr", "")
-        if isinstance(outer, ast.Compare) or (isinstance(outer, ast.Call) and called in _MATCHES):
-            yield outer
-        elif isinstance(outer, _PARSING | _LOOPING):
-            pending.append(outer)
-        elif isinstance(outer, ast.Assign) and node is outer.value:
+        if isinstance(outer, ast.Assign) and node is outer.value:
             stored = (n for target in outer.targets for n in getattr(target, "elts", [target]))
             new = {name.id for name in stored if isinstance(name, ast.Name)} - variables
             variables |= new
             # An alias counts as the version, and is pinned where it is tested.
-            pending += [n for n in module.tree.nodes(ast.Name) if n.id in new and not module.api(n)]
+            reached += [n for n in module.tree.nodes(ast.Name) if n.id in new and not module.api(n)]
+        elif isinstance(outer, ast.expr | ast.comprehension) and not isinstance(
+            outer, _BUILDS_TEXT
+        ):
+            reached.append(outer)
+    return reached
+
+
+def _may_divert(module: Module, reached: list[ast.AST]) -> bool:
+    """A version that is taken apart, and not tested here, is tested by a caller or an importer."""
+    calls = (
+        n for n in reached if isinstance(n, ast.Call) and getattr(n.func, "attr", "") in _MATCHES
+    )
+    tests: list[ast.expr] = [*calls, *(n for n in reached if isinstance(n, ast.Compare))]
+    if not tests:
+        return any(isinstance(node, ast.Subscript) and node.value in reached for node in reached)
+    return any(_changes(module, test) for test in tests)
 
 
 def _changes(module: Module, test: ast.expr) -> bool:

@@ -87,3 +87,7 @@ def test_tostring_takes_an_order():
 
 def test_iteritems_is_gone_from_dicts_and_pandas_alike():
     assert rewritten("def f(x): return x.iteritems()")[0] == "def f(x): return x.items()"
+
+
+def test_an_empty_separator_means_binary_data():
+    assert rewritten("np.fromstring(x, int, sep='')")[0] == "np.frombuffer(x, int).copy()"

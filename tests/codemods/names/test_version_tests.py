@@ -29,6 +29,8 @@ def rewritten(code):
         "ok = tuple(int(part) for part in tf.__version__.split('.')) < (2, 0)",
         "version = tf.__version__\nmajor = int(version[0])\nok = major == 1",
         "major, minor, _ = tf.__version__.split('.')\nok = major == '1'",
+        "def major(): return int(tf.__version__.split('.')[0])\nok = major() == 1",
+        "tf.compat.v1.Graph()\nok = re.match('1', tf.__version__)\nassert ok",
         "tf.compat.v1.Graph()\nif tf.__version__[0] != '1': sys.exit(1)\nok = True",
     ],
 )
@@ -44,6 +46,7 @@ def test_a_test_of_the_version_keeps_its_result(code):
     [
         "print('version', tf.__version__)",
         "if tf.__version__ < '1.4.0': raise ImportError",
+        "log = {'version': tf.__version__}\nok = log['step'] == 1",
         "ok = tf.__version__ >= '1.4'",
         "ok = int(tf.__version__.split('.')[1]) >= 4",
         "if tf.__version__ >= '2': tf.compat.v1.Graph()",
