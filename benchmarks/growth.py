@@ -122,6 +122,9 @@ SHAPES: dict[str, Callable[[int], Program]] = {
     "tries": repeated("try:\n    x = x + {n}\nexcept ValueError:\n    x = x * 2\n"),
     "closures": repeated("def step{n}():\n    return x + {n}\nx = step{n}()\n"),
     "lists": repeated("held = [x]\nheld.append(x + {n})\nx = held[0]\n"),
+    "optional_lists": lambda size: Program(
+        "held = [x]\n" + each(size, "if sys.argv[{n}]:\n    held = [x + {n}]\n") + "x = held[0]\n"
+    ),
     "one_callee": repeated("x = step(x, {n})\n", "def step(x, n):\n    return x + n\n"),
     **{
         shape.__name__: shape

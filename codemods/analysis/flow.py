@@ -2,10 +2,19 @@
 
 import ast
 from collections import defaultdict
+from functools import reduce
+from operator import attrgetter
 
 from tfmigrate.codemods.analysis.control_flow import Body, control_flow_of
 from tfmigrate.codemods.analysis.memo import per_module
-from tfmigrate.codemods.analysis.versions import Definition, Read, definitions_of, merged_in
+from tfmigrate.codemods.analysis.solver import Solver, extended
+from tfmigrate.codemods.analysis.versions import (
+    Definition,
+    Read,
+    Version,
+    definitions_of,
+    merged_in,
+)
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children
@@ -25,6 +34,7 @@ class Flow:
         self._all_reads: dict[tuple[ast.AST, ast.stmt], Read] = {}
         self._free: dict[ast.AST, list[tuple[str, ast.AST]]] = {}
         self._at_exit: dict[str, dict[Definition, None]] = {}
+        self._changes = Solver().question(self._find_changes, list[Read](), extended)
         for merge in control.merges():
             for source in merge.sources:
                 source.merges.append(merge)
@@ -43,6 +53,16 @@ class Flow:
 
     def reaching(self, node: ast.AST) -> list[Definition]:
         return definitions_of(self.reads_of_node.get(node, ()))
+
+    def changes(self, statement: ast.stmt) -> list[ast.AST]:
+        """The mentions that change in place what the statement assigns."""
+        reads = {read for made in self.definitions[statement] for read in self._changes(made)}
+        return [read.node for read in sorted(reads, key=attrgetter("number"))]
+
+    def _find_changes(self, version: Version) -> list[Read]:
+        made = ((read, self.definition_at.get(read.node)) for read in version.readers)
+        found = [read for read, definition in made if definition and definition.mutates]
+        return reduce(extended, map(self._changes, version.merges), found)
 
     def at_exit(self, variable: str) -> dict[Definition, None]:
         """The definitions that can be the variable's last."""

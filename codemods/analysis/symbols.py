@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
-from tfmigrate.codemods.analysis.memo import kept, per_module
+from tfmigrate.codemods.analysis.memo import Asking, kept, per_module
 from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
@@ -22,6 +22,12 @@ _NAME_FIELDS |= dict.fromkeys((ast.FunctionDef, ast.ClassDef, ast.alias), "name"
 _SEARCHES_WORTH_AN_INDEX = 100
 
 
+def _per_program(method: Asking) -> Asking:
+    """Memoises a method that takes a path first."""
+    ask = kept(method)
+    return cast(Asking, lambda self, path, *rest: ask(self, self.first_beside(path), *rest))
+
+
 class Symbols:
     """What one file shows by itself. `path` stands for all the programs with that file."""
 
@@ -33,6 +39,10 @@ class Symbols:
     def related(self, path: str) -> Collection[str]:
         """The files that can share a process with this one."""
         return [path]
+
+    def first_beside(self, path: str) -> str:
+        """One path for all that are in the same programs, so that they share their answers."""
+        return path
 
     @kept
     def uses(self, path: str) -> set[str]:
@@ -47,17 +57,17 @@ class Symbols:
         modules = self._modules(path, name, field)
         return [Place(m, node) for m in modules for node in _by_name(m).get(name, ())]
 
-    @kept
+    @_per_program
     def named(self, path: str, name: str) -> list[Place]:
         """Every name, attribute, import and definition so spelled."""
         return self._spelled(path, name)
 
-    @kept
+    @_per_program
     def functions(self, path: str, name: str) -> list[Place]:
         """The functions and methods of that name."""
         return [p for p in self._spelled(path, name, "definitions") if isinstance(p.node, Function)]
 
-    @kept
+    @_per_program
     def callables(self, path: str, name: str) -> list[Place]:
         """Like `functions`, with the constructors of the classes of that name."""
         return self.functions(path, name) + [
@@ -68,12 +78,12 @@ class Symbols:
             if isinstance(method, Function) and method.name == "__init__"
         ]
 
-    @kept
+    @_per_program
     def stores(self, path: str, name: str) -> list[Place]:
         """The stores of an attribute of that name, on any object."""
         return [place for place in self._spelled(path, name, "members") if _is_store(place.node)]
 
-    @kept
+    @_per_program
     def set_by_name(self, path: str) -> list[tuple[Place, str | None]]:
         """Each object that `setattr` or `__dict__` changes, with the name unless it is computed."""
         found = []
@@ -90,7 +100,7 @@ class Symbols:
         """The calls of `getattr` that name this attribute."""
         return self._getters(path).get(name, [])
 
-    @kept
+    @_per_program
     def _getters(self, path: str) -> dict[str | None, list[Place]]:
         found = defaultdict(list)
         for call in self._builtins(path, "getattr"):
@@ -104,8 +114,13 @@ class Symbols:
 
     def mentions(self, definition: Place, name: str) -> list[Place]:
         """Expressions that may mean a function, class or method, under its name or an alias."""
+        return self.loads(definition.module.path, name)
+
+    @_per_program
+    def loads(self, path: str, name: str) -> list[Place]:
+        """The reads of a name or attribute so spelled, or imported under another name."""
         found: list[Place] = []
-        for place in self.named(definition.module.path, name):
+        for place in self.named(path, name):
             node = place.node
             if isinstance(node, ast.alias) and bound_name(node) != name:
                 found += map(place.at, _by_name(place.module).get(bound_name(node), ()))
@@ -115,8 +130,7 @@ class Symbols:
     @kept
     def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
         """Those of `mentions` that lie in other files."""
-        found = self.mentions(Place(module, module.tree.root), name)
-        return [place for place in found if place.module is not module]
+        return [place for place in self.loads(module.path, name) if place.module is not module]
 
     def locate(self, module: Module, qualified: str) -> tuple[str, list[str]] | None:
         """The file of the tree that a resolved name lies in, and the attributes that follow."""
@@ -192,26 +206,24 @@ class ProjectSymbols(Symbols):
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._searches = 0
+        self._searched = Counter[str]()  # Files, for each field.
+        self._firsts: dict[frozenset[str], str] = {}
 
+    @_per_program
     def related(self, path: str) -> Collection[str]:
-        return self._in_order(self.project.graph.related(path))
+        return dict.fromkeys(sorted(self.project.graph.related(path)))
 
-    @kept
-    def _in_order(self, files: frozenset[str]) -> Collection[str]:
-        return dict.fromkeys(sorted(files))
+    def first_beside(self, path: str) -> str:
+        return self._firsts.setdefault(self.project.graph.related(path), path)
 
+    @_per_program
     def uses(self, path: str) -> set[str]:
-        return self._used_in(self.project.graph.related(path))
-
-    @kept
-    def _used_in(self, files: frozenset[str]) -> set[str]:
-        return set().union(*(self.project.outlines[file].uses for file in files))
+        return set().union(*(self.project.outlines[file].uses for file in self.related(path)))
 
     def _modules(self, path: str, name: str, field: str) -> Iterable[Module]:
         related = self.related(path)
-        self._searches += 1
-        if self._searches > _SEARCHES_WORTH_AN_INDEX and len(related) > _SEARCHES_WORTH_AN_INDEX:
+        self._searched[field] += len(related)
+        if self._searched[field] > _SEARCHES_WORTH_AN_INDEX * len(self.project.sources):
             files = [file for file in self._index(field).get(name, ()) if file in related]
         elif field:
             files = [f for f in related if name in getattr(self.project.outlines[f], field)]

@@ -35,13 +35,18 @@ def _margin(module: Module, line: int) -> str:
 
 def line_mates(module: Module, statement: ast.stmt) -> list[ast.stmt]:
     """The statement and those that semicolons join to it, in order."""
+    known: dict[ast.stmt, list[ast.stmt]] = module.analyses.setdefault(line_mates, {})
+    if statement in known:
+        return known[statement]
     block = module.tree.block(statement)
     first = last = index_in(block, statement)
     while first and _are_joined(module, block[first - 1], block[first]):
         first -= 1
     while last + 1 < len(block) and _are_joined(module, block[last], block[last + 1]):
         last += 1
-    return block[first : last + 1]
+    mates = block[first : last + 1]
+    known |= dict.fromkeys(mates, mates)
+    return mates
 
 
 def index_in(block: list[ast.stmt], statement: ast.stmt) -> int:

@@ -12,7 +12,7 @@ from tfmigrate.codemods.analysis.mutation import changes_items
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.analysis.symbols import Symbols
-from tfmigrate.codemods.analysis.versions import Definition, Merge
+from tfmigrate.codemods.analysis.versions import Merge, Version
 from tfmigrate.codemods.syntax.scopes import Function
 
 # What holds the container, and inside how many others. Members and callees go by their names.
@@ -24,6 +24,7 @@ class Aliases:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
         self._is_changed = Solver().question(self._find_change, False, operator.or_)
+        self._is_changed_unseen = Solver().question(self._find_unseen_change, False, operator.or_)
 
     def change(self, container: Place) -> bool:
         """Whether it changes, other than by a store into the variable that it is assigned to."""
@@ -31,10 +32,16 @@ class Aliases:
         definitions = container.flow.definitions[parent] if isinstance(parent, ast.Assign) else []
         if len(definitions) != 1 or not isinstance(definitions[0].node, ast.Name):
             return self._is_changed((container, 0))
-        reads = [container.at(read.node) for read in definitions[0].reads]
-        unseen = [read for read in reads if not _is_own_store(read, container)]
-        unseen += self._outside(container.at(definitions[0].node))
-        return any(self._is_changed((read, 0)) for read in unseen)
+        outside = self._outside(container.at(definitions[0].node))
+        own = container.at(container.body), definitions[0]
+        return self._is_changed_unseen(own) or any(self._is_changed((p, 0)) for p in outside)
+
+    def _find_unseen_change(self, own: tuple[Place, Version]) -> bool:
+        body, version = own
+        reads = (body.at(read.node) for read in version.readers)
+        return any(
+            not _is_own_store(read, body.node) and self._is_changed((read, 0)) for read in reads
+        ) or any(self._is_changed_unseen((body, merge)) for merge in version.merges)
 
     def _find_change(self, holder: _Holder) -> bool:
         place, depth = holder
@@ -128,16 +135,16 @@ class Aliases:
             yield from map(function.at, parameters)
 
 
-def _readers(place: Place, version: Definition | Merge, depth: int) -> Iterator[_Holder]:
+def _readers(place: Place, version: Version, depth: int) -> Iterator[_Holder]:
     nodes = (*version.merges, *(read.node for read in version.readers))
     return ((place.at(node), depth) for node in nodes)
 
 
-def _is_own_store(read: Place, container: Place) -> bool:
+def _is_own_store(read: Place, body: ast.AST) -> bool:
     parent = read.parent
     is_store = isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store)
     is_item = is_store and not isinstance(getattr(parent, "slice", None), ast.Slice)
-    return is_item and read.body is container.body
+    return is_item and read.body is body
 
 
 def _is_updated(target: Place) -> bool:

@@ -37,6 +37,8 @@ class Calls(Objects):
     def __init__(self, symbols: Symbols, sees_all_stores: bool) -> None:
         super().__init__(symbols, sees_all_stores)
         self._mentions = self._listing(self._find_mentions)
+        none: dict[Place, list[Place]] = {}
+        self._meanings = self._solver.question(self._find_meanings, none, lambda _, new: new)
         self._returned = self._listing(_returned)
 
     def results(self, function: Place) -> list[Place]:
@@ -70,8 +72,16 @@ class Calls(Objects):
                 found = [function.at(node) for node in _made_through_cls(function, owner)]
             else:
                 found = self.symbols.got_by_name(function.module.path, name)
-        mentions = self.symbols.mentions(target, name)
-        return [mention for mention in mentions if target in self._origins(mention)] + found
+        path = self.symbols.first_beside(target.module.path)
+        return self._meanings((path, name)).get(target, []) + found
+
+    def _find_meanings(self, wanted: tuple[str, str]) -> dict[Place, list[Place]]:
+        """The mentions of a name, by what they can mean: many functions can share that name."""
+        meanings: dict[Place, list[Place]] = {}
+        for mention in self.symbols.loads(*wanted):
+            for origin in self._origins(mention):
+                meanings.setdefault(origin, []).append(mention)
+        return meanings
 
     def bound(self, call: Place, function: Place) -> dict[str, ast.expr] | None:
         """A call's arguments by the names of the function's parameters."""

@@ -8,7 +8,6 @@ from tfmigrate.codemods.analysis.origins.calls import Calls
 from tfmigrate.codemods.analysis.origins.trail import Gathering
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.symbols import Symbols
-from tfmigrate.codemods.analysis.versions import reads_of
 
 
 class Containers(Calls):
@@ -87,9 +86,7 @@ class Containers(Calls):
         parent = origin.parent
         if not isinstance(parent, ast.Assign) or parent.value is not origin.node:
             return []
-        flow = origin.flow
-        changes = (flow.definition_at.get(r.node) for r in reads_of(flow.definitions[parent]))
-        return [origin.at(d.node) for d in changes if d and d.node and d.mutates]
+        return list(map(origin.at, origin.flow.changes(parent)))
 
     def item_stores(self, origin: Place) -> list[Place]:
         stores = (change.at(change.parent or change.node) for change in self.mutations(origin))

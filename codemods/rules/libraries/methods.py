@@ -121,23 +121,28 @@ def _owner(facts: Facts, attribute: Place, name: str, method: DroppedMethod) -> 
 
 def _objects(facts: Facts, receiver: Place) -> Iterator[Place]:
     """Its origins but for None; for an item of a list, those of what the source puts there."""
-    pending, seen = [receiver], set[Place]()
+    pending, seen, filled = [receiver], set[Place](), set[ast.AST]()
     for place in pending:
         for origin in facts.values.new_origins(place, seen):
             node = origin.node
             whole = origin.at(node.value) if isinstance(node, ast.Subscript) else None
-            items = _items(facts, whole or iterated_into(origin))
-            pending += items
-            if not items and not isinstance(node, ast.Constant):
+            sequence = whole or iterated_into(origin)
+            made, appended = facts.values.origin(sequence), []
+            items = _items(made.node) if made else []
+            if sequence and made and isinstance(made.node, ast.List | ast.Tuple):
+                appended = appended_to(*sequence)
+            pending += map(made.at, items) if made else ()
+            if appended and appended[0] not in filled:  # Many reads can share them.
+                filled.add(appended[0])
+                pending += map(origin.at, appended)
+            if not (items or appended or isinstance(node, ast.Constant)):
                 yield origin
 
 
-def _items(facts: Facts, sequence: Place | None) -> list[Place]:
-    if sequence is None or (made := facts.values.origin(sequence)) is None:
-        return []
-    match made.node:
+def _items(sequence: ast.AST) -> list[ast.expr]:
+    match sequence:
         case ast.List(items) | ast.Tuple(items):
-            return [*map(made.at, items), *map(sequence.at, appended_to(*sequence))]
+            return items
         case ast.ListComp(item) | ast.GeneratorExp(item):
-            return [made.at(item)]
+            return [item]
     return []

@@ -45,7 +45,8 @@ def _names_of(place: Place, call: ast.Call) -> list[str]:
     if not (method := place.called_method):
         return [place.called_api]
     # Either of two modules, as after `try: pickle = cPickle`.
-    bindings = module.scopes.bindings(getattr(place.receiver.node, "id", ""), call)
+    receiver = getattr(place.receiver.node, "id", "")
+    bindings = module.scopes.bindings(receiver, call) if receiver in module.import_names else []
     return [f".{method}", *(f"{module.imported_by(binding)}.{method}" for binding in bindings)]
 
 
