@@ -48,6 +48,7 @@ class Effect(Enum):
 
 Effects = dict[Effect, Place]  # Each with the first place that shows it.
 
+FETCHES = ("run", "eval")
 _PY_FUNC = r"tf\.(py_func|numpy_function|py_function|contrib\.eager\.py_func)"
 _STATEFUL = re.compile(rf"{_PY_FUNC}|tf\.(debugging\.)?(Assert|assert_\w+|Print|print)")
 _BY_NAME = {
@@ -82,7 +83,15 @@ _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.st
 
 @cache
 def effects_of_name(api: str) -> tuple[Effect, ...]:
-    return tuple(effect for effect, pattern in _BY_NAME.items() if re.fullmatch(pattern, api))
+    names = [api]
+    if api.startswith("tf.python."):  # An inner module's function has its public name.
+        module, name = api.split(".")[-2:]
+        names += [f"tf.{name}", f"tf.train.{name}", f"tf.{module}.{name}"]
+    return tuple(
+        effect
+        for effect, pattern in _BY_NAME.items()
+        if any(re.fullmatch(pattern, name) for name in names)
+    )
 
 
 def is_idle_op(place: Place) -> bool:
@@ -100,7 +109,7 @@ def is_idle_op(place: Place) -> bool:
 
 def is_fetch(place: Place) -> bool:
     """`session.run(...)` or `tensor.eval()`."""
-    return place.called_method in ("run", "eval")
+    return place.called_method in FETCHES
 
 
 class EffectFinder:
@@ -180,9 +189,9 @@ class EffectFinder:
             )
             if any(not self._types.of(value).kinds <= _PYTHON_KINDS for value in values):
                 yield Effect.PRINT_VALUE
-        if is_fetch(place):
+        if self.values.calls_library(place, FETCHES):
             yield Effect.SESSION
-        if self._is_source(place) or place.called_method == "get_next":
+        if self._is_source(place) or self.values.calls_library(place, ["get_next"]):
             yield Effect.SOURCE
         if is_idle_op(place):
             yield Effect.IDLE_OP

@@ -52,6 +52,10 @@ MATCH_ONCE = ("tf.train.match_filenames_once", "tf.io.match_filenames_once")
 SOURCES = {**PRODUCERS, **SLIM_SOURCES}
 SIGNATURES = {**SOURCES, **READERS, **BATCHES}
 
+LINK_PREFIX = (
+    "_tfmigrate_link_"  # Of the calls that stand for tf.data in a half-converted pipeline.
+)
+
 READS = {"read": "queue name", "read_up_to": "queue num_records name"}
 DEQUEUES = {"dequeue": "name", "dequeue_many": "n name", "dequeue_up_to": "n name"}
 ENQUEUES = {"enqueue", "enqueue_many", "put"}

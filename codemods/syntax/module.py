@@ -16,15 +16,18 @@ from tfmigrate.codemods.syntax.tree import Tree, dotted, position
 
 Span = tuple[int, int]
 
-_SLIM = re.compile(r"(?:tensorflow\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)")
+_SLIM = re.compile(
+    r"(?:tensorflow(?:_core)?\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)"
+)
 # The inner modules that define the queue API, each with the public module that offers it.
 _INNER = {
-    r"tf\.python\.training\.(?:input|training)(?=\.(?:\w*input_producer|[a-z_]*batch(?:_join)?"
-    r"|limit_epochs|match_filenames_once)$)(?!\._)": "tf.train",
-    r"tf\.python\.ops\.(?:io_ops|data_flow_ops)(?=\.\w+(?:Reader|Queue)$)(?!\.GPU)": "tf",
+    r"tf\.python\.(?:train|training\.\w+)(?=\.(?:\w*input_producer|[a-z_]*batch(?:_join)?"
+    r"|limit_epochs|match_filenames_once|Coordinator|QueueRunner|\w+_queue_runners?)$)"
+    r"(?!\._)": "tf.train",
+    r"tf\.python(?:\.ops\.(?:io|data_flow|standard)_ops)?(?=\.\w+(?:Reader|Queue)$)(?!\.GPU)": "tf",
     r"tf\.contrib\.training\.python\.training\.bucket_ops(?=\.bucket)": "tf.contrib.training",
 }
-_TF = re.compile(r"tensorflow(?:\.compat\.v1)*(?=\.|$)")
+_TF = re.compile(r"tensorflow(?:_core)?(?:\.compat\.v1)*(?=\.|$)")
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,6 +1,7 @@
 """Follows a parameter to the arguments of its callers, and a call to what is returned."""
 
 import ast
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.arguments import default_of, given_values, positional_parameters
@@ -83,6 +84,12 @@ class Calls(Objects):
                 meanings.setdefault(origin, []).append(mention)
         return meanings
 
+    def calls_library(self, call: Place, methods: Collection[str]) -> bool:
+        """Whether it can call one of these methods, and not just the tree's own of that name."""
+        return call.called_method in methods and not all(
+            isinstance(callee.node, Function) for callee in self.callees(call)
+        )
+
     def bound(self, call: Place, function: Place) -> dict[str, ast.expr] | None:
         """A call's arguments by the names of the function's parameters."""
         assert isinstance(call.node, ast.Call) and isinstance(function.node, Function)
@@ -109,7 +116,9 @@ class Calls(Objects):
         callers = self.callers(place.at(function))
         default = default_of(function, parameter)
         fallback = place.at(default) if default else place
-        has_unseen_callers = callers.others or not callers.calls or _is_called_unseen(function)
+        # In `def read(reader): reader.read()`, the list of callers still waits for this answer.
+        is_mentioned = callers.calls or self._find_mentions(place.at(function))
+        has_unseen_callers = callers.others or not is_mentioned or _is_called_unseen(function)
         found = [place, fallback] if has_unseen_callers else []
         for call in callers.calls:
             bound = self.bound(call, place.at(function))

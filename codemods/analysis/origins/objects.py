@@ -6,9 +6,12 @@ from enum import Enum, auto
 from typing import Any
 
 from tfmigrate.codemods.analysis.control_flow import self_name
+from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.origins.trail import Gathering, Trail
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import LINK_PREFIX
 from tfmigrate.codemods.analysis.symbols import Symbols
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 
 
@@ -36,7 +39,9 @@ class Objects(Trail):
         has_fields = getattr(origin.node, "keywords", None) and self._makes_record(origin)
         if isinstance(origin.node, ast.Module) or self.classes_of(origin) or has_fields:
             yield origin
-        elif origin.called_api.startswith("tf.data."):
+        elif origin.called_api.startswith("tf.data.") or origin.called_builtin.startswith(
+            LINK_PREFIX
+        ):
             yield _Other.DATASET
         elif origin.called_method:
             owners = self._owners(origin.receiver)
@@ -51,7 +56,7 @@ class Objects(Trail):
             if isinstance(owner, _Other):
                 found.append(place)
                 if owner is _Other.OPAQUE and place.module.tree.call_of(node):
-                    named = self.symbols.functions(place.module.path, node.attr)
+                    named = self._offered_to(place.module, node.attr)
                     found += self._any_of((node.attr, place.module), named)
             elif isinstance(owner.node, ast.Module):
                 found += self.symbols.global_named(owner.module, node.attr) or [place]
@@ -70,6 +75,22 @@ class Objects(Trail):
                 keywords = getattr(owner.node, "keywords", [])
                 found += [owner.at(k.value) for k in keywords if k.arg == node.attr] or [place]
         return list(dict.fromkeys(found))
+
+    @kept
+    def _offered_to(self, module: Module, name: str) -> list[Place]:
+        """The functions that an unknown object can have: not those that the file only calls."""
+        uses = (p.node for p in Symbols(module).named(module.path, name))
+        is_passed_on = any(
+            type(use) is ast.Name
+            and not module.tree.call_of(use)
+            and any(isinstance(bound, Function) for bound in module.scopes.bindings(name, use))
+            for use in uses
+        )
+        return [
+            function
+            for function in self.symbols.functions(module.path, name)
+            if is_passed_on or function.module is not module or type(function.body) is ast.ClassDef
+        ]
 
     def is_record(self, place: Place) -> bool:
         """Whether the value is a namedtuple."""

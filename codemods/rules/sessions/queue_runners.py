@@ -17,15 +17,7 @@ from tfmigrate.codemods.syntax.module import api_name
 
 from .coordinators import idle_calls, is_idle_join, taker_of
 
-_STARTS = {
-    f"tf.{module}.start_queue_runners"
-    for module in (
-        "train",
-        "train.queue_runner",
-        "python.training.queue_runner",
-        "python.training.queue_runner_impl",
-    )
-}
+_STARTS = {"tf.train.start_queue_runners", "tf.train.queue_runner.start_queue_runners"}
 _SLIM_START, _COLLECTION = "slim.queues.QueueRunners", "tf.GraphKeys.QUEUE_RUNNERS"
 _COORDINATOR = "tf.train.Coordinator"
 _TRIGGERS = {*_STARTS, _SLIM_START, _COLLECTION}

@@ -41,7 +41,7 @@ def batch_first(context: Context, segment: Segment) -> BatchFirst | None:
     if not sink or len(inputs) != 1 or not (element := _element(inputs[0])):
         return None
     batch, targets = sink.batch, inputs[0].targets
-    if batch and not _is_plain(batch):
+    if batch and (batch.size.is_float or not _is_plain(batch)):
         return None
     is_special = steps.still_used or steps.collects or steps.attributes
     if is_special or steps.random or not steps.commutes_with_shuffle or not (batch or sink.link):

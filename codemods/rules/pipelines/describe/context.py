@@ -10,7 +10,7 @@ from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.queue_api import BATCHES, SOURCES
-from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.findings import PipelineId
 
 from .identity import ids_in
@@ -73,6 +73,13 @@ class Context(Facts):
     def kinds(self, place: Place) -> set[Kind]:
         marked = self._marked_kinds(place)
         return set(marked) if marked and Kind.UNKNOWN not in marked else self.types.of(place).kinds
+
+    def is_list(self, place: Place) -> bool:
+        """Whether the owner's code had a list here, which may be travelling as a tuple."""
+        origin = self.values.origin(place)
+        if origin and marker_of(origin) is Marker.NEXT:
+            return self.link(origin).was_list
+        return self.kinds(place) & SEQUENCES == {Kind.LIST}
 
     def _marked_kind(self, origin: Place) -> list[Kind]:
         if marker_of(origin) is not Marker.NEXT:

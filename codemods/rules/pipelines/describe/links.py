@@ -11,10 +11,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.queue_api import LINK_PREFIX
 from tfmigrate.codemods.findings import PipelineId
 
-PREFIX = "_tfmigrate_link_"
-_MARKER = re.compile(rf"{PREFIX}([a-z]+)_(\d+)")
+_MARKER = re.compile(rf"{LINK_PREFIX}([a-z]+)_(\d+)")
 
 
 class Marker(StrEnum):
@@ -46,7 +46,7 @@ class Link:
     variable: str = ""  # A new variable that holds the dataset, and may be assigned again.
 
     def call(self, marker: Marker, *arguments: str) -> str:
-        return f"{PREFIX}{marker}_{self.number}({', '.join(arguments)})"
+        return f"{LINK_PREFIX}{marker}_{self.number}({', '.join(arguments)})"
 
     def examples(self, parts: list[str]) -> str:
         """The dataset whose elements are these expressions."""

@@ -14,7 +14,6 @@ from tfmigrate.codemods.analysis.queue_api import (
 )
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.syntax.expressions import filled
 from tfmigrate.codemods.syntax.tree import dotted
 
 from .context import Context
@@ -30,14 +29,12 @@ _STEADY = {Effect.BIG_ARRAY, Effect.PYTHON_RANDOM, Effect.TENSOR_OP}
 
 
 def size_of(context: Context, place: Place) -> Size:
-    """A count that the queues got, for tf.data, which takes no floats."""
     code, kinds = code_of(place), context.kinds(place)
     if Kind.TENSOR in kinds:
         return Size(code, is_tensor=True)
     is_option = _is_float_option(context, place)
     if is_option or Kind.FLOAT in kinds or any(t.is_floating for t in context.types.of(place)):
-        may_be_none = is_option or Kind.NONE in kinds
-        return Size(filled("{} and int({})", code, code) if may_be_none else f"int({code})")
+        return Size(code, is_float=True, may_be_none=is_option or Kind.NONE in kinds)
     return Size(code, is_one=is_constant(place.node, 1))
 
 

@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BATCHES, SIGNATURES, SOURCES
+from tfmigrate.codemods.analysis.queue_api import BATCHES, LINK_PREFIX, SIGNATURES, SOURCES
 from tfmigrate.codemods.analysis.repetition import is_unconditional
 from tfmigrate.codemods.syntax.expressions import inline
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.tree import position
 
-from .links import PREFIX, Marker, marker_of
+from .links import Marker, marker_of
 from .refusal import SPREAD, Refusal
 from .segment import Flag
 
@@ -44,7 +44,7 @@ def queue_calls(module: Module) -> list[Place]:
         callees += [
             name
             for name in module.tree.nodes(ast.Name)
-            if name.id.startswith(PREFIX)
+            if name.id.startswith(LINK_PREFIX)
             or (name.id in module.import_names and not module.resolve(name))
         ]
         calls = filter(None, map(module.tree.call_of, callees))
@@ -60,8 +60,10 @@ def arguments_of(call: Place, signature: str | None = None) -> dict[str, Place]:
     """A queue call's arguments by name, without those written as None."""
     node = call.node
     assert isinstance(node, ast.Call)
-    if isinstance(node.func, ast.Name) and len(call.module.scopes.bindings(node.func.id, node)) > 1:
-        raise Refusal(call, "the queue function is chosen at run time", "Call it by its name.")
+    if isinstance(name := node.func, ast.Name):
+        meanings = call.flow.reaching(name) or call.module.scopes.bindings(name.id, name)
+        if len(meanings) > 1 or not (signature or call.called_api):
+            raise Refusal(call, "the queue function is chosen at run time", "Call it by its name.")
     bound = given_values(node, (signature or SIGNATURES[call.called_api]).split())
     if bound is None:
         raise Refusal(call, *SPREAD)

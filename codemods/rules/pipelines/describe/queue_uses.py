@@ -59,10 +59,10 @@ def _follow(context: Context, queue: Place, passed_by: tuple[Place, ...]) -> Tak
         if call and parent.attr in DEQUEUES:
             return Taking(queue.at(call), queue, [*passed_by])
         raise Refusal(user, *_STATE, kept=True)
-    if getattr(getattr(parent, "func", None), "attr", "") in READS and not _is_own(context, user):
-        if not user.called_method:
-            raise Refusal(user, "the reader is built in another file", "Build it at the read.")
+    if context.values.calls_library(user, READS):
         return Taking(user, queue, [*passed_by])
+    if user.called_api.rpartition(".")[2] in READS and not functions_run_by(context, user):
+        raise Refusal(user, "the reader is built in another file", "Build it at the read.")
     if isinstance(parent, ast.Assign) and len(parent.targets) == 1:
         onward = _variable_uses(context, queue.at(parent.targets[0]))
     elif isinstance(parent, ast.Return) and not passed_by:
@@ -72,11 +72,6 @@ def _follow(context: Context, queue: Place, passed_by: tuple[Place, ...]) -> Tak
     else:
         raise Refusal(queue, *_LOST)
     return [(use, passed_by) for use in onward]
-
-
-def _is_own(context: Context, call: Place) -> bool:
-    """Whether the call is known to run a function of the tree."""
-    return all(isinstance(callee.node, Function) for callee in context.values.callees(call))
 
 
 def _variable_uses(context: Context, target: Place) -> list[Place]:

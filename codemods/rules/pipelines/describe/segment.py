@@ -26,6 +26,8 @@ class Size(NamedTuple):
     code: str
     is_tensor: bool = False
     is_one: bool = False
+    is_float: bool = False
+    may_be_none: bool = False
 
 
 class Copied(NamedTuple):

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from tfmigrate.codemods.analysis.effects import is_fetch, is_static
+from tfmigrate.codemods.analysis.effects import FETCHES, is_static
 from tfmigrate.codemods.analysis.flow import flow_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import ENQUEUES
@@ -65,11 +65,12 @@ class Trace:
         return None
 
     def _ends_at(self, place: Place, call: ast.Call, child: ast.AST) -> bool:
-        if is_fetch(place) or child is call.func:
-            return is_fetch(place)
+        is_fetch = self.context.values.calls_library(place, FETCHES)
+        if is_fetch or child is call.func:
+            return is_fetch
         if is_sink(place):
             found = self.sinks
-        elif place.called_method in ENQUEUES:
+        elif self.context.values.calls_library(place, ENQUEUES):
             found = self.enqueues
         elif self._batches_argument(place, child):
             found = self.batching_calls

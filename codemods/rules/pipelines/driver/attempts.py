@@ -85,15 +85,15 @@ def _unfed_batches(context: Context) -> list[Place]:
         for call in context.calls()
         if call.called_api in BATCHES
         and call not in reached
-        and not _takes_from_a_queue(call)
+        and not _takes_from_a_queue(context, call)
         and not context.effects.first_behind(batched_arguments(call), fed)
     ]
 
 
-def _takes_from_a_queue(batch: Place) -> bool:
+def _takes_from_a_queue(context: Context, batch: Place) -> bool:
     """Whether the batch's own function dequeues, which spares a long search for its source."""
     calls = (batch.at(node) for node in ast.walk(batch.body) if type(node) is ast.Call)
-    return any(call.called_method in DEQUEUES for call in calls)
+    return any(context.values.calls_library(call, DEQUEUES) for call in calls)
 
 
 def _attempt(project: Project, wanted: set[PipelineId]) -> _Attempt:
@@ -170,7 +170,11 @@ def _hidden_sources(
     """Examples that seemed unbatched may reach this call in a way that the source hides."""
     related = context.values.symbols.related(batch.module.path) if escaping else []
     suspects = [owner for owner in escaping if owner.path in related]
-    if not suspects or _takes_from_a_queue(batch) or any(map(is_head, context.calls_beside(batch))):
+    if (
+        not suspects
+        or _takes_from_a_queue(context, batch)
+        or any(map(is_head, context.calls_beside(batch)))
+    ):
         return {}
     ends = {Effect.SOURCE, Effect.HAND_QUEUE, Effect.OPAQUE}
     source = context.effects.first_behind(batched_arguments(batch), ends)

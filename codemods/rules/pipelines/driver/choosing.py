@@ -221,7 +221,7 @@ def _conversion(
             for edit in edits:
                 edit(current.editor(helper), current.editor(helper).imports)
         for dequeue, container in dequeues.items():
-            element = contained("{}.get_next()", container)
+            element = contained(current.pen(dequeue), "{}.get_next()", container)
             current.editor(dequeue).rewrite(dequeue.node, element, dequeue.receiver.node)
         _note_changes(current, segment)
         current.escaping |= owners if escapes else set()

@@ -13,15 +13,19 @@ _LONGEST_BOUNDARIES = 24  # Characters that are written where they are used.
 
 def add_selection(chain: Chain, batch: Batching, structure: Structure) -> None:
     """What the queue did to each input before it held it."""
-    ensure_shape = f"{chain.pen.tf}.ensure_shape"
+    pen = chain.pen
     chain.then("unbatch()", batch.unbatch)
     if batch.keep:
         chain.then("filter(lambda example, keep: keep)")
         chain.then("map(lambda example, keep: example)")
-    if batch.shapes and structure.is_tuple:
-        chain.then(f"map(lambda *example: tuple(map({ensure_shape}, example, {batch.shapes})))")
-    elif batch.shapes:
-        chain.then(f"map(lambda example: {ensure_shape}(example, {operand(batch.shapes)}[0]))")
+    if not batch.shapes:
+        return
+    ensure_shape, example = f"{pen.tf}.ensure_shape", unused_in("example", batch.shapes)
+    if structure.is_tuple:
+        shaped = pen.call("map", f"{ensure_shape}, {example}, {batch.shapes}")
+        chain.then(f"map(lambda *{example}: {pen.call('tuple', shaped)})")
+    else:
+        chain.then(f"map(lambda {example}: {ensure_shape}({example}, {operand(batch.shapes)}[0]))")
 
 
 def add_batch(chain: Chain, batch: Batching) -> None:
@@ -64,16 +68,15 @@ def as_before(pen: Pen, element: str, sink: Sink) -> str:
         keys = pen.fresh("buckets" if batch.bucket_count else "lengths")
         tensors = pen.fresh("batch", "batched")
         pen.written.append(f"{keys}, {tensors} = {element}")
-        return (
-            f"({keys}{'[0]' if batch.bucket_count else ''}, {contained(tensors, sink.container)})"
-        )
+        key = f"{keys}[0]" if batch.bucket_count else keys
+        return f"({key}, {contained(pen, tensors, sink.container)})"
     if sink.container is Container.LIST_OR_ONLY_ITEM:
         tensors = pen.assign(element, "batch", "batched")
-        return f"list({tensors}) if len({tensors}) > 1 else {tensors}[0]"
-    return contained(element, sink.container)
+        return f"{pen.call('list', tensors)} if {pen.call('len', tensors)} > 1 else {tensors}[0]"
+    return contained(pen, element, sink.container)
 
 
-def contained(element: str, container: Container) -> str:
+def contained(pen: Pen, element: str, container: Container) -> str:
     if container is Container.ONLY_ITEM:
         return f"{element}[0]"
-    return element if container is Container.SAME else f"list({element})"
+    return pen.call("list", element, container is not Container.SAME)

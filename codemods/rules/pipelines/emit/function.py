@@ -46,7 +46,7 @@ class MapFunction:
             if found.targets is None:
                 name = self._pen.fresh(found.hint, f"one_{found.hint}")
                 is_list = found.was_list and found.expression not in self._sink.outputs
-                editor.replace(found.expression, f"list({name})" if is_list else name)
+                editor.replace(found.expression, self._pen.call("list", name, is_list))
                 self._new_names[found.expression] = name
 
     def _name(self, node: ast.AST) -> str:
@@ -66,7 +66,7 @@ class MapFunction:
                 lines += [] if is_unused else [f"{self._code(target)} = {name}"]
             names.append(name)
         if found.packed:
-            lines += [f"{names[0]} = list({names[0]})"] if found.was_list else []
+            lines += [f"{names[0]} = {self._pen.call('list', names[0])}"] if found.was_list else []
         elif found.structure.is_tuple and len(self._segment.inputs) > 1:
             whole = self._pen.fresh("_and_".join(names[-2:]).strip("_"))
             names, lines = [whole], [f"{commas(names, is_tuple=True)} = {whole}", *lines]
@@ -163,11 +163,13 @@ class MapFunction:
         return result
 
     def _whole(self, code: str) -> str:
+        pen = self._pen
         if not self._stacked:
-            return f"tuple({code})" if self._needs_tuple else code
-        stacked = f"{self._pen.tf}.stack(value) if isinstance(value, tuple) else value"
+            return pen.call("tuple", code, self._needs_tuple)
+        is_tuple = pen.call("isinstance", f"value, {pen.builtin('tuple')}")
+        stacked = f"{pen.tf}.stack(value) if {is_tuple} else value"
         if self._sink.structure.is_tuple:
-            return filled(f"tuple({stacked} for value in {{}})", code)
+            return filled(pen.call("tuple", f"{stacked} for value in {{}}"), code)
         return f"{{name: {stacked} for name, value in {operand(code)}.items()}}"
 
     def _item(self, output: ast.expr) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax import layout
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.expressions import is_dotted
+from tfmigrate.codemods.syntax.expressions import filled, is_dotted
 from tfmigrate.codemods.syntax.naming import FreshNames
 from tfmigrate.codemods.syntax.wrapping import plain_length, wrapped
 
@@ -45,13 +46,26 @@ class Pen:
     def shim(self, module: str) -> str:
         return self.editor.imports.name_for(f"tfmigrate_compat.{module}", self.at.node)
 
+    def builtin(self, name: str) -> str:
+        """Python's own `len` or `list`, also where the owner uses that name for something else."""
+        if is_builtin(self.at.module, name, self.at.node):
+            return name
+        return f"{self.editor.imports.name_for('builtins', self.at.node)}.{name}"
+
+    def call(self, builtin: str, code: str, when: bool = True) -> str:
+        """The code as the argument of a built-in function, or else by itself."""
+        return f"{self.builtin(builtin)}({code})" if when else code
+
     def string(self, text: str) -> str:
         return self.editor.string(text, self.at.node)
 
     def size(self, size: Size | None) -> str:
-        """tf.data takes no int32 tensors, as the queues did."""
+        """tf.data takes no floats or int32 tensors, as the queues did."""
         if size is None:
             return ""
+        if size.is_float:
+            whole = self.call("int", size.code)
+            return filled("{} and {}", size.code, whole) if size.may_be_none else whole
         return f"{self.tf}.cast({size.code}, {self.tf}.int64)" if size.is_tensor else size.code
 
     def assign(self, code: str, *wishes: str) -> str:

@@ -47,15 +47,16 @@ def start_chain(pen: Pen, producer: Producer, name: str) -> Chain:
     first = _first_column(pen, producer, reused=bool(shuffle) and not producer.seed)
     columns = [first, *producer.columns[1:]]
     measured = f"{operand(first.code)}[0]" if producer.is_opaque_list else first.code
-    size = (
-        f"len({measured})" if first.is_sized else f"{tf}.shape({measured}, out_type={tf}.int64)[0]"
-    )
-    if any(column.may_be_longer for column in columns) and not first.is_sized:
+    size = f"{tf}.shape({measured}, out_type={tf}.int64)[0]"
+    is_cut = any(column.may_be_longer for column in columns)
+    if first.is_sized and producer.gives is not Gives.RANGE and (shuffle or is_cut):
+        size = pen.call("len", measured)
+    elif is_cut:
         size = pen.assign(size, "count", "row_count")
     if producer.gives is Gives.RANGE:
         rows, size = f"{tf}.range({first.code})", pen.size(Size(first.code, not first.is_sized))
     elif producer.is_opaque_list:
-        rows = f"tuple(map({tf}.convert_to_tensor, {first.code}))"
+        rows = pen.call("tuple", pen.call("map", f"{tf}.convert_to_tensor, {first.code}"))
     elif producer.gives is Gives.SLICES:
         items = [
             f"{operand(_tensor(pen, c))}[:{size}]" if c.may_be_longer else _tensor(pen, c)
@@ -121,5 +122,6 @@ def _seeded(pen: Pen, producer: Producer, rows: str, size: str, name: str) -> Ch
     chain.then(f"map(lambda {epoch}: {shuffled})", producer.shuffle)
     chain.then("unbatch()")
     if columns:
-        chain.then(f"map(lambda i: tuple({tf}.gather(column, i) for column in {columns}))")
+        row = pen.call("tuple", f"{tf}.gather(column, i) for column in {columns}")
+        chain.then(f"map(lambda i: {row})")
     return chain

@@ -102,7 +102,7 @@ class SegmentWriter:
         element = self._next_in_place(chain.value(), found.expression)
         index_fields(self.editor, found)
         if found.targets is None or found.packed:
-            self._replace(found.expression, f"list({element})" if found.was_list else element)
+            self._replace(found.expression, self.pen.call("list", element, found.was_list))
         else:
             targets = commas(
                 list(map(self.pen.unedited.expression, found.targets)), found.structure.is_tuple

@@ -61,7 +61,7 @@ def share_dataset(
         handed = getattr(next(iter(vars(head.node)["args"]), None), "id", None)
         is_dataset = any(handed == other.variable for other in context.memory.links)
         link.variable = handed if handed and is_dataset else pen.fresh("dataset", "examples")
-        parts = [f"tuple({code_of(v)})" if v in indexed else code_of(v) for v in values]
+        parts = [pen.call("tuple", code_of(v), v in indexed) for v in values]
         pen.editor.statements.above(fork, f"{link.variable} = {link.examples(parts)}")
         for written in lists:
             pen.editor.replace(written, link.call(Marker.NEXT, link.variable))

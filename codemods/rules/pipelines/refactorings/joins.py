@@ -217,7 +217,7 @@ def _merge_appended(
     def make(current: Round) -> None:
         link, pen = context.new_link(owners, structure=structure), current.pen(sink)
         pen.editor.replace(example.node, link.examples([code_of(example)]))
-        _take_turns(pen, link, argument, inputs, f"len({inputs})")
+        _take_turns(pen, link, argument, inputs, pen.call("len", inputs))
 
     return Move(owners, [sink], make)
 

@@ -101,7 +101,7 @@ def handover(
     """A link for these values. Their batch calls are among those `beside` its far end."""
     link = context.new_link(owners, structure=structure_for(context, values, indexed))
     link.threaded = any_threaded(beside)
-    link.was_list = len(values) == 1 and context.kinds(values[0]) & SEQUENCES == {Kind.LIST}
+    link.was_list = len(values) == 1 and context.is_list(values[0])
     return link
 
 

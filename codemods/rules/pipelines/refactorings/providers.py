@@ -60,7 +60,7 @@ def open_provider(context: Context, owners: set[PipelineId], provider: Place) ->
                 code = f"{source}.num_samples"
             elif is_tf_data:
                 picked = filled(f"[{record}[item] for item in {{}}]", code_of(items))
-                code = f"list({record})" if link.structure.is_tuple else picked
+                code = pen.call("list", record) if link.structure.is_tuple else picked
             else:
                 code = _decoding(current.pen(items), source, key_item, (key, record), needs_all)
                 indent = layout.indent_of(call.module, call.statement)
@@ -115,10 +115,10 @@ def _decoding(pen: Pen, source: str, key_item: str, read: tuple[str, str], needs
         if index in (0, len(names) - 1):
             return f"[{key}, *{decoded}]" if index == 0 else f"[*{decoded}, {key}]"
     listed = f"{decoder}.list_items()"
-    found = f"dict(zip({listed}, {decoder}.decode({record}, {listed})))"
+    found = pen.call("dict", pen.call("zip", f"{listed}, {decoder}.decode({record}, {listed})"))
     if names is None or key_item in names:
         found = f"{{{pen.string(key_item)}: {key}, **{found}}}"
-    return f"list(map({found}.__getitem__, {code_of(items)}))"
+    return pen.call("list", pen.call("map", f"{found}.__getitem__, {code_of(items)}"))
 
 
 def _decoder_ignores_items(context: Context, provider: Place) -> bool:

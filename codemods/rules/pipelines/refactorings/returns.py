@@ -4,7 +4,7 @@ import ast
 from typing import cast
 
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.scopes import Function
@@ -37,7 +37,7 @@ def return_dataset(context: Context, owners: set[PipelineId], traces: list[Trace
     fields = {field: use for found in uses.values() for use, field in found.items()}
     beside = (near for call in calls for near in context.calls_beside(call))
     link = handover(context, owners, list(fields.values()) or tensors, beside)
-    link.was_list = not others and context.kinds(whole) & SEQUENCES == {Kind.LIST}
+    link.was_list = not others and context.is_list(whole)
     for call in calls if others else ():
         if len(_targets(call)) != len(items):
             cause = "examples are returned along with other values"
