@@ -91,6 +91,14 @@ def helpers(size: int) -> Program:
     return Program("x = step0(x)\n", f"{each(size, helper)}def step{size}(x):\n    return x\n")
 
 
+def far_receivers(size: int) -> Program:
+    """One method with many callers, each of which has its object from far away."""
+    copies = each(12, "    held{next} = held{n}\n")
+    caller = f"def call{{n}}(x):\n    held0 = Steps()\n{copies}    return held12.step(x)\n"
+    start = "class Steps(object):\n    def step(self, x):\n        return x + 1\n"
+    return Program(f"x = call{size - 1}(x)\n", start + each(size, caller))
+
+
 def diamonds(size: int) -> Program:
     size //= 2
     top = "import left{n}, right{n}\ndef step(x):\n    return left{n}.step(x) + right{n}.step(x)\n"
@@ -130,6 +138,7 @@ SHAPES: dict[str, Callable[[int], Program]] = {
         shape.__name__: shape
         for shape in (ladders, attributes, methods, subclasses, helpers, diamonds, small_files)
     },
+    "far_receivers": far_receivers,
     "dataset_chain": dataset_chain,
 }
 

@@ -70,3 +70,8 @@ def default_of(function: Function | ast.Lambda, parameter: ast.arg) -> ast.expr 
 
 def is_constant(node: ast.AST | None, *values: object) -> bool:
     return isinstance(node, ast.Constant) and node.value in values
+
+
+def text_of(node: ast.AST | None) -> str:
+    """The value of a string literal; empty for anything else."""
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""

@@ -3,7 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.arguments import argument_at, text_of
 from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.tree import dotted, position
@@ -32,21 +32,17 @@ def _definition(module: Module, call: ast.Call) -> FlagDefinition | None:
     function = getattr(call.func, "attr", None) or module.api(call.func) or dotted(call.func) or ""
     function = function.rpartition(".")[2]
     if function.startswith("DEFINE_") and (
-        name := _text(argument_at(call, 0, "name", "flag_name"))
+        name := text_of(argument_at(call, 0, "name", "flag_name"))
     ):
         default = argument_at(call, 1, "default", "default_value")
         return FlagDefinition(_attribute(name), function[len("DEFINE_") :], default, call, False)
-    if function == "add_argument" and (names := list(filter(None, map(_text, call.args)))):
+    if function == "add_argument" and (names := list(filter(None, map(text_of, call.args)))):
         name = next((name for name in names if name.startswith("--")), names[0])
-        name = _text(argument_at(call, None, "dest")) or _attribute(name)
+        name = text_of(argument_at(call, None, "dest")) or _attribute(name)
         converter = getattr(argument_at(call, None, "type"), "id", "")
         default = argument_at(call, None, "default")
         return FlagDefinition(name, _ARGPARSE_TYPES.get(converter, converter), default, call, True)
     return None
-
-
-def _text(node: ast.expr | None) -> str:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
 def _attribute(option: str) -> str:

@@ -13,10 +13,11 @@ Answer = TypeVar("Answer")
 Item = TypeVar("Item", bound=Hashable)
 
 _NESTED_QUESTIONS = 20  # On Python's stack at once. It changes no answer.
+_RESTARTS = 3  # A question that was unwound this often has many to ask, and then stays in place.
 
 
 class _StackFullError(Exception):
-    """Unwinds to the outermost question, which goes on with the innermost."""
+    """Unwinds to a question that stays in place, which goes on with the innermost."""
 
 
 @dataclass(eq=False, slots=True)
@@ -31,6 +32,7 @@ class _Question:
     answers: dict[Any, Any]  # Where the final answer goes.
     askers: set[int] = field(default_factory=set)
     is_due: bool = False
+    restarts: int = 0
 
 
 class Solver:
@@ -74,27 +76,38 @@ class Solver:
 
     def _begin(self, question: _Question) -> None:
         self._open.append(question)
-        if 0 < len(self._running) < _NESTED_QUESTIONS:
+        depth = len(self._running)
+        stays = 0 < depth < _NESTED_QUESTIONS / 2 and self._running[-1].restarts >= _RESTARTS
+        if 0 < depth < _NESTED_QUESTIONS and not stays:
             self._compute(question)
             self._compute_from(question.number)
             return
         self._schedule(question)
-        if self._running:
+        if stays:
+            self._settle(question.number)
+        elif depth:
             raise _StackFullError
-        self._solve()
+        else:
+            self._solve()
 
     def _solve(self) -> None:
         try:
-            while self._due:
-                try:
-                    self._compute_from(0)
-                except _StackFullError:
-                    while self._running:
-                        self._schedule(self._running.pop())
+            self._settle(0)
             for question in self._open:
                 question.answers[question.subject] = question.answer
         finally:
             self._open, self._by_key, self._running, self._due = [], {}, [], []
+
+    def _settle(self, number: int) -> None:
+        """Like `_compute_from`, however deep the questions lead."""
+        depth = len(self._running)
+        while True:
+            try:
+                return self._compute_from(number)
+            except _StackFullError:
+                while len(self._running) > depth:
+                    self._running[-1].restarts += 1
+                    self._schedule(self._running.pop())
 
     def _compute_from(self, number: int) -> None:
         """Computes what is due among this question and those asked since."""

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, cast
 
+from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.memo import Asking, kept, per_module
 from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
@@ -84,16 +85,16 @@ class Symbols:
         return [place for place in self._spelled(path, name, "members") if _is_store(place.node)]
 
     @_per_program
-    def set_by_name(self, path: str) -> list[tuple[Place, str | None]]:
+    def set_by_name(self, path: str) -> list[tuple[Place, str]]:
         """Each object that `setattr` or `__dict__` changes, with the name unless it is computed."""
         found = []
         dictionaries = self._spelled(path, "__dict__", "reflection")
         for place in dictionaries + self._builtins(path, "setattr"):
             match place.node:
                 case ast.Call(_, [target, name, *_]):
-                    found.append((place.at(target), _text(name)))
+                    found.append((place.at(target), text_of(name)))
                 case ast.Attribute(target) if _is_written(place):
-                    found.append((place.at(target), None))
+                    found.append((place.at(target), ""))
         return found
 
     def got_by_name(self, path: str, name: str) -> list[Place]:
@@ -101,11 +102,11 @@ class Symbols:
         return self._getters(path).get(name, [])
 
     @_per_program
-    def _getters(self, path: str) -> dict[str | None, list[Place]]:
+    def _getters(self, path: str) -> dict[str, list[Place]]:
         found = defaultdict(list)
         for call in self._builtins(path, "getattr"):
             if isinstance(call.node, ast.Call) and len(call.node.args) > 1:
-                found[_text(call.node.args[1])].append(call.at(call.node.args[1]))
+                found[text_of(call.node.args[1])].append(call.at(call.node.args[1]))
         return found
 
     def _builtins(self, path: str, name: str) -> list[Place]:
@@ -295,10 +296,6 @@ def _writes_globals(call: Place) -> bool:
         user = call.at(call.parent or call.node)
         return _is_written(call) or user.called_builtin in _SCOPE_WRITERS
     return bool(call.called_builtin) and len(call.node.args) == 1 and type(call.body) is ast.Module
-
-
-def _text(node: ast.expr) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 @per_module

@@ -157,7 +157,7 @@ class Objects(Trail):
         return [
             target
             for target, given in self.symbols.set_by_name(classes[0].module.path)
-            if given in (name, None) and self._may_be(target, classes, if_opaque=given == name)
+            if given in (name, "") and self._may_be(target, classes, if_opaque=given == name)
         ]
 
     def _may_be_set_elsewhere(self, attribute: Place) -> bool:

@@ -45,3 +45,18 @@ def test_a_failure_leaves_no_half_answer():
         ask(3)
     divisors[0] = 2
     assert ask(3) == 3
+
+
+def test_a_question_with_many_deep_ones_is_started_only_a_few_times():
+    starts = []
+
+    def length(subject):
+        if subject == "all":
+            starts.append(subject)
+            return sum(ask((chain, 50)) for chain in range(200))
+        chain, link = subject
+        return link and ask((chain, link - 1)) + 1
+
+    ask = Solver().question(length, 0, max)
+    assert ask("all") == 200 * 50
+    assert len(starts) < 10
