@@ -37,14 +37,16 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
     datasets = {
         maker: dataset
         for maker in inspection.calls_in({*paths, *inspection.files_using(ONE_SHOT)})
-        if (dataset := iterated_dataset(maker)) and _is_one_pass(inspection, dataset)
+        if (dataset := iterated_dataset(maker))
     }
     for fetch, fetched in inspection.fetches(maker.module.path for maker in datasets):
         loops = list(_epoch_loops(fetch))
         sources = inspection.effects.all_behind([fetched], Effect.SOURCE) if loops else []
         iterators = (source.receiver for source in sources if source.called_method == "get_next")
         for maker in datasets.keys() & {o for i in iterators for o in inspection.values.origins(i)}:
-            # Asked last, as the count can come from anywhere in the tree.
+            # Asked last, as the dataset and the count can come from anywhere in the tree.
+            if not _is_one_pass(inspection, datasets[maker]):
+                continue
             epochs = next((loop for loop in loops if not _runs_once(inspection, loop)), None)
             if epochs and _is_made_before(maker, epochs):
                 yield Fault(

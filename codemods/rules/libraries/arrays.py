@@ -116,8 +116,9 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
     for call, is_shown in pickles.loads(facts):
         if is_shown or evidence.saves_objects:
             editor.arguments(call).add("True", "allow_pickle")
-            message = "`load` still reads pickled objects, as it did before NumPy 1.16.3."
-            editor.report(call, Status.CONVERTED, message)
+            message = "`load` reads pickled objects, as before NumPy 1.16.3, which can run code."
+            fix = "Remove `allow_pickle` if the file holds plain arrays, or is not your own."
+            editor.report(call, Status.CHANGED, message, fix)
 
 
 RULE = FileRule(

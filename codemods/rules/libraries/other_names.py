@@ -1,6 +1,5 @@
 """Replaces what Python itself and the usual companions of TensorFlow have removed."""
 
-import ast
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import bind, is_spread
@@ -10,6 +9,7 @@ from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
 
+from .hdf5 import restore_mode
 from .methods import DroppedMethod, Owners, convert_methods, method_owners
 from .successors import Successors
 
@@ -91,7 +91,6 @@ _METHODS = {
 }
 # Functions whose second parameter has lost its default, by their first.
 _LOST_DEFAULTS = {"yaml.load": "stream", "yaml.load_all": "stream", "h5py.File": "name"}
-_WRITES_HDF5 = {"create_dataset", "create_group", "require_dataset", "require_group"}
 
 
 class _Surroundings(NamedTuple):
@@ -125,7 +124,6 @@ def _run(editor: Editor, surroundings: _Surroundings) -> None:
 
 def _restore_defaults(editor: Editor) -> None:
     tree = editor.module.tree
-    writes_hdf5 = any(node.attr in _WRITES_HDF5 for node in tree.nodes(ast.Attribute))
     for node, function in editor.module.references:
         call = tree.call_of(node) if function in _LOST_DEFAULTS else None
         if not call or is_spread(call) or not bind(call, [_LOST_DEFAULTS[function]]):
@@ -134,9 +132,8 @@ def _restore_defaults(editor: Editor) -> None:
             editor.arguments(call).add(spell(editor, "yaml:FullLoader", call), "Loader")
             message = "`yaml.load` names the loader that was its default in PyYAML 5."
             editor.report(call, Status.CONVERTED, message)
-        elif writes_hdf5:
-            editor.arguments(call).add(editor.string("a", call), "mode")
-            editor.report(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
+        else:
+            restore_mode(editor, call)
 
 
 RULE = FileRule(

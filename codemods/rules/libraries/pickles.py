@@ -26,7 +26,11 @@ def loads(facts: ModuleFacts) -> Iterator[tuple[ast.Call, bool]]:
     ]
     unwrapped = set(_unwrapped(facts)) if calls else set()
     for call in calls:
-        yield call, call in unwrapped or any(k.arg == "encoding" for k in call.keywords)
+        is_shown = call in unwrapped or any(k.arg == "encoding" for k in call.keywords)
+        sources = map(facts.at, facts.origins(call.args[0]))
+        # Bytes in memory came from elsewhere, and not from a file that the tree has saved.
+        if is_shown or not any(source.called_api.endswith("BytesIO") for source in sources):
+            yield call, is_shown
 
 
 def _calls(facts: ModuleFacts, qualified: str) -> Iterator[ast.Call]:
