@@ -162,13 +162,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--shape", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--use", nargs="+", choices=USES, default=USES)
-    parser.add_argument("--size", type=int, default=400)
+    parser.add_argument("--size", type=int, default=1000)
     parser.add_argument("--keep", type=Path, help="write the larger programs here, to profile them")
     parser.add_argument("--tfmigrate", type=program, default="tfmigrate")
     args = parser.parse_args()
     command = [args.tfmigrate, "rewrite", "--dry-run"]
     tool = Tool("rewrite", lambda path: [*command, str(path)], (0, 1), writes=False)
-    start_up = {use: cpu_seconds(tool, work("chain", use, 1)) for use in args.use}
+    cpu_seconds(tool, work("chain", "queue", 2))  # Fills the cache of bytecode.
     print(f"| Shape | Use | {args.size} steps | Twice that | Ratio |\n" + "|---" * 5 + "|")
     for shape in args.shape:
         for use in args.use:
@@ -176,7 +176,8 @@ def main() -> None:
             for path, data in trees[1].files.items() if args.keep else ():
                 (folder := args.keep / trees[1].name).mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(data)
-            small, large = (cpu_seconds(tool, tree) - start_up[use] for tree in trees)
+            start_up = cpu_seconds(tool, work(shape, use, 2))
+            small, large = (cpu_seconds(tool, tree) - start_up for tree in trees)
             ratio = f"{large / small:.1f}" if small > 0.05 else "too quick"
             print(f"| {shape} | {use} | {small:.2f} s | {large:.2f} s | {ratio} |", flush=True)
 

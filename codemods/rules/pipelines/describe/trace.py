@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import FETCHES, is_static
 from tfmigrate.codemods.analysis.flow import flow_of
+from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.queue_api import ENQUEUES
 from tfmigrate.codemods.analysis.versions import Definition, Read, Version, reads_of
@@ -178,15 +179,23 @@ def result_is_batched(trace: Trace) -> bool:
 def outside_loads(context: Context, store: Place) -> list[Place]:
     """Where other functions read the attribute that a method assigns as `self.name`."""
     assert isinstance(store.node, ast.Attribute)
-    values, classes = context.values, _classes_of(context, store.at(store.node.value))
+    classes, body = _classes_of(context, store.at(store.node.value)), store.body
+    loads = _open_loads(context, store.module.path, store.node.attr, tuple(classes))
+    return [load for load, reader in loads if reader is not body]
+
+
+@kept
+def _open_loads(
+    context: Context, path: str, name: str, classes: tuple[Place, ...]
+) -> list[tuple[Place, ast.AST | None]]:
+    """The reads that can see another function's store; with their method, if they are on `self`."""
     return [
-        place
-        for place in values.symbols.named(store.module.path, store.node.attr)
+        (place, place.body if place.flow.variable(place.node) else None)
+        for place in context.values.symbols.named(path, name)
         if isinstance(place.node, ast.Attribute)
         and isinstance(place.node.ctx, ast.Load)
-        and (place.body is not store.body or not place.flow.variable(place.node))
         and not _is_own_value(place)
-        and values.may_be_on(place, classes)
+        and context.values.may_be_on(place, list(classes))
     ]
 
 
