@@ -19,12 +19,14 @@ Span = tuple[int, int]
 _SLIM = re.compile(
     r"(?:tensorflow(?:_core)?\.contrib\.slim|tf_slim)(?:\.python\.slim)?(?:\.data)?(?=\.|$)"
 )
-# The inner modules that define the queue API, each with the public module that offers it.
+# The inner modules that pipelines are written with, each with the public module that offers it.
 _INNER = {
     r"tf\.python\.(?:train|training\.\w+)(?=\.(?:\w*input_producer|[a-z_]*batch(?:_join)?"
     r"|limit_epochs|match_filenames_once|Coordinator|QueueRunner|\w+_queue_runners?)$)"
     r"(?!\._)": "tf.train",
     r"tf\.python(?:\.ops\.(?:io|data_flow|standard)_ops)?(?=\.\w+(?:Reader|Queue)$)(?!\.GPU)": "tf",
+    r"tf\.python\.ops\.parsing_ops(?=\.(?:parse_\w+|decode_(?:csv|raw)|\w+Feature)$)": "tf",
+    r"tf\.python\.framework\.(?:ops|random_seed)(?=\.(?:convert_to_tensor|set_random_seed)$)": "tf",
     r"tf\.contrib\.training\.python\.training\.bucket_ops(?=\.bucket)": "tf.contrib.training",
 }
 _TF = re.compile(r"tensorflow(?:_core)?(?:\.compat\.v1)*(?=\.|$)")

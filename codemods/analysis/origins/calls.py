@@ -4,7 +4,12 @@ import ast
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.analysis.arguments import default_of, given_values, positional_parameters
+from tfmigrate.codemods.analysis.arguments import (
+    default_of,
+    given_values,
+    is_spread,
+    positional_parameters,
+)
 from tfmigrate.codemods.analysis.control_flow import control_flow_of, self_name
 from tfmigrate.codemods.analysis.flow import statements_in
 from tfmigrate.codemods.analysis.memo import per_module
@@ -74,7 +79,8 @@ class Calls(Objects):
             else:
                 found = self.symbols.got_by_name(function.module.path, name)
         path = self.symbols.first_beside(target.module.path)
-        return self._meanings((path, name)).get(target, []) + found
+        mentions = self._meanings((path, name)).get(target, [])
+        return [mention for mention in mentions if _can_take(function, mention)] + found
 
     def _find_meanings(self, wanted: tuple[str, str]) -> dict[Place, list[Place]]:
         """The mentions of a name, by what they can mean: many functions can share that name."""
@@ -83,6 +89,13 @@ class Calls(Objects):
             for origin in self._origins(mention):
                 meanings.setdefault(origin, []).append(mention)
         return meanings
+
+    def _awaits_callers(self, function: Place) -> bool:
+        """In `def read(reader): reader.read()`, finding the callers takes the arguments first."""
+        name = vars(function.node)["name"]
+        if all(getattr(node, "attr", "") != name for node in ast.walk(function.node)):
+            return False
+        return any(function in self._origins(m) for m in self.symbols.mentions(function, name))
 
     def calls_library(self, call: Place, methods: Collection[str]) -> bool:
         """Whether it can call one of these methods, and not just the tree's own of that name."""
@@ -116,9 +129,8 @@ class Calls(Objects):
         callers = self.callers(place.at(function))
         default = default_of(function, parameter)
         fallback = place.at(default) if default else place
-        # In `def read(reader): reader.read()`, the list of callers still waits for this answer.
-        is_mentioned = callers.calls or self._find_mentions(place.at(function))
-        has_unseen_callers = callers.others or not is_mentioned or _is_called_unseen(function)
+        is_called = callers.calls or self._awaits_callers(place.at(function))
+        has_unseen_callers = callers.others or not is_called or _is_called_unseen(function)
         found = [place, fallback] if has_unseen_callers else []
         for call in callers.calls:
             bound = self.bound(call, place.at(function))
@@ -127,6 +139,17 @@ class Calls(Objects):
             else:
                 found.append(call.at(bound[parameter.arg]) if parameter.arg in bound else fallback)
         return list(dict.fromkeys(found))
+
+
+def _can_take(function: Place, mention: Place) -> bool:
+    """False for a call with too few or too many arguments: it means another of that name."""
+    call, node = mention.module.tree.call_of(mention.node), function.node
+    if not isinstance(node, Function) or not call or is_spread(call) or node.decorator_list:
+        return True
+    # A call may or may not pass `self` among its arguments.
+    count, has_self = len(positional_parameters(node)), type(function.parent) is ast.ClassDef
+    has_enough = len(call.args) + len(call.keywords) + has_self >= count - len(node.args.defaults)
+    return has_enough and (len(call.args) <= count or node.args.vararg is not None)
 
 
 def _returned(function: Place) -> list[Place]:

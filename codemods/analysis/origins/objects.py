@@ -227,6 +227,12 @@ def _is_field(member: Place) -> bool:
 
 def _is_opaque(origin: Place) -> bool:
     """Whether the origin could be any object of the tree."""
+    item = origin.parent
+    if isinstance(item, ast.withitem) and item.optional_vars is origin.node:
+        manager = origin.at(item.context_expr)
+        return not (manager.called_api.startswith("tf.") or manager.called_builtin == "open")
+    if origin.called_builtin in ("open", "dict", "list", "set", "str"):
+        return False
     if isinstance(origin.node, ast.Call):
         return origin.called_api in ("", "slim.dataset.Dataset")
     return isinstance(origin.node, ast.arg | ast.Name | ast.Attribute | ast.Subscript)

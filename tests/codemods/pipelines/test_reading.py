@@ -173,3 +173,27 @@ def test_a_file_that_only_helps_has_a_finding_too():
     }
     result = rewrite_sources(texts, ["queues", "queue-shim"])
     assert {finding.path for finding in result.findings} == result.changed.keys() == texts.keys()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "tf.train.batch([tf.train.range_input_producer(n := 8).dequeue()], n)",
+        "tf.train.shuffle_batch([tf.train.range_input_producer(8).dequeue()], 2, 9, n := 4)",
+        "_, x = tf.FixedLengthRecordReader(n := 8).read(tf.train.string_input_producer(['a']))\n"
+        "tf.train.batch([x], 2)",
+    ],
+)
+def test_a_setting_that_assigns_a_variable_stays_where_it_is(code):
+    _, result = migrated(f"{TF}{code}\nprint(n)\n")
+    assert [pipeline.cause for pipeline in result.pipelines] == ["an argument assigns a variable"]
+
+
+def test_a_graph_seed_counts_through_its_inner_module():
+    noisy = "{}".join(["tf.cast(tf.size(", "), tf.float32) + tf.random_normal([])"])
+    start = f"{TF}from tensorflow.python.framework import random_seed\n"
+    pipelines = f"{batched('a', noisy)}\n{batched('b', noisy)}\n"
+    assert outcomes(migrated(f"{start}random_seed.set_random_seed(1)\n{pipelines}")[1]) == [
+        (4, "shim"),
+        (5, "shim"),
+    ]

@@ -37,6 +37,12 @@ CASES = {
         + "    return tf.TextLineReader(n)\n"
         + END.replace("tf.TextLineReader()", "make()")
     },
+    "shim: an argument assigns a variable": {"main.py": START + END.replace("4", "n := 4")},
+    "shim: a function of the pipeline is chosen at run time": {
+        "main.py": START
+        + "def group(x, n=4):\n    return tf.train.batch([x], n)\n"
+        + "b = group(q.dequeue())\nif False:\n    group(n=2)\n"
+    },
     "shim: one function has over 64 queue calls": {"main.py": (START + END) * 33},
     "shim: a file outside this run would change": {
         "main.py": f"from library import group\n{START}b = group(q.dequeue())\n",

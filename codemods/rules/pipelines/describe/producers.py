@@ -22,8 +22,7 @@ from .queue_calls import arguments_of, code_of, flag_of, listed_items
 from .refusal import Refusal
 from .segment import Column, Gives, Producer, Sink, Size, Steps
 
-_CONVERSIONS = {"tf.convert_to_tensor", "tf.constant", "numpy.array", "numpy.asarray"}
-_CONVERSIONS |= {"tf.cast", "tf.python.framework.ops.convert_to_tensor"}
+_CONVERSIONS = {"tf.convert_to_tensor", "tf.constant", "numpy.array", "numpy.asarray", "tf.cast"}
 _SIZED = {Kind.LIST, Kind.TUPLE, Kind.ARRAY}
 _STEADY = {Effect.BIG_ARRAY, Effect.PYTHON_RANDOM, Effect.TENSOR_OP}
 

@@ -68,6 +68,8 @@ def arguments_of(call: Place, signature: str | None = None) -> dict[str, Place]:
     if bound is None:
         raise Refusal(call, *SPREAD)
     arguments = {name: call.at(v) for name, v in bound.items() if not is_constant(v, None)}
+    if any(isinstance(inner, ast.NamedExpr) for inner in ast.walk(node)):
+        raise Refusal(call, "an argument assigns a variable", "Assign it before the call.")
     if arguments.keys() & {"shared_name", "cancel_op"}:
         cause = "the queue is shared between Sessions"
         raise Refusal(call, cause, "Drop `shared_name`.", kept=True)

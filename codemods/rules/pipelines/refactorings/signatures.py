@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from tfmigrate.codemods.analysis.arguments import default_of, positional_parameters
+from tfmigrate.codemods.analysis.control_flow import self_name
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function
@@ -14,6 +15,7 @@ from ..describe.context import Context
 from ..describe.refusal import SPREAD, Refusal
 
 _IN_ONE = "Keep the whole pipeline in one function."
+_CHOSEN_LATE = "a function of the pipeline is chosen at run time", _IN_ONE
 
 
 def every_call(context: Context, function: Place) -> list[Place]:
@@ -30,10 +32,15 @@ def every_call(context: Context, function: Place) -> list[Place]:
         raise Refusal(function, "a function of the pipeline has a decorator", _IN_ONE)
     for call in callers.calls:
         callees = context.values.callees(call)
-        if sum(isinstance(callee.node, Function | ast.ClassDef) for callee in callees) > 1:
-            raise Refusal(call, "a function of the pipeline is chosen at run time", _IN_ONE)
-        if context.values.bound(call, function) is None:
+        own = sum(isinstance(callee.node, Function | ast.ClassDef) for callee in callees)
+        # An unknown object's method is taken for this one only if nothing else calls it.
+        if own > 1 or (own < len(callees) and len(callers.calls) > 1):
+            raise Refusal(call, *_CHOSEN_LATE)
+        if (given := context.values.bound(call, function)) is None:
             raise Refusal(call, *SPREAD)
+        required = (p.arg for p in positional_parameters(node) if default_of(node, p) is None)
+        if set(required) - {*given, self_name(function.module, node)}:
+            raise Refusal(call, *_CHOSEN_LATE)
         if call.body is node:
             raise Refusal(call, "the pipeline runs through recursive code", "Use a loop.")
     return callers.calls
