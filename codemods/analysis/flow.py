@@ -54,6 +54,11 @@ class Flow:
     def reaching(self, node: ast.AST) -> list[Definition]:
         return definitions_of(self.reads_of_node.get(node, ()))
 
+    def is_assigned(self, node: ast.AST) -> bool:
+        """Whether this scope has given the variable a value on every way to the read."""
+        versions = [v for read in self.reads_of_node.get(node, ()) for v in read.versions]
+        return bool(versions) and not any(version.may_be_unset for version in versions)
+
     def changes(self, statement: ast.stmt) -> list[ast.AST]:
         """The mentions that change in place what the statement assigns."""
         reads = {read for made in self.definitions[statement] for read in self._changes(made)}

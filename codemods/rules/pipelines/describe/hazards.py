@@ -175,7 +175,8 @@ def _is_from_outside(place: Place, outer_scopes: set[ast.AST], home: ast.AST) ->
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
         return place.module.scopes.owner(node.id, node) in outer_scopes
     is_in_helper = isinstance(node, ast.Attribute) and place.body is not home
-    return is_in_helper and any(d.node is None for d in place.flow.reaching(node))
+    is_read = is_in_helper and bool(place.flow.reads_of_node.get(node))
+    return is_read and not place.flow.is_assigned(node)
 
 
 def _field(place: Place) -> Place:

@@ -194,7 +194,7 @@ def _open_loads(
         for place in context.values.symbols.named(path, name)
         if isinstance(place.node, ast.Attribute)
         and isinstance(place.node.ctx, ast.Load)
-        and not _is_own_value(place)
+        and not place.flow.is_assigned(place.node)
         and context.values.may_be_on(place, list(classes))
     ]
 
@@ -217,11 +217,6 @@ def loads_by_name(context: Context, store: Place) -> list[Place]:
 def _classes_of(context: Context, value: Place) -> list[Place]:
     values = context.values
     return [known for origin in values.origins(value) for known in values.classes_of(origin)]
-
-
-def _is_own_value(load: Place) -> bool:
-    reaching = load.flow.reaching(load.node)
-    return bool(reaching) and all(definition.node for definition in reaching)
 
 
 def attribute_loads(trace: Trace) -> Iterable[Place]:
