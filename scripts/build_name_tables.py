@@ -1,4 +1,4 @@
-"""Generate codemods/analysis/tables from the installed APIs of TF 1.15.5 and current TensorFlow.
+"""Generate the tables of names from the installed APIs of TF 1.15.5 and current TensorFlow.
 
     python scripts/build_name_tables.py [TF1_PYTHON TF2_PYTHON]
 
@@ -27,7 +27,7 @@ from name_successors import (
 )
 
 ROOT = Path(__file__).resolve().parent.parent
-TABLES = ROOT / "codemods/analysis/tables"
+TABLES = ROOT / "codemods/analysis/apis/tables"
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
 _UNSTABLE = ("raw_ops", "experimental", "keras", "losses", "metrics", "optimizers", "initializers")
 # Importing these finds another module than the attribute, and even replaces the attribute.

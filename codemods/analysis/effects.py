@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cache
 
-from tfmigrate.codemods.analysis.control_flow import self_name
-from tfmigrate.codemods.analysis.mutation import is_changed_in_place
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
+from tfmigrate.codemods.analysis.flow.control_flow import self_name
+from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.inference import TypeFinder
 from tfmigrate.codemods.analysis.values import Values

@@ -3,8 +3,8 @@
 import ast
 
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.flow.versions import definitions_of
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.versions import definitions_of
 
 
 def is_exported(facts: Facts, place: Place, name: str) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from tfmigrate.codemods.analysis.constants import Constants
 from tfmigrate.codemods.analysis.effects import EffectFinder
+from tfmigrate.codemods.analysis.origins.symbols import ProjectSymbols, Symbols
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.symbols import ProjectSymbols, Symbols
 from tfmigrate.codemods.analysis.types.domain import Types
 from tfmigrate.codemods.analysis.types.inference import Premises, TypeFinder
 from tfmigrate.codemods.analysis.values import Values

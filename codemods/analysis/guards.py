@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.place import Place

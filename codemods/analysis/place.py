@@ -3,8 +3,8 @@
 import ast
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.control_flow import Body
-from tfmigrate.codemods.analysis.flow import Flow, flow_of
+from tfmigrate.codemods.analysis.flow.control_flow import Body
+from tfmigrate.codemods.analysis.flow.reads import Flow, flow_of
 from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.module import Module
 

@@ -5,9 +5,9 @@ from copy import copy
 from functools import cache
 from typing import Any, TypeVar
 
-from tfmigrate.codemods.analysis.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
-from tfmigrate.codemods.analysis.outline import Outline, outline_of
+from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, parsed
@@ -49,14 +49,6 @@ class Project:
             for path, outline in self.outlines.items()
             if any(map(is_wanted, outline.uses)) or any(map(is_wanted, outline.imports))
         ]
-
-    def uses_borrowed_names(self, path: str) -> bool:
-        """Whether the file may get library names through other files of the tree."""
-        borrowed = self.graph.borrowed(path)
-        prefixes = tuple(f"{name}." for name in borrowed)
-        return any("." not in name for name in borrowed) or any(
-            f"{use}.".startswith(prefixes) for use in self.outlines[path].uses
-        )
 
     def module(self, path: str) -> Module:
         source = self.sources[path]

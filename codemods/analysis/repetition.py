@@ -3,8 +3,8 @@
 import ast
 from itertools import combinations
 
-from tfmigrate.codemods.analysis.control_flow import JUMPS
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.flow.control_flow import JUMPS
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Comprehension, Function
 from tfmigrate.codemods.syntax.tree import dotted, position

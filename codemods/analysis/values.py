@@ -2,18 +2,15 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.control_flow import control_flow_of
+from tfmigrate.codemods.analysis.flow.control_flow import control_flow_of
+from tfmigrate.codemods.analysis.flow.versions import Merge, Version, merged_in
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.origins.calls import Callers, returns_of
 from tfmigrate.codemods.analysis.origins.containers import Containers
 from tfmigrate.codemods.analysis.origins.objects import is_on_self
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.symbols import Symbols
-from tfmigrate.codemods.analysis.versions import Merge, Version, merged_in
 from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.scopes import Function
-
-__all__ = ["Callers", "Values", "returns_of"]
 
 _LAZY_BUILTINS = {"map", "filter", "zip", "iter", "enumerate"}
 _KEEP_FUNCTIONS = ("functools.partial", "threading.", "itertools.", "tf.py_func", "tf.keras.")

@@ -6,7 +6,7 @@ This may happen in a worker, and never raises.
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter

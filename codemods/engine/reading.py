@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from tfmigrate.codemods.analysis.outline import Outline, outline_of
+from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.analysis.project import Project, Scan
 from tfmigrate.codemods.engine.failures import blaming, file_failure
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter

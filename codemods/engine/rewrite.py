@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from tfmigrate.codemods.analysis.expectations import Expectations
+from tfmigrate.codemods.analysis.apis.expectations import Expectations
+from tfmigrate.codemods.analysis.apis.feature_specs import read_expectations
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.feature_specs import read_expectations
 from tfmigrate.codemods.engine.reading import read_project
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.syntax.module import api_name
 from tfmigrate.codemods.syntax.source import Source

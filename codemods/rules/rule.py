@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
 
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.codemods.analysis.expectations import Expectations
+from tfmigrate.codemods.analysis.apis.expectations import Expectations
 from tfmigrate.errors import CommandError
 from tfmigrate.records import report
 from tfmigrate.records.faults import faults_in

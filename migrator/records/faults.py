@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
-from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.apis.expectations import Expectations, FeatureSpec, RawUse
 from tfmigrate.records.features import Feature, Spread, Where
 from tfmigrate.records.scan import File, Scan
 from tfmigrate.reporting.terminal import counted

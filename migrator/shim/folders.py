@@ -4,8 +4,8 @@ import ast
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
-from tfmigrate.codemods.analysis.import_graph import ImportGraph
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.syntax.parsing import parse
 
 _BLOCKS = ast.If | ast.For | ast.While | ast.With | ast.Try | ast.TryStar | ast.Match

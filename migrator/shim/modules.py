@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from tfmigrate import compat
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.layout import SHIM
 
 COMPAT = Path(compat.__file__).parent

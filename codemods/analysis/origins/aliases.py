@@ -5,14 +5,14 @@ import operator
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import positional_parameters
-from tfmigrate.codemods.analysis.control_flow import Body, self_name
-from tfmigrate.codemods.analysis.flow import flow_of
+from tfmigrate.codemods.analysis.flow.control_flow import Body, self_name
+from tfmigrate.codemods.analysis.flow.mutation import changes_items
+from tfmigrate.codemods.analysis.flow.reads import flow_of
+from tfmigrate.codemods.analysis.flow.versions import Merge, Version
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.mutation import changes_items
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
-from tfmigrate.codemods.analysis.symbols import Symbols
-from tfmigrate.codemods.analysis.versions import Merge, Version
 from tfmigrate.codemods.syntax.scopes import Function
 
 # What holds the container, and inside how many others. Members and callees go by their names.

@@ -10,12 +10,12 @@ from tfmigrate.codemods.analysis.arguments import (
     is_spread,
     positional_parameters,
 )
-from tfmigrate.codemods.analysis.control_flow import control_flow_of, self_name
-from tfmigrate.codemods.analysis.flow import statements_in
+from tfmigrate.codemods.analysis.flow.control_flow import control_flow_of, self_name
+from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.origins.objects import Objects
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.symbols import Symbols
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
@@ -95,7 +95,9 @@ class Calls(Objects):
         name = vars(function.node)["name"]
         if all(getattr(node, "attr", "") != name for node in ast.walk(function.node)):
             return False
-        return any(function in self._origins(m) for m in self.symbols.mentions(function, name))
+        return any(
+            function in self._origins(m) for m in self.symbols.loads(function.module.path, name)
+        )
 
     def calls_library(self, call: Place, methods: Collection[str]) -> bool:
         """Whether it can call one of these methods, and not just the tree's own of that name."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.origins.aliases import Aliases
 from tfmigrate.codemods.analysis.origins.calls import Calls
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.origins.trail import Gathering
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.symbols import Symbols
 
 
 class Containers(Calls):

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import Any
 
-from tfmigrate.codemods.analysis.control_flow import self_name
+from tfmigrate.codemods.analysis.apis.queue_api import LINK_PREFIX
+from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.origins.trail import Gathering, Trail
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import LINK_PREFIX
-from tfmigrate.codemods.analysis.symbols import Symbols
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 
@@ -122,7 +122,7 @@ class Objects(Trail):
 
     def _heirs(self, base: Place) -> Iterator[Place]:
         assert isinstance(base.node, ast.ClassDef)
-        mentions = self.symbols.mentions(base, base.node.name)
+        mentions = self.symbols.loads(base.module.path, base.node.name)
         return (m.at(heir) for m in mentions if isinstance(heir := m.parent, ast.ClassDef))
 
     def members(self, classes: list[Place], name: str) -> list[Place]:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
+from tfmigrate.codemods.analysis.flow.versions import Definition, Merge
+from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver, extended, weakly
-from tfmigrate.codemods.analysis.symbols import Symbols
-from tfmigrate.codemods.analysis.versions import Definition, Merge
 from tfmigrate.codemods.syntax.module import Module
 
 Found = TypeVar("Found", bound=Hashable)

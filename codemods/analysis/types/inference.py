@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.constants import Constants
 from tfmigrate.codemods.analysis.origins.calls import is_wrapped
+from tfmigrate.codemods.analysis.origins.targets import fetched_into, is_count, iterated_into
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
-from tfmigrate.codemods.analysis.targets import fetched_into, is_count, iterated_into
 from tfmigrate.codemods.analysis.types import library
 from tfmigrate.codemods.analysis.types.array_calls import ArrayCall
 from tfmigrate.codemods.analysis.types.domain import (

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.datasets import ONE_SHOT, building_calls, iterated_dataset
+from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT, building_calls, iterated_dataset
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.tree import dotted

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.expectations import FeatureSpec, RawUse
-from tfmigrate.codemods.analysis.feature_specs import where
+from tfmigrate.codemods.analysis.apis.expectations import FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.apis.feature_specs import where
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding, Status

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.feature_specs import FEATURES, STORED_DTYPES
+from tfmigrate.codemods.analysis.apis.feature_specs import FEATURES, STORED_DTYPES
 
 from .faults import Fault, check
 from .inspection import Inspection, argument

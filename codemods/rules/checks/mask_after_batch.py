@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.datasets import ONE_SHOT, building_calls, iterated_dataset
+from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT, building_calls, iterated_dataset
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BATCHES
 
 from .faults import Fault, check
 from .inspection import Inspection, argument

@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from tfmigrate.codemods.analysis.arguments import default_of, is_constant, positional_parameters
 from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .faults import Fault, check

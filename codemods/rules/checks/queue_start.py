@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS
+from tfmigrate.codemods.analysis.apis.queue_api import (
+    BATCHES,
+    MATCH_ONCE,
+    SINGLE_PASS_READ,
+    SOURCES,
+)
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BATCHES, MATCH_ONCE, SINGLE_PASS_READ, SOURCES
 
 from .faults import Fault, check
 from .inspection import Inspection, argument

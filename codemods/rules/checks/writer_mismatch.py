@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.expectations import FeatureSpec, RawUse
-from tfmigrate.codemods.analysis.feature_specs import STORED_DTYPES, read_expectations
+from tfmigrate.codemods.analysis.apis.expectations import FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.apis.feature_specs import STORED_DTYPES, read_expectations
 
 from .faults import Fault, check
 from .inspection import Inspection

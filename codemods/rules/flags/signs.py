@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.apis.flags import FlagDefinition, flags_defined
 from tfmigrate.codemods.analysis.arguments import bind
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.syntax.builtin_names import builtin_called

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.arrays import may_have_arrays
+from tfmigrate.codemods.analysis.apis.arrays import may_have_arrays
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises

@@ -7,11 +7,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.mutation import appended_to
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.flow.mutation import appended_to
+from tfmigrate.codemods.analysis.origins.targets import iterated_into
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.targets import iterated_into
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor

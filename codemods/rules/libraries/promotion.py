@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis.arrays import uses_numpy
+from tfmigrate.codemods.analysis.apis.arrays import uses_numpy
 from tfmigrate.codemods.analysis.facts import ModuleFacts
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.library import TO_FLOAT

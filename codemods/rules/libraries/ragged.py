@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import ModuleFacts
-from tfmigrate.codemods.analysis.mutation import appended_to
+from tfmigrate.codemods.analysis.flow.mutation import appended_to
+from tfmigrate.codemods.analysis.origins.calls import returns_of
+from tfmigrate.codemods.analysis.origins.targets import fetched_into, iterated_into
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
-from tfmigrate.codemods.analysis.targets import fetched_into, iterated_into
-from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 

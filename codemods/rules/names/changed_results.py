@@ -2,11 +2,11 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.programs import programs_of
+from tfmigrate.codemods.analysis.programs.dialects import Dialect
+from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
-from tfmigrate.codemods.analysis.dialects import ITERATOR_METHODS, Dialect
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.programs import programs_of
+from tfmigrate.codemods.analysis.programs.dialects import ITERATOR_METHODS, Dialect
+from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
@@ -63,9 +63,7 @@ def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dic
     programs, outlines, facts = programs_of(project), project.outlines, Facts(project)
     owners = {
         member: project.graph.programs_with(
-            path
-            for path, o in outlines.items()
-            if member in o.members or member in o.usage.functions
+            path for path, o in outlines.items() if member in o.members or member in o.definitions
         )
         for member in wanted
     }

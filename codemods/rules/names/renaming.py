@@ -4,10 +4,10 @@ import re
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.dialects import Upgrade, find_upgrades
-from tfmigrate.codemods.analysis.outline import Outline
-from tfmigrate.codemods.analysis.programs import programs_of
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.programs.dialects import Upgrade, find_upgrades
+from tfmigrate.codemods.analysis.programs.outline import Outline
+from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
-from tfmigrate.codemods.analysis.catalog import TF, without_v1
-from tfmigrate.codemods.analysis.dialects import Dialect, Upgrade
+from tfmigrate.codemods.analysis.apis.catalog import TF, without_v1
+from tfmigrate.codemods.analysis.programs.dialects import Dialect, Upgrade
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.apis.catalog import TF, Target
 from tfmigrate.codemods.analysis.arguments import Argument, bind, is_spread, values_of
-from tfmigrate.codemods.analysis.catalog import TF, Target
-from tfmigrate.codemods.analysis.dialects import Dialect, Upgrade
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.programs.dialects import Dialect, Upgrade
 from tfmigrate.codemods.syntax.module import Module
 
 from .reviewed import CASTS, DATASETS, NATIVE, RENAMED_IN_V1

@@ -8,10 +8,10 @@ import ast
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.catalog import TF, V1, Entry, Target
-from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.apis.catalog import TF, V1, Entry, Target
 from tfmigrate.codemods.analysis.guards import is_guarded
+from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.syntax.editor import Editor

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tfmigrate.codemods.analysis import catalog
+from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.guards import TF1, TF2, TF_VERSION_NAMES, outcome, refuses
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.builtin_names import builtin_called

@@ -1,7 +1,7 @@
 """The fallback for pipelines that did not become plain tf.data."""
 
+from tfmigrate.codemods.analysis.apis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from functools import partial
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, PRODUCERS, SLIM_SOURCES
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import BATCHES, PRODUCERS, SLIM_SOURCES
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.apis.flags import FlagDefinition, flags_defined
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.flags import FlagDefinition, flags_defined
-from tfmigrate.codemods.analysis.flow import statements_in
+from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types

@@ -1,6 +1,6 @@
 """Turns Sessions that only drain data into eager loops."""
 
-from tfmigrate.codemods.analysis.graph_api import SESSIONS
+from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.rules.rule import Phase, ProjectRule
 

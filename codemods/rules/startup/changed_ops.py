@@ -4,8 +4,8 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
-from tfmigrate.codemods.analysis.dialects import Dialect
-from tfmigrate.codemods.analysis.programs import Paths, programs_of
+from tfmigrate.codemods.analysis.programs.dialects import Dialect
+from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.module import Module
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.dialects import Dialect
-from tfmigrate.codemods.analysis.programs import Paths, programs_of
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.programs.dialects import Dialect
+from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase

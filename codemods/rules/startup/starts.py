@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.catalog import TF, V1, is_tensorflow
-from tfmigrate.codemods.analysis.programs import Paths, calls_tensorflow, programs_of
+from tfmigrate.codemods.analysis.apis.catalog import TF, V1, is_tensorflow
+from tfmigrate.codemods.analysis.programs.starts import Paths, calls_tensorflow, programs_of
+from tfmigrate.codemods.analysis.programs.usage import callees
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.usage import callees
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import ImportStatement
 from tfmigrate.codemods.syntax.module import Module

@@ -2,8 +2,8 @@ import ast
 from textwrap import dedent
 
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.outline import outline_of
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.outline import outline_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source

@@ -2,10 +2,10 @@ import ast
 
 import pytest
 
+from tfmigrate.codemods.analysis.apis.flags import flags_defined
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.arguments import bind
 from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.flags import flags_defined
-from tfmigrate.codemods.analysis.seeds import is_seeded
 
 from .probing import probed, probed_alone
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tfmigrate.codemods.analysis.catalog import lookup
-from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
+from tfmigrate.codemods.analysis.apis.catalog import lookup
+from tfmigrate.codemods.analysis.apis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.syntax.module import api_name
 
 QUEUE_NAMES = {*SIGNATURES, *HAND_QUEUES}

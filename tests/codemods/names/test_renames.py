@@ -3,8 +3,8 @@ import random
 import pytest
 
 from tests.codemods.rewriting import rewrite, rewrite_tree
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
 from tfmigrate.codemods.findings import Status
 
 RULES = ["tf-names", "slim", "contrib", "private-imports", "no-successor", "changed-results"]

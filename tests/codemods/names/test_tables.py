@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.codemods.rewriting import rewrite
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.dialects import Dialect
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.rules.names import successors
 from tfmigrate.codemods.rules.names.bindings import import_item
 from tfmigrate.codemods.rules.names.reviewed import CASTS, NATIVE

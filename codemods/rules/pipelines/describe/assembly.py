@@ -2,11 +2,11 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.queue_api import PREFETCH_QUEUE
 from tfmigrate.codemods.analysis.effects import Effect, is_fetch
+from tfmigrate.codemods.analysis.flow.versions import reads_of
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import PREFETCH_QUEUE
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.analysis.versions import reads_of
 from tfmigrate.codemods.syntax.tree import position
 
 from .batch_first import batch_first

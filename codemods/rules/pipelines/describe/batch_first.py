@@ -8,8 +8,8 @@ import ast
 from dataclasses import dataclass, field
 from typing import cast
 
+from tfmigrate.codemods.analysis.origins.calls import Callers
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.values import Callers
 from tfmigrate.codemods.syntax.expressions import names_in
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, SOURCES
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.outline import Outline
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import BATCHES, SOURCES
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.findings import PipelineId
 

@@ -3,9 +3,9 @@
 import ast
 
 from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
+from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import may_run_twice
-from tfmigrate.codemods.analysis.versions import Merge, definitions_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .context import Context

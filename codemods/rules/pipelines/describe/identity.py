@@ -7,8 +7,8 @@ import ast
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, HAND_QUEUES, SOURCES
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import BATCHES, HAND_QUEUES, SOURCES
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name

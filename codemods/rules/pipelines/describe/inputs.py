@@ -3,10 +3,7 @@
 import ast
 from typing import cast
 
-from tfmigrate.codemods.analysis.arguments import is_constant
-from tfmigrate.codemods.analysis.exports import is_exported
-from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import (
+from tfmigrate.codemods.analysis.apis.queue_api import (
     DEQUEUES,
     PARALLEL_READ,
     PROVIDER,
@@ -14,6 +11,9 @@ from tfmigrate.codemods.analysis.queue_api import (
     SLICE_PRODUCER,
     SLIM_SOURCES,
 )
+from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.exports import is_exported
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.expressions import operand
 
 from .context import Context
@@ -164,7 +164,7 @@ def is_read(context: Context, target: Place) -> bool:
     node = target.node
     definition = target.flow.definition_at.get(node)
     if isinstance(node, ast.Attribute) and definition is None:
-        return bool(context.values.symbols.mentions(target, node.attr))
+        return bool(context.values.symbols.loads(target.module.path, node.attr))
     if definition is None or definition.reads:
         return True
     if isinstance(node, ast.Attribute):

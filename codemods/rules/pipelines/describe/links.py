@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.apis.queue_api import LINK_PREFIX
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import LINK_PREFIX
 from tfmigrate.codemods.findings import PipelineId
 
 _MARKER = re.compile(rf"{LINK_PREFIX}([a-z]+)_(\d+)")

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import cast
 
+from tfmigrate.codemods.analysis.apis.queue_api import PRODUCERS
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import PRODUCERS
 from tfmigrate.codemods.syntax.module import Module
 
 from .context import Context

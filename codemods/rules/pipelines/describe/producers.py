@@ -2,16 +2,16 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.arguments import is_constant
-from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.flags import flags_defined
-from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import (
+from tfmigrate.codemods.analysis.apis.flags import flags_defined
+from tfmigrate.codemods.analysis.apis.queue_api import (
     MATCH_ONCE,
     PRODUCERS,
     RANGE_PRODUCER,
     SLICE_PRODUCER,
 )
+from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.tree import dotted

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Collection
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, LINK_PREFIX, SIGNATURES, SOURCES
 from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BATCHES, LINK_PREFIX, SIGNATURES, SOURCES
 from tfmigrate.codemods.analysis.repetition import is_unconditional
 from tfmigrate.codemods.syntax.expressions import inline
 from tfmigrate.codemods.syntax.module import Module, api_name

@@ -3,9 +3,9 @@
 import ast
 from dataclasses import dataclass, field
 
+from tfmigrate.codemods.analysis.apis.queue_api import DEQUEUES, READS
 from tfmigrate.codemods.analysis.arguments import positional_parameters
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import DEQUEUES, READS
 from tfmigrate.codemods.analysis.repetition import are_exclusive, repeats, runs_once_per_object
 from tfmigrate.codemods.syntax.scopes import Function
 

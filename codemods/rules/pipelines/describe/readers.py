@@ -2,9 +2,9 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.queue_api import READERS, READS
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import READERS, READS
 
 from .context import Context
 from .portable import copied, is_visible, portable
@@ -40,7 +40,7 @@ def uses_of_reader(context: Context, constructor: Place) -> list[Place]:
     target = statement.targets[0]
     if not isinstance(target, ast.Attribute):
         return assignment_reads(constructor) if isinstance(target, ast.Name) else []
-    mentions = context.values.symbols.mentions(constructor, target.attr)
+    mentions = context.values.symbols.loads(constructor.module.path, target.attr)
     return [mention for mention in mentions if constructor in context.values.origins(mention)]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import cast
 
+from tfmigrate.codemods.analysis.apis.queue_api import BUCKET, BUCKET_BY_LENGTH, PREFETCH_QUEUE
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BUCKET, BUCKET_BY_LENGTH, PREFETCH_QUEUE
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.syntax.expressions import filled

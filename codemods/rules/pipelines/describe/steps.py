@@ -5,9 +5,15 @@ from collections.abc import Iterable
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.exports import is_exported
-from tfmigrate.codemods.analysis.flow import statements_in
+from tfmigrate.codemods.analysis.flow.reads import statements_in
+from tfmigrate.codemods.analysis.flow.versions import (
+    Definition,
+    Read,
+    Version,
+    definitions_of,
+    reads_of,
+)
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.versions import Definition, Read, Version, definitions_of, reads_of
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterable
 
+from tfmigrate.codemods.analysis.apis.queue_api import ENQUEUES
 from tfmigrate.codemods.analysis.effects import FETCHES, is_static
-from tfmigrate.codemods.analysis.flow import flow_of
+from tfmigrate.codemods.analysis.flow.reads import flow_of
+from tfmigrate.codemods.analysis.flow.versions import Definition, Read, Version, reads_of
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import ENQUEUES
-from tfmigrate.codemods.analysis.versions import Definition, Read, Version, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .context import Context

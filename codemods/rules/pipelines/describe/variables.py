@@ -5,9 +5,9 @@ from itertools import filterfalse
 
 from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
 from tfmigrate.codemods.analysis.exports import is_exported
+from tfmigrate.codemods.analysis.flow.versions import Definition, Read, reads_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import surely_assigned
-from tfmigrate.codemods.analysis.versions import Definition, Read, reads_of
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .refusal import STORES, Refusal

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, DEQUEUES, HAND_QUEUES, SLIM_SOURCES
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import BATCHES, DEQUEUES, HAND_QUEUES, SLIM_SOURCES
 from tfmigrate.codemods.findings import Finding, Outcome, PipelineId, Status
 
 from ..describe.context import Context, Memory

@@ -4,9 +4,9 @@ import ast
 from contextlib import suppress
 from dataclasses import replace
 
+from tfmigrate.codemods.analysis.apis.queue_api import PROVIDER, QUEUE_PRODUCERS
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import PROVIDER, QUEUE_PRODUCERS
 from tfmigrate.codemods.findings import Finding, PipelineId
 
 from ..describe.assembly import analyse, analyse_read, unbatched_sink

@@ -3,10 +3,10 @@
 import ast
 import re
 
+from tfmigrate.codemods.analysis.apis.queue_api import MATCH_ONCE, READERS, SIGNATURES
 from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import MATCH_ONCE, READERS, SIGNATURES
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
@@ -72,7 +72,7 @@ def _unused_queue_parts(context: Context, module: Module) -> set[ast.stmt]:
     for target, value in _assignments(module):
         if value.called_api in (*READERS, *MATCH_ONCE) or module.api(value.node) in SIGNATURES:
             if isinstance(target.node, ast.Attribute):
-                mentions = context.values.symbols.mentions(target, target.node.attr)
+                mentions = context.values.symbols.loads(target.module.path, target.node.attr)
                 is_unread = not any(value in context.values.origins(m) for m in mentions)
             else:
                 is_unread = _is_unread(context, target)

@@ -3,10 +3,7 @@
 import ast
 from dataclasses import replace
 
-from tfmigrate.codemods.analysis.effects import Effect
-from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.queue_api import (
+from tfmigrate.codemods.analysis.apis.queue_api import (
     BATCHES,
     BUCKET,
     HAND_QUEUES,
@@ -16,6 +13,9 @@ from tfmigrate.codemods.analysis.queue_api import (
     SLIM_SOURCES,
     SOURCES,
 )
+from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding, Outcome, PipelineId, Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name

@@ -4,8 +4,8 @@ import ast
 from itertools import combinations
 from typing import cast
 
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import BATCHES
 from tfmigrate.codemods.analysis.repetition import are_exclusive, repeats
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES
 from tfmigrate.codemods.findings import PipelineId

@@ -2,8 +2,8 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.queue_api import QUEUE_PRODUCERS
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import QUEUE_PRODUCERS
 
 from ..describe.context import Context
 from ..describe.hazards import check_captured

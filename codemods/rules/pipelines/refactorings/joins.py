@@ -2,9 +2,9 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.queue_api import QUEUE_PRODUCERS
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import QUEUE_PRODUCERS
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.findings import PipelineId
 

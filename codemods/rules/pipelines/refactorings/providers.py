@@ -2,7 +2,7 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.datasets import building_calls, element_of
+from tfmigrate.codemods.analysis.apis.datasets import building_calls, element_of
 from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled

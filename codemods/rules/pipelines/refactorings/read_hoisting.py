@@ -4,9 +4,9 @@ import ast
 from itertools import takewhile
 from typing import cast
 
+from tfmigrate.codemods.analysis.apis.queue_api import DEQUEUES, READS
 from tfmigrate.codemods.analysis.arguments import default_of, is_constant, positional_parameters
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.queue_api import DEQUEUES, READS
 from tfmigrate.codemods.analysis.repetition import is_unconditional, repeats
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.expressions import operand

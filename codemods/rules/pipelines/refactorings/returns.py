@@ -3,9 +3,9 @@
 import ast
 from typing import cast
 
+from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.findings import PipelineId
 from tfmigrate.codemods.syntax.scopes import Function
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import cast
 
 from tfmigrate.codemods.analysis.arguments import default_of, positional_parameters
-from tfmigrate.codemods.analysis.control_flow import self_name
+from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function

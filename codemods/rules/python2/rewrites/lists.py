@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant, is_spread
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.guards import is_for_one_python
-from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status

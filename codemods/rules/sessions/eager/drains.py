@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from tfmigrate.codemods.analysis.apis.datasets import iterated_dataset
+from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.arguments import argument_at, given_values
-from tfmigrate.codemods.analysis.datasets import iterated_dataset
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.exports import private_reads
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_rebound, is_unconditional, repeats
 from tfmigrate.codemods.analysis.types.domain import Kind

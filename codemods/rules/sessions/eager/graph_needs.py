@@ -3,12 +3,12 @@
 import ast
 import re
 
-from tfmigrate.codemods.analysis.datasets import ONE_SHOT
+from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT
+from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS, needs_graph
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.graph_api import SESSIONS, needs_graph
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.analysis.seeds import is_seeded
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.scopes import Function
 

@@ -3,13 +3,13 @@
 import ast
 from contextlib import suppress
 
-from tfmigrate.codemods.analysis.datasets import ONE_SHOT, iterated_dataset
+from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT, iterated_dataset
+from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.graph_api import SESSIONS
+from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.repetition import active
-from tfmigrate.codemods.analysis.values import returns_of
 from tfmigrate.codemods.findings import Status
 
 from .drains import NeedsGraph, calls_in, drains_in, graph_statements, require

@@ -4,7 +4,7 @@ import ast
 import re
 from functools import cache, partial
 
-from tfmigrate.codemods.analysis.datasets import tensor_names
+from tfmigrate.codemods.analysis.apis.datasets import tensor_names
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_rebound

@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
@@ -24,7 +24,6 @@ class Usage:
     has_main_guard: bool
     enables_eager: bool  # Under no condition but the main guard.
     loads_by_name: bool  # It imports modules whose names are values.
-    functions: frozenset[str]  # The names of its functions and methods.
 
 
 def usage_of(module: Module) -> Usage:
@@ -53,7 +52,6 @@ def usage_of(module: Module) -> Usage:
         ),
         loads_by_name=not _LOADERS.isdisjoint(qualified)
         or "__import__" in {name.id for name in tree.nodes(ast.Name)},
-        functions=frozenset(function.name for function in tree.nodes(ast.FunctionDef)),
     )
 
 

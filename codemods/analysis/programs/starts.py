@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis.catalog import is_tensorflow
-from tfmigrate.codemods.analysis.dialects import Dialect, find_dialects, makes_iterators
-from tfmigrate.codemods.analysis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.programs.dialects import Dialect, find_dialects, makes_iterators
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.module import api_name
 

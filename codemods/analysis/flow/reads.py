@@ -5,16 +5,16 @@ from collections import defaultdict
 from functools import reduce
 from operator import attrgetter
 
-from tfmigrate.codemods.analysis.control_flow import Body, control_flow_of
-from tfmigrate.codemods.analysis.memo import per_module
-from tfmigrate.codemods.analysis.solver import Solver, extended
-from tfmigrate.codemods.analysis.versions import (
+from tfmigrate.codemods.analysis.flow.control_flow import Body, control_flow_of
+from tfmigrate.codemods.analysis.flow.versions import (
     Definition,
     Read,
     Version,
     definitions_of,
     merged_in,
 )
+from tfmigrate.codemods.analysis.memo import per_module
+from tfmigrate.codemods.analysis.solver import Solver, extended
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from typing import Any, cast
 
 from tfmigrate.codemods.analysis.arguments import text_of
+from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.memo import Asking, kept, per_module
-from tfmigrate.codemods.analysis.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.builtin_names import star_imports
@@ -113,10 +113,6 @@ class Symbols:
         calls = ((m, m.tree.call_of(node)) for m, node in self._spelled(path, name, "reflection"))
         return [Place(module, call) for module, call in calls if call]
 
-    def mentions(self, definition: Place, name: str) -> list[Place]:
-        """Expressions that may mean a function, class or method, under its name or an alias."""
-        return self.loads(definition.module.path, name)
-
     @_per_program
     def loads(self, path: str, name: str) -> list[Place]:
         """The reads of a name or attribute so spelled, or imported under another name."""
@@ -130,7 +126,7 @@ class Symbols:
 
     @kept
     def mentions_elsewhere(self, module: Module, name: str) -> list[Place]:
-        """Those of `mentions` that lie in other files."""
+        """Those of `loads` that lie in other files."""
         return [place for place in self.loads(module.path, name) if place.module is not module]
 
     def locate(self, module: Module, qualified: str) -> tuple[str, list[str]] | None:

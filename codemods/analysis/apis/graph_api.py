@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tfmigrate.codemods.analysis.catalog import fate, lookup
+from tfmigrate.codemods.analysis.apis.catalog import fate, lookup
 
 SESSIONS = ("tf.Session", "tf.InteractiveSession")
 _GRAPH = re.compile(

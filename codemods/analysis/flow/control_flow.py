@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, get_args
 
+from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place, may_be_filled
+from tfmigrate.codemods.analysis.flow.versions import Definition, Merge, Version
 from tfmigrate.codemods.analysis.memo import per_module
-from tfmigrate.codemods.analysis.mutation import is_changed_in_place, may_be_filled
-from tfmigrate.codemods.analysis.versions import Definition, Merge, Version
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Comprehension, Function, bound_name
 from tfmigrate.codemods.syntax.tree import children, position

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from functools import cache
 
-from tfmigrate.codemods.analysis import catalog
-from tfmigrate.codemods.analysis.catalog import V1
-from tfmigrate.codemods.analysis.graph_api import needs_graph
-from tfmigrate.codemods.analysis.import_graph import ImportGraph
-from tfmigrate.codemods.analysis.outline import Outline
+from tfmigrate.codemods.analysis.apis import catalog
+from tfmigrate.codemods.analysis.apis.catalog import V1
+from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.syntax.module import api_name
 
 _SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
@@ -72,7 +72,7 @@ def find_upgrades(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[s
 
 def makes_iterators(outline: Outline) -> frozenset[str]:
     """Those of a TF1 dataset's iterator methods that the file names, and does not define."""
-    return (ITERATOR_METHODS & outline.attributes) - outline.members - outline.usage.functions
+    return (ITERATOR_METHODS & outline.attributes) - outline.members - outline.definitions
 
 
 def _fails_on_tf2(outline: Outline) -> bool:

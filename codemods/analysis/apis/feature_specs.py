@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from math import prod
 
+from tfmigrate.codemods.analysis.apis.expectations import Expectations, FeatureSpec, RawUse
 from tfmigrate.codemods.analysis.arguments import given_values, is_constant
-from tfmigrate.codemods.analysis.expectations import Expectations, FeatureSpec, RawUse
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.module import Module

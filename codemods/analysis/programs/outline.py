@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.usage import Usage, usage_of
+from tfmigrate.codemods.analysis.programs.usage import Usage, usage_of
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children

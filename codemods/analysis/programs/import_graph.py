@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from os.path import commonprefix
 
+from tfmigrate.codemods.analysis.apis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.outline import Outline
-from tfmigrate.codemods.analysis.queue_api import HAND_QUEUES, SIGNATURES
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.syntax.module import api_name
 

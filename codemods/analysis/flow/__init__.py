@@ -1,0 +1,1 @@
+"""Which assignments reach which reads, inside one function, class or module."""

@@ -1,0 +1,1 @@
+"""Facts about whole files and the programs that they form, from outlines alone."""
