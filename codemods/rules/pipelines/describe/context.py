@@ -34,6 +34,7 @@ class Context(Facts):
         super().__init__(project, is_source=lambda call: marker_of(call) in HEAD_MARKERS)
         self.project, self.memory = project, memory or Memory()
         self.batched: dict[tuple[ast.AST, ...], bool] = {}  # Whether these values reach a batch.
+        self.new_globals: set[tuple[str, str]] = set()  # By file and name, for this round.
         self._marked_kinds = self.values.gathering(self._marked_kind)
         self._by_body: dict[str, dict[ast.AST, list[Place]]] = {}
         self._ids: dict[str, dict[ast.AST, PipelineId]] = {}

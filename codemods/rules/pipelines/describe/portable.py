@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children
@@ -22,6 +23,12 @@ _COMPUTED = (
 
 def copied(place: Place) -> Copied:
     return Copied(code_of(place), place)
+
+
+def is_changed(context: Context, variable: Place) -> bool:
+    """Whether it can hold a container that changes after it is made."""
+    is_number = context.kinds(variable) <= {Kind.INTEGER, Kind.FLOAT}
+    return not is_number and any(map(context.values.may_change, context.values.origins(variable)))
 
 
 def portable(
@@ -52,6 +59,7 @@ def portable(
             binders = context.values.binders(place.at(node))
             is_single = len(binders) == 1 and binders[0].module is module
             value = module.assigned_value(binders[0].node) if is_single else None
+            value = None if is_changed(context, place.at(node)) else value
             inner = (
                 portable(context, place.at(value), argument, (*around, place)) if value else None
             )

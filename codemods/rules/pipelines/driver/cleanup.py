@@ -55,7 +55,9 @@ def _read_variables(module: Module) -> set[Variable]:
 
 def _assignments(module: Module) -> list[tuple[Place, Place]]:
     single = (s for s in module.tree.nodes(ast.Assign) if len(s.targets) == 1)
-    return [(Place(module, s.targets[0]), Place(module, s.value)) for s in single]
+    pairs = [(s.targets[0], s.value) for s in single]
+    pairs += [(s.target, s.value) for s in module.tree.nodes(ast.AnnAssign) if s.value]
+    return [(Place(module, target), Place(module, value)) for target, value in pairs]
 
 
 def _is_unread(context: Context, target: Place) -> bool:

@@ -1,7 +1,7 @@
 """A helper that reads a queue takes the record instead, and its callers do the read."""
 
 import ast
-from itertools import takewhile
+from itertools import chain, count, takewhile
 from typing import cast
 
 from tfmigrate.codemods.analysis.apis.queue_api import DEQUEUES, READS
@@ -15,7 +15,7 @@ from tfmigrate.codemods.syntax.tree import dotted, position
 
 from ..describe.context import Context
 from ..describe.inputs import is_read
-from ..describe.portable import copied, is_visible, portable
+from ..describe.portable import copied, is_changed, is_visible, portable
 from ..describe.queue_calls import arguments_of, code_of
 from ..describe.queue_uses import Taking
 from ..describe.readers import constructor_of
@@ -52,6 +52,7 @@ class _Hoisting:
             raise Refusal(self.read, *_UNUSUAL)
         self.key, self.value, self.expression = self._targets()
         self.constants: dict[str, str] = {}
+        self._names: dict[str, str] = {}  # Of the constants, by their role.
         self.reads = {call: self._read_at(call) for call in self.calls}
         self.unneeded = self._reader_parameters()
 
@@ -104,7 +105,7 @@ class _Hoisting:
         given = arguments_for(self.context, call, self.function)
         callee, passed = cast(ast.Call, call.node).func, []
         receiver = callee.value if isinstance(callee, ast.Attribute) and dotted(callee) else None
-        if receiver and value.flow.self_name:
+        if receiver and value.flow.self_name and not self._reads_own_stores():
             given[value.flow.self_name] = call.at(receiver)
 
         def argument(parameter: ast.arg) -> Copied | None:
@@ -127,27 +128,52 @@ class _Hoisting:
             raise Refusal(value, *_OUT_OF_REACH)
         return found.code
 
+    def _reads_own_stores(self) -> bool:
+        """Whether the helper uses an attribute that it assigns itself, too late for a caller."""
+        flow = self.read.flow
+        return any(
+            definition.reads and definition.variable.startswith(f"{flow.self_name}.")
+            for statement in self.node.body
+            for definition in flow.definitions_in(statement)
+        )
+
     def _constant(self, role: str, value: Copied) -> str:
         """A variable of the helper's module that holds the value."""
         if isinstance(value.place.node, ast.Name):
             return value.code
         if not all(map(self._is_fixed_on_load, value.names)):
             raise Refusal(self.read, *_OUT_OF_REACH)
-        name = role.upper()
-        if self.read.module.scopes.is_bound(name) or len(self.context.calls_beside(self.read)) > 1:
-            name = f"{self.node.name.strip('_').upper()}_{name}"
+        name = self._names[role] = self._names.get(role) or self._new_global(role.upper())
         self.constants[name] = value.code
         return name
 
+    def _new_global(self, wish: str) -> str:
+        module, taken = self.read.module, self.context.new_globals
+        longer = f"{self.node.name.strip('_').upper()}_{wish}"
+        is_alone = len(self.context.calls_beside(self.read)) <= 1
+        names = chain([wish] * is_alone, [longer], (f"{longer}_{n}" for n in count(2)))
+        name = next(
+            n for n in names if not (module.scopes.is_bound(n) or (module.path, n) in taken)
+        )
+        taken.add((module.path, name))
+        return name
+
     def _is_fixed_on_load(self, name: Place) -> bool:
-        """Whether a global has its value where the helper is defined. Flags get theirs later."""
+        """Whether a global has its value where the helper is defined.
+
+        Flags get theirs later, and a function may read anything.
+        """
         module, use = name.module, name.parent
         bindings = module.scopes.bindings(vars(name.node)["id"], name.node)
         if len(bindings) > 1 or any(position(b) > position(self.node) for b in bindings):
             return False
+        if is_changed(self.context, name) or self.context.values.functions(name):
+            return False
         if not isinstance(use, ast.Attribute):
             return True
-        return "flags" not in (module.resolve(use) or "flags").lower()
+        named = self.context.values.symbols.named(module.path, use.attr)
+        is_set = any(type(p.node) is ast.Attribute and type(p.node.ctx) is ast.Store for p in named)
+        return not is_set and "flags" not in (module.resolve(use) or "flags").lower()
 
     def make(self, current: Round) -> None:
         pen, module = current.pen(self.read), self.function.module
