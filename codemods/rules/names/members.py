@@ -59,6 +59,15 @@ def _reads(module: Module, member: str) -> list[ast.Attribute]:
     return [node for node in nodes if node.attr == member and type(node.ctx) is ast.Load]
 
 
+def _names_an_output(module: Module) -> bool:
+    """Whether a string may declare a field or an option named like one of `_OUTPUTS`."""
+    values = (constant.value for constant in module.tree.nodes(ast.Constant))
+    texts = (
+        value.replace("-", "_") for value in values if type(value) is str and "output" in value
+    )
+    return any(name in text for text in texts for name in _OUTPUTS)
+
+
 def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dict[str, _Members]:
     programs, outlines, facts = programs_of(project), project.outlines, Facts(project)
     owners = {
@@ -68,8 +77,11 @@ def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dic
         for member in wanted
     }
 
+    declaring = {} if in_keras else project.scanned(_names_an_output)
+    with_fields = project.graph.programs_with(filter(declaring.get, declaring))
+
     def verdicts(path: str, member: str) -> list[bool | None]:
-        if path not in owners[member] and member not in _OUTPUTS:
+        if path not in owners[member] and (member not in _OUTPUTS or path not in with_fields):
             return []
         module = project.module(path)
         reads = [Place(module, node) for node in _reads(module, member)]
@@ -250,6 +262,7 @@ iterator = tf.compat.v1.data.make_initializable_iterator(dataset.batch(2))
 print(iterator.output_shapes)
 """,
         run=_rewrite_datasets,
+        scan=_names_an_output,
         survey=partial(_survey, _DATASET_MEMBERS, in_keras=False),
     ),
     FileRule(
