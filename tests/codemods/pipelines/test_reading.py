@@ -197,3 +197,10 @@ def test_a_graph_seed_counts_through_its_inner_module():
         (4, "shim"),
         (5, "shim"),
     ]
+
+
+@pytest.mark.parametrize(("count", "skips"), [(3, False), (20, True)])
+def test_autograph_is_kept_from_many_optional_steps(count, skips):
+    steps = "if a:\n    x = x + 1\nelif b:\n    x = x * 2\n" * count
+    text, _ = migrated(f"a, b = input(), input()\n{DECODE}{steps}{BATCH}")
+    assert ("@tf.autograph.experimental.do_not_convert" in text) == skips

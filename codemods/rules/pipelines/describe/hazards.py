@@ -1,6 +1,7 @@
 """What behaves differently inside `Dataset.map`, and how the map may therefore run."""
 
 import ast
+from collections import Counter
 
 from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of
@@ -15,6 +16,7 @@ from .segment import Steps
 from .steps import StepSelection
 from .trace import loads_by_name, outside_loads
 
+_MOST_FORKS = 16  # The time that AutoGraph takes doubles with each `if` and `elif` pair.
 # Each map function counts its ops' seeds from zero.
 SAME_DRAWS = (
     "two maps would draw the same random numbers from the graph's seed",
@@ -88,7 +90,19 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     steps.commutes_with_shuffle = not ordered
     steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
     steps.collects = effects.get(Effect.COLLECTION)
-    steps.prints = Effect.PRINT_VALUE in effects
+    # AutoGraph would turn `print(tensor)` into a print of every example.
+    steps.skips_autograph = Effect.PRINT_VALUE in effects or _has_many_forks(context, running)
+
+
+def _has_many_forks(context: Context, running: list[Place]) -> bool:
+    """Whether the steps, or one function that they call, would keep AutoGraph busy for long."""
+    forks = Counter(
+        code.at(node).body
+        for code in context.effects.reached(running)
+        for node in ast.walk(code.node)
+        if isinstance(node, ast.If)
+    )
+    return any(count > _MOST_FORKS for count in forks.values())
 
 
 def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:

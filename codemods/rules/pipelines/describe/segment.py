@@ -172,7 +172,7 @@ class Steps:
     random: bool = False
     draws_from_graph_seed: Place | None = None
     collects: Place | None = None  # A summary, which a map function would lose.
-    prints: bool = False
+    skips_autograph: bool = False
     default: Place | None = None  # A `placeholder_with_default` that the steps use.
     stateful: bool = False  # A one-shot iterator could not start it.
 

@@ -125,7 +125,7 @@ class MapFunction:
             isinstance(node, ast.Call) or self._name(node) in self.parameters
             for node in ast.walk(call.func)
         )
-        is_plain = self._adds_nothing() and not self._segment.steps.prints
+        is_plain = self._adds_nothing() and not self._segment.steps.skips_autograph
         return (
             self._code(call.func) if is_result and is_forwarding and is_fixed and is_plain else None
         )
@@ -134,7 +134,7 @@ class MapFunction:
         pen, steps, sink = self._pen, self._segment.steps, self._sink
         parameters = [*self.parameters, *(f"{variable}={variable}" for variable in steps.rebound)]
         header = [f"def {name}({'*' if self.is_starred else ''}{', '.join(parameters)}):"]
-        if steps.prints:  # AutoGraph would turn `print(tensor)` into a print of every example.
+        if steps.skips_autograph:
             header.insert(0, f"@{pen.tf}.autograph.experimental.do_not_convert")
         header += [f"{pen.unit}{self._code(output)} = None" for output in steps.unset]
         result = self._result()
