@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 TF = "tensorflow"
 V1 = "tensorflow.compat.v1"
 _PRIVATE_ROOTS = ("python", "core")
+# Where the public modules are defined. Editors complete imports with these paths.
+_API, _TF1_API = f"{TF}._api", f"{TF}._api.v1"
 
 
 class Target(NamedTuple):
@@ -94,6 +96,9 @@ def without_v1(qualified: str) -> str:
 @cache
 def lookup(qualified: str) -> Entry:
     """`qualified` starts with `tensorflow` or `tf_slim`."""
+    if f"{qualified}.".startswith(f"{_TF1_API}."):
+        entry = lookup(TF + qualified.removeprefix(_TF1_API))
+        return entry._replace(length=entry.length + _TF1_API.count("."))
     parts = without_v1(qualified).split(".")
     skipped = qualified.count(".") + 1 - len(parts)
     if parts[0] == "tf_slim" or (len(parts) > 1 and parts[1] in ("contrib", *_PRIVATE_ROOTS)):
@@ -130,6 +135,11 @@ def was_removed(qualified: str) -> bool:
     if facts := old_module(module):
         return old_module(name) is not None or last in facts.get("lost", "").split()
     return fate(name.removeprefix(f"{TF}.")) == "gone"
+
+
+def is_in_current_api_package(qualified: str) -> bool:
+    dotted = f"{qualified}."
+    return dotted.startswith(f"{_API}.") and not dotted.startswith(f"{_TF1_API}.")
 
 
 def is_unlisted(qualified: str) -> bool:

@@ -50,7 +50,7 @@ class Bindings:
         One that they lack may be newer than they are, unless the program is older.
         """
         dialect = self._around.dialect
-        if qualified.startswith("tf_slim"):
+        if qualified.startswith("tf_slim") or catalog.is_in_current_api_package(qualified):
             return True
         if catalog.lookup(qualified).is_gone:
             is_old = dialect is Dialect.TF1 or self._around.in_graph_mode

@@ -102,7 +102,7 @@ class Renaming:
             is_bypassed = False
         elif entry.is_gone:
             is_bypassed = self._plan_missing(use, variable)
-        elif use.written or entry.is_module:
+        elif use.written or (entry.is_module and known == held):
             is_bypassed = self._plan_successor(use)
         else:
             is_bypassed, is_tf1 = False, self._around.dialect is Dialect.TF1

@@ -90,6 +90,9 @@ def test_renames(before, after):
         "'tf.Session()'  # tf.Session()",
         "from tensorflow.lite.python.interpreter import Interpreter\nInterpreter(model)",
         "import tensorflow.compiler.tf2xla.python.xla as xla\nxla.sort(x)",
+        "from tensorflow import __version__ as version\nprint(version)",
+        "from tensorflow.compat.v1 import __file__ as path\nprint(path)",
+        "import tensorflow._api.v2.compat.v1 as v1\nv1.Session()",
         "tf.model = 1\nprint(tf.model.real)",
         "try:\n    f = tf.no_such_name\nexcept AttributeError:\n    f = None",
         "tf.image.per_image_standardization(tf.image.flip_up_down(tf.cast(x, tf.float32)))",
@@ -134,6 +137,10 @@ def test_leaves_alone(code):
         (
             "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
             "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
+        ),
+        (
+            "from tensorflow._api.v1.train import Saver\nSaver()",
+            "from tensorflow.compat.v1.train import Saver\nSaver()",
         ),
         ("import tensorflow.gfile as gfile", "from tensorflow.compat.v1 import gfile"),
         ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
