@@ -27,9 +27,9 @@ class Preview:
         if layout.owns_its_lines(module, statement):
             text = self._excerpt((lead, end))
         else:
-            mates = layout.line_mates(module, statement)
-            text = module.text[lead:start] + indent + self._excerpt(module.span(statement))
-            text += layout.ending(module, statement) if statement is mates[-1] else ""
+            is_last = statement is layout.line_mates(module, statement)[-1]
+            comment = layout.ending(module, statement).rstrip() if is_last else ""
+            text = module.text[lead:start] + indent + self._excerpt(module.span(statement), comment)
         rows = reindent(text.rstrip(), indent, "").split("\n")
         blank = next((index for index, row in enumerate(rows) if row.strip()), 0)
         return "\n".join([""] * min(blank, 1) + rows[blank:])
@@ -46,8 +46,9 @@ class Preview:
             self.statement(node) if isinstance(node, ast.stmt) else self._module.code(node)
         )
 
-    def _excerpt(self, span: Span) -> str:
+    def _excerpt(self, span: Span, comment: str = "") -> str:
         text, lines = self._splicer.excerpt(span)
+        text += comment
         rows = zip(map(str.strip, text.split("\n")), lines, strict=True)
         self._moved |= {row: line for row, line in rows if row}
         return text

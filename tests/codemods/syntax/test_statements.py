@@ -142,7 +142,7 @@ def test_a_moved_statement_keeps_its_comments_edits_and_line():
         source.text
         == "if x:\n  a = 0\n\n\n  c\ne\n\n# Why.\nb = long(1,\n         2)  # B.\nd  # D.\n"
     )
-    assert source.original_line(9) == 6
+    assert [source.original_line(line) for line in (9, 11)] == [6, 8]
 
 
 def test_import_items_change_in_place_where_they_can():
