@@ -33,7 +33,7 @@ def computed(tmp_path_factory):
     rules = ["tf-names", "slim", "contrib", "private-imports", "no-successor", "dataset-methods"]
     rules += ["tf1-behavior", "legacy-keras", "slim-repairs", "tf1-ops"]
     result = rewrite_sources({path.name: path.read_text() for path in tree.glob("*.py")}, rules)
-    assert [finding for finding in result.findings if finding.status is not Status.CHANGED] == []
+    assert {finding.status for finding in result.findings} <= {Status.CHANGED, Status.CONVERTED}
     for path, source in result.changed.items():
         (tree / path).write_text(source.text)
     command = [sys.executable, "record.py", "read", "computed.npz"]
