@@ -49,22 +49,27 @@ def _versions(module: Module) -> Iterator[ast.expr]:
 
 
 def _reached(module: Module, version: ast.expr) -> list[ast.AST]:
-    """The expressions that the version goes into, also through variables."""
+    """The expressions that the version goes into, also through variables and attributes."""
     reached: list[ast.AST] = [version]
-    variables: set[str] = set()
+    holders: set[str] = set()
     for node in reached:
         outer = module.tree.parents[node]
         if isinstance(outer, ast.Assign) and node is outer.value:
             stored = (n for target in outer.targets for n in getattr(target, "elts", [target]))
-            new = {name.id for name in stored if isinstance(name, ast.Name)} - variables
-            variables |= new
+            new = set(filter(None, map(_holder, stored))) - holders
+            holders |= new
+            uses = [*module.tree.nodes(ast.Name), *module.tree.nodes(ast.Attribute)]
             # An alias counts as the version, and is pinned where it is tested.
-            reached += [n for n in module.tree.nodes(ast.Name) if n.id in new and not module.api(n)]
+            reached += [use for use in uses if _holder(use) in new and not module.api(use)]
         elif isinstance(outer, ast.expr | ast.comprehension) and not isinstance(
             outer, _BUILDS_TEXT
         ):
             reached.append(outer)
     return reached
+
+
+def _holder(node: ast.AST) -> str:
+    return f".{node.attr}" if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
 def _may_divert(module: Module, reached: list[ast.AST]) -> bool:
