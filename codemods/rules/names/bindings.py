@@ -207,12 +207,7 @@ class Bindings:
                 continue
             item = import_item(target, variable)
             items.append(item or f"{variable} = {self.spell(target, statement)}")
-            if target.dotted == name or target == Target(TF):
-                editor.report(
-                    statement, Status.CONVERTED, f"{short(name)} is bound in another way."
-                )
-            else:
-                note_rename(editor, statement, name, target.dotted)
+            note_rename(editor, statement, name, name if target == Target(TF) else target.dotted)
         editor.imports.replace(alias, *items)
         if not new:
             self._note_unneeded(statement, old)

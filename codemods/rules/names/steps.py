@@ -53,4 +53,5 @@ def short(qualified: str) -> str:
 
 
 def note_rename(editor: Editor, at: ast.AST, old: str, new: str) -> None:
-    editor.report(at, Status.CONVERTED, f"{short(old)} is now {short(new)}.")
+    change = "is bound in another way" if old == new else f"is now {short(new)}"
+    editor.report(at, Status.CONVERTED, f"{short(old)} {change}.")

@@ -166,7 +166,9 @@ class Renaming:
             report = missing.report_scattered
             self.steps.add(NO_SUCCESSOR, report, self._editor, use.qualified, use.node)
         self._plan_labels(use, choice.labels)
-        if reached and catalog.are_same(reached, choice.target):
+        # `python` and `core` can still be imported, but are no attributes of `tensorflow`.
+        is_hidden = use.held == TF and choice.target.module.startswith(f"{TF}.")
+        if reached and catalog.are_same(reached, choice.target) and not is_hidden:
             return False
         self.steps.add(rule_for(use.qualified), self._write, use, choice)
         return True

@@ -142,6 +142,10 @@ def test_leaves_alone(code):
             "from tensorflow._api.v1.train import Saver\nSaver()",
             "from tensorflow.compat.v1.train import Saver\nSaver()",
         ),
+        (
+            "ops = tf.python.ops\nops.nn_ops.relu(x)",
+            "from tensorflow.python import ops\nops.nn_ops.relu(x)",
+        ),
         ("import tensorflow.gfile as gfile", "from tensorflow.compat.v1 import gfile"),
         ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
         (
@@ -191,6 +195,12 @@ def test_leaves_alone(code):
 )
 def test_imports_and_aliases(before, after):
     assert in_tf1(before)[0] == after
+
+
+def test_a_private_package_is_imported_since_it_is_no_attribute():
+    text, _ = rewrite(f"{IMPORT}tf.core.framework.tensor_pb2.TensorProto()\n", RULES)
+    imported = "from tensorflow.core.framework import tensor_pb2\n"
+    assert text == f"{IMPORT}{imported}tensor_pb2.TensorProto()\n"
 
 
 def test_names_lent_by_a_star_import_are_renamed_and_stay_bound():
