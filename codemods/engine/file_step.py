@@ -1,6 +1,5 @@
 """Runs one phase's file rules on one file. This may happen in a worker, and never raises."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.engine.failures import blaming, file_failure
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
+from tfmigrate.codemods.engine.mapper import SourceJob
 from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.formats.notebooks.notebook import Notebook
 from tfmigrate.codemods.rules import rules_named
@@ -19,22 +19,13 @@ from tfmigrate.codemods.syntax.source import Source
 
 
 @dataclass(frozen=True)
-class FileJob:
-    source: Source
+class FileJob(SourceJob):
     borrowed: dict[str, str] = field(hash=False)
     is_star_imported: bool
     plans: dict[str, Any] = field(hash=False)  # For each rule to run, its entry in the survey.
     is_last: bool
     first: Source  # As it was read.
     notebook: Notebook | None
-
-    @property
-    def size(self) -> int:
-        return len(self.source.text)
-
-    @property
-    def paths(self) -> Sequence[str]:
-        return [self.source.path]
 
 
 @dataclass

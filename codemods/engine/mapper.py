@@ -1,7 +1,10 @@
 """How the engine hands out its steps."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
+
+from tfmigrate.codemods.syntax.source import Source
 
 Step = Callable[[Any], Any]  # Its result depends on its argument alone.
 
@@ -16,6 +19,21 @@ class Work(Protocol):
     @property
     def paths(self) -> Sequence[str]:
         """The files that it reads. A process that has seen them need not parse them again."""
+
+
+@dataclass(frozen=True)
+class SourceJob:
+    """Work on one file."""
+
+    source: Source
+
+    @property
+    def size(self) -> int:
+        return len(self.source.text)
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return [self.source.path]
 
 
 class Mapper:

@@ -1,6 +1,6 @@
 """From texts to a `Project`. Reading a file may happen in a worker, and never raises."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.analysis.project import Project, Scan
 from tfmigrate.codemods.engine.failures import blaming, file_failure
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
-from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
+from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper, SourceJob
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.formats.notebooks.notebook import Notebook, is_notebook
 from tfmigrate.codemods.rules import rules_named
@@ -20,18 +20,9 @@ from tfmigrate.codemods.syntax.source import Source
 
 
 @dataclass(frozen=True)
-class ReadJob:
-    source: Source
+class ReadJob(SourceJob):
     rules: frozenset[str] | None
     borrowed: dict[str, str] = field(default_factory=dict, hash=False)
-
-    @property
-    def size(self) -> int:
-        return len(self.source.text)
-
-    @property
-    def paths(self) -> Sequence[str]:
-        return [self.source.path]
 
 
 @dataclass
