@@ -1,34 +1,5 @@
-"""Importing this makes tf-slim 1.1.0 work on current TensorFlow.
+"""Importing this restores what `tf1` restores for eager code."""
 
-tf-slim calls private names that have moved. Each is put back where it is missing, and only there.
-"""
+from .tf1 import restore_tf1_behavior
 
-import importlib.util
-
-import tensorflow as tf
-from tensorflow.python.framework import ops
-from tensorflow.python.layers import normalization
-from tensorflow.python.ops import array_ops, control_flow_ops, variable_scope
-from tensorflow.python.util.lazy_loader import LazyLoader
-
-_MOVED = (
-    (array_ops, "stack", tf.stack),
-    (array_ops, "unstack", tf.unstack),
-    (control_flow_ops, "Assert", tf.Assert),
-    (control_flow_ops, "case", tf.compat.v1.case),
-    (control_flow_ops, "cond", tf.compat.v1.cond),
-    (control_flow_ops, "while_loop", tf.compat.v1.while_loop),
-    (ops, "IndexedSlices", tf.IndexedSlices),
-    (ops, "Tensor", tf.Tensor),
-    (variable_scope, "variable", tf.compat.v1.Variable),
-)
-
-for _module, _name, _successor in _MOVED:
-    if not hasattr(_module, _name):
-        setattr(_module, _name, _successor)
-
-# TensorFlow looks for batch normalization where tf-keras no longer keeps it.
-if "BatchNormalization" not in vars(normalization) and importlib.util.find_spec("tf_keras"):
-    normalization.normalization = LazyLoader(
-        "normalization", vars(normalization), "tf_keras.src.legacy_tf_layers.normalization"
-    )
+restore_tf1_behavior(eager=True)
