@@ -9,13 +9,13 @@ import tensorflow as tf
 
 def op_count(graph: Any = None) -> int:
     graph = graph or tf.compat.v1.get_default_graph()
-    return int(graph.num_operations() + vars(graph).get("tf1_more_ops", 0))
+    return int(graph.num_operations() + getattr(graph, "tf1_more_ops", 0))
 
 
 def count_more(ops: int, graph: Any = None) -> None:
     """Counts ops that TF 1.15 built at this point, and that are not built now."""
     graph = graph or tf.compat.v1.get_default_graph()
-    graph.tf1_more_ops = vars(graph).get("tf1_more_ops", 0) + ops
+    graph.tf1_more_ops = getattr(graph, "tf1_more_ops", 0) + ops
 
 
 @contextmanager
