@@ -200,3 +200,10 @@ def _is_below(versions: str, floor: tuple[int, ...]) -> bool:
         if (*parts, 0)[:2] < floor or (operator == "<" and (*parts, 0, 0)[:3] == (*floor, 0)):
             return True
     return False
+
+
+def pins(text: str) -> dict[str, str]:
+    """Each package of a list with its specifiers. Options, addresses and files are left out."""
+    is_file = re.compile(r"\.(?:whl|zip|tar|t?gz|t?bz2?|t?xz|t?lz|lzma)\b").search
+    entries = [entry for entry in _List(Source("", text)).entries if not is_file(entry.head)]
+    return {entry.name: "".join(entry.versions.split()).strip(",") for entry in entries}

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import sys
 import tempfile
@@ -16,8 +15,11 @@ from tfmigrate.errors import CommandError
 from tfmigrate.layout import real
 from tfmigrate.reporting.terminal import show, visible
 from tfmigrate.verify.capture import Capture
+from tfmigrate.verify.failures import failure_of, swallowed_last
+from tfmigrate.verify.original import StoredTree
 from tfmigrate.verify.report import Report
 from tfmigrate.verify.running import Runner
+from tfmigrate.verify.sides import Side, interpreter, original_side
 from tfmigrate.verify.status import StatusLine
 from tfmigrate.verify.verdict import decide, obstacle, wanted
 
@@ -25,7 +27,11 @@ from tfmigrate.verify.verdict import decide, obstacle, wanted
 @click.command("verify")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.argument("program", nargs=-1, required=True, metavar="-- SCRIPT [ARGS]...")
-@click.option("--tf1-python", metavar="PY", help="Run the original here, on real TensorFlow 1.15.")
+@click.option(
+    "--tf1-python",
+    metavar="PY",
+    help="Run the original here, on real TensorFlow 1.15. `auto` builds such a Python.",
+)
 @click.option(
     "--python",
     metavar="PY",
@@ -67,27 +73,33 @@ def command(
 
     Exits with 0 when the data is the same, 1 on a difference, and 2 on an error.
     """
-    from tfmigrate.verify.original import restore
-
     if os.name != "posix":
         raise CommandError("verify needs Linux or macOS; on Windows, run it in WSL")
     words = _program(path, program)
-    python = _interpreter(python, "--python")
-    tf1_python = tf1_python and _interpreter(tf1_python, "--tf1-python")
+    python = interpreter(python, "--python")
     ctx.with_resource(_cleaning_up_when_ended())
     with tempfile.TemporaryDirectory(prefix="tfmigrate-") as name, StatusLine() as status:
         folder = real(Path(name))
-        source = restore(path, folder / "original", bool(tf1_python))
+        tree = StoredTree(path, _script(words), folder / "original")
+        side = original_side(tree, python, tf1_python, _say, status.update)
         runner = Runner(folder, words, limit, timeout, status.update)
         runner.prepare()
-        original = runner.run(tf1_python or python, source.sources, None)
-        _require_measure(original, tf1_python)
-        migrated = runner.run(python, {}, wanted(original))
-    if not migrated.tensorflow and "No module named 'tensorflow'" in (migrated.error or ""):
+        original = runner.run(side, None)
+        _require_tensorflow(original, tf1_python)
+        migrated = runner.run(
+            Side(python), [] if failure_of(original) else wanted(original), original
+        )
+    if _lacks_tensorflow(migrated):
         raise CommandError(f"{python} has no TensorFlow. Name a Python that has it with --python")
     verdict = decide(original, migrated)
-    report = Report(verdict, original, migrated, bool(tf1_python), source.is_mapped)
+    if not (verdict.failure or verdict.original_failure):
+        _require_measure(original)
+    report = Report(
+        verdict, original, migrated, bool(tf1_python), bool(side.text and side.text.is_mapped)
+    )
     show(report.as_json() if form == "json" else report.as_text())
+    if verdict.original_failure:
+        raise CommandError(f"the original program failed: {verdict.original_failure.summary}")
     ctx.exit(0 if verdict.is_same else 1)
 
 
@@ -96,40 +108,49 @@ def _program(path: Path, words: tuple[str, ...]) -> list[str]:
     name = words[0]
     if name == "-m" and words[1:]:
         return list(words)
-    if name.startswith("-") or name.endswith(".ipynb") or re.fullmatch(r"(.*/)?python[\d.]*", name):
-        raise CommandError(f"after -- comes a Python script, or -m and a module, and not {name}")
+    if name.startswith("-") or re.fullmatch(r"(.*/)?python[\d.]*", name):
+        raise CommandError(
+            f"after -- comes a script, a notebook, or -m and a module, and not {name}"
+        )
     for script in (Path(name), path / name):
         if script.is_file():
             return [str(real(script)), *words[1:]]
     raise CommandError(f"there is no script {name}, here or in {path}")
 
 
-def _interpreter(name: str, option: str) -> str:
-    if found := shutil.which(name):
-        return os.path.abspath(found)
-    raise CommandError(f"{option} takes a Python interpreter, and {name} cannot be run")
+def _script(words: list[str]) -> Path | None:
+    if words[0] != "-m":
+        return Path(words[0])
+    module = Path(words[1].replace(".", "/") or ".")
+    files = (Path(f"{module}.py"), module / "__main__.py")
+    return next((real(file) for file in files if file.is_file()), None)
 
 
-def _require_measure(original: Capture, tf1_python: str | None) -> None:
-    """Without data from the original, there is nothing to hold the migration against."""
+def _say(text: str) -> None:
+    show("\n".join(map(visible, text.split("\n"))), err=True)
+
+
+def _lacks_tensorflow(capture: Capture) -> bool:
+    return bool(re.search(r"No module named '?tensorflow'?$", capture.error or ""))
+
+
+def _require_tensorflow(original: Capture, tf1_python: str | None) -> None:
     option = "--tf1-python" if tf1_python else "--python"
-    if "No module named 'tensorflow'" in (original.error or ""):
+    if _lacks_tensorflow(original):
         raise CommandError(f"that Python has no TensorFlow. Name one that has it with {option}")
     if tf1_python and not (original.tensorflow or "1.").startswith("1."):
         raise CommandError(
             f"{option} needs TensorFlow 1.15, and {tf1_python} has {original.tensorflow}"
         )
+
+
+def _require_measure(original: Capture) -> None:
+    """Without data from the original, there is nothing to hold the migration against."""
     obstacles = [(pipeline, obstacle(pipeline)) for pipeline in original.pipelines]
-    causes = [f"{p.name}: {why}" for p, why in obstacles if why and p.is_read and not p.skipped]
-    if causes or original.error:
-        for line in original.output.splitlines():
-            show(f"  | {visible(line)}", err=True)
-        raise CommandError(
-            f"the original program failed: {causes[0] if causes else original.error}"
-        )
     if all(why for _, why in obstacles):
         reasons = "; ".join(f"{pipeline.name}: {why}" for pipeline, why in obstacles)
         reasons = reasons or "it read from no queue or dataset before it trained or ended"
+        reasons += "".join(f". Before that, {r.summary}" for r in swallowed_last(original))
         raise CommandError(f"nothing was captured from the original program: {reasons}")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfmigrate.comparison import Description
+from tfmigrate.verify.raised import Raised
 
 # A fingerprint for each part of one example: "shape", "exact", "numbers" and "is_summary".
 Row = list[dict[str, Any]]
@@ -45,3 +46,6 @@ class Capture:
     tensorflow: str | None = None
     error: str | None = None
     output: str = ""  # The last lines that it printed.
+    python: str = "python"  # Its interpreter.
+    is_late: bool = False  # It had to be stopped.
+    raised: list[Raised] = field(default_factory=list)

@@ -1,9 +1,12 @@
 """The program as it was before any rewrite, made to run on the chosen TensorFlow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
+from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.formats.notebooks.notebook import is_notebook
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
 from tfmigrate.errors import CommandError
@@ -11,12 +14,14 @@ from tfmigrate.layout import STORE, real
 from tfmigrate.reading.discovery import gather
 from tfmigrate.reading.source_file import read
 from tfmigrate.reading.workspace import locate
+from tfmigrate.verify.needs import Needs, needs_of
 from tfmigrate.writing import journal
 from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
-# Real TensorFlow 1.15 runs on Python 3 here, and has lost the names from before 1.0 too.
-_FOR_TF1 = {"python-2", "before-1.0"}
+_PYTHON2, _BEFORE_1_0 = "python-2", "before-1.0"
+# For TensorFlow 1.15 on Python 3. It has lost the names from before 1.0 too.
+_FOR_TF1 = {_PYTHON2, _BEFORE_1_0, "notebooks"}
 
 
 @dataclass(frozen=True)
@@ -25,36 +30,93 @@ class Original:
     is_mapped: bool
 
 
-def restore(path: Path, folder: Path, on_tf1: bool) -> Original:
-    """Write the original's modules into the folder."""
-    stored = _first_states(real(path))
-    if not stored:
-        raise CommandError(
-            f"no {STORE} folder holds the original of {path}."
-            " Run `tfmigrate rewrite` on it first, without --out"
-        )
-    tree = locate([path, *(file for file in stored if file.is_file())])
-    files = {name: file for name, file in gather(tree, []).files.items() if name.endswith(".py")}
-    folder.mkdir()
-    sources = {}
-    for index, (file, data) in enumerate(stored.items()):
-        if file.is_relative_to(tree.root):
-            copy = sources[str(file)] = folder / f"stored-{index}.py"
-            copy.write_bytes(data)
-            files[tree.name(file)] = read(copy)
-    rules = {rule.name for rule in all_rules() if rule.phase not in _CHANGING_PIPELINES}
-    texts = {name: file.text for name, file in files.items()}
-    changed = rewrite_sources(texts, _FOR_TF1 if on_tf1 else rules).changed
-    for index, (name, source) in enumerate(changed.items()):
-        copy = sources[str(tree.root / name)] = folder / f"mapped-{index}.py"
-        copy.write_bytes(files[name].encode(source))
-    return Original({file: str(copy) for file, copy in sources.items()}, bool(changed))
+class StoredTree:
+    """The tree's files as they were, with copies in a folder."""
+
+    def __init__(self, path: Path, script: Path | None, folder: Path) -> None:
+        """`script` is the file that the command starts, if that is known."""
+        stored = _first_states(real(path))
+        if not stored:
+            raise CommandError(
+                f"no {STORE} folder holds the original of {path}."
+                " Run `tfmigrate rewrite` on it first, without --out"
+            )
+        tree = locate([path, *(file for file in stored if file.is_file())])
+        self._root, self._folder = tree.root, folder
+        self._script = tree.name(script) if script and script.is_relative_to(tree.root) else ""
+        files = gather(tree, []).files
+        folder.mkdir()
+        self._copies: dict[str, Path] = {}
+        for index, (file, data) in enumerate(stored.items()):
+            if file.is_relative_to(tree.root):
+                copy = self._copies[tree.name(file)] = folder / f"stored-{index}{file.suffix}"
+                copy.write_bytes(data)
+                files[tree.name(file)] = read(copy)
+        self._files = {n: f for n, f in files.items() if not is_notebook(n) or n == self._script}
+        self._texts = {name: file.text for name, file in self._files.items()}
+
+    def as_it_was(self) -> Original:
+        return self._with(None)
+
+    def for_tf1_on_python3(self) -> Original:
+        return self._with(self._converted)
+
+    def for_current_tensorflow(self) -> Original:
+        rules = {rule.name for rule in all_rules() if rule.phase not in _CHANGING_PIPELINES}
+        return self._with(self._rewritten(rules))
+
+    @property
+    def is_python2(self) -> bool:
+        return _PYTHON2 in self._converting_rules
+
+    @property
+    def is_before_1_0(self) -> bool:
+        return _BEFORE_1_0 in self._converting_rules
+
+    def needs(self) -> Needs:
+        graph = self._converted.graph
+        imported = {
+            target.partition(".")[0]
+            for file in self._program
+            for target in graph.outlines[file].imports
+            if not graph.locate(file, target)
+        }
+        return needs_of(self._script or "script.py", self._texts, imported)
+
+    def _rewritten(self, rules: set[str]) -> Rewrite:
+        return rewrite_sources(self._texts, rules)
+
+    @cached_property
+    def _converted(self) -> Rewrite:
+        return self._rewritten(_FOR_TF1)
+
+    @cached_property
+    def _program(self) -> frozenset[str]:
+        graph = self._converted.graph
+        is_known = self._script in graph.outlines
+        return graph.loaded_by(self._script) if is_known else frozenset(graph.outlines)
+
+    @cached_property
+    def _converting_rules(self) -> set[str]:
+        return {
+            finding.rule
+            for finding in self._converted.findings
+            if finding.path in self._program and finding.status is not Status.LEFT
+        }
+
+    def _with(self, rewrite: Rewrite | None) -> Original:
+        copies, changed = dict(self._copies), rewrite.changed if rewrite else {}
+        for index, (name, source) in enumerate(changed.items()):
+            copies[name] = self._folder / f"mapped-{index}{Path(name).suffix}"
+            copies[name].write_bytes(self._files[name].encode(source))
+        sources = {str(self._root / name): str(copy) for name, copy in copies.items()}
+        return Original(sources, bool(changed))
 
 
 def _first_states(target: Path) -> dict[Path, bytes]:
     found: dict[Path, bytes] = {}
     for run in runs_around({target}):
-        steps = [s for s in journal.steps_of(run) if s.path.suffix == ".py" and not s.is_shim]
+        steps = [s for s in journal.steps_of(run) if accepts(s.path.name) and not s.is_shim]
         contents = journal.originals_of(run, steps)
         for step in steps:
             if step.before:

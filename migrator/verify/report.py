@@ -10,6 +10,7 @@ import click
 from tfmigrate.comparison import Description
 from tfmigrate.reporting.terminal import counted, visible, wrapped
 from tfmigrate.verify.capture import Capture
+from tfmigrate.verify.failures import Failure
 from tfmigrate.verify.verdict import Verdict
 
 
@@ -38,11 +39,15 @@ class Report:
             "tensorflow": self.original.tensorflow,
             "ran_on": "tf1" if self.on_tf1 else "current",
             "mapped": self.is_mapped,
+            **_failure_fields(self.verdict.original_failure),
         }
         fields = {
             "same": self.verdict.is_same,
             "original": original,
-            "migrated": {"tensorflow": self.migrated.tensorflow, "error": self.verdict.failure},
+            "migrated": {
+                "tensorflow": self.migrated.tensorflow,
+                **_failure_fields(self.verdict.failure),
+            },
             "pipelines": pipelines,
             "notes": self.verdict.notes,
         }
@@ -53,7 +58,9 @@ class Report:
         how = ", with its names mapped and its queues kept"
         if self.on_tf1:
             how = ", with Python 2 and pre-1.0 code converted" if self.is_mapped else ", as it was"
-        lines = [f"The original ran on TensorFlow {self.original.tensorflow}{how}."]
+        lines = []
+        if self.original.tensorflow:
+            lines.append(f"The original ran on TensorFlow {self.original.tensorflow}{how}.")
         if self.migrated.tensorflow:
             lines.append(f"The migrated program ran on TensorFlow {self.migrated.tensorflow}.")
         for pair in verdict.pairs:
@@ -67,15 +74,40 @@ class Report:
         lines.append("")
         for note in verdict.notes:
             lines += wrapped(f"Note: {note}", "", "  ")
-        if verdict.failure:
-            lines += wrapped(f"The migrated program failed: {verdict.failure}", "", "  ")
-            lines += [f"  | {visible(line)}" for line in self.migrated.output.splitlines()]
+        if verdict.failure or verdict.original_failure:
+            return "\n".join([*lines, *self._failures()]).lstrip("\n")
         total = counted(len(verdict.pairs), "pipeline")
         if verdict.is_same:
             lines.append(click.style(f"The same data in {total}.", fg="green", bold=True))
         elif different := sum(bool(pair.difference) for pair in verdict.pairs):
             lines.append(click.style(f"Different data in {different} of {total}.", fg="red"))
         return "\n".join(lines)
+
+    def _failures(self) -> list[str]:
+        """What failed, and then what the run did and did not show."""
+        before, after = self.verdict.original_failure, self.verdict.failure
+        lines = after.as_text("migrated") if after else []
+        if not before:
+            return [
+                *lines,
+                click.style("The original ran, and the migrated program fails.", fg="red"),
+            ]
+        if not (after and after.ending == before.ending):
+            lines = [*before.as_text("original"), *lines]
+        else:
+            lines += [*wrapped(f"The original program failed too: {before.summary}", "", "  "), ""]
+        if not after:
+            lines += wrapped(f"Shown: {self._progress_alone()}", "", "  ")
+        advice = "" if self.on_tf1 else " `--tf1-python auto` runs it on TensorFlow 1.15."
+        unknown = "that its data and numbers are those of the original, which did not run."
+        return lines + wrapped(f"Not shown: {unknown}{advice}", "", "  ")
+
+    def _progress_alone(self) -> str:
+        return "the migrated program ran without a failure."
+
+
+def _failure_fields(failure: Failure | None) -> dict[str, Any]:
+    return {"error": failure and failure.summary, "failure": failure and failure.as_json()}
 
 
 def _parts(static: Description) -> list[str]:

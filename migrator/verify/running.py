@@ -4,18 +4,23 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tfmigrate.codemods.formats.notebooks.notebook import is_notebook
 from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM
 from tfmigrate.shim.modules import COMPAT
 from tfmigrate.verify.capture import Capture, Pipeline, Sample
+from tfmigrate.verify.failures import known_exceptions, own_lines
+from tfmigrate.verify.lowering import lowered
+from tfmigrate.verify.notebooks import runnable_cells
+from tfmigrate.verify.processes import RunningCommand, process_group
+from tfmigrate.verify.raised import hidden_failures, read_raised
+from tfmigrate.verify.sides import Side
 
 _MIGRATOR = Path(__file__).resolve().parents[1]
 _PROBE = "tfmigrate_probe"
@@ -25,7 +30,8 @@ _START = (
 )
 # Importing TensorFlow 2 sets the first, and TensorFlow 1.15 obeys it.
 _INHERITED = ("TF2_BEHAVIOR", "PYTHONSAFEPATH")
-_OUTPUT_BYTES, _OUTPUT_LINES = 4000, 8
+_OUTPUT_BYTES = 50_000
+_PATIENCE = 1 / 20  # Of the time limit, for a program that runs on after a failure.
 
 
 @dataclass(frozen=True)
@@ -47,21 +53,29 @@ class Runner:
         shutil.copytree(COMPAT, self.folder / "shim" / SHIM, ignore=skipped)
 
     def run(
-        self, python: str, sources: dict[str, str], wanted: list[dict[str, Any]] | None
+        self, side: Side, wanted: list[dict[str, Any]] | None, original: Capture | None = None
     ) -> Capture:
         """`wanted` describes the original's pipelines, and is None when this is the original."""
+        python, sources = side.python, side.text.sources if side.text else {}
+        script = self.program[0]
+        cells = _cells(Path(sources.get(script, script))) if is_notebook(script) else None
         # The same folder on both sides, since file names can be part of the data.
         scratch = self.folder / "scratch"
         (scratch / "tmp").mkdir(parents=True)
         events, log, job = (self.folder / name for name in ("events", "log", "job.json"))
+        raised = self.folder / "raised"
         events.write_bytes(b"")
+        raised.write_bytes(b"")
         settings = {
             "program": self.program,
+            "cells": cells,
+            "start": os.path.dirname(script) if is_notebook(script) else os.getcwd(),
             "sources": sources,
             "path": [str(self.folder / "shim")] if wanted is None else [],
             "wanted": wanted,
             "scratch": str(scratch),
             "events": str(events),
+            "raised": str(raised),
             "limit": self.limit,
             "timeout": self.timeout,
         }
@@ -73,41 +87,68 @@ class Runner:
             "PYTHONUNBUFFERED": "1",
             "MPLBACKEND": "agg",
             "TMPDIR": str(scratch / "tmp"),
+            **side.variables,
         }
         environment.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                [python, "-c", _START, self.folder / "probe", job],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env=environment,
-                start_new_session=True,
-            )
+        probe = self._lowered_probe() if side.is_python2 else self.folder / "probe"
+        command = [python, "-c", _START, str(probe), str(job)]
+        known = known_exceptions(original) if original else None
+
+        def has_failed() -> bool:
+            return bool(original and hidden_failures(known, read_raised(raised)))
+
         try:
-            in_time = self._wait(process, "original" if wanted is None else "migrated", events)
+            with log.open("wb") as output, process_group(command, output, environment) as running:
+                name = "original" if wanted is None else "migrated"
+                in_time = self._wait(running, name, events, has_failed)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
             _remove(scratch)
-        ended = f"it ended with status {process.returncode}"
         late = f"it met the time limit of {self.timeout:g} seconds (--timeout)"
-        capture = Capture(error=ended if in_time else late, output=_last_lines(log))
+        capture = Capture(error=_ending(running.status) if in_time else late, output=_end_of(log))
+        capture.python, capture.is_late, capture.raised = python, not in_time, read_raised(raised)
+        capture.notes += side.notes
         if not _read(events, capture) and in_time:
-            last = capture.output.rpartition("\n")[2]
-            raise CommandError(f"{python} did not start; it must be Python 3.7 or later. {last}")
+            last = "".join(own_lines(capture.output)[-1:])
+            raise CommandError(
+                f"{python} did not start; it must be Python 3.7 or later, or 2.7. {last}"
+            )
         return capture
 
-    def _wait(self, process: subprocess.Popen[bytes], side: str, events: Path) -> bool:
+    def _lowered_probe(self) -> Path:
+        folder = self.folder / "probe-2.7"
+        shutil.copytree(self.folder / "probe", folder)
+        for file in folder.rglob("*.py"):
+            if file.name != "__init__.py":
+                backports = None if file.stem == "backports" else f"{_PROBE}.verify.probe.backports"
+                file.write_text(lowered(file.read_text("utf-8"), backports), "utf-8")
+        return folder
+
+    def _wait(
+        self, running: RunningCommand, side: str, events: Path, has_failed: Callable[[], bool]
+    ) -> bool:
+        """Whether it ended by itself. One whose thread has died often waits for ever."""
         deadline = time.monotonic() + self.timeout
-        while time.monotonic() < deadline:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-                return True
+        while running.is_running():
+            if time.monotonic() > deadline:
+                return False
+            if has_failed():
+                deadline = min(deadline, time.monotonic() + self.timeout * _PATIENCE)
             is_draining = events.stat().st_mtime > time.time() - 1
             self.progress(f"{'Reading from' if is_draining else 'Running'} the {side} program")
-        return False
+        return True
+
+
+def _cells(notebook: Path) -> list[tuple[int, str]]:
+    try:
+        return runnable_cells(json.dumps(json.loads(notebook.read_bytes())))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise CommandError(f"{notebook} is not a Jupyter notebook") from error
+
+
+def _ending(status: int) -> str:
+    if status < 0:
+        return f"it was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"it ended with status {status}"
 
 
 def _remove(scratch: Path) -> None:
@@ -119,10 +160,10 @@ def _remove(scratch: Path) -> None:
     shutil.rmtree(scratch)
 
 
-def _last_lines(log: Path) -> str:
+def _end_of(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _OUTPUT_BYTES))
-        return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-_OUTPUT_LINES:])
+        return file.read().decode(errors="replace")
 
 
 def _read(events: Path, capture: Capture) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from tfmigrate.comparison import Difference
 from tfmigrate.verify.capture import Capture, Pipeline
+from tfmigrate.verify.failures import Failure, exception_notes, failure_of
 from tfmigrate.verify.judging import Judgement, checks
 
 
@@ -23,7 +24,8 @@ class Pair:
 class Verdict:
     pairs: list[Pair] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    failure: str | None = None  # Of the migrated program, where the original ran.
+    failure: Failure | None = None  # Of the migrated program.
+    original_failure: Failure | None = None  # Then nothing is compared.
 
     @property
     def is_same(self) -> bool:
@@ -53,7 +55,10 @@ def wanted(original: Capture) -> list[dict[str, Any]]:
 
 def decide(original: Capture, migrated: Capture) -> Verdict:
     verdict = Verdict(notes=list(dict.fromkeys([*original.notes, *migrated.notes])))
-    verdict.failure = migrated.error
+    verdict.notes += exception_notes(original, migrated)
+    verdict.failure, verdict.original_failure = failure_of(migrated, original), failure_of(original)
+    if verdict.original_failure:
+        return verdict
     free = list(migrated.pipelines)
 
     def take(candidates: list[Pipeline]) -> Pipeline | None:
@@ -71,7 +76,9 @@ def decide(original: Capture, migrated: Capture) -> Verdict:
             continue
         others = sorted(free, key=lambda p: (p.is_loose != old.is_loose, not p.is_read))
         new = new or take(others)
-        if new and not new.skipped and (new.samples or old.static != new.static):
+        if verdict.failure and (not new or (new.samples and new.samples["plain"].error)):
+            verdict.notes.append(f"{old.name} was not compared, since the program failed first")
+        elif new and not new.skipped and (new.samples or old.static != new.static):
             verdict.pairs.append(Pair(old, new, checks(old, new)))
         else:
             found = (new and new.skipped) or "none"

@@ -188,6 +188,21 @@ assert os.listdir(root / "checkpoints") == []
 sqlite3.connect(str(root / "results.db")).execute("create table t (x)")
 os.system("rm -r data")
 subprocess.check_call(["rm", "-r", "logs"])
+os.makedirs(root / "data/a", exist_ok=True)
+os.makedirs(root.resolve().parent, exist_ok=True)
+assert os.path.isdir(os.path.realpath(root.resolve().parent))
+assert os.path.realpath(root / "data/a").endswith("/project/data/a")
+assert [path.name for path in root.rglob("y.txt")] == ["y.txt"]
+assert {entry.name for entry in os.scandir(root) if entry.is_symlink()} == {"link.txt"}
+assert os.readlink(root / "link.txt").endswith("data/kept.txt")
+assert (root / "data/kept.txt").read_text() == "through a link"
+shutil.copytree(root / "deep", root / "copy", symlinks=True)
+shutil.copytree(root / "copy", root / "second", symlinks=True)
+assert not (root / "second/er").is_symlink() and shutil.disk_usage(root / "second").total
+assert os.path.exists(root / "deep/../copy")
+os.symlink((root / "copy").absolute(), root / "latest")
+(root / "latest/z.txt").write_text("z")
+assert (root / "copy/z.txt").read_text() == "z"
 os.chdir(root / "data")
 open("kept.txt", "w").close()
 """
@@ -195,7 +210,13 @@ open("kept.txt", "w").close()
 
 @pytest.mark.parametrize("absolute", [False, True])
 def test_the_program_sees_its_changes_and_the_user_sees_none(tree, absolute):
-    names = ["logs/run.txt", "data/a/x.txt", "data/kept.txt", "checkpoints/1/model"]
+    names = [
+        "logs/run.txt",
+        "data/a/x.txt",
+        "data/kept.txt",
+        "checkpoints/1/model",
+        "deep/er/y.txt",
+    ]
     migrated(tree, {"main.py": CHANGES, **dict.fromkeys(names, "old")})
     (tree / "link.txt").symlink_to("data/kept.txt")
     before = snapshot(tree)

@@ -61,7 +61,7 @@ class Notebook:
             if not body.strip() or body.lstrip().startswith("%%"):
                 continue
             known = len(self._magics)
-            cell = _Cell(source, header, magics.hide(_dedented(body), self._magics), first)
+            cell = _Cell(source, header, magics.hide(dedented(body), self._magics), first)
             code = f"{cell.code}\n{_END_OF_CELL}\n"
             numbers = tuple(range(first, first + code.count("\n") + 1))
             first = numbers[-1] + 1
@@ -204,6 +204,6 @@ def _kernel(text: str) -> str:
     return f"python{major if major in ('2', '3') else ''}"
 
 
-def _dedented(code: str) -> str:
+def dedented(code: str) -> str:
     """IPython accepts a cell that is indented as a whole."""
     return dedent(code) if code.lstrip("\n")[0] in " \t" and dedent(code).strip() else code

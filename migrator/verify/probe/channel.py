@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from . import raising
+
 
 class Channel:
     def __init__(self, path: str) -> None:
@@ -22,7 +24,7 @@ class Channel:
 
     def finish(self, error: str | None = None) -> NoReturn:
         """An exception would run the program's `finally` blocks, which often save a model."""
-        self.send("finished", error=error)
+        self.send("finished", error=error or raising.unwinding())
         with suppress(Exception):
             sys.stdout.flush()
         os._exit(0)

@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from . import rows
+from . import raising, rows
 from .chance import PythonChance, traits, without_chance
 from .extract import Extract
 from .graphs import Pipeline
@@ -78,12 +78,16 @@ class Drainer:
             errors.append(error)
         sample["error"] = None
         if errors and sample["end"] != "repeats":
-            message = str(getattr(errors[0], "message", errors[0])).strip().splitlines()
-            lines = [line for line in message if line.strip() and not line.startswith((" ", "\t"))]
-            lines = [line for line in lines if not line.startswith(("Graph exec", "Detected at"))]
-            sample["error"] = f"{type(errors[0]).__name__}: {' '.join(lines[:2])}"
+            is_plain = not (pinned or unshuffled)
+            sample["error"] = self._report(errors[0]) if is_plain else type(errors[0]).__name__
             sample["end"] = "error"
         return sample
+
+    def _report(self, error: Any) -> str:
+        """With the lines that made the op in the program's own graph."""
+        name = getattr(getattr(error, "op", None), "name", None)
+        ops = [op for op in self._pipeline.tap.graph.get_operations() if op.name == name]
+        return raising.report(error, "reading", made=raising.made_at(ops[0]) if ops else [])
 
     def _fill(self, sample: dict[str, Any], take: Any, limit: int, rounds: int) -> None:
         static = [_static_shape(part) for part in self._pipeline.parts]

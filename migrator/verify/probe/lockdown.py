@@ -14,7 +14,7 @@ _MOVE, _TRUNCATE = 1 << 13, 1 << 14
 
 
 def allow_writes_only_in(folder: str) -> None:
-    if sys.platform != "linux":
+    if not sys.platform.startswith("linux"):
         return
     libc = ctypes.CDLL(None)
     version = libc.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
-from importlib.machinery import PathFinder
+from importlib import import_module
 from typing import Any
 
 
@@ -13,11 +14,15 @@ class _Function:
     """Like a built-in, it does not become a method where a class stores it, as pathlib's does."""
 
     def __init__(self, wrapper: Callable[..., Any], real: Any) -> None:
-        functools.update_wrapper(self, real, updated=())
+        known = [name for name in functools.WRAPPER_ASSIGNMENTS if hasattr(real, name)]
+        functools.update_wrapper(self, real, known, updated=())
         self._wrapper, self._real = wrapper, real
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return self._wrapper(self._real, *args, **keywords)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        return isinstance(value, self._real)
 
 
 def replace(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -29,7 +34,7 @@ def replace(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     def method(*args: Any, **keywords: Any) -> Any:
         return wrapper(real, *args, **keywords)
 
-    setattr(owner, name, method if isinstance(owner, type) else _Function(wrapper, real))
+    setattr(owner, name, method if inspect.isclass(owner) else _Function(wrapper, real))
 
 
 class _Watch:
@@ -37,6 +42,8 @@ class _Watch:
         self.actions: dict[str, list[Callable[[Any], None]]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        from importlib.machinery import PathFinder
+
         spec = PathFinder.find_spec(name, path) if name in self.actions else None
         if spec and spec.loader:
             replace(spec.loader, "exec_module", self._load)
@@ -48,6 +55,17 @@ class _Watch:
         real(module)
         for action in actions:
             action(sys.modules[name])
+
+    def find_module(self, name: str, path: Any = None) -> Any:
+        """Python 2 calls this, and then `load_module`."""
+        return self if name in self.actions else None
+
+    def load_module(self, name: str) -> Any:
+        actions = self.actions.pop(name)
+        module = import_module(name)
+        for action in actions:
+            action(module)
+        return module
 
 
 _WATCH = _Watch()
