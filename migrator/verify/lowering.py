@@ -126,6 +126,10 @@ class _Lowering(ast.NodeTransformer):
                 return _merged([(None, pairs)])
             case ast.ListComp(item, loops):  # Its variables would leak.
                 return _value("list({})", ast.GeneratorExp(item, loops))
+            case ast.Call(ast.Name("repr"), [value]) if self._backported:
+                return _value(f"{_BACKPORTS}.spelled({{}})", value)
+            case ast.Call(ast.Attribute(value, "hex"), []):
+                return _value(f"{_BACKPORTS}.hexadecimal({{}})", value)
             case ast.Call():
                 return _call(node)
         return node

@@ -92,6 +92,20 @@ def _each_string(value: Any, change: Any) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
+def spelled(value: Any) -> str:
+    """`repr` as Python 3 has it, since data is compared by that."""
+    if isinstance(value, (list, tuple)):
+        items = ", ".join(map(spelled, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+    if isinstance(value, bytes):
+        return f"b{value!r}"
+    return str(value) if isinstance(value, int) else repr(value).lstrip("u")
+
+
+def hexadecimal(data: bytes) -> str:
+    return "".join(f"{byte:02x}" for byte in bytearray(data))
+
+
 def merged(*parts: Any) -> Any:
     """A dict that keeps its order."""
     result: Any = OrderedDict()
