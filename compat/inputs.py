@@ -12,14 +12,14 @@ def get_next(dataset: Any) -> Any:
     would race with theirs. Given a function that makes the dataset, its ops too run only once.
     """
     with tf.name_scope("input_start"), tf.control_dependencies(None):
-        # Beside the iterator: on a parameter server, one worker would start for all.
-        with tf.compat.v1.get_default_graph().colocate_with(tf.constant(0)):
-            # In no collection, so that no checkpoint holds it and no initializer resets it.
-            started = tf.compat.v1.Variable(
-                True, trainable=False, collections=[], use_resource=True, name="started"
-            )
+        # A table, since a graph with a variable that no initializer sets could not be frozen.
+        marks = tf.raw_ops.MutableHashTableV2(key_dtype=tf.int64, value_dtype=tf.int64)
+
+        def has_started() -> Any:
+            return tf.raw_ops.LookupTableSizeV2(table_handle=marks) > 0
+
         # Once started, a step skips all that depends on `cold`.
-        cold, warm = tf.raw_ops.Switch(data=True, pred=started.is_initialized())
+        cold, warm = tf.raw_ops.Switch(data=True, pred=has_started())
         with tf.control_dependencies([tf.identity(cold)]):
             if callable(dataset):
                 dataset = dataset()
@@ -28,16 +28,17 @@ def get_next(dataset: Any) -> Any:
 
             def start() -> Any:
                 with tf.control_dependencies([iterator.make_initializer(dataset)]):
-                    mark = started.assign(True, read_value=False)
+                    key = tf.constant(0, tf.int64)
+                    mark = tf.raw_ops.LookupTableInsertV2(table_handle=marks, keys=key, values=key)
                 with tf.control_dependencies([mark]):
                     return tf.constant(True)
 
             # Without the lock, threads that start together each rewind the iterator.
             done = tf.CriticalSection().execute(
-                lambda: tf.cond(started.is_initialized(), lambda: tf.constant(True), start)
+                lambda: tf.cond(has_started(), lambda: tf.constant(True), start)
             )
         # The lock leaves a note in a collection, which makes every Saver warn.
         tf.compat.v1.get_collection_ref("critical_section_executions").pop()
-        ready = tf.raw_ops.Merge(inputs=[done, warm]).output
+        ready = tf.raw_ops.Merge(inputs=[done, warm], name="ready").output
     with tf.control_dependencies([ready]):
         return iterator.get_next()

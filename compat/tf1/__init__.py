@@ -17,14 +17,17 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
 @cache
 def _restore_calls() -> None:
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
-    from . import batch_norm, slim
+    from . import autograph, batch_norm, callbacks, slim
 
     slim.restore()
     batch_norm.restore()
+    autograph.restore()
+    callbacks.restore()
 
 
 @cache
 def _restore_graphs() -> None:
-    from . import graph_mode
+    from . import freezing, graph_mode
 
     graph_mode.restore()
+    freezing.restore()

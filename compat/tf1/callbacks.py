@@ -1,0 +1,40 @@
+"""A `py_func` callback computes with its arguments as NumPy 1 did, and gives the same results."""
+
+from typing import Any
+
+import numpy as np
+from tensorflow.python.framework import dtypes
+from tensorflow.python.ops import script_ops
+
+from .promotion import KINDS, plain, with_old_rules
+
+_py_func = script_ops._internal_py_func
+
+
+def _declared(result: Any, dtype: Any) -> Any:
+    """TF1 rejected any other width than the declared one, so NumPy 1 must have given that."""
+    if not isinstance(result, np.ndarray | np.number):
+        return result
+    result, wanted = np.asarray(plain(result)), np.dtype(dtype.as_numpy_dtype)
+    is_same_kind = KINDS.get(result.dtype.kind, -1) == KINDS.get(wanted.kind)
+    return result.astype(wanted, copy=False) if is_same_kind else result
+
+
+def _with_numpy_1(func: Any, inp: Any, Tout: Any, **options: Any) -> Any:
+    is_tensorflows = str(getattr(func, "__module__", "")).startswith("tensorflow.")
+    if options.get("use_eager_py_func") or is_tensorflows or not callable(func):
+        return _py_func(func, inp, Tout, **options)
+    types = list(map(dtypes.as_dtype, Tout if isinstance(Tout, list | tuple) else [Tout]))
+
+    def callback(*arguments: Any) -> Any:
+        results = func(*map(with_old_rules, arguments))
+        if not isinstance(results, list | tuple):
+            return _declared(results, types[0]) if types else results
+        return [*map(_declared, results, types), *results[len(types) :]]
+
+    return _py_func(callback, inp, Tout, **options)
+
+
+def restore() -> None:
+    if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+        script_ops._internal_py_func = _with_numpy_1
