@@ -1,12 +1,13 @@
 """The tree, or a part of it, during a rewrite. Modules are parsed when a rule asks for them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cache
 from typing import Any, TypeVar
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
+from tfmigrate.codemods.analysis.programs.lookups import Lookup
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor
@@ -32,6 +33,7 @@ class Project:
         self.read_only = read_only  # Analysed, but never changed or reported.
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.graph = ImportGraph(self.outlines)
+        self.lookups: Sequence[Lookup] = ()  # In a part: those of the tree's loaders of graphs.
         self.findings: list[Finding] = []
         self.pipelines = PipelineLedger()
         self._modules: dict[str, list[Module]] = {}

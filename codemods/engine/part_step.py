@@ -6,6 +6,8 @@ This may happen in a worker, and never raises.
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.programs.lookups import Lookup, loads_graph, lookups_in
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming
@@ -24,6 +26,7 @@ class PartJob:
     rules: frozenset[str]  # By name.
     read_only: frozenset[str]
     skipped: frozenset[PipelineId]
+    lookups: tuple[Lookup, ...]
 
     @property
     def size(self) -> int:
@@ -40,7 +43,15 @@ def part_job(
         rules,
         project.read_only.intersection(paths),
         skipped,
+        _lookups_of_loaders(project),
     )
+
+
+@kept
+def _lookups_of_loaders(project: Project) -> tuple[Lookup, ...]:
+    """A script that loads a graph depends on the names in it, though no import connects them."""
+    loaders = [path for path, outline in project.outlines.items() if loads_graph(outline)]
+    return tuple(lookups_in({p: project.outlines[p] for p in project.graph.programs_with(loaders)}))
 
 
 @dataclass
@@ -65,7 +76,7 @@ def rewrite_part(job: PartJob) -> PartDone:
 
 def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
-    project.pipelines.skipped = job.skipped
+    project.pipelines.skipped, project.lookups = job.skipped, job.lookups
     for rule in rules_named(job.rules):
         assert isinstance(rule, ProjectRule)
         if rule.applies_to(project.outlines.values()):

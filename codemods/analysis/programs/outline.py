@@ -23,7 +23,7 @@ class Outline:
     definitions: frozenset[str]  # The names of its functions, methods and classes.
     patches: frozenset[str]  # Imported names that it assigns: `config.RATE`.
     reflection: frozenset[str]  # Those of `getattr`, `setattr` and `__dict__` that it may have.
-    strings: frozenset[str]  # Constants of one word, which may name an attribute or an op.
+    strings: frozenset[str]  # Constants of one word or a list of such, as names of ops are.
     environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
     usage: Usage
@@ -75,7 +75,7 @@ def _members(module: Module) -> Iterator[str]:
 
 def _words(module: Module) -> list[str]:
     values = (constant.value for constant in module.tree.nodes(ast.Constant))
-    return [value for value in values if type(value) is str and " " not in value]
+    return [value for value in values if type(value) is str and " " not in value.replace(", ", "")]
 
 
 def _environment(module: Module) -> Iterator[str]:

@@ -150,7 +150,7 @@ def test_loaded_images_are_not_stored_in_the_graph_twice(rows):
         (DECODE + BATCH + BATCH, "shim", "batched more than once (main.py:7)"),
         (DECODE + "x += tf.placeholder(tf.uint8)\n" + BATCH, "shim", "placeholder (main.py:6)"),
         (DECODE + "x = tf.layers.dense(x, 3)\n" + BATCH, "shim", "creates variables (main.py:6)"),
-        (DECODE + BATCH + "tf.Variable(0, name='batch')\n", "shim", "checkpoints depends"),
+        (DECODE + BATCH + "tf.Variable(0, name='batch')\n", "shim", "depends on the pipeline"),
         (DECODE + BATCH + "queue.size()\n", "kept", "used as state (main.py:7)"),
     ],
 )

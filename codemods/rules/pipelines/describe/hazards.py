@@ -1,7 +1,6 @@
 """What behaves differently inside `Dataset.map`, and how the map may therefore run."""
 
 import ast
-from collections import Counter
 
 from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of
@@ -9,14 +8,14 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import may_run_twice
 from tfmigrate.codemods.syntax.scopes import Function
 
+from .autograph import is_safe_with_autograph
 from .context import Context
-from .op_names import check_names_no_variable
+from .op_names import check_names_of_steps
 from .refusal import NO_SOURCE, STORES, Refusal
 from .segment import Steps
 from .steps import StepSelection
 from .trace import loads_by_name, outside_loads
 
-_MOST_FORKS = 16  # The time that AutoGraph takes doubles with each `if` and `elif` pair.
 # Each map function counts its ops' seeds from zero.
 SAME_DRAWS = (
     "two maps would draw the same random numbers from the graph's seed",
@@ -72,7 +71,7 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     for store in context.effects.stores(running):
         if not isinstance(store.node, ast.Attribute) or _is_loaded(context, store):
             raise Refusal(store, *STORES)
-    _check_scopes(selection)
+    _check_scopes(selection, running)
     _check_outside_outputs(selection)
     captured = _captured(selection, running)
     steps.stateful = check_captured(context, captured) or (
@@ -90,19 +89,7 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     steps.commutes_with_shuffle = not ordered
     steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
     steps.collects = effects.get(Effect.COLLECTION)
-    # AutoGraph would turn `print(tensor)` into a print of every example.
-    steps.skips_autograph = Effect.PRINT_VALUE in effects or _has_many_forks(context, running)
-
-
-def _has_many_forks(context: Context, running: list[Place]) -> bool:
-    """Whether the steps, or one function that they call, would keep AutoGraph busy for long."""
-    forks = Counter(
-        code.at(node).body
-        for code in context.effects.reached(running)
-        for node in ast.walk(code.node)
-        if isinstance(node, ast.If)
-    )
-    return any(count > _MOST_FORKS for count in forks.values())
+    steps.skips_autograph = not is_safe_with_autograph(context, running, effects)
 
 
 def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:
@@ -215,8 +202,8 @@ def _is_loaded(context: Context, store: Place) -> bool:
     return bool(outside_loads(context, store) or loads_by_name(context, store))
 
 
-def _check_scopes(selection: StepSelection) -> None:
-    """A scope that moves into the map frees its name, which could rename a later variable."""
+def _check_scopes(selection: StepSelection, running: list[Place]) -> None:
+    """The scopes that move into the map, and the names that they and the steps set free."""
     module = selection.at.module
     blocks = {
         block
@@ -227,8 +214,4 @@ def _check_scopes(selection: StepSelection) -> None:
     for block in blocks:
         opened = selection.at.at(block.items[0].context_expr)
         _refuse(selection.context.effects.of_running([opened]), _WHEN_RUN)
-        names = [
-            name.value for name in getattr(opened.node, "args", []) if type(name) is ast.Constant
-        ]
-        for name in names[:1]:
-            check_names_no_variable(selection.context, opened, str(name), apart_from=blocks)
+    check_names_of_steps(selection.context, selection.at, running, blocks)

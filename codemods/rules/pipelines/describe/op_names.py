@@ -1,66 +1,143 @@
-"""A queue took up a name in the graph. Some programs depend on that."""
+"""Refuses a pipeline whose conversion would change a name that the tree depends on.
+
+The shim leaves the owner's ops in the graph, and names its own as the queues did.
+"""
 
 import ast
-import re
-from collections import defaultdict
-from collections.abc import Collection
-from functools import lru_cache
-from typing import cast
+from collections.abc import Collection, Sequence
 
-from tfmigrate.codemods.analysis.apis.queue_api import PRODUCERS
-from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.apis.flags import flags_defined
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, PRODUCERS
+from tfmigrate.codemods.analysis.arguments import argument_at, text_of
+from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.analysis.programs.lookups import Lookup, lookups_in, without_number
 
 from .context import Context
+from .namesakes import constants_in, given_names, ops_that_name
 from .queue_calls import arguments_of
 from .refusal import Refusal
+from .taken_names import TakenNames, opens_scope, stem
 from .trace import user_of
 
-_TENSOR_NAME = re.compile(r"(?:.*/)?([^/]+):\d+")
+_LOOKED_UP = "an op of the pipeline is looked up by its name"
+_RENUMBERED = "an op that is looked up by its name would get another number"
+_STORED = "the name of a variable or summary depends on the pipeline's ops"
+# With the position and keyword of the argument that holds the names.
+_TAKE_NAMES = {
+    "get_tensor_by_name": (0, "name"),
+    "get_operation_by_name": (0, "name"),
+    "convert_variables_to_constants": (2, "output_node_names"),
+    "freeze_graph": (4, "output_node_names"),
+}
 
 
 def check_name_is_unused(context: Context, call: Place) -> None:
+    """For a producer or batch call."""
     given = context.constants.of(arguments_of(call).get("name"))
-    default = "input_producer" if call.called_api in PRODUCERS else call.called_api.split(".")[-1]
+    function = call.called_api.split(".")[-1].removeprefix("maybe_")
+    default = "input_producer" if call.called_api in PRODUCERS else function
     name = given if isinstance(given, str) else default
-    outlines = context.outlines(call).values()
-    if any(name.rpartition("/")[2] in _ops_named(outline.strings) for outline in outlines):
-        raise Refusal(call, "the batch is looked up by its name", "Use the tensor that it returns.")
-    check_names_no_variable(context, call, name)
+    _check(context, call, TakenNames(context, call, [name, f"{name}_Dequeue", function]))
 
 
-@lru_cache(maxsize=1024)
-def _ops_named(strings: frozenset[str]) -> set[str]:
-    """`batch_1` and `batch` for the string `input/batch_1:0`."""
-    names = [match[1] for text in strings if (match := _TENSOR_NAME.fullmatch(text))]
-    return {*names, *(re.sub(r"_\d+$", "", name) for name in names)}
-
-
-def check_names_no_variable(
-    context: Context, at: Place, name: str, apart_from: Collection[ast.AST] = ()
+def check_names_of_steps(
+    context: Context, at: Place, running: Sequence[Place], scope_blocks: Collection[ast.With]
 ) -> None:
-    """With the name free, a variable saved as `batch_1` would be looked for as `batch`."""
-    for path in (path for path, outline in context.outlines(at).items() if name in outline.strings):
-        module = context.project.module(path)
-        for constant in _constants(module)[name]:
-            is_other = module.tree.statement(constant) not in apart_from
-            if is_other and _names_variable(context, Place(module, constant)):
-                cause = "a variable's name in checkpoints depends on the queue's"
-                raise Refusal(Place(module, constant), cause, "Name it as the checkpoints do.")
+    """For the code that moves into a map function, and the scopes that go with it."""
+    opened = [at.at(item.context_expr) for block in scope_blocks for item in block.items]
+    _check(context, at, TakenNames(context, at, [], [*running, *opened]))
+    if running and (flag := _name_from_command_line(context, at.module.path)):
+        raise Refusal(flag, _RENUMBERED, "Give the op a name, and make that the flag's default.")
 
 
-def _constants(module: Module) -> dict[object, list[ast.Constant]]:
-    """By value."""
-    if _constants not in module.analyses:
-        module.analyses[_constants] = defaultdict(list)
-        for constant in module.tree.nodes(ast.Constant):
-            module.analyses[_constants][constant.value].append(constant)
-    return cast(dict[object, list[ast.Constant]], module.analyses[_constants])
+def _check(context: Context, at: Place, taken: TakenNames) -> None:
+    own = _own_lookups(context, at.module.path)
+    # No graph that another script loads could be fed or read ahead of its queue.
+    for lookups, sees_steps in (own, True), (context.project.lookups, not _is_batched(context, at)):
+        for lookup in lookups:
+            cause = _why_affected(taken, lookup, sees_steps)
+            if cause and not _has_other_use(context, lookup):
+                fix = f"Name it with `tf.identity`, for the `{lookup.name}` in {lookup.path}."
+                raise Refusal(at, cause, fix)
+    for place, scopes in ops_that_name(context, at.module.path):
+        is_taken = taken.may_have if taken.has_unseen_steps else taken.has
+        if any(map(is_taken, taken.beside(scopes))) if scopes else bool(taken.of_steps):
+            raise Refusal(place, _STORED, "Give this op the name that it has in checkpoints.")
+    for place, scopes in given_names(context, at, taken.has):
+        is_own = place.node in taken.nodes
+        if not is_own and scopes[-1] in taken.beside(scopes):
+            raise Refusal(place, _STORED, "Name it as checkpoints and event files do.")
 
 
-def _names_variable(context: Context, name: Place) -> bool:
-    call = user_of(name)
-    if call.called_api.endswith("name_scope") and isinstance(call.parent, ast.withitem):
-        return Effect.VARIABLE in context.effects.of_running([name.at(name.statement)])
-    return call.called_api in ("tf.Variable", "tf.get_variable")
+def _is_batched(context: Context, at: Place) -> bool:
+    outlines = context.project.first_outlines
+    return any(not outlines[path].uses.isdisjoint(BATCHES) for path in context.outlines(at))
+
+
+@kept
+def _own_lookups(context: Context, path: str) -> list[Lookup]:
+    outlines = context.project.outlines
+    return lookups_in({file: outlines[file] for file in context.values.symbols.related(path)})
+
+
+def _why_affected(taken: TakenNames, lookup: Lookup, sees_steps: bool) -> str:
+    if stem(lookup.scopes[-1]) in taken.of_queues:
+        return _LOOKED_UP
+    # The scopes come last, since finding them means following the callers.
+    if not any(map(taken.may_have, lookup.scopes)):
+        return ""
+    for name in taken.beside(lookup.scopes):
+        word = stem(name)
+        if name != without_number(name):
+            if taken.may_have(name):
+                return _RENUMBERED
+        elif word in taken.of_steps and sees_steps:
+            return _LOOKED_UP
+        elif word in taken.added and lookup.is_tensor:
+            return _RENUMBERED
+    return ""
+
+
+def _has_other_use(context: Context, lookup: Lookup) -> bool:
+    """Whether the string only ever gives a name, or is the key of an item."""
+    if lookup.is_tensor or lookup.path not in context.project.sources:
+        return False
+    uses = constants_in(context.project.module(lookup.path)).get(lookup.name, [])
+    return bool(uses) and all(map(_is_no_lookup, uses))
+
+
+def _is_no_lookup(string: Place) -> bool:
+    user = user_of(string)
+    is_name = getattr(string.parent, "arg", "") == "name" and user.called_api.startswith("tf.")
+    is_given = is_name or opens_scope(user) or user.called_api == "tf.identity"
+    is_key = isinstance(user.node, ast.Subscript) and user.node.slice is string.node
+    return is_given or is_key or _is_feature(user)
+
+
+def _is_feature(user: Place) -> bool:
+    values = user.node.values if isinstance(user.node, ast.Dict) else []
+    return any(user.at(value).called_api.endswith("Feature") for value in values)
+
+
+@kept
+def _name_from_command_line(context: Context, path: str) -> Place | None:
+    """A flag without a default that tells the program which op to take. That can be any."""
+    outlines = {
+        file: context.project.outlines[file] for file in context.values.symbols.related(path)
+    }
+    modules = [
+        context.project.module(file)
+        for file, outline in outlines.items()
+        if not outline.attributes.isdisjoint(_TAKE_NAMES)
+    ]
+    for module in modules:
+        open_flags = {flag.name for flag in flags_defined(module) if not text_of(flag.default)}
+        for call in module.tree.nodes(ast.Call) if open_flags else ():
+            parameter = _TAKE_NAMES.get(getattr(call.func, "attr", ""))
+            names = argument_at(call, *parameter) if parameter else None
+            for part in (Place(module, node) for node in (ast.walk(names) if names else ())):
+                behind = [n for o in context.values.origins(part) for n in ast.walk(o.node)]
+                if any(getattr(node, "attr", "") in open_flags for node in behind):
+                    return part
+    return None

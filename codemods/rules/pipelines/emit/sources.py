@@ -1,6 +1,7 @@
 """The start of a dataset: rows, their order and their epochs, and several inputs side by side."""
 
 import ast
+from dataclasses import replace
 
 from tfmigrate.codemods.syntax.expressions import operand
 from tfmigrate.codemods.syntax.naming import unused_in
@@ -31,7 +32,7 @@ def last_name(target: ast.AST) -> str:
 
 
 def _source(pen: Pen, found: Input, name: str) -> Chain:
-    chain = start_chain(pen, found.producer, name)
+    chain = start_chain(pen, found.producer, name, not found.reader or found.reader.keyed)
     if found.reader:
         add_reader(chain, found.reader)
     if found.take:
@@ -40,10 +41,15 @@ def _source(pen: Pen, found: Input, name: str) -> Chain:
     return chain
 
 
-def start_chain(pen: Pen, producer: Producer, name: str) -> Chain:
+def start_chain(pen: Pen, producer: Producer, name: str, shows_names: bool = True) -> Chain:
+    """`shows_names` is whether the owner's code gets to see the names of files."""
     if producer.gives is Gives.DATASET:
         return Chain(pen, producer.columns[0].code, name)
     tf, shuffle = pen.tf, not producer.columns[0].is_single and producer.shuffle
+    if shows_names and producer.columns[0].is_files and not producer.columns[0].is_sized:
+        # The queue gave scalars, even from a tensor of unknown rank.
+        vector = Column(f"{tf}.reshape({producer.columns[0].code}, [-1])", is_files=True)
+        producer = replace(producer, columns=[vector])
     first = _first_column(pen, producer, reused=bool(shuffle) and not producer.seed)
     columns = [first, *producer.columns[1:]]
     measured = f"{operand(first.code)}[0]" if producer.is_opaque_list else first.code

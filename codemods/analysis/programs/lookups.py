@@ -1,0 +1,76 @@
+"""The strings by which some files may look up ops of a graph, going by their outlines."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tfmigrate.codemods.analysis.programs.outline import Outline
+
+# Each takes a graph that another script can have built.
+_LOADERS = {
+    *("import_graph_def", "import_meta_graph", "import_scoped_meta_graph", "loader", "GraphDef"),
+    *("freeze_graph", "freeze_graph_with_def_protos", "from_frozen_graph", "from_saved_model"),
+    *("readNetFromTensorflow", "load_v2", "strip_unused_from_files"),
+}
+_FINDERS = {
+    *("get_tensor_by_name", "get_operation_by_name", "as_graph_element", "get_operations"),
+    *("convert_variables_to_constants", "extract_sub_graph", "remove_training_nodes"),
+    *("optimize_for_inference", "strip_unused", "TransformGraph"),
+}
+_OF_SAVERS = "save/Const", "save/restore_all"
+_OUTPUT = re.compile(r":(\d+|%d|\{\w*\})$")
+_NUMBER = re.compile(r"(?<=[^_])_(\d*|%[ds]|\{\w*\})$")
+# Such a string is taken for an op's name wherever it stands; a plain word only beside a lookup.
+_DISTINCT = re.compile(r"[A-Z][a-z]|_\d|_batch$|batch_join$|/")
+
+
+class Lookup(NamedTuple):
+    """A string that may name an op."""
+
+    name: str
+    path: str
+    scopes: tuple[str, ...]  # From the outermost, and then the op; without an import's prefix.
+    is_tensor: bool  # It ends like `:0`.
+
+
+def without_number(name: str) -> str:
+    """`add` for `add_2`, and for the `add_%d` or `add_` that such a name is built from."""
+    return _NUMBER.sub("", name)
+
+
+def loads_graph(outline: Outline) -> bool:
+    return _mentions(outline, _LOADERS)
+
+
+def finds_ops(outline: Outline) -> bool:
+    return _mentions(outline, _LOADERS | _FINDERS) or ":0" in outline.strings
+
+
+def _mentions(outline: Outline, names: set[str]) -> bool:
+    used = (name.rpartition(".")[2] for name in outline.uses)
+    return not (names.isdisjoint(outline.attributes) and names.isdisjoint(used))
+
+
+def lookups_in(outlines: Mapping[str, Outline]) -> list[Lookup]:
+    finders = {path for path, outline in outlines.items() if finds_ops(outline)}
+    loaders = (outlines[path] for path in finders if loads_graph(outlines[path]))
+    texts = (text for outline in loaders for text in outline.strings)
+    prefixes = {"import", *(without_number(text.rstrip("/")) for text in texts)}
+    found = []
+    for path, outline in outlines.items():
+        for text in outline.strings:
+            if _OUTPUT.search(text) or path in finders or (finders and _DISTINCT.search(text)):
+                for name in (name.strip("^ ") for name in text.split(",")):
+                    op, is_tensor = _OUTPUT.subn("", name)
+                    readings = () if op in _OF_SAVERS else _readings(op.split("/"), prefixes)
+                    found += [Lookup(name, path, scopes, bool(is_tensor)) for scopes in readings]
+    return sorted(found)
+
+
+def _readings(parts: list[str], prefixes: set[str]) -> Iterator[tuple[str, ...]]:
+    """The name as it stands, and without each start that an import can have given it."""
+    yield tuple(parts)
+    for length in range(1, len(parts)):
+        start = "/".join(parts[:length])
+        if without_number(start) in prefixes or re.search(r"^$|[%{]", start):
+            yield tuple(parts[length:])
