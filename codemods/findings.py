@@ -19,6 +19,32 @@ class Outcome(StrEnum):
     KEPT = "kept"
 
 
+class Dialect(StrEnum):
+    """The version that code was written for."""
+
+    TF1 = "tf1"
+    TF2 = "tf2"
+    PY2 = "py2"
+    PY3 = "py3"
+    UNKNOWN = "unknown"
+
+
+DIALECT_NAMES = {
+    Dialect.TF1: "TensorFlow 1",
+    Dialect.TF2: "TensorFlow 2",
+    Dialect.PY2: "Python 2",
+    Dialect.PY3: "Python 3",
+}
+
+
+@dataclass(frozen=True, order=True)
+class Decision:
+    path: str
+    subject: str  # "tensorflow" or "python"
+    dialect: Dialect
+    evidence: tuple[str, ...]  # If the dialect is unknown: none, or the two pieces that conflict.
+
+
 @dataclass(frozen=True, order=True)
 class Finding:
     path: str

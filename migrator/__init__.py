@@ -5,10 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfmigrate.api import Result, rewrite
-    from tfmigrate.codemods.findings import Finding, Outcome, PipelineReport, Status
+    from tfmigrate.codemods.findings import (
+        Decision,
+        Dialect,
+        Finding,
+        Outcome,
+        PipelineReport,
+        Status,
+    )
     from tfmigrate.libcst_command import MigrateCommand
 
-__all__ = ["Finding", "MigrateCommand", "Outcome", "PipelineReport", "Result", "Status", "rewrite"]
+__all__ = [
+    "Decision",
+    "Dialect",
+    "Finding",
+    "MigrateCommand",
+    "Outcome",
+    "PipelineReport",
+    "Result",
+    "Status",
+    "rewrite",
+]
 
 _HOMES = {"MigrateCommand": "libcst_command", "Result": "api", "rewrite": "api"}
 

@@ -6,8 +6,10 @@ from pathlib import PurePath, PurePosixPath
 from posixpath import commonpath
 from typing import TypeVar
 
+from tfmigrate.codemods.analysis.programs.weighing import answers
+from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
-from tfmigrate.codemods.findings import Finding, PipelineReport, exit_code
+from tfmigrate.codemods.findings import Decision, Finding, PipelineReport, exit_code
 from tfmigrate.codemods.rules import selection
 from tfmigrate.errors import FileProblem
 from tfmigrate.layout import FORWARDER, SHIM
@@ -27,6 +29,7 @@ class Result:
     findings: list[Finding]
     pipelines: list[PipelineReport]
     requirements: list[str]  # Arguments for `pip install`.
+    decisions: list[Decision]
 
     @property
     def exit_code(self) -> int:
@@ -35,13 +38,18 @@ class Result:
 
 
 def rewrite(
-    files: Mapping[P, str], *, select: Collection[str] = (), ignore: Collection[str] = ()
+    files: Mapping[P, str],
+    *,
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+    written_for: Collection[str] = (),
 ) -> Result:
     """Migrates the files of one project, given as texts by their paths from its top.
 
-    `select` and `ignore` name rules, as the command's options do. An unknown one is a ValueError.
+    `select` and `ignore` name rules, as the command's options do, and `written_for` is its
+    `--from`. An unknown name is a ValueError.
     """
-    rules = selection(select, ignore)
+    rules, known = selection(select, ignore), Knowledge(answers(written_for))
     texts = {PurePath(path).as_posix(): text for path, text in files.items()}
     sources: dict[str, SourceFile] = {}
     errors = []
@@ -51,12 +59,16 @@ def rewrite(
                 sources[path] = of_text(path, text)
             except FileProblem as problem:
                 errors.append(file_error(path, problem))
-    done = rewrite_sources({path: source.text for path, source in sources.items()}, rules)
+    done = rewrite_sources(
+        {path: source.text for path, source in sources.items()}, rules, known=known
+    )
     new = {path: sources[path].spelled(source) for path, source in done.changed.items()}
     for path, text in _shim_files(done):
         if path not in texts or (texts[path] != text and modules.is_unedited(texts[path])):
             new[path] = text
-    return Result(new, sorted([*errors, *done.findings]), done.pipelines, done.requirements)
+    return Result(
+        new, sorted([*errors, *done.findings]), done.pipelines, done.requirements, done.decisions
+    )
 
 
 def _shim_files(done: Rewrite) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 SHIM = "tfmigrate_compat"
 FORWARDER = f"{SHIM}.py"
 STORE = ".tfmigrate"
-REPORT = "report.txt"  # In the store.
+REPORT, DECISIONS = "report.txt", "decisions.json"  # In the store.
 
 _VCS_FOLDERS = {".git", ".hg", ".svn", ".bzr", ".jj", "_darcs", "CVS"}
 _TOOL_FOLDERS = {STORE, "__pycache__", "node_modules", "site-packages", "dist-packages"}

@@ -6,9 +6,11 @@ from pathlib import Path
 import libcst as cst
 from libcst.codemod import CodemodCommand
 
+from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.errors import CommandError
+from tfmigrate.history import History
 from tfmigrate.layout import SHIM, real
 from tfmigrate.reading.discovery import Inputs, gather
 from tfmigrate.reading.source_file import of_text
@@ -35,9 +37,9 @@ class MigrateCommand(CodemodCommand):
         )
 
     def transform_module_impl(self, tree: cst.Module) -> cst.Module:
-        name, inputs = self._surroundings()
+        name, inputs, known = self._surroundings()
         file = inputs.files[name] = of_text(name, tree.code)
-        done = rewrite_sources(inputs.texts, read_only=inputs.files.keys() - {name})
+        done = rewrite_sources(inputs.texts, read_only=inputs.files.keys() - {name}, known=known)
         for finding in done.findings:
             if finding.status is Status.ERROR:
                 raise CommandError(_described(finding))
@@ -57,13 +59,14 @@ class MigrateCommand(CodemodCommand):
         config = cst.PartialParserConfig(encoding=tree.encoding)
         return cst.parse_module(file.spelled(done.changed[name]), config)
 
-    def _surroundings(self) -> tuple[str, Inputs]:
+    def _surroundings(self) -> tuple[str, Inputs, Knowledge]:
         """The file's name in its project, and the files that imports connect to it."""
         path = real(Path(self.context.filename or "main.py"))
         if not (self.context.filename and path.is_file() and path.suffix == ".py"):
-            return "main.py", Inputs()
+            return "main.py", Inputs(), Knowledge()
         project = locate([path])
-        return project.name(path), gather(project, [])
+        inputs = gather(project, [])
+        return project.name(path), inputs, History(project, inputs).knowledge()
 
 
 def _new_shim_modules(done: Rewrite, name: str) -> str:

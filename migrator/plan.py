@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from tfmigrate.change import Change
+from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, PipelineId, Status, exit_code
@@ -36,10 +37,11 @@ def make_plan(
     mapper: Mapper = IN_PROCESS,
     in_place: bool = True,
     skipped: Collection[PipelineId] = (),
+    known: Knowledge | None = None,
 ) -> Plan:
     findings, fixed = list(inputs.findings), set(inputs.read_only)
     while True:
-        result = rewrite_sources(inputs.texts, rules, mapper, fixed, skipped)
+        result = rewrite_sources(inputs.texts, rules, mapper, fixed, skipped, known)
         changes, errors = _encode(tree, inputs, result, in_place)
         if not errors:
             break

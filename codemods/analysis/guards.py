@@ -67,6 +67,26 @@ def is_for_one_python(module: Module, node: ast.AST, error: str | None = None) -
     )
 
 
+def is_for_one_tensorflow(module: Module, node: ast.AST) -> bool:
+    """Whether the code around the node chooses between TF1 and TF2, so that both can run it."""
+    return node in _under_guards(module) and (
+        _is_attempted(module, node, or_fallback=True)
+        or any(_is_skipped(module, node, version) for version in (TF1, TF2))
+        or any(_probes_tensorflow(module, test) for test, _ in _conditions(module, node))
+    )
+
+
+def _probes_tensorflow(module: Module, test: ast.expr) -> bool:
+    """Whether it asks for a name that TF2 has lost or gained, as `hasattr(tf, "contrib")` does."""
+    for node in ast.walk(test):
+        match node:
+            case ast.Call(ast.Name("hasattr"), [holder, ast.Constant(str(name))]):
+                tested = f"{module.resolve(holder)}.{name}"
+                if tested.startswith(f"{catalog.TF}."):
+                    return catalog.fate(catalog.public_name(tested)) not in ("same", "differs")
+    return False
+
+
 def outcome(module: Module, test: ast.expr, setting: Setting) -> bool | None:
     """The result of a test, if the versions settle it."""
     return _Evaluation(module, test, setting).truth(test)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
+from tfmigrate.codemods.analysis.programs.evidence import Background, Ruling
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.programs.lookups import Lookup
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
@@ -25,6 +26,7 @@ class Project:
         outlines: Mapping[str, Outline],
         read_only: frozenset[str] = frozenset(),
         scans: Mapping[str, Mapping[Scan[Any], Any]] | None = None,
+        background: Background | None = None,
     ) -> None:
         self.rule = ""  # The name of the rule that is running.
         self._scans = scans or {}
@@ -38,10 +40,17 @@ class Project:
         self.pipelines = PipelineLedger()
         self._modules: dict[str, list[Module]] = {}
         self.first_outlines = dict(self.outlines)  # From before any rule of this project's phases.
+        self.background = background or Background()
+        self.original_outlines = self.first_outlines | dict(self.background.outlines)
+        self.rulings: dict[str, dict[str, Ruling]] = {}  # By subject, then by file.
 
     def scanned(self, scan: Scan[T]) -> dict[str, T]:
         """What a rule's `scan` gave for each file, as it was read."""
         return {path: self._scans[path][scan] for path in self.sources}
+
+    def scanned_originals(self, scan: Scan[T]) -> dict[str, T]:
+        """The same for the originals of those files that earlier runs have changed."""
+        return {path: scans[scan] for path, scans in self.background.scans.items()}
 
     def files_naming(self, is_wanted: Callable[[str], object]) -> list[str]:
         """The files that import or use a name which passes the test."""

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from tfmigrate.codemods.analysis.programs.evidence import Background
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming
 from tfmigrate.codemods.engine.file_step import FileDone, FileJob, rewrite_file
@@ -24,11 +25,12 @@ def settled_pass(
     mapper: Mapper,
     read_only: frozenset[str],
     skipped: Collection[PipelineId],
+    background: Background,
 ) -> "Pass":
     """Makes passes until one has no edit that rests on a file which failed later."""
     failures: dict[str, Finding] = {}
     while True:
-        current = Pass(files, mapper, read_only.union(failures))
+        current = Pass(files, mapper, read_only.union(failures), background)
         project = current.project
         project.pipelines.skipped = frozenset(skipped)
         current.run(_stages(rules))
@@ -67,10 +69,16 @@ def _stages(rules: list[Rule]) -> list[Stage]:
 class Pass:
     """One pass of the rules over the tree."""
 
-    def __init__(self, files: list[ReadFile], mapper: Mapper, read_only: frozenset[str]) -> None:
+    def __init__(
+        self,
+        files: list[ReadFile],
+        mapper: Mapper,
+        read_only: frozenset[str],
+        background: Background,
+    ) -> None:
         self._files = {file.path: file for file in files}
         self._mapper = mapper
-        self.project = project_of(files, read_only)
+        self.project = project_of(files, read_only, background)
         self._first = dict(self.project.sources)
         self.project.findings += [finding for file in files for finding in file.repairs]
         self.before_parts = self.project

@@ -5,18 +5,24 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from tfmigrate.codemods.analysis.programs.evidence import Background, variables_in
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import tensorflow_signs
 from tfmigrate.codemods.analysis.project import Project, Scan
 from tfmigrate.codemods.engine.failures import blaming, file_failure
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper, SourceJob
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.formats.notebooks.notebook import Notebook, is_notebook
+from tfmigrate.codemods.formats.pins import pins_of_script
 from tfmigrate.codemods.rules import rules_named
 from tfmigrate.codemods.rules.rule import FileRule
 from tfmigrate.codemods.syntax.module import Module, parsed
 from tfmigrate.codemods.syntax.parsing import TOO_DEEP, check_nesting, parse
 from tfmigrate.codemods.syntax.source import Source
+
+# Whichever rules run, these say what a file was written for.
+_EVIDENCE: tuple[Scan[Any], ...] = tensorflow_signs, variables_in, pins_of_script
 
 
 @dataclass(frozen=True)
@@ -60,13 +66,16 @@ def read_files(
     return list(files.values())
 
 
-def project_of(files: list[ReadFile], read_only: Collection[str] = ()) -> Project:
+def project_of(
+    files: list[ReadFile], read_only: Collection[str] = (), background: Background | None = None
+) -> Project:
     """The project of those files that could be parsed."""
     return Project(
         {file.path: file.source for file in files if file.source},
         {file.path: file.outline for file in files if file.outline},
         frozenset(read_only),
         {file.path: file.scans for file in files},
+        background,
     )
 
 
@@ -78,11 +87,11 @@ def read_file(job: ReadJob) -> ReadFile:
         module = _module(job, rules, file)
         check_nesting(module.tree.parents)
         file.source, file.outline = module.source, outline_of(module)
+        file.scans = {scan: scan(module) for scan in _EVIDENCE}
         for rule in rules:
             if rule.scan and rule.scan not in file.scans:
                 with blaming(rule.name):
                     file.scans[rule.scan] = rule.scan(module)
-        module.forget_analyses()
         module.forget_analyses()
     except Exception as error:
         return ReadFile(file.path, problems=[file_failure(job.source, "cannot be parsed", error)])

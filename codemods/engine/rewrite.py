@@ -1,20 +1,24 @@
 """Rewrites a tree of sources: read, run the rules, hand back whole files and findings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.programs.outline import Outline
+from tfmigrate.codemods.analysis.programs.weighing import QUESTIONS, TENSORFLOW
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.engine.background import Knowledge, background_of
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
-from tfmigrate.codemods.findings import Finding, PipelineId, PipelineReport
+from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
+from tfmigrate.codemods.formats.pins import pins_of_script, stale_pins
+from tfmigrate.codemods.formats.requirements import RULE_NAME as PINS_RULE
 from tfmigrate.codemods.formats.requirements import packages_for
 from tfmigrate.codemods.rules import all_rules, rules_named
-from tfmigrate.codemods.rules.rule import FormatRule
+from tfmigrate.codemods.rules.rule import FormatRule, Phase, Rule
 from tfmigrate.codemods.syntax.module import parsed
 from tfmigrate.codemods.syntax.source import Source
 
@@ -31,6 +35,9 @@ class Rewrite:
     outlines: dict[str, Outline]  # Of that code.
     requirements: list[str]  # Arguments for `pip install`.
     ledger: PipelineLedger  # Its reports are those of `pipelines`, by id.
+    decisions: list[Decision]
+    # For each file, the rules that have converted its old dialect, and must not read it so again.
+    rules_done: dict[str, frozenset[str]]
 
 
 def accepts(path: str) -> bool:
@@ -55,6 +62,7 @@ def rewrite_sources(
     mapper: Mapper = IN_PROCESS,
     read_only: Collection[str] = (),
     skipped: Collection[PipelineId] = (),
+    known: Knowledge | None = None,
 ) -> Rewrite:
     """Rewrites the files given by path. `rules` names those to run; None runs all.
 
@@ -67,7 +75,8 @@ def rewrite_sources(
     formats = {path: rule for path, rule in formats.items() if not rule or rule.name in names}
     with tuned_interpreter():
         files = read_files({p: texts[p] for p in formats if holds_code(p)}, names, mapper)
-        done = settled_pass(files, chosen, mapper, frozenset(read_only), skipped)
+        background = background_of(texts, files, known or Knowledge(), mapper)
+        done = settled_pass(files, chosen, mapper, frozenset(read_only), skipped, background)
     parsed.forget_all()
     project = done.project
 
@@ -81,11 +90,13 @@ def rewrite_sources(
             text, reported = rule.update(Source(path, texts[path]), project.outlines)
             changed[path] = Source(path, text)
             findings += reported
+    for path, found in project.scanned(pins_of_script).items() if PINS_RULE in names else ():
+        findings += stale_pins(path, found, project.outlines)
     ledger = project.pipelines
     ledger.reports = {
-        known: notebooks[known.path].place_pipeline(report) if known.path in notebooks else report
-        for known, report in ledger.reports.items()
-        if known.path not in project.read_only
+        each: notebooks[each.path].place_pipeline(report) if each.path in notebooks else report
+        for each, report in ledger.reports.items()
+        if each.path not in project.read_only
     }
     in_use = project.graph.programs_with(project.sources.keys() - set(read_only))
     return Rewrite(
@@ -98,4 +109,28 @@ def rewrite_sources(
         project.outlines,
         packages_for(project.outlines[path] for path in in_use),
         ledger,
+        sorted(decision for decision in _decisions(project) if decision.path not in read_only),
+        _rules_done(project, chosen),
     )
+
+
+def _rules_done(project: Project, rules: list[Rule]) -> dict[str, frozenset[str]]:
+    by_dialect = {
+        Dialect.PY2: frozenset(rule.name for rule in rules if rule.phase is Phase.PYTHON2),
+        Dialect.TF1: frozenset(rule.name for rule in rules if rule.phase is Phase.NAMES),
+    }
+    done = dict.fromkeys(project.sources, frozenset[str]())
+    for question in QUESTIONS:
+        rulings = project.rulings.get(question.subject, {})
+        for path in rulings.keys() - {f.path for f in project.findings if f.fix == question.fix}:
+            done[path] |= by_dialect.get(rulings[path].dialect, frozenset())
+    return done
+
+
+def _decisions(project: Project) -> Iterator[Decision]:
+    """For TensorFlow, of the files that use it. For Python, wherever there is evidence."""
+    for subject, rulings in project.rulings.items():
+        for path, ruling in rulings.items():
+            uses_tensorflow = project.original_outlines[path].usage.names
+            if uses_tensorflow if subject == TENSORFLOW.subject else ruling.evidence:
+                yield Decision(path, subject, ruling.dialect, tuple(map(str, ruling.evidence)))

@@ -13,13 +13,14 @@ RULE_NAME = "requirements"
 
 _LIST = re.compile(r"(?:^|/)(?:(?:[^/]*[-_.])?requirements[^/]*|requirements/[^/]+)\.txt$")
 _LINE = re.compile(
-    r"(?P<head>(?P<name>[A-Za-z][\w.-]*)(?:\[[^\]]*\])?)"
+    r"(?P<indent>[ \t]*)(?P<head>(?P<name>[A-Za-z][\w.-]*)(?:\[[^\]]*\])?)"
     r"(?P<versions>(?:[ \t]*,?[ \t]*[<>=!~]=*[ \t]*[\w.*+]+)*)(?P<rest>[ \t]*(?:[;#\\-].*)?)"
 )
 _SPECIFIER = re.compile(r"([<>=!~]=*)[ \t]*([\w.*+]+)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
 _LIBRARIES = {"tensorboard", "tensorflow", "tf_keras", "tf_slim"}
 _OLDEST_TENSORFLOW = (2, 15)
+OLDEST_PYTHON = (3, 9)  # For that TensorFlow.
 
 # TensorFlow 2.22 installs beside this NumPy, and then cannot be imported.
 _NUMPY_CEILING = (2, 6)
@@ -84,6 +85,7 @@ class _Entry:
 
     line: int
     name: str  # As pip compares it.
+    indent: str
     head: str  # The name and the extras, as written.
     versions: str
     rest: str  # Markers, options and the comment.
@@ -94,7 +96,7 @@ class _List:
         self._path, self.lines = source.path, source.text.split("\n")
         self.findings: list[Finding] = []
         self.entries = [
-            _Entry(line, _normal(found["name"]), *found.group("head", "versions", "rest"))
+            _Entry(line, _normal(found["name"]), *found.group("indent", "head", "versions", "rest"))
             for line, text in enumerate(self.lines, 1)
             if (found := _LINE.fullmatch(text))
         ]
@@ -103,9 +105,12 @@ class _List:
         self.findings.append(Finding(self._path, entry.line, RULE_NAME, status, message, fix))
 
     def pin(self, entry: _Entry, versions: str, status: Status, note: str = "") -> None:
-        old, new = self.lines[entry.line - 1].removesuffix(entry.rest), entry.head + versions
+        old, new = (
+            self.lines[entry.line - 1].removesuffix(entry.rest).lstrip(),
+            entry.head + versions,
+        )
         if old != new:
-            entry.versions, self.lines[entry.line - 1] = versions, new + entry.rest
+            entry.versions, self.lines[entry.line - 1] = versions, entry.indent + new + entry.rest
             self.report(entry, status, f"`{old}` became `{new}`{note}.")
 
     def add_after(self, entry: _Entry, requirements: Iterable[str]) -> None:
@@ -122,9 +127,9 @@ def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[F
     own = [entry for entry in listed.entries if entry.name in _TENSORFLOW]
     if not own:
         return source.text, []
-    tensorflow, *others = wanted = _packages_near(source.path, outlines)
+    tensorflow, *others = wanted = packages_near(source.path, outlines)
     if any("--hash" in line.partition("#")[0] for line in listed.lines):
-        if any(_is_below(entry.versions, _OLDEST_TENSORFLOW) for entry in own):
+        if any(is_below(entry.versions, _OLDEST_TENSORFLOW) for entry in own):
             message = "The pins are locked by hashes, so they were not updated."
             fix = f"Lock the file again with: {' '.join(wanted)}"
             listed.report(own[0], Status.LEFT, message, fix)
@@ -132,14 +137,15 @@ def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[F
 
     for entry in own:
         _pin_tensorflow(listed, entry, tensorflow.removeprefix("tensorflow"))
-    is_upgraded = bool(listed.findings)
-    needs_ceiling = not all(_is_below(entry.versions, _OPEN_TO_ANY_NUMPY) for entry in own)
+    # An open pin installs a current TensorFlow too, unless the old pins beside it hold it back.
+    is_upgraded = bool(listed.findings) or not any(is_above(e.versions, (2, 0)) for e in own)
+    needs_ceiling = not all(is_below(entry.versions, _OPEN_TO_ANY_NUMPY) for entry in own)
     for entry in listed.entries:
         has_ceiling = needs_ceiling and entry.name == "numpy"
-        if is_upgraded and _is_below(entry.versions, _FLOORS.get(entry.name, ())):
+        if is_upgraded and is_below(entry.versions, _FLOORS.get(entry.name, ())):
             note = ", since that release does not install beside this TensorFlow"
             listed.pin(entry, _NUMPY_PIN if has_ceiling else "", Status.CHANGED, note)
-        elif has_ceiling and not _is_below(entry.versions, _NUMPY_CEILING):
+        elif has_ceiling and not is_below(entry.versions, _NUMPY_CEILING):
             _cap_numpy(listed, entry)
     listed.add_after(own[-1], (r for r in others if needs_ceiling or not r.startswith("numpy")))
     return "\n".join(listed.lines), listed.findings
@@ -151,7 +157,7 @@ def _pin_tensorflow(listed: _List, entry: _Entry, versions: str) -> None:
         entry.head = "tensorflow"
         note = "; for a GPU on Linux, install `tensorflow[and-cuda]`"
         listed.pin(entry, versions, Status.CHANGED, note)
-    elif is_other_release or _is_below(entry.versions, _OLDEST_TENSORFLOW):
+    elif is_other_release or is_below(entry.versions, _OLDEST_TENSORFLOW):
         listed.pin(entry, versions, Status.CONVERTED)
 
 
@@ -167,7 +173,7 @@ def _cap_numpy(listed: _List, entry: _Entry) -> None:
     listed.pin(entry, ",".join([*kept, _NUMPY_PIN]), status, note)
 
 
-def _packages_near(path: str, outlines: Mapping[str, Outline]) -> list[str]:
+def packages_near(path: str, outlines: Mapping[str, Outline]) -> list[str]:
     """For the closest folder, from the list's own upwards, that holds TensorFlow code."""
     folders = path.split("/")[:-1]
     for depth in range(len(folders), -1, -1):
@@ -189,7 +195,15 @@ def _release(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", re.split(r"[^\d.]", version.lstrip("v"))[0])))
 
 
-def _is_below(versions: str, floor: tuple[int, ...]) -> bool:
+def is_above(versions: str, floor: tuple[int, ...]) -> bool:
+    """Whether the specifiers rule out every release before `floor`."""
+    return any(
+        operator[0] in "=>~" and (*_release(version), 0)[:2] >= floor
+        for operator, version in _SPECIFIER.findall(versions)
+    )
+
+
+def is_below(versions: str, floor: tuple[int, ...]) -> bool:
     """Whether the specifiers rule out `floor` and every later release."""
     for operator, version in _SPECIFIER.findall(versions):
         if operator[0] in ">!":

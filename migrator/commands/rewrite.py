@@ -8,10 +8,12 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.codemods.findings import PipelineId
+from tfmigrate.codemods.analysis.programs.weighing import answers
+from tfmigrate.codemods.findings import Dialect, PipelineId
 from tfmigrate.codemods.rules import selection
 from tfmigrate.commands.options import rule_names
 from tfmigrate.errors import CommandError
+from tfmigrate.history import History
 from tfmigrate.layout import REPORT, STORE, common_folder, real
 from tfmigrate.plan import Plan, make_plan
 from tfmigrate.reading.discovery import gather
@@ -53,6 +55,13 @@ from tfmigrate.writing.lock import locked
     "--ignore", multiple=True, metavar="RULES", callback=rule_names, help="Skip these rules."
 )
 @click.option(
+    "--from",
+    "versions",
+    multiple=True,
+    metavar="VERSION",
+    help="What the code was written for, where it does not show that: tf1, tf2, py2 or py3.",
+)
+@click.option(
     "--exclude", multiple=True, metavar="GLOB", help="Leave matching files and folders as they are."
 )
 @click.option(
@@ -81,6 +90,7 @@ def command(
     report: Path | None,
     select: list[str],
     ignore: list[str],
+    versions: tuple[str, ...],
     exclude: tuple[str, ...],
     form: str,
     jobs: int,
@@ -97,15 +107,21 @@ def command(
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
         raise CommandError(f"--out needs a new or empty folder, and {out} is not one")
     rules = selection(select, ignore)
+    try:
+        stated = answers(name for value in versions for name in value.split(","))
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="'--from'") from error
     if report:
         _require_report_place(real(report))
     if not (dry_run or out):
         ctx.with_resource(locked(tree.projects, say_waiting))
     inputs = gather(tree, exclude)
+    history = History(tree, inputs)
+    known = history.knowledge(stated)
     pipelines = []
     skipped: set[PipelineId] = set()
     with Workers(jobs) as workers:
-        plan = make_plan(tree, inputs, rules, workers, out is None)
+        plan = make_plan(tree, inputs, rules, workers, out is None, known=known)
         if interactive or report:
             from tfmigrate.codemods.engine.review import pipeline_changes
             from tfmigrate.reporting.interactive import ask_which_to_skip
@@ -113,10 +129,10 @@ def command(
             pipelines = pipeline_changes(plan.rewrite, rules, workers)
             skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
         if skipped:
-            plan = make_plan(tree, inputs, rules, workers, out is None, skipped)
+            plan = make_plan(tree, inputs, rules, workers, out is None, skipped, known)
 
     if not dry_run:
-        _write(plan, out)
+        _write(plan, out, history, stated)
     base = _base(plan, paths)
     summary = Summary(plan, base, paths, dry_run, out)
     if report:
@@ -145,15 +161,15 @@ def _require_report_place(report: Path) -> None:
         raise CommandError(f"the report cannot be written to the folder {report.parent}")
 
 
-def _write(plan: Plan, out: Path | None) -> None:
+def _write(plan: Plan, out: Path | None, history: History, stated: frozenset[Dialect]) -> None:
     if out:
         from tfmigrate.writing.copy import write_copy
 
         write_copy(plan, real(out))
-    elif plan.changes:
+    elif plan.changes or stated:
         from tfmigrate.writing.in_place import write_in_place
 
-        write_in_place(plan)
+        write_in_place(plan, history.updates(plan, stated))
 
 
 def _base(plan: Plan, paths: Sequence[Path]) -> Path:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tfmigrate.codemods.engine.rewrite import accepts
+from tfmigrate.codemods.engine.rewrite import accepts, holds_code
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
+from tfmigrate.reading.pin_files import pin_files
 from tfmigrate.reading.source_file import SourceFile, read
 from tfmigrate.reading.unversioned import Unversioned, holds_old_code
 from tfmigrate.reading.workspace import Workspace
@@ -23,6 +24,7 @@ FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is
 class Inputs:
     files: dict[str, SourceFile] = field(default_factory=dict)
     read_only: set[str] = field(default_factory=set)
+    pin_files: dict[str, SourceFile] = field(default_factory=dict)  # Others, read as evidence.
     links: dict[str, str] = field(default_factory=dict)  # To the file that each stands for.
     findings: list[Finding] = field(default_factory=list)
 
@@ -60,7 +62,7 @@ class _Search:
             self._note_left(path, found)
         for link in links:
             self._note_link(link)
-        modules = {path for path in found if path.suffix != ".txt" and os.path.isfile(path)}
+        modules = {path for path in found if holds_code(path.name) and os.path.isfile(path)}
         context = links & modules
         for project in tree.projects:
             if self._patterns or self._left or project not in tree.targets:
@@ -69,6 +71,11 @@ class _Search:
             with suppress(FileProblem):
                 inputs.files[tree.name(path)] = read(path)
                 inputs.read_only.add(tree.name(path))
+        for path in pin_files(modules | context, tree) if modules else ():
+            name = Path(os.path.relpath(path, tree.root)).as_posix()
+            with suppress(FileProblem):
+                if name not in inputs.files:
+                    inputs.pin_files[name] = read(path)
         return inputs
 
     def _candidates(self, target: Path) -> Iterator[Path]:

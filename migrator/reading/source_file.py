@@ -1,17 +1,25 @@
 """A file's bytes as the engine's text, and new text as bytes in the file's own conventions."""
 
+import codecs
 import re
 import tokenize
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfmigrate.alignment import matching_lines
+from tfmigrate.codemods.engine.rewrite import holds_code
 from tfmigrate.codemods.syntax.source import Source
 from tfmigrate.errors import FileProblem
 
 MAX_SOURCE_BYTES = 10_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # Mostly outputs, which are not parsed as Python.
 
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _LINE_END = re.compile(r"\r\n?|\n")
 _ENCODING_FIX = (
     "Save it as UTF-8, or name its real encoding on the first line, as in `# coding: gbk`."
@@ -23,17 +31,18 @@ class SourceFile:
     data: bytes
     encoding: str
     text: str  # Lines end in "\n".
+    mark: bytes = b""  # A BOM that the encoding does not write itself.
 
     def encode(self, source: Source) -> bytes:
         """The bytes of the rewritten file."""
         try:
-            data = self._with_line_ends(source).encode(self.encoding)
+            data = self.mark + self._with_line_ends(source).encode(self.encoding)
         except UnicodeError as error:
             message = f"the result cannot be written in {self.encoding}"
             raise FileProblem(message, "Save the file as UTF-8.") from error
         # Some encodings have two spellings of a character, and a coding line can move too far down.
         faithful = self.data.decode(self.encoding).encode(self.encoding) == self.data
-        if not faithful or decode(data).text != source.text:
+        if not faithful or decode(data, source.path).text != source.text:
             message = f"writing it in {self.encoding} would change characters that must stay"
             raise FileProblem(message, "Save the file as UTF-8.")
         return data
@@ -62,7 +71,7 @@ class SourceFile:
 def read(path: Path) -> SourceFile:
     try:
         _require_size(path.name, path.stat().st_size)
-        return decode(path.read_bytes())
+        return decode(path.read_bytes(), path.name)
     except OSError as error:
         raise FileProblem(f"cannot be read: {error.strerror}") from error
 
@@ -87,8 +96,10 @@ def _require_size(name: str, size: int) -> None:
         )
 
 
-def decode(data: bytes) -> SourceFile:
+def decode(data: bytes, name: str = "") -> SourceFile:
     """Decode as Python does: by the BOM or the coding line, else as UTF-8."""
+    if not holds_code(name):
+        return _decode_pins(data)
     if b"\0" in data:
         raise FileProblem(
             "is binary or UTF-16: it holds null bytes", "If it is text, save it as UTF-8."
@@ -103,3 +114,16 @@ def decode(data: bytes) -> SourceFile:
     except (SyntaxError, LookupError, UnicodeError) as error:
         raise FileProblem(f"cannot be decoded: {error}", _ENCODING_FIX) from error
     return SourceFile(data, encoding, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _decode_pins(data: bytes) -> SourceFile:
+    """Decode as pip does. Names and versions are ASCII, so any bytes may stand in a comment."""
+    mark = next((mark for mark in _WIDE_MARKS if data.startswith(mark)), b"")
+    encoding = _WIDE_MARKS.get(mark, "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+    try:
+        text = data.removeprefix(mark).decode(encoding)
+    except UnicodeDecodeError as error:
+        if mark:
+            raise FileProblem(f"is not valid {encoding}", "Save it as UTF-8.") from error
+        encoding, text = "latin-1", data.decode("latin-1")
+    return SourceFile(data, encoding, _LINE_END.sub("\n", text), mark)

@@ -37,7 +37,7 @@ def locate(paths: Sequence[Path]) -> Workspace:
     folders = {target if target.is_dir() else target.parent for target in targets}
     found = set(map(_project_around, folders))
     root = common_folder(list(found))
-    if _looks_like_project(root):
+    if looks_like_project(root):
         found = {root}
     return Workspace(tuple(sorted(set(targets))), _outermost(found), root)
 
@@ -67,7 +67,7 @@ def _is_part_of_parent(folder: Path) -> bool:
 
 def _is_package(folder: Path) -> bool:
     """Many repositories have an `__init__.py` at their top that nothing uses."""
-    if not os.path.isfile(folder / "__init__.py") or _looks_like_project(folder):
+    if not os.path.isfile(folder / "__init__.py") or looks_like_project(folder):
         return False
     if os.path.isfile(folder.parent / "__init__.py"):
         return True
@@ -84,7 +84,7 @@ def _imported_in(folder: Path) -> set[str]:
     return {word for module in folder.glob("*.py") for word in imported_roots(module)}
 
 
-def _looks_like_project(folder: Path) -> bool:
+def looks_like_project(folder: Path) -> bool:
     return os.access(folder, os.R_OK) and any(
         name.startswith(_PROJECT_FILES) for name in os.listdir(folder)
     )

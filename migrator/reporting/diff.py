@@ -37,6 +37,11 @@ def patch(changes: Iterable[Change], base: Path) -> Iterator[bytes]:
 
 def coloured(changes: Iterable[Change], base: Path) -> Iterator[str]:
     for change in _by_path(changes):
+        if change.before and change.encoding.startswith(("utf-16", "utf-32")):
+            before, after = (
+                d.decode(change.encoding).encode() for d in (change.before, change.after)
+            )
+            change = Change(change.path, before, after)
         names = (os.fsdecode(line).rstrip("\t\n") for line in _header(change, base))
         lines = [click.style(visible(name), bold=True) for name in names]
         for line in _body(change):

@@ -23,6 +23,7 @@ def json_report(plan: Plan, dry_run: bool) -> str:
         "files": files,
         "findings": list(map(asdict, plan.findings)),
         "pipelines": list(map(asdict, plan.rewrite.pipelines)),
+        "decisions": list(map(asdict, plan.rewrite.decisions)),
         "requirements": plan.rewrite.requirements,
     }
     if dry_run:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from tfmigrate.codemods.findings import Finding, Outcome, Status
+from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, Status
 from tfmigrate.layout import FORWARDER, SHIM
 from tfmigrate.plan import Plan
 from tfmigrate.reporting.line_numbers import lines_now
@@ -87,6 +87,7 @@ class Summary:
             yield f"{verb} {len(plan.rewrite.changed):,} of {examined}"
         else:
             yield f"Nothing to rewrite in {examined}"
+        yield from self._decisions()
         if outcomes := Counter(pipeline.outcome for pipeline in plan.rewrite.pipelines):
             parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
             yield f"Pipelines: {', '.join(parts)}"
@@ -99,6 +100,17 @@ class Summary:
             if forwarders := sum(path.name == FORWARDER for path in shim):
                 parts.append(f"a forwarding {FORWARDER} in {counted(forwarders, 'folder')}")
             yield f"Shim, to keep with your code: {', '.join(parts)}"
+
+    def _decisions(self) -> Iterator[str]:
+        """For each dialect: how many files have it, and the evidence that decided the most."""
+        alike: dict[Dialect, Counter[str]] = defaultdict(Counter)
+        for decision in self.plan.rewrite.decisions:
+            alike[decision.dialect].update(decision.evidence)
+        for dialect, name in DIALECT_NAMES.items():
+            if reasons := alike[dialect]:
+                most = _PLACE.sub(r"\1", reasons.most_common(1)[0][0])
+                more = f", and {len(reasons) - 1:,} more" if len(reasons) > 1 else ""
+                yield f"Written for {name}: {counted(reasons.total(), 'file')} ({most}{more})"
 
     def _entry(self, group: list[Finding], full: bool) -> Iterator[str]:
         first = group[0]

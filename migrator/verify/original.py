@@ -10,6 +10,7 @@ from tfmigrate.codemods.formats.notebooks.notebook import is_notebook
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
 from tfmigrate.errors import CommandError
+from tfmigrate.history import History
 from tfmigrate.layout import STORE, real
 from tfmigrate.reading.discovery import gather
 from tfmigrate.reading.source_file import read
@@ -44,7 +45,8 @@ class StoredTree:
         tree = locate([path, *(file for file in stored if file.is_file())])
         self._root, self._folder = tree.root, folder
         self._script = tree.name(script) if script and script.is_relative_to(tree.root) else ""
-        files = gather(tree, []).files
+        inputs = gather(tree, [])
+        self._decided, files = History(tree, inputs).as_decided(), inputs.files
         folder.mkdir()
         self._copies: dict[str, Path] = {}
         for index, (file, data) in enumerate(stored.items()):
@@ -84,7 +86,7 @@ class StoredTree:
         return needs_of(self._script or "script.py", self._texts, imported)
 
     def _rewritten(self, rules: set[str]) -> Rewrite:
-        return rewrite_sources(self._texts, rules)
+        return rewrite_sources(self._texts, rules, known=self._decided)
 
     @cached_property
     def _converted(self) -> Rewrite:

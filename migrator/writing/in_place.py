@@ -1,7 +1,7 @@
 """Carry out a plan in the user's tree, having first stored what it replaces."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from tfmigrate.writing import journal
 from tfmigrate.writing.atomic import current_bytes, replace_all
 
 
-def write_in_place(plan: Plan) -> None:
+def write_in_place(plan: Plan, decisions: Mapping[Path, bytes]) -> None:
+    """`decisions` are files of the stores, which are written together with the code."""
     runs = []
     try:
         for project in plan.tree.projects:
@@ -22,6 +23,8 @@ def write_in_place(plan: Plan) -> None:
             ]:
                 runs.append(journal.record(project, changes))
         contents = {change.path: change.after for change in plan.changes}
+        for file, data in decisions.items():
+            contents |= journal.opened_store(file.parent.parent) | {file: data}
         replace_all(contents, check=lambda: _refuse_edited(plan.changes))
     except (OSError, CommandError, KeyboardInterrupt) as error:
         cause = getattr(error, "strerror", None) or str(error) or "interrupted"

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 from tfmigrate.change import Change
 from tfmigrate.errors import CommandError
-from tfmigrate.layout import REPORT, STORE, real
+from tfmigrate.layout import DECISIONS, REPORT, STORE, real
 from tfmigrate.writing.atomic import replace_all
 from tfmigrate.writing.hard_links import anchors
 
@@ -52,11 +52,17 @@ def run_number(run: Path) -> int:
     return int(run.stem.removeprefix("run-"))
 
 
+def opened_store(project: Path) -> dict[Path, bytes]:
+    """Makes the store's folder. Returns the files that every store has."""
+    store = project / STORE
+    store.mkdir(mode=0o700, exist_ok=True)  # Originals may be private.
+    return {store / ".gitignore": b"*\n"}
+
+
 def record(project: Path, changes: Sequence[Change]) -> Path:
     """Store the files as they are now. Returns the run's file."""
-    store = project / STORE
-    # Originals may be private, and the order of runs must survive a clock that was set back.
-    store.mkdir(mode=0o700, exist_ok=True)
+    store, basics = project / STORE, opened_store(project)
+    # The order of runs must survive a clock that was set back.
     number = max([time.time_ns(), *(run_number(run) + 1 for run in runs_in(project))])
     run = store / f"run-{number}.zip"
     links = anchors(project, (change.path for change in changes))
@@ -77,7 +83,7 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
         for step, change in zip(steps, changes, strict=True)
         if step.before
     }
-    replace_all({store / ".gitignore": b"*\n", run: _archive(steps, originals)})
+    replace_all(basics | {run: _archive(steps, originals)})
     return run
 
 
@@ -163,6 +169,7 @@ def tidy(project: Path) -> None:
     store = project / STORE
     if real(store) == store and not runs_in(project):
         with suppress(OSError):
-            for path in [*store.glob(".tfmigrate-*.tmp"), store / REPORT, store / ".gitignore"]:
+            named = (store / name for name in (REPORT, DECISIONS, ".gitignore"))
+            for path in [*store.glob(".tfmigrate-*.tmp"), *named]:
                 path.unlink(missing_ok=True)
             store.rmdir()

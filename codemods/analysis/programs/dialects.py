@@ -1,32 +1,31 @@
-"""Tells TF1 code from TF2 code, for the calls that both accept and read differently."""
+"""Tells TF1 programs from TF2 programs."""
 
-import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from functools import cache
+from posixpath import dirname
 
-from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import V1
-from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.programs.evidence import Evidence, Ruling, Weight
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.programs.outline import Outline
-from tfmigrate.codemods.syntax.module import api_name
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import (
+    EAGER_CODE,
+    PATCHED,
+    START_UP,
+    SWITCHES,
+    UNSWITCHED,
+    is_tf1_name,
+    tensorflow_signs,
+)
+from tfmigrate.codemods.analysis.programs.weighing import TENSORFLOW, Scales, settle
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.findings import Dialect
 
-_SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
-ITERATOR_METHODS = frozenset({"make_one_shot_iterator", "make_initializable_iterator"})
-_EAGER_MEMBERS = {"numpy", "as_numpy_iterator"}
-_EAGER_NAMES = {"tf.GradientTape", "tf.function"}
-_NOT_UPGRADED = re.compile(r"\.(contrib|estimator|flags|keras)\b")  # By tf_upgrade_v2.
-# TF2 programs use these to configure devices, clear Keras or read a frozen graph.
-_INCIDENTAL = re.compile(r"tf\.(\w*Session|\w*_default_graph|keras\..*|data\..*|profiler\..*)$")
-
-
-class Dialect(Enum):
-    """Which version's meaning a file intends, where both versions have a name."""
-
-    TF1 = auto()
-    TF2 = auto()
-    UNKNOWN = auto()
+RENAMING_RULE = "tf-names"
+NEIGHBOURS = "the other files of the folder"
+_NOT_UPGRADED = (".contrib", ".estimator", ".flags", ".keras")  # By tf_upgrade_v2.
 
 
 class Upgrade(Enum):
@@ -37,23 +36,127 @@ class Upgrade(Enum):
     WHOLE = auto()
 
 
-def find_dialects(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Dialect]:
-    """A file's own code decides; failing that its program, then the tree."""
-    old = {path for path, outline in outlines.items() if _fails_on_tf2(outline)}
-    new = {path for path, outline in outlines.items() if _looks_like_tf2(outline)} - old
-    switched = {path for path, outline in outlines.items() if outline.uses & _SWITCHES}
-    running = graph.programs_with(new | switched)
-    old |= {path for path in outlines.keys() - running if _awaits_graph_mode(outlines[path])}
-    with_old = graph.programs_with(old)
-    dialects = {}
-    for path in outlines:
-        if path in with_old and path not in new:
-            dialects[path] = Dialect.TF1
-        elif path in running:
-            dialects[path] = Dialect.TF2
-        else:
-            dialects[path] = Dialect.TF1 if old and not new else Dialect.UNKNOWN
-    return dialects
+class Dialects:
+    """What each file was written for, and how its names are to be read now."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._graph = project, project.graph
+        self._scales = Scales(project, TENSORFLOW)
+        self._now = project.scanned(tensorflow_signs)
+        outlines = project.first_outlines
+        starting = {path for path in outlines if START_UP in outlines[path].imports}
+        switching = {path for path in outlines if outlines[path].uses & SWITCHES}
+        self._started = self._graph.programs_with(starting)
+        # Someone has got these programs ready for TF2, or begun to.
+        self.prepared = self._graph.programs_with(
+            path for path in starting | switching if not self._shows_tf1(path)
+        )
+        self.converted = self._converted(RENAMING_RULE)
+        patched = (path for path in switching if any(e.what == PATCHED for e in self._now[path]))
+        maybe_migrated = self.prepared - (self._graph.programs_with(patched) - self._started)
+        self._newcomers = maybe_migrated | self._scales.newcomers(self.converted)
+        if TENSORFLOW.subject not in project.rulings:
+            project.rulings[TENSORFLOW.subject] = self._decide()
+        self.rulings = project.rulings[TENSORFLOW.subject]
+
+    def reading(self, rule: str, path: str) -> Ruling:
+        """How the rule reads a name that both versions have. In migrated code, it is TF2's."""
+        ruling, past = self.rulings[path], self._project.background.past
+        if path in self._converted(rule):
+            return Ruling(Dialect.TF2)
+        if path in past or path not in self._newcomers or self._shows_tf1(path):
+            return ruling
+        is_tf2 = ruling.dialect is Dialect.TF2
+        if self._looks_migrated(path) and (is_tf2 or path in self._started):
+            return Ruling(Dialect.TF2)
+        if is_tf2 and ruling.weight > Weight.HINT:
+            return ruling
+        return self._scales.answered(path, Ruling(Dialect.UNKNOWN))
+
+    @kept
+    def _converted(self, rule: str) -> set[str]:
+        now, originals = self._project.first_outlines, self._project.original_outlines
+        return self._scales.converted(
+            rule, self._shows_tf1, lambda path: now[path].usage.names != originals[path].usage.names
+        )
+
+    def _shows_tf1(self, path: str) -> bool:
+        """Whether the file, as it stands, has something that the rewrite removes."""
+        old = (piece for piece in self._now[path] if piece.dialect is Dialect.TF1)
+        return any(piece.weight > Weight.HINT and piece.what != PATCHED for piece in old)
+
+    def _looks_migrated(self, path: str) -> bool:
+        outline = self._project.first_outlines[path]
+        return any(name.startswith((V1, "tf_slim")) for name in outline.usage.names) or any(
+            target.startswith("tfmigrate_compat") for target in outline.imports
+        )
+
+    def _decide(self) -> dict[str, Ruling]:
+        project, graph, outlines = self._project, self._graph, self._project.original_outlines
+        originals = project.scanned_originals(tensorflow_signs)
+        for path in filter(self._is_ported, self.converted):
+            originals.pop(path, None)
+        shown = self._scales.history(self._now, originals, self.converted)
+        for path in self._started - project.background.past.keys():
+            if self._looks_migrated(path) and not self._shows_tf1(path):
+                shown[path] = [Evidence(Dialect.TF1, Weight.SIGN, "migrated code", path)]
+        scripts = (p for p, outline in outlines.items() if outline.runs_code)
+        in_script = graph.loaded_by(*(p for p in scripts if self._is_run(p)))
+        eager = graph.programs_with(p for p in outlines if _may_be_eager_tf1(outlines[p]))
+        switched = graph.programs_with(p for p in outlines if outlines[p].uses & SWITCHES)
+        for path, pieces in shown.items():
+            void = {EAGER_CODE} if path in eager else set()
+            void |= {UNSWITCHED} if path in switched else set()
+            counted = [piece for piece in pieces if piece.what not in void]
+            shown[path] = self._reached(counted, is_library=path not in in_script)
+        rulings = self._scales.rulings(shown)
+        return rulings | self._by_neighbours(rulings, in_script)
+
+    def _is_run(self, path: str) -> bool:
+        outline = self._project.original_outlines[path]
+        if "tf.test.main" in outline.uses:  # A test is written for the code that it lies with.
+            return False
+        is_top = not self._graph.importers[path] and not path.endswith("__init__.py")
+        return is_top or outline.usage.has_main_guard
+
+    def _is_ported(self, path: str) -> bool:
+        """Whether its owner has gone on from the migrated code to TF2's own."""
+        is_tf2 = settle(self._now[path]).dialect is Dialect.TF2
+        is_edited = self._project.background.past[path].is_edited
+        return is_edited and is_tf2 and path not in self.prepared
+
+    def _reached(self, pieces: Sequence[Evidence], is_library: bool) -> list[Evidence]:
+        """An old name outlives its use, but a new one shows its date wherever it stands."""
+        found: dict[Dialect, Evidence] = {}
+        for piece in pieces:
+            known = found.get(piece.dialect)
+            if known and known.weight >= piece.weight:
+                continue
+            if self._scales.may_run(piece):
+                found[piece.dialect] = piece
+            elif is_library or piece.dialect is Dialect.TF2:
+                found[piece.dialect] = piece._replace(weight=min(piece.weight, Weight.SIGN))
+        return list(found.values())
+
+    def _by_neighbours(
+        self, rulings: Mapping[str, Ruling], in_script: frozenset[str]
+    ) -> dict[str, Ruling]:
+        """A module that no script is seen to load belongs to those beside it, if they agree."""
+        beside: dict[str, dict[Dialect, Evidence]] = defaultdict(dict)
+        for path, ruling in rulings.items():
+            for piece in ruling.evidence:
+                hint = Evidence(piece.dialect, Weight.HINT, NEIGHBOURS)
+                beside[dirname(path)][piece.dialect] = hint
+        return {
+            path: settle(list(hints.values()))
+            for path, ruling in rulings.items()
+            if not ruling.evidence and path not in in_script
+            if len(hints := beside[dirname(path)]) == 1
+        }
+
+
+def _may_be_eager_tf1(outline: Outline) -> bool:
+    return any(use.endswith(".enable_eager_execution") for use in outline.uses)
 
 
 def find_upgrades(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Upgrade]:
@@ -65,72 +168,7 @@ def find_upgrades(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[s
     )
     upgrades = {}
     for path in graph.programs_with(spelled_out):
-        old = filter(_is_tf1_name, outlines[path].usage.names)
-        upgrades[path] = Upgrade.WHOLE if all(map(_NOT_UPGRADED.search, old)) else Upgrade.PARTLY
+        old = filter(is_tf1_name, outlines[path].usage.names)
+        is_whole = all(any(f"{part}." in f"{name}." for part in _NOT_UPGRADED) for name in old)
+        upgrades[path] = Upgrade.WHOLE if is_whole else Upgrade.PARTLY
     return upgrades
-
-
-def makes_iterators(outline: Outline) -> frozenset[str]:
-    """Those of a TF1 dataset's iterator methods that the file names, and does not define."""
-    return (ITERATOR_METHODS & outline.attributes) - outline.members - outline.definitions
-
-
-def _fails_on_tf2(outline: Outline) -> bool:
-    usage = outline.usage
-    return (
-        any(map(_is_tf1_name, usage.names))
-        or any(_is_tf1_keyword(*pair) for pair in usage.keywords)
-        or any(f"tf.data.{method}" not in outline.uses for method in makes_iterators(outline))
-    )
-
-
-@cache
-def _is_tf1_name(qualified: str) -> bool:
-    """Only names that the rewrite removes count, or its result would still look like TF1."""
-    if qualified.startswith(("tf_slim", "tensorflow.python", "tensorflow.core")):
-        return False
-    entry = catalog.lookup(qualified)
-    if catalog.without_v1(qualified).startswith("tensorflow.contrib"):
-        return not entry.is_gone
-    if qualified.startswith("tensorflow.data.Iterator.from_"):
-        return True
-    fate = catalog.fate(entry.public or "")
-    moved = fate.startswith("=") and not qualified.startswith("tensorflow.keras.optimizers")
-    return not qualified.startswith(V1) and (moved or fate in ("v1", "gone"))
-
-
-@cache
-def _is_tf1_keyword(callee: str, keyword: str) -> bool:
-    public = None if callee.startswith((V1, "tf_slim")) else catalog.lookup(callee).public
-    if public and keyword == "lr":
-        return public.startswith("keras.optimizers.") and catalog.fate(public).startswith("=")
-    found = catalog.signatures(public) if public and catalog.fate(public) == "differs" else None
-    if not found or any(name.startswith("**") for name in found.tf2):
-        return False
-    return keyword in found.tf1 and keyword not in found.tf2
-
-
-def _looks_like_tf2(outline: Outline) -> bool:
-    if not outline.usage.names or outline.usage.enables_eager:
-        return False
-    return bool(outline.attributes & _EAGER_MEMBERS or outline.uses & _EAGER_NAMES) or any(
-        map(_is_tf2_name, outline.usage.names)
-    )
-
-
-@cache
-def _is_tf2_name(qualified: str) -> bool:
-    if qualified.startswith("tensorflow.compat.v2"):
-        return True
-    plain = not qualified.startswith((V1, "tf_slim", "tensorflow.python", "tensorflow.contrib"))
-    return plain and catalog.fate(catalog.lookup(qualified).public or "") == "new"
-
-
-def _awaits_graph_mode(outline: Outline) -> bool:
-    """Spelled with `compat.v1` throughout, as TF 1.15 advised, but never switched."""
-    explicit = (name for name in outline.usage.names if name.startswith((V1, "tf_slim")))
-    graph_names = set(filter(needs_graph, map(api_name, explicit)))
-    if not any(".keras" in name for name in outline.usage.names):
-        graph_names = {name for name in graph_names if "_default_graph" not in name}
-        return any(name == "tf.Session" or not _INCIDENTAL.match(name) for name in graph_names)
-    return not all(map(_INCIDENTAL.match, graph_names))

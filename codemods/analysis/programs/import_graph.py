@@ -118,10 +118,10 @@ class ImportGraph:
         return self.loaded_by(*tops)
 
     def _find_tops_loading(self, path: str) -> frozenset[str]:
-        return (self._tops & {path}).union(*map(self._tops_loading, self.importers[path]))
+        return (self.tops & {path}).union(*map(self._tops_loading, self.importers[path]))
 
     @cached_property
-    def _tops(self) -> frozenset[str]:
+    def tops(self) -> frozenset[str]:
         """Files that together load all: those that none imports, and circles that none does."""
         tops = frozenset(path for path, importers in self.importers.items() if not importers)
         return tops | (self.importers.keys() - self.loaded_by(*tops))

@@ -7,8 +7,10 @@ from weakref import WeakKeyDictionary
 
 from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
 from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
-from tfmigrate.codemods.analysis.programs.dialects import Dialect, find_dialects, makes_iterators
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import makes_iterators
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.syntax.module import api_name
 
 Paths = frozenset[str]
@@ -35,7 +37,8 @@ class Programs:
     def __init__(self, project: Project) -> None:
         self._graph, self._outlines = graph, outlines = project.graph, project.outlines
         self._first = project.first_outlines
-        self.dialects = find_dialects(self._first, graph)
+        self.versions = Dialects(project)
+        self.dialects = {path: ruling.dialect for path, ruling in self.versions.rulings.items()}
         self.loading = graph.loading(self.using(bool))  # Importing these loads TensorFlow.
         self.files = graph.loaded_by(*self.loading)
         scripts = set(filter(self._is_script, self.loading))

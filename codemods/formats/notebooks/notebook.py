@@ -14,6 +14,7 @@ from textwrap import dedent
 
 from tfmigrate.codemods.findings import Finding, PipelineReport, Status
 from tfmigrate.codemods.formats.notebooks import document, magics
+from tfmigrate.codemods.formats.pins import Pin, pins_in
 from tfmigrate.codemods.syntax.layout import first_line
 from tfmigrate.codemods.syntax.parsing import check_compiles, parse
 from tfmigrate.codemods.syntax.source import Source
@@ -78,6 +79,11 @@ class Notebook:
             origins += converted.origins or numbers
             problems += self._magic_problems(cell, known)
         return Source(self._path, "\n".join(lines), tuple(origins))
+
+    def pins(self) -> list[Pin]:
+        """The versions that its magics install or select."""
+        magics = (re.sub(r"^%tensorflow_version\s+", "tensorflow=", m) for m in self._magics)
+        return [pin for pin in pins_in((1, magic) for magic in magics) if not pin.is_python]
 
     def _magic_problems(self, cell: _Cell, known: int) -> list[Finding]:
         problems = []

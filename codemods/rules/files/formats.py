@@ -1,6 +1,6 @@
 """Lets every rule work on notebooks, and updates the pins in `requirements*.txt`."""
 
-from tfmigrate.codemods.formats import requirements
+from tfmigrate.codemods.formats import pins, requirements
 from tfmigrate.codemods.formats.notebooks import notebook
 from tfmigrate.codemods.rules.rule import FormatRule, Phase
 
@@ -37,12 +37,14 @@ _REQUIREMENTS = FormatRule(
         "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
         "2.15 for Estimator programs, else 2.16 or later. tf-slim, tf-keras and Pillow are added "
         "where the code now needs them, and old pins that cannot install beside them are lifted. "
-        "NumPy is kept below the first release that TensorFlow cannot be imported with."
+        "NumPy is kept below the first release that TensorFlow cannot be imported with. An old "
+        "pin in `setup.py`, `setup.cfg`, `pyproject.toml`, `environment.yml` or a `Pipfile` is "
+        "reported."
     ),
     before="numpy==1.13.1\ntensorflow==1.4.1  # CPU only\ntqdm==4.19.4\n",
     after="numpy<2.6\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
-    matches=requirements.is_list,
-    update=requirements.update,
+    matches=pins.holds_pins,
+    update=pins.update,
     example_path="requirements.txt",
 )
 RULES = (_NOTEBOOKS, _REQUIREMENTS)

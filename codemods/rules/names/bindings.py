@@ -8,9 +8,8 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import TF, V1, Target
 from tfmigrate.codemods.analysis.guards import is_guarded
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.analysis.programs.usage import unbound_names
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import Item, import_lines
 from tfmigrate.codemods.syntax.scopes import bound_name

@@ -4,11 +4,10 @@ import ast
 
 from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
@@ -17,13 +16,14 @@ from .version_tests import pin_existence, pin_versions
 
 def _survey(project: Project) -> dict[str, tuple[bool, bool]]:
     """For a TF1 file: whether its owner used tf.data, and wrote for TF2 as well."""
-    programs, outlines = programs_of(project), project.first_outlines
+    programs, outlines = programs_of(project), project.original_outlines
     return {
         path: (
             any(use.startswith(("tf.data.", "tf.contrib.data.")) for use in outlines[path].uses),
             any(".compat.v" in name for name in outlines[path].usage.names),
         )
-        for path in programs.of_dialect(programs.loading, Dialect.TF1)
+        for path in programs.loading
+        if programs.versions.reading(project.rule, path).dialect is Dialect.TF1
     }
 
 

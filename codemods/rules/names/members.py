@@ -10,11 +10,11 @@ from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.programs.dialects import ITERATOR_METHODS, Dialect
 from tfmigrate.codemods.analysis.programs.starts import programs_of
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import ITERATOR_METHODS
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Kind
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.expressions import inline
@@ -96,7 +96,7 @@ def _survey(wanted: Collection[str], project: Project, *, in_keras: bool) -> dic
     return {
         path: _Members(
             {member: verdicts(path, member) for member in sorted(found)},
-            programs.dialects[path],
+            programs.versions.reading(project.rule, path).dialect,
             path in programs.in_graph_mode,
         )
         for path in files

@@ -13,6 +13,7 @@ from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
 from .missing import REMOVED
+from .questions import about_programs
 from .steps import CONTRIB, NO_SUCCESSOR, PRIVATE, SLIM, TF_NAMES, Surroundings
 from .uses import Renaming, is_settled
 
@@ -24,12 +25,13 @@ _surveys: WeakKeyDictionary[Project, dict[str, Surroundings]] = WeakKeyDictionar
 
 def _survey(project: Project) -> dict[str, Surroundings]:
     if project not in _surveys:
-        programs, first = programs_of(project), project.first_outlines
+        programs, first = programs_of(project), project.original_outlines
         upgrades = find_upgrades(first, project.graph)
         saving, estimating = programs.beside(_SAVES.search), programs.beside(_needs_estimator)
+        project.findings += about_programs(project)
         _surveys[project] = {
             path: Surroundings(
-                dialect=programs.dialects[path],
+                ruling=programs.versions.reading(TF_NAMES, path),
                 upgrade=upgrades.get(path, Upgrade.NONE),
                 in_graph_mode=path in programs.in_graph_mode,
                 has_saver=path in saving,

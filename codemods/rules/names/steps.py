@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from tfmigrate.codemods.analysis.apis.catalog import TF, without_v1
-from tfmigrate.codemods.analysis.programs.dialects import Dialect, Upgrade
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.analysis.programs.dialects import RENAMING_RULE, Upgrade
+from tfmigrate.codemods.analysis.programs.evidence import Ruling
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.editor import Editor
 
-TF_NAMES, SLIM, CONTRIB, PRIVATE = "tf-names", "slim", "contrib", "private-imports"
+TF_NAMES, SLIM, CONTRIB, PRIVATE = RENAMING_RULE, "slim", "contrib", "private-imports"
 NO_SUCCESSOR = "no-successor"
 
 
@@ -19,13 +20,17 @@ NO_SUCCESSOR = "no-successor"
 class Surroundings:
     """What the rest of the tree means for one file's names."""
 
-    dialect: Dialect
+    ruling: Ruling  # How to read a name that both versions have.
     upgrade: Upgrade
     in_graph_mode: bool
     has_saver: bool  # Its program saves or restores variables by name.
     has_estimator: bool
     exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
-    first_uses: frozenset[str]  # `Outline.uses` before the run.
+    first_uses: frozenset[str]  # `Outline.uses` before any run.
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.ruling.dialect
 
 
 class PendingEdits(defaultdict[str, list[Callable[[], object]]]):

@@ -9,7 +9,8 @@ from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import TF, Target
 from tfmigrate.codemods.analysis.arguments import Argument, bind, is_spread, values_of
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.programs.dialects import Dialect, Upgrade
+from tfmigrate.codemods.analysis.programs.dialects import Upgrade
+from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.syntax.module import Module
 
 from .reviewed import CASTS, DATASETS, NATIVE, RENAMED_IN_V1
@@ -19,7 +20,7 @@ Labels = Sequence[tuple[Argument, str]]  # Arguments, each with the keyword that
 STANDARDIZATION = "image.per_image_standardization"
 _COSINE = Target("tfmigrate_compat.tf1_losses", "cosine_similarity")
 # Even `compat.v1` computes something else for these.
-_OLD_RESULTS = {
+OLD_RESULTS = {
     STANDARDIZATION: Target("tfmigrate_compat.tf1_image", "per_image_standardization"),
     "keras.losses.CosineSimilarity": _COSINE._replace(path="CosineSimilarity"),
     **{f"keras.losses.cosine{suffix}": _COSINE for suffix in ("", "_proximity", "_similarity")},
@@ -48,8 +49,8 @@ def with_old_variable_names(public: str | None) -> Target | None:
 def for_value(public: str, is_module: bool, dialect: Dialect) -> Target:
     """The successor of a name whose calls the source does not show."""
     fate = catalog.fate(public) if public else "same"
-    if public in _OLD_RESULTS and dialect is Dialect.TF1:
-        return _OLD_RESULTS[public]
+    if public in OLD_RESULTS and dialect is Dialect.TF1:
+        return OLD_RESULTS[public]
     if fate.startswith("="):
         kept = dialect is not Dialect.TF1 and public.startswith("keras.optimizers.")
         return Target(TF, public if kept else fate[1:])
@@ -74,9 +75,15 @@ def for_call(module: Module, public: str, call: ast.Call, dialect: Dialect) -> C
     if bound is None:
         is_tf2 = catalog.fate(public) == "differs" and bind(call, signatures.tf2)
         return Choice(Target(TF, public) if is_tf2 else target)
-    if not is_spread(call) and (native := _native(public, call, bound)):
+    native = None if is_spread(call) else _native(public, call, bound)
+    # Once the owner has named TF1, a later run would read a TF2 name that both have as TF1's.
+    if native and not (dialect is Dialect.UNKNOWN and _is_read_differently(native.target.path)):
         return native
     return Choice(target, drift(public, call))
+
+
+def _is_read_differently(public: str) -> bool:
+    return catalog.fate(public) == "differs" and public not in NATIVE
 
 
 def drift(public: str, call: ast.Call) -> Labels:

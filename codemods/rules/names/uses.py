@@ -10,27 +10,20 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import TF, V1, Entry, Target
-from tfmigrate.codemods.analysis.guards import is_guarded
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.analysis.guards import is_for_one_tensorflow, is_guarded
+from tfmigrate.codemods.analysis.programs.weighing import ANSWER
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 
-from . import missing, successors
+from . import missing, questions, successors
 from .bindings import Bindings
 from .steps import NO_SUCCESSOR, TF_NAMES, PendingEdits, Surroundings, note_rename, rule_for, short
 from .successors import Choice
 
 _MODE_KEYS = {"TRAIN": "train", "EVAL": "eval", "PREDICT": "infer"}
-_READ_DIFFERENTLY = {
-    "nn.dropout": "TF1 reads its second argument as the share to keep, TF2 as the share to drop",
-    "image.resize": "TF1 and TF2 place the pixel centres differently",
-    "strings.split": "TF1 returns a sparse tensor, TF2 a ragged one",
-    "keras.layers.LSTM": "TF1 and TF2 default to different recurrent activations",
-    "keras.layers.GRU": "TF1 and TF2 default to different gates",
-}
 
 
 class _Use(NamedTuple):
@@ -98,7 +91,9 @@ class Renaming:
         entry, known, written = _known_start(qualified, held)
         leaf, variable = chain[-1 - len(written)], getattr(chain[-1], "id", "")
         use = _Use(leaf, self._module.tree.call_of(leaf), known, entry, held, written)
-        if self._bindings.stays(qualified) or self._holds_several(variable, use):
+        is_tf2 = self._around.dialect is Dialect.TF2
+        is_for_tf1 = is_tf2 and is_for_one_tensorflow(self._module, node)
+        if is_for_tf1 or self._bindings.stays(qualified) or self._holds_several(variable, use):
             is_bypassed = False
         elif entry.is_gone:
             is_bypassed = self._plan_missing(use, variable)
@@ -108,6 +103,9 @@ class Renaming:
             is_bypassed, is_tf1 = False, self._around.dialect is Dialect.TF1
             if use.call and known == held and entry.public and is_tf1:
                 self._plan_labels(use, successors.drift(entry.public, use.call))
+            elif known == held and entry.public and self._dialect(use, "") is Dialect.UNKNOWN:
+                difference = questions.difference(self._module, entry.public, use.call)
+                self._plan_question(use.node, None if known.startswith(V1) else difference)
         (self._bindings.bypassed if is_bypassed else self._bindings.kept).add(variable)
 
     def _holds_several(self, variable: str, use: _Use) -> bool:
@@ -199,16 +197,34 @@ class Renaming:
         if public == "Variable" and ".contrib" not in qualified and _is_type_test(module, node):
             return Choice(Target(TF, public))  # Resource variables are no `compat.v1.Variable`.
         if call is None or entry.is_module:
+            if dialect is Dialect.UNKNOWN and not self._bindings.alias_of(node):
+                self._plan_question(node, questions.difference(module, public, None))
             return Choice(successors.for_value(public, entry.is_module, dialect))
-        is_sure = dialect is not Dialect.UNKNOWN or public not in _READ_DIFFERENTLY
-        if public == "nn.dropout" and len(call.args) < 2:
-            is_sure = True
-        elif public == "nn.dropout" and rule_for(qualified) == TF_NAMES:
-            upgrade = self._around.upgrade
-            dialect, is_sure = successors.dropout_dialect(call.args[1], dialect, upgrade)
-        if not is_sure:
-            self.steps.add(TF_NAMES, self._note_doubt, call, public, dialect)
+        if rule_for(qualified) == TF_NAMES and questions.needs_more(
+            self._around.ruling, public, call
+        ):
+            dialect = Dialect.UNKNOWN
+        if public == "nn.dropout" and len(call.args) > 1 and rule_for(qualified) == TF_NAMES:
+            dialect = self._dropout_dialect(call, dialect)
+        if dialect is Dialect.UNKNOWN:
+            self._plan_question(node, questions.difference(module, public, call))
         return successors.for_call(module, public, call, dialect)
+
+    def _dropout_dialect(self, call: ast.Call, dialect: Dialect) -> Dialect:
+        """The argument is evidence too. What the owner has stated needs none."""
+        around = self._around
+        is_migrated = dialect is Dialect.TF2 and not around.ruling.evidence
+        if is_migrated or any(piece.what == ANSWER for piece in around.ruling.evidence):
+            return dialect
+        shown, is_sure = successors.dropout_dialect(call.args[1], dialect, around.upgrade)
+        if not is_sure and shown is not Dialect.UNKNOWN:
+            self.steps.add(TF_NAMES, self._note_doubt, call, shown)
+        return shown
+
+    def _plan_question(self, node: ast.expr, difference: str | None) -> None:
+        if difference:
+            ruling = self._around.ruling
+            self.steps.add(TF_NAMES, questions.ask, self._editor, node, difference, ruling)
 
     def _dialect(self, use: _Use, public: str) -> Dialect:
         if rule_for(use.qualified) != TF_NAMES:
@@ -278,15 +294,15 @@ class Renaming:
     def _write_placeholder(self, node: ast.expr, qualified: str) -> None:
         self._editor.replace(node, missing.placeholder(self._editor, qualified, node))
 
-    def _note_doubt(self, call: ast.Call, public: str, dialect: Dialect) -> None:
+    def _note_doubt(self, call: ast.Call, dialect: Dialect) -> None:
         taken, other, spelling = "TF2", "TF1", "tf.compat.v1"
         if dialect is Dialect.TF1:
             taken, other, spelling = "TF1", "TF2", "tf.compat.v2"
         message = (
-            f"tf.{public} keeps its {taken} meaning, though the code does not show which version "
-            f"it is for: {_READ_DIFFERENTLY[public]}."
+            f"tf.nn.dropout keeps its {taken} meaning, though the code does not show which version "
+            f"it is for: {questions.READ_DIFFERENTLY['nn.dropout']}."
         )
-        fix = f"If this was written for {other}, call {spelling}.{public}."
+        fix = f"If this was written for {other}, call {spelling}.nn.dropout."
         self._editor.report(call, Status.CHANGED, message, fix)
 
 

@@ -1,8 +1,11 @@
 """What in a file shows that it runs on Python 2 only, or on Python 3 only."""
 
 import ast
+import json
 import re
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis.flags import FlagDefinition, flags_defined
@@ -10,15 +13,17 @@ from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight, shown_by
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types
-from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
+from tfmigrate.codemods.findings import Dialect
+from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin, star_imports
 from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.shebang import declared_python
-from tfmigrate.codemods.syntax.tree import position, python3_syntax
+from tfmigrate.codemods.syntax.tree import dotted, position, python3_syntax
 
 Division = ast.BinOp | ast.AugAssign
 
+KERNEL, SHEBANG, OLD_SYNTAX = "the kernel", "the shebang", "Python 2 syntax"
 OLD_METHODS = {
     "has_key", "iteritems", "iterkeys", "itervalues", "viewitems", "viewkeys", "viewvalues",
 }  # fmt: skip
@@ -27,51 +32,40 @@ _OLD_MODULES = {
     "cPickle", "cStringIO", "StringIO", "Queue", "ConfigParser", "urllib2", "urlparse", "httplib",
     "Tkinter", "copy_reg", "__builtin__", "SocketServer", "BaseHTTPServer", "HTMLParser",
 }  # fmt: skip
-_OLD_NAMES = {
-    "itertools.izip", "itertools.imap", "itertools.ifilter", "itertools.izip_longest",
-    "sys.maxint", "sys.setdefaultencoding", "urllib.urlretrieve", "urllib.urlopen",
-}  # fmt: skip
+# Built-in functions do not list their parameters on Python 2.
+_NEW_KEYWORDS = {"open": "encoding errors newline", "max": "default", "min": "default"}
 _NEW_MODULES = re.compile(
     r"(?:urllib\.(?:request|parse|error)|queue|pathlib|dataclasses|asyncio|_pickle|tkinter)\b"
 )
 _MAY_SHOW = {*OLD_METHODS, "keys", "items", "map", "zip", "filter", "range"}
 
 
-class Sign(NamedTuple):
-    """Code that fails on Python 3, unless one of the tree's own files provides `name`."""
-
-    line: int
-    name: str
-    shown: str
-    function: str | None  # The outermost function or method around it.
-
-
 class VersionSigns(NamedTuple):
-    repaired: int | None  # The first line that only Python 2 can parse.
-    declared: int | None  # The major version that the shebang or the notebook's kernel names.
-    python2: list[Sign]
-    python3: int | None  # A line that fails on Python 2.
+    # Each with the name that shows it, which is no evidence if one of the tree's files provides it.
+    python2: list[tuple[str, Evidence]]
+    python3: list[Evidence]
     divides: bool  # With a `/` that floors integers on Python 2.
     flags: list[tuple[str, Types]]  # Those that it defines.
     assigned: frozenset[str]  # The attributes that it assigns, other than on `self`.
-    mentioned: frozenset[str]  # Every variable.
     defined: frozenset[str]  # The functions and classes of its top level.
     variables: frozenset[str]  # What else its top level assigns.
 
 
 def signs_in(module: Module) -> VersionSigns:
-    tree, python3 = module.tree, _python3_sign(module)
+    tree, declared = module.tree, list(_declared(module))
     top_level = [inner for statement in tree.root.body for inner in statements_in(statement)]
     targets = (target for statement in top_level for target in getattr(statement, "targets", ()))
+    old = [("", piece) for piece in declared if piece.dialect is Dialect.PY2]
+    for node, name, shown in sorted(_python2_signs(module), key=lambda sign: position(sign[0])):
+        # An old name outlives its use, so none is a proof.
+        piece = shown_by(module, node, Dialect.PY2, f"`{shown}`", Weight.SIGN)
+        if piece and not is_for_one_python(module, node):
+            old.append((name, piece))
+    new = [piece for piece in declared if piece.dialect is Dialect.PY3]
+    is_repaired = module.source.repaired and not module.path.endswith(".ipynb")
     return VersionSigns(
-        module.source.repaired,
-        declared_python(module),
-        [
-            Sign(module.line(node), name, f"`{shown}`", _enclosing_function(module, node))
-            for node, name, shown in sorted(_python2_signs(module), key=lambda s: position(s[0]))
-            if not is_for_one_python(module, node)
-        ],
-        module.line(python3) if python3 else None,
+        old,
+        [] if is_repaired else [*new, *_python3_signs(module)],
         bool(old_divisions(module)),
         [(flag.name, _flag_types(flag)) for flag in flags_defined(module) if not flag.is_argparse],
         frozenset(
@@ -79,10 +73,30 @@ def signs_in(module: Module) -> VersionSigns:
             for node in tree.nodes(ast.Attribute)
             if type(node.ctx) is ast.Store and getattr(node.value, "id", "") != "self"
         ),
-        frozenset({name.id for name in tree.nodes(ast.Name)}),
         frozenset(s.name for s in top_level if isinstance(s, ast.FunctionDef | ast.ClassDef)),
         frozenset(n.id for t in targets for n in getattr(t, "elts", [t]) if type(n) is ast.Name),
     )
+
+
+def _declared(module: Module) -> Iterator[Evidence]:
+    """What the file's syntax, and its shebang or kernel, show."""
+    path, is_notebook = module.path, module.path.endswith(".ipynb")
+    if line := module.source.repaired:
+        weight = Weight.SIGN if is_notebook else Weight.PROOF  # A cell need never be run.
+        yield Evidence(Dialect.PY2, weight, OLD_SYNTAX, path, line)
+    if major := declared_python(module):
+        dialect = Dialect.PY2 if major == 2 else Dialect.PY3
+        yield Evidence(dialect, Weight.SIGN, KERNEL if is_notebook else SHEBANG, path)
+    if node := python3_syntax(module.tree):
+        yield Evidence(Dialect.PY3, Weight.PROOF, "Python 3 syntax", path, module.line(node))
+
+
+@cache
+def _library() -> dict[str, frozenset[str]]:
+    """What only one standard library has. scripts/build_python_table.py writes the table."""
+    table = json.loads((Path(__file__).parent / "tables/library.json").read_text("ascii"))
+    table |= table.pop("python3_keywords")
+    return {key: frozenset(names.split()) for key, names in (table | _NEW_KEYWORDS).items()}
 
 
 def old_divisions(module: Module) -> list[Division]:
@@ -113,8 +127,8 @@ def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
         if (root := module.import_target(alias).partition(".")[0]) in _OLD_MODULES:
             yield alias, root, root
     for node, qualified in module.references:
-        if qualified in _OLD_NAMES:
-            yield node, qualified, qualified
+        if qualified in _library()["python2"]:
+            yield node, qualified.partition(".")[0], qualified
     for name in tree.nodes(ast.Name):
         if name.id in _OLD_BUILTINS and is_builtin(module, name.id, name):
             yield name, name.id, name.id
@@ -169,23 +183,39 @@ def _is_on_dict(module: Module, call: ast.Call) -> bool:
     return "pandas" not in libraries and not facts.values.own_members(facts.at(call.func))
 
 
-def _python3_sign(module: Module) -> ast.AST | None:
-    """A node that fails on Python 2."""
-    tree = module.tree
-    if node := python3_syntax(tree):
-        return node
+def _python3_signs(module: Module) -> Iterator[Evidence]:
+    """The names and arguments that fail on Python 2."""
+    for node, shown, weight in _new_uses(module):
+        piece = shown_by(module, node, Dialect.PY3, f"`{shown}`", weight)
+        if piece and not is_for_one_python(module, node):
+            yield piece if piece.function is None else piece._replace(weight=Weight.SIGN)
+
+
+def _new_uses(module: Module) -> Iterator[tuple[ast.AST, str, Weight]]:
+    tree, library = module.tree, _library()
     for alias in tree.nodes(ast.alias):
-        if _NEW_MODULES.match(module.import_target(alias)) and not is_for_one_python(module, alias):
-            return alias
+        if found := _NEW_MODULES.match(module.import_target(alias)):
+            yield alias, found[0], Weight.SIGN  # Python 2 can have these from PyPI.
+    for node, qualified in module.references:
+        if qualified in library["python3"] and _is_only_meaning(module, node):
+            yield node, qualified, Weight.PROOF
     has_print_function = module.source.repaired or has_future(module, "print_function")
     for call in tree.nodes(ast.Call):
-        name = builtin_called(module, call) if call.keywords or not call.args else ""
-        if name == "super" or (name == "print" and call.keywords and not has_print_function):
-            return call
-    return None
+        if not call.keywords:
+            if not call.args and builtin_called(module, call) == "super":
+                yield call, "super()", Weight.PROOF
+            continue
+        callee = builtin_called(module, call) or module.resolve(call.func) or ""
+        if callee == "print" and not has_print_function:
+            yield call, "print(...=)", Weight.PROOF
+        for keyword in call.keywords if callee in library else ():
+            if keyword.arg in library[callee] and _is_only_meaning(module, call.func):
+                # A star import may bring another `open`, as that of `io` or `codecs`.
+                weight = Weight.SIGN if star_imports(module) else Weight.PROOF
+                yield call, f"{callee}({keyword.arg}=)", weight
 
 
-def _enclosing_function(module: Module, node: ast.AST) -> str | None:
-    """The name of the outermost function or method around the node."""
-    names = [outer.name for outer in module.tree.ancestors(node) if isinstance(outer, Function)]
-    return names[-1] if names else None
+def _is_only_meaning(module: Module, node: ast.expr) -> bool:
+    """Not so after `try: import subprocess32 as subprocess`, with a fallback."""
+    variable = (dotted(node) or "").partition(".")[0]
+    return len(set(map(module.imported_by, module.scopes.bindings(variable, node)))) < 2

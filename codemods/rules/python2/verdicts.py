@@ -1,92 +1,109 @@
 """The `python-2` rule: decides which files belong to Python 2 programs, and has them converted."""
 
+import ast
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
-from itertools import filterfalse
-from operator import itemgetter
+from itertools import islice
 
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.programs.evidence import Evidence, Ruling, Weight, variables_in
+from tfmigrate.codemods.analysis.programs.weighing import PYTHON, Scales
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Types
 from tfmigrate.codemods.analysis.types.inference import Premises
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.source import Source
 
 from .package_imports import Siblings, package_members
-from .signs import OLD_METHODS, signs_in
+from .signs import KERNEL, OLD_METHODS, OLD_SYNTAX, SHEBANG, VersionSigns, signs_in
 
-UNDO = "If you ran it on Python 3, undo and rewrite with `--ignore python-2`."
+NAME = "python-2"
+UNDO = "If you ran it on Python 3, undo and rewrite with `--from py3`."
 _FLOORING, _DIVIDING = Premises(is_python2=True), Premises()
-
-
-class _Strength(IntEnum):
-    UNREACHED = 0  # A name in a function that nothing calls.
-    LIKELY = 1  # A name, which a run on Python 3 might not reach.
-    CERTAIN = 2
 
 
 @dataclass
 class Python2File:
-    """Why a file is taken for Python 2, and what converting it needs to know of the others."""
+    """A file that may be Python 2, and what converting it needs to know of the others."""
 
-    reason: str
-    is_certain: bool
-    # Why it may also run on Python 3. Then only what fails there is converted.
-    doubt: str | None
+    # Unless this says Python 2, only what fails on Python 3 is converted.
+    ruling: Ruling
+    is_editable: bool  # Not if it looks like Python 3 itself. Then questions are all that it gets.
     provided: frozenset[str]  # Modules, variables and methods that the tree's own files give it.
     siblings: Siblings | None
     is_seeded: bool  # Its program calls `random.seed`.
     types: dict[str, Types]  # Of imported constants, and of flags.
     unconverted: list[str]  # Read-only files that it imports and that divide.
 
+    @property
+    def is_python2(self) -> bool:
+        return self.ruling.dialect is Dialect.PY2
+
+    @property
+    def reason(self) -> Evidence:
+        return self.ruling.evidence[0]
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether more than a name in the code shows Python 2."""
+        is_in_code = self.reason.path.endswith((".py", ".ipynb"))
+        return not (is_in_code and self.reason.what.startswith("`"))
+
+    def ask(self, editor: Editor, node: ast.AST, difference: str) -> None:
+        """Asks for the version if it is not known, since this node's result depends on it."""
+        if self.ruling.dialect is Dialect.UNKNOWN:
+            message = f"{difference} Here {PYTHON.doubt(self.ruling)}."
+            editor.report(node, Status.LEFT, message, PYTHON.fix)
+
 
 class _Survey:
     def __init__(self, project: Project) -> None:
         self.project, self.graph, self.signs = project, project.graph, project.scanned(signs_in)
+        self.scales, self._mentioned = Scales(project, PYTHON), project.scanned(variables_in)
         self.provided = cache(self._provided)
         self._program_flags = cache(self._flags_in)
         self._reassigned = cache(
             lambda files: frozenset().union(*(self.signs[file].assigned for file in files))
         )
-
-    def python3(self, path: str) -> str | None:
-        """The place that shows the file to be Python 3."""
-        signs = self.signs[path]
-        if signs.declared == 3 and not signs.repaired:
-            return path
-        return _place(path, signs.python3) if signs.python3 else None
-
-    def python2(self, path: str) -> tuple[str, _Strength] | None:
-        """What shows the file itself to be Python 2."""
-        signs = self.signs[path]
-        if signs.repaired:
-            return f"Python 2 syntax in {_place(path, signs.repaired)}", _Strength.CERTAIN
-        if self.python3(path):
-            return None
-        if signs.declared == 2:
-            where = "kernel" if path.endswith(".ipynb") else "first line"
-            return f"the {where} of {path}", _Strength.CERTAIN
-        found = None
-        for sign in signs.python2:
-            if sign.name not in self.provided(path):
-                found = f"{sign.shown} in {_place(path, sign.line)}"
-                if self._may_run(path, sign.function):
-                    return found, _Strength.LIKELY
-        return (found, _Strength.UNREACHED) if found else None
-
-    def _may_run(self, path: str, function: str | None) -> bool:
-        """Whether Python or a runner calls the function, or a file that loads it mentions it."""
-        if function is None or function == "main" or function.startswith(("__", "test")):
-            return True
-        outlines = self.project.outlines
-        return any(
-            function in self.signs[file].mentioned
-            or function in outlines[file].attributes
-            or any(target.endswith(f".{function}") for target in outlines[file].imports)
-            for file in self.graph.loading([path])
+        self.old = {path: self._python2(path, signs) for path, signs in self.signs.items()}
+        originals = project.scanned_originals(signs_in)
+        self.converted = self.scales.converted(
+            NAME,
+            lambda path: bool(self.old[path]),
+            lambda path: path in originals and bool(self._python2(path, originals[path])),
         )
+        self._shown = self.scales.history(
+            {path: self._evidence(path, signs) for path, signs in self.signs.items()},
+            {path: self._evidence(path, signs) for path, signs in originals.items()},
+            self.converted,
+        )
+
+    def rulings(self) -> dict[str, Ruling]:
+        rulings = self.scales.rulings(self._shown)
+        was_python2 = (path for path in self.converted if rulings[path].dialect is Dialect.PY2)
+        for path in self.scales.newcomers(was_python2):
+            if rulings[path].dialect is Dialect.PY2 and not self.old[path]:
+                is_new = Evidence(Dialect.PY3, Weight.SIGN, "being added since the rewrite", path)
+                both = Ruling(Dialect.UNKNOWN, (*rulings[path].evidence, is_new))
+                rulings[path] = self.scales.answered(path, both)
+        return rulings
+
+    def _python2(self, path: str, signs: VersionSigns) -> list[Evidence]:
+        return [piece for name, piece in signs.python2 if name not in self.provided(path)]
+
+    def _evidence(self, path: str, signs: VersionSigns) -> list[Evidence]:
+        reached = filter(self.scales.may_run, self._python2(path, signs))
+        return [*islice(reached, 1), *signs.python3]
+
+    def needs_repair(self, path: str) -> bool:
+        """For a file that is not known to be Python 2: whether to mend what fails on Python 3."""
+        if any(piece.what == OLD_SYNTAX for piece in self.old[path]):
+            return True
+        new = self.signs[path].python3
+        is_new = any(e.weight is Weight.PROOF or e.what in (SHEBANG, KERNEL) for e in new)
+        return not is_new and (bool(self.old[path]) or not new)
 
     def _globals(self, path: str) -> frozenset[str]:
         signs = self.signs[path]
@@ -101,7 +118,7 @@ class _Survey:
         for place in places.values():
             if place and place[1] == ["*"]:
                 offered = frozenset().union(*map(self._globals, self.graph.loaded_by(place[0])))
-                names |= (offered & self.signs[path].mentioned) - self._globals(path)
+                names |= (offered & self._mentioned[path]) - self._globals(path)
         return frozenset(names)
 
     def _flags_in(self, program: frozenset[str]) -> dict[str, Types]:
@@ -128,51 +145,34 @@ class _Survey:
         return Types(each for binder in binders for each in facts.types_of(binder))
 
 
-def _place(path: str, line: int) -> str:
-    return path if path.endswith(".ipynb") else f"{path}:{line}"
-
-
 def _verdicts(project: Project) -> dict[str, Python2File]:
-    """A program is Python 2 if one of its files fails on Python 3 and none fails on Python 2."""
+    """The files that are Python 2, that may be, or that have some of its names."""
     survey, graph = _Survey(project), project.graph
-    own = {path: reason for path in project.sources if (reason := survey.python2(path))}
-    reasons = dict(own)
-    doubts = dict.fromkeys(own, "nothing that runs shows Python 2")
-    binding = {path for path, (_, strength) in own.items() if strength > _Strength.UNREACHED}
-    for start in sorted(graph.loading(binding)):
-        files = sorted(graph.loaded_by(start))
-        if survey.signs[start].repaired or not any(map(survey.python3, files)):
-            best = max((own[file] for file in files if file in binding), key=itemgetter(1))
-            for file in filterfalse(survey.python3, files):
-                doubts.pop(file, None)
-                reasons[file] = max(reasons.get(file, best), best, key=itemgetter(1))
-    for path in reasons:
-        if survey.signs[path].repaired:
-            doubts.pop(path, None)
-            continue
-        users = graph.loading([path]) | (graph.loaded_by(path) if path in doubts else set())
-        if place := next(filter(None, map(survey.python3, sorted(users))), None):
-            doubts[path] = f"{place} is Python 3 and runs with it"
+    rulings = project.rulings[PYTHON.subject] = survey.rulings()
+    files = {
+        path
+        for path, ruling in rulings.items()
+        if path not in survey.converted
+        and (ruling.dialect is Dialect.PY2 or len(ruling.evidence) > 1 or survey.old[path])
+    }
 
-    members = package_members(project) if reasons else {}
+    members = package_members(project) if files else {}
     seeded = graph.programs_with(
         path for path, outline in project.outlines.items() if "random.seed" in outline.uses
     )
-    dividing = {path for path in reasons if survey.signs[path].divides}
-    unconverted = (dividing & project.read_only).difference(own)
+    dividing = {path for path in files if survey.signs[path].divides}
+    unconverted = {path for path in dividing & project.read_only if not survey.old[path]}
     return {
         path: Python2File(
-            reason,
-            strength is _Strength.CERTAIN,
-            doubts.get(path),
+            rulings[path],
+            rulings[path].dialect is Dialect.PY2 or survey.needs_repair(path),
             survey.provided(path),
             members.get(path),
             path in seeded,
             survey.types(path) if path in dividing else {},
             sorted(graph.imports[path] & unconverted),
         )
-        for path, (reason, strength) in reasons.items()
-        if path not in project.read_only
+        for path in sorted(files - project.read_only)
     }
 
 
@@ -189,11 +189,11 @@ def _run(editor: Editor, verdict: Python2File) -> None:
 
 
 RULE = FileRule(
-    name="python-2",
+    name=NAME,
     phase=Phase.PYTHON2,
     summary="Convert Python 2 programs, with the same numbers.",
     explanation=(
-        "A program is Python 2 if one of its files cannot run on Python 3. Then all its files get "
+        "Where syntax, names, a shebang, a kernel or a pin show Python 2, a program's files get "
         "today's syntax and names, explicit relative imports, and a `/` that still floors "
         "integers: `//` where the source shows the types, else `python2.div`. Python 3 code is "
         "never touched."

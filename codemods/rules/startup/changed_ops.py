@@ -4,9 +4,9 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.syntax.module import Module
 
 # Transposed convolutions, and the scopes of slim's own nets that set an epsilon.

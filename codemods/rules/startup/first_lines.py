@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from tfmigrate.codemods.analysis.apis import catalog
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
 from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
@@ -42,7 +41,7 @@ def _using_slim(project: Project) -> Paths:
 def _using_keras_2(project: Project) -> Paths:
     programs = programs_of(project)
     keras = programs.using(lambda name: catalog.public_name(name).startswith("keras"))
-    return programs.of_dialect(keras, Dialect.TF1, Dialect.UNKNOWN) | programs.using(
+    return programs.of_dialect(keras, Dialect.TF1) | programs.using(
         lambda name: (
             name.startswith(f"{catalog.V1}.keras")
             or _KERAS_2_ONLY.match(catalog.public_name(name))

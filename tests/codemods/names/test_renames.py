@@ -236,7 +236,7 @@ def test_a_call_that_nothing_dates_is_left_and_reported():
     code = f"{IMPORT}tf.nn.dropout(x, 0.8)\n"
     text, result = rewrite(code, RULES)
     assert text == code
-    assert [(f.line, f.status) for f in result.findings] == [(2, Status.CHANGED)]
+    assert [(f.line, f.status) for f in result.findings] == [(2, Status.LEFT)]
     assert "compat.v1" in rewrite(code.replace("0.8", "keep_prob"), RULES)[0]
 
 

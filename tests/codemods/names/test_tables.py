@@ -11,7 +11,7 @@ import pytest
 
 from tests.codemods.rewriting import rewrite
 from tfmigrate.codemods.analysis.apis import catalog
-from tfmigrate.codemods.analysis.programs.dialects import Dialect
+from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.rules.names import successors
 from tfmigrate.codemods.rules.names.bindings import import_item
 from tfmigrate.codemods.rules.names.reviewed import CASTS, NATIVE

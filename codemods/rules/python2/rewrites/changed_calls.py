@@ -17,6 +17,7 @@ from tfmigrate.codemods.syntax.moved_names import spell
 from ..verdicts import Python2File
 from . import SHIM
 from .methods import is_own_method
+from .old_names import DRAWS
 
 _TEXT_ENCODING = re.compile(r"(?i)utf|gb|latin|ascii|iso|cp")
 _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
@@ -25,7 +26,7 @@ _GIVE_BYTES = {"encode", "tobytes", "tostring", "SerializeToString", "bytes", "t
 
 def convert(editor: Editor, verdict: Python2File) -> None:
     module, calls = editor.module, _Calls(editor)
-    converters = calls.failing if verdict.doubt else calls.failing | calls.differing
+    converters = calls.failing | calls.differing if verdict.is_python2 else calls.failing
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
         name = next((name for name in _names_of(place, call) if name in converters), "")
@@ -34,6 +35,16 @@ def convert(editor: Editor, verdict: Python2File) -> None:
         is_kept = is_for_one_python(module, call) or is_own_method(place)
         if not (is_kept or is_spread(call)) and converters[name](call):
             editor.report(call, Status.CONVERTED, f"`{name.split('.')[-1]}` works as on Python 2.")
+
+
+def ask_about(editor: Editor, verdict: Python2File) -> None:
+    """Asks for the version at each call that runs on both, and gives something else."""
+    module = editor.module
+    names = {*_Calls(editor).differing, *(DRAWS if verdict.is_seeded else ())}
+    for call in module.tree.nodes(ast.Call):
+        name = next((name for name in _names_of(Place(module, call), call) if name in names), "")
+        if name and name not in verdict.provided and not is_for_one_python(module, call):
+            verdict.ask(editor, call, f"`{name}` is unchanged: Python 2's gives other results.")
 
 
 def _names_of(place: Place, call: ast.Call) -> list[str]:

@@ -28,15 +28,12 @@ def convert(editor: Editor, verdict: Python2File) -> None:
             continue
         lines.append(module.line(node))
         are_integral = all(side.is_integral for side in sides)
-        if _must_be_integer(module, node) or (are_integral and not verdict.doubt):
+        is_bound = verdict.is_editable and _must_be_integer(module, node)
+        if is_bound or (are_integral and verdict.is_python2):
             editor.set_operator(node, "//" if isinstance(node, ast.BinOp) else "//=")
             editor.report(node, Status.CONVERTED, "Integer `/` became `//`.")
-        elif verdict.doubt:
-            message = (
-                f"`/` floors integers on Python 2 only. This file has {verdict.reason}, "
-                f"but {verdict.doubt}, so the division is unchanged."
-            )
-            editor.report(node, Status.LEFT, message, "Write `//` if it should floor.")
+        elif not verdict.is_python2:
+            verdict.ask(editor, node, "`/` is unchanged: it floors integers on Python 2 only.")
         elif isinstance(node, ast.BinOp):
             helper = editor.imports.name_for(SHIM, node)
             editor.rewrite(node, "{}.div({}, {})", helper, node.left, node.right)
@@ -46,7 +43,7 @@ def convert(editor: Editor, verdict: Python2File) -> None:
                 editor.ungroup(node)
         else:
             _assign_quotient(editor, node)
-    if lines and not verdict.doubt:
+    if lines and verdict.is_python2:
         message = f"`/` still floors integers: {verdict.reason} shows a Python 2 program."
         status = Status.CONVERTED if verdict.is_certain else Status.CHANGED
         editor.report(min(lines), status, message, UNDO)

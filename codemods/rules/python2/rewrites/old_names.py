@@ -50,7 +50,7 @@ _NAMES = {
     },
 }
 # These made other integers from a seed.
-_DRAWS = {
+DRAWS = {
     f"random.{name}" for name in ["Random", "choice", "randint", "randrange", "sample", "shuffle"]
 }
 
@@ -114,7 +114,7 @@ def _move_imports(editor: Editor, verdict: Python2File) -> None:
     def moves(name: str) -> str | None:
         if name.partition(".")[0] in verdict.provided:
             return None
-        if name in _DRAWS and not verdict.doubt and (verdict.is_seeded or name == "random.Random"):
+        if name in DRAWS and verdict.is_python2 and (verdict.is_seeded or name == "random.Random"):
             return f"{SHIM}_{name.replace('.', ':')}"
         return _moves().get(name)
 
@@ -123,7 +123,7 @@ def _move_imports(editor: Editor, verdict: Python2File) -> None:
 
     for node, old in move_names(editor, moves, skip=skip):
         editor.report(node, Status.CONVERTED, f"Replaced `{old}`.")
-        if old in _DRAWS and not verdict.is_certain:
+        if old in DRAWS and not verdict.is_certain:
             message = f"`random` makes the draws of Python 2, because of {verdict.reason}."
             editor.report(node, Status.CHANGED, message, UNDO)
         if "StringIO" in old:

@@ -16,22 +16,26 @@ from . import changed_calls, classes, division, hash_order, lists, old_names
 
 
 def convert(editor: Editor, verdict: Python2File) -> None:
+    division.convert(editor, verdict)
+    if not verdict.is_python2:
+        changed_calls.ask_about(editor, verdict)
+    if not verdict.is_editable:
+        return
     if verdict.siblings:
         make_explicit(editor, verdict.siblings)
     old_names.convert(editor, verdict)
     changed_calls.convert(editor, verdict)
     lists.convert(editor, verdict)
-    division.convert(editor, verdict)
     classes.convert(editor)
     _convert_prints(editor)
     _report_leaked_variables(editor)
-    if not verdict.doubt:
-        hash_order.report(editor)
-        _admit_python3(editor)
+    if not verdict.is_python2:
+        return
+    hash_order.report(editor)
+    _admit_python3(editor)
     for path in verdict.unconverted:
         message = f"{path} belongs to this Python 2 program, but is not being rewritten."
-        fix = "Rewrite both in one run: a later run cannot tell that it was Python 2."
-        editor.report(1, Status.LEFT, message, fix)
+        editor.report(1, Status.LEFT, message, "Rewrite it too, before you delete `.tfmigrate/`.")
     if declared_python(editor.module) == 2:
         _declare_python3(editor)
 

@@ -1,0 +1,119 @@
+"""The versions of TensorFlow and Python that a project's own files ask for."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from posixpath import basename, dirname
+from typing import NamedTuple
+
+from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight
+from tfmigrate.codemods.analysis.programs.outline import Outline
+from tfmigrate.codemods.findings import Dialect, Finding, Status
+from tfmigrate.codemods.formats import requirements
+from tfmigrate.codemods.formats.requirements import is_above, is_below
+from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.source import Source
+
+SETUP_SCRIPT = "setup.py"
+
+_DECLARATIONS = re.compile(
+    r"(?:^|/)(?:Pipfile|pyproject\.toml|setup\.cfg|[\w.-]*(?:env|environment|conda)[\w.-]*\.ya?ml)$"
+)
+_IMAGES = re.compile(r"(?:^|/)(?:Dockerfile(?:[.-](?!py$)[\w.-]+)?|runtime\.txt)$")
+_PIN = re.compile(
+    r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
+    (?P<name> tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python )
+    (?:\[[\w,-]*\])?
+    (?: ["']? [ \t]* = [ \t]* (?:\{.{0,200}?version[ \t]*=[ \t]*)? (?=["'<>~]) ["']? )?  # A key.
+    (?P<versions> (?: [ \t]* ,? [ \t]* [<>=!~^]=* [ \t]* \d[\w.*]* )+ | (?<=["'])\d[\w.*]*
+        | [:-]\d\.[\d.]+ )"""
+)
+_FIX = "Change it to `{}`, and lift the pins that are as old."
+
+
+class Pin(NamedTuple):
+    line: int
+    is_python: bool
+    versions: str  # In pip's notation.
+    written: str
+
+    def evidence(self, path: str) -> Evidence | None:
+        """A floor says little: newer versions may have been used since."""
+        old, new = (Dialect.PY2, Dialect.PY3) if self.is_python else (Dialect.TF1, Dialect.TF2)
+        first_new = (3, 0) if self.is_python else (2, 0)
+        if is_below(self.versions, first_new):
+            return Evidence(old, Weight.SIGN, f"`{self.written}`", path, self.line)
+        if is_above(self.versions, first_new):
+            return Evidence(new, Weight.SIGN, f"`{self.written}`", path, self.line)
+        has_floor = not self.is_python and ">" in self.versions
+        return (
+            Evidence(old, Weight.HINT, f"`{self.written}`", path, self.line) if has_floor else None
+        )
+
+
+def holds_pins(path: str) -> bool:
+    """Whether the file may pin versions. A setup script does too, but is read as code."""
+    return requirements.is_list(path) or bool(_DECLARATIONS.search(path) or _IMAGES.search(path))
+
+
+def pins_in(lines: Iterable[tuple[int, str]]) -> Iterator[Pin]:
+    """Finds them as pip, conda, Pipenv, Poetry and Docker write them."""
+    for number, line in lines:
+        for found in _PIN.finditer(line.partition("#")[0].partition(";")[0]):
+            versions = re.sub(r"^\s*(?:[:=-]\s*)?(\d[\w.]*?)\.?\*?$", r"==\1.*", found["versions"])
+            versions = re.sub(r"\^\s*(\d+)[\w.]*", r"==\1.*", versions)
+            is_python = "python" in found["name"].lower()
+            yield Pin(number, is_python, versions, re.sub("[\"']", "", found[0]))
+
+
+def pins_of_text(text: str) -> list[Pin]:
+    return list(pins_in(enumerate(text.split("\n"), 1)))
+
+
+def pins_of_script(module: Module) -> list[Pin]:
+    """A scan: the strings of a setup script that are one requirement, or its `python_requires`."""
+    found: list[Pin] = []
+    for node in module.tree.nodes(ast.Constant) if basename(module.path) == SETUP_SCRIPT else ():
+        if isinstance(text := node.value, str):
+            if getattr(module.tree.parents[node], "arg", "") == "python_requires":
+                text = f"python{text}"
+            if _PIN.match(text):
+                found += pins_in([(module.line(node), text)])
+    return found
+
+
+def by_folder(pins: Mapping[str, Iterable[Pin]]) -> dict[str, list[Evidence]]:
+    """The evidence for the code in each folder. A notebook's own pins stand under its path."""
+    found: dict[str, list[Evidence]] = defaultdict(list)
+    for path in sorted(pins):
+        folder = dirname(path)
+        if basename(folder) in ("requirements", "docker", "envs"):
+            folder = dirname(folder)
+        folder = path if path.endswith(".ipynb") else "" if path.startswith("../") else folder
+        found[folder] += filter(None, (pin.evidence(path) for pin in pins[path]))
+    return dict(found)
+
+
+def stale_pins(path: str, pins: Iterable[Pin], outlines: Mapping[str, Outline]) -> list[Finding]:
+    """Those that would install what the migrated code cannot run on."""
+    findings = []
+    for pin in pins:
+        oldest = requirements.OLDEST_PYTHON if pin.is_python else (2, 0)
+        if is_below(pin.versions, oldest) and not _IMAGES.search(path):
+            message = f"`{pin.written}` rules out the versions that the migrated code needs."
+            wanted = (
+                "python>=3.10" if pin.is_python else requirements.packages_near(path, outlines)[0]
+            )
+            fix = _FIX.format(wanted)
+            findings.append(
+                Finding(path, pin.line, requirements.RULE_NAME, Status.LEFT, message, fix)
+            )
+    return findings
+
+
+def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[Finding]]:
+    """A requirement list gets new pins. Those of any other file are reported."""
+    if requirements.is_list(source.path):
+        return requirements.update(source, outlines)
+    return source.text, stale_pins(source.path, pins_of_text(source.text), outlines)
