@@ -46,7 +46,7 @@ def command(
     paths = expand(patterns)
     script = _expectations(against) if against else None
     with Progress(sum(map(os.path.getsize, paths)), "Reading") as progress:
-        result = scan(paths, progress.advance)
+        result = scan(paths, progress.advance, script)
     faults = faults_in(result, batch_size, script)
     show((report.as_json if form == "json" else report.as_text)(result, faults))
     ctx.exit(int(any(fault.status == "fault" for fault in faults)))

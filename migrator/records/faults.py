@@ -1,15 +1,17 @@
 """What would stop a program that reads the records, or is worth knowing about them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from math import prod
 
 from tfmigrate.codemods.analysis.apis.expectations import Expectations, FeatureSpec, RawUse
+from tfmigrate.records.contents import Misfits, bytes_needed, fits
 from tfmigrate.records.features import Feature, Spread, Where
 from tfmigrate.records.scan import File, Scan
 from tfmigrate.reporting.terminal import counted
 
 _STORED_DTYPES = ("string", "float32", "int64")
+_RAW_FIX = "Decode it with the dtype and the shape that were written."
 _QUEUE_ERROR = '"RandomShuffleQueue is closed and has insufficient elements"'
 
 
@@ -120,8 +122,30 @@ def _against(scan: Scan, script: Expectations) -> Iterator[RecordFault]:
             for rule, message, fix in _mismatches(spec, here, there, scan.examples):
                 yield RecordFault(rule, message, fix, spec.path, spec.line)
     for use in script.raw_uses:
-        if (feature := features.get(use.key)) and feature.string_bytes:
+        if (feature := features.get(use.key)) and feature.string_bytes and not use.sized_by:
             yield from _raw_mismatch(use, feature.string_bytes)
+    yield from _in_contents(scan.misfits)
+
+
+def _in_contents(misfits: Misfits) -> Iterator[RecordFault]:
+    for image, where in misfits.no_image.items():
+        message = (
+            f"{image.key!r} goes to {image.decoder}, but is no JPEG, PNG, GIF or BMP "
+            f"in {_record(where)}."
+        )
+        fix = "If it holds raw pixels, use tf.io.decode_raw and tf.reshape."
+        yield RecordFault("not-image", message, fix, image.path, image.line)
+    for use, (where, size, sizes) in misfits.wrong_size.items():
+        shape = ", ".join(f"{key} {n:,}" for key, n in zip(use.sized_by, sizes, strict=True))
+        needed = bytes_needed(use) * prod(sizes)
+        message = (
+            f"{use.key!r}, decoded as tf.{use.dtype} with {shape}, "
+            f"{_needs(needed, use.is_exact, 'byte')}, but has {size:,} in {_record(where)}."
+        )
+        channels, rest = divmod(size * use.length, needed or 1)
+        is_likely = needed and not rest and 1 <= channels <= 4
+        fix = f"The size fits {counted(channels, 'channel')}. " if is_likely else ""
+        yield RecordFault("raw-size", message, fix + _RAW_FIX, use.path, use.line)
 
 
 def _mismatches(
@@ -166,20 +190,19 @@ def _mismatches(
 
 
 def _raw_mismatch(use: RawUse, sizes: Spread) -> Iterator[RecordFault]:
-    bits = re.search(r"\d+", use.dtype)
-    width = int(bits[0]) // 8 if bits else {"double": 8, "half": 2}.get(use.dtype, 1)
-    if found := _misfit(sizes, width * use.length, use.is_exact, "byte"):
+    if found := _misfit(sizes, bytes_needed(use), use.is_exact, "byte"):
         message = f"{use.key!r}, decoded as tf.{use.dtype}, {found}"
-        fix = "Decode it with the dtype and the shape that were written."
-        yield RecordFault("raw-size", message, fix, use.path, use.line)
+        yield RecordFault("raw-size", message, _RAW_FIX, use.path, use.line)
+
+
+def _needs(needed: int, is_exact: bool, unit: str) -> str:
+    return f"needs {'' if is_exact else 'a multiple of '}{counted(needed, unit)}"
 
 
 def _misfit(spread: Spread, needed: int, is_exact: bool, unit: str) -> str | None:
-    def fits(number: int) -> bool:
-        return number == needed if is_exact or not needed else number % needed == 0
-
-    wanted = f"needs {'' if is_exact else 'a multiple of '}{counted(needed, unit)}"
+    wanted = _needs(needed, is_exact, unit)
     for number, where in ((spread.least, spread.least_at), (spread.most, spread.most_at)):
-        if not fits(number):
+        if not fits(number, needed, is_exact):
             return f"{wanted}, but has {number:,} in {_record(where)}."
-    return None if fits(spread.divisor) else f"{wanted}, which some records do not have."
+    all_fit = fits(spread.divisor, needed, is_exact)
+    return None if all_fit else f"{wanted}, which some records do not have."

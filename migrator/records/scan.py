@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
+from tfmigrate.codemods.analysis.apis.expectations import Expectations
 from tfmigrate.errors import CommandError
 from tfmigrate.records import framing
+from tfmigrate.records.contents import Misfits
 from tfmigrate.records.features import SeenFeatures, Where
 from tfmigrate.records.framing import Damage
 from tfmigrate.records.schema import record_class
@@ -33,6 +35,7 @@ class Scan:
     sequences: SeenFeatures = field(default_factory=lambda: SeenFeatures(are_sequences=True))
     examples: int = 0  # Of either kind.
     first_other: Where | None = None
+    misfits: Misfits = field(default_factory=lambda: Misfits(Expectations()))
 
     @property
     def records(self) -> int:
@@ -59,9 +62,13 @@ def _matches(pattern: str) -> Iterator[str]:
     return filter(os.path.isfile, found)
 
 
-def scan(paths: Iterable[str], advance: Callable[[int], None] = lambda count: None) -> Scan:
+def scan(
+    paths: Iterable[str],
+    advance: Callable[[int], None] = lambda count: None,
+    script: Expectations | None = None,
+) -> Scan:
     """`advance` is told of the bytes as they are read."""
-    result = Scan()
+    result = Scan(misfits=Misfits(script or Expectations()))
     for path in paths:
         with open(path, "rb") as stream:
             file = File(path, os.path.getsize(path), framing.compression_of(stream.read(12)))
@@ -93,5 +100,6 @@ def _count(items: Iterator[bytes | Damage], file: File, result: Scan) -> None:
             result.examples += 1
             result.features.add(features, where)
             result.sequences.add(sequences, where)
+            result.misfits.add(features, where)
         else:
             result.first_other = result.first_other or where

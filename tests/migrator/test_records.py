@@ -171,6 +171,40 @@ def test_against_a_script_that_imports_its_reader(tree, old, new, expected):
     assert (faults(report), report["exit"]) == (expected, int(bool(expected)))
 
 
+PICTURES = """\
+import tensorflow as tf
+found = tf.parse_single_example(record, {{"picture": tf.FixedLenFeature([], tf.string)}})
+rows, columns = tf.cast(found["rows"], tf.int32), tf.to_int32(found["columns"])
+picture = {}
+"""
+RAW = "tf.reshape(tf.decode_raw(found['picture'], tf.{}), {})"
+
+
+@pytest.mark.parametrize(
+    ("decoding", "start", "rule", "words"),
+    [
+        (RAW.format("uint8", "[rows, columns, 3]"), b"", "raw-size", "fits 4 channels"),
+        (RAW.format("uint8", "tf.stack([rows, columns])"), b"", "raw-size", "rows 2, columns 3"),
+        (RAW.format("float32", "[rows, columns, 4]"), b"", "raw-size", "fits 1 channel."),
+        (RAW.format("uint8", "tf.stack([rows, columns, 4])"), b"", None, ""),
+        (RAW.format("uint8", "[rows, columns, -1]"), b"", None, ""),
+        (RAW.format("uint8", "[rows, FLAGS.width, 3]"), b"", None, ""),
+        ("tf.image.decode_jpeg(found['picture'])", b"", "not-image", "record 0"),
+        ("tf.image.decode_jpeg(found['picture'])", b"\x89PNG", None, ""),
+        ("tf.io.decode_image(contents=found['picture'])", b"\xff\xd8\xff", None, ""),
+    ],
+)
+def test_each_record_is_held_against_its_decoding(tree, decoding, start, rule, words):
+    pictures = [
+        example({"picture": [start.ljust(rows * 3 * 4, b"\1")], "rows": [rows], "columns": [3]})
+        for rows in (2, 5)
+    ]
+    write(tree, {"a": framed(*pictures), "a.py": PICTURES.format(decoding)})
+    report = records("a", "--against", "a.py")
+    assert faults(report) == ([(rule, 4)] if rule else [])
+    assert words in " ".join(f["message"] + f["fix"] for f in report["findings"])
+
+
 def test_a_reader_that_does_not_unpack(tree):
     write(tree, {"a": gzip.compress(framed(DIGIT, DIGIT)), "a.py": SCRIPT})
     assert faults(records("a", "--against", "a.py")) == [("compression", 4)]

@@ -8,8 +8,8 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 
 ONE_SHOT = "make_one_shot_iterator"
-_SAME_ELEMENTS = {"batch", "padded_batch", "unbatch", "shuffle", "repeat", "prefetch", "cache"}
-_SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
+SAME_ELEMENTS = {"batch", "padded_batch", "unbatch", "shuffle", "repeat", "prefetch", "cache"}
+SAME_ELEMENTS |= {"take", "skip", "filter", "shard"}
 _GIVES_TENSORS = ("Dataset.range", "RecordDataset", "TextLineDataset")
 
 
@@ -38,7 +38,7 @@ def element_of(facts: Facts, dataset: Place) -> Place | None:
     """An expression with the structure of the dataset's elements."""
     for call in building_calls(facts, dataset):
         assert isinstance(call.node, ast.Call)
-        if call.called_method in _SAME_ELEMENTS:
+        if call.called_method in SAME_ELEMENTS:
             continue
         if call.called_api.endswith(_GIVES_TENSORS):
             return call

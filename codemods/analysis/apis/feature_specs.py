@@ -1,4 +1,4 @@
-"""Reads feature specs, `decode_raw` sizes, readers and batch sizes from the source."""
+"""Reads from the source how a program parses, decodes and batches its records."""
 
 import ast
 from collections import defaultdict
@@ -6,7 +6,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from math import prod
 
-from tfmigrate.codemods.analysis.apis.expectations import Expectations, FeatureSpec, RawUse
+from tfmigrate.codemods.analysis.apis.expectations import (
+    Expectations,
+    FeatureSpec,
+    ImageUse,
+    RawUse,
+)
+from tfmigrate.codemods.analysis.apis.parsed_features import (
+    IMAGE_DECODERS,
+    origin_before,
+    parsed_feature,
+    sizes_of,
+    tf_name,
+)
 from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
@@ -29,6 +41,7 @@ def read_expectations(facts: Facts, modules: Iterable[Module]) -> Expectations:
 
 class _Reader:
     def __init__(self, facts: Facts, modules: Iterable[Module]) -> None:
+        self._facts = facts
         self._values, self._constants = facts.values, facts.constants
         self._found = Expectations()
         self._calls = [
@@ -45,10 +58,13 @@ class _Reader:
         }
         groups = defaultdict(list)
         for call in self._calls:
-            if _tf_name(call) in FEATURES and (spec := self._spec(call, sequences)):
+            if tf_name(call) in FEATURES and (spec := self._spec(call, sequences)):
                 groups[_branch(call)].append(spec)
         found.specs = list(groups.values())
         found.raw_uses = list(self._raw_uses())
+        for call, given in self._calls_of({*IMAGE_DECODERS}, "contents"):
+            if feature := parsed_feature(self._facts, given.get("contents")):
+                found.image_uses.append(ImageUse(*where(call), feature[0], tf_name(call)))
         for call, given in self._calls_of(_BATCH_CALLS, "_ batch_size"):
             size = self._constants.of(given.get("batch_size"))
             if isinstance(size, int) and "allow_smaller_final_batch" not in given:
@@ -69,13 +85,13 @@ class _Reader:
     ) -> Iterator[tuple[Place, dict[str, Place]]]:
         for call in self._calls:
             if (
-                _tf_name(call) in names
+                tf_name(call) in names
                 and (given := _arguments(call, *signature.split())) is not None
             ):
                 yield call, given
 
     def _spec(self, call: Place, sequences: set[ast.AST]) -> FeatureSpec | None:
-        form = _tf_name(call)
+        form = tf_name(call)
         given = _arguments(call, *FEATURES[form])
         key, holders = self._entry(call)
         if given and "value_key" in given:
@@ -115,37 +131,30 @@ class _Reader:
     def _raw_uses(self) -> Iterator[RawUse]:
         shapes = cache(lambda: dict(self._reshaped()))  # It can lead through the whole tree.
         for call, given in self._calls_of({"decode_raw"}, "bytes out_type"):
-            source = self._values.origin(given.get("bytes") or given.get("input_bytes"))
+            feature = parsed_feature(self._facts, given.get("bytes") or given.get("input_bytes"))
             dtype = self._constants.dtype(given.get("out_type"))
-            if not (source and isinstance(source.node, ast.Subscript)) or "fixed_length" in given:
+            if not (feature and dtype) or "fixed_length" in given:
                 continue
-            key = self._constants.of(source.at(source.node.slice))
-            parser = self._values.origin(source.at(source.node.value))
+            key, parser = feature
             # After a batched parse, a shape also counts the batch.
-            is_single = parser is not None and _tf_name(parser) == "parse_single_example"
+            is_single = parser is not None and tf_name(parser) == "parse_single_example"
             shape = shapes().get(call.node, [-1]) if is_single else [-1]
-            if isinstance(key, str) and dtype:
-                yield RawUse(*where(call), key, dtype, abs(prod(shape)), -1 not in shape)
+            length = abs(prod(size for size in shape if isinstance(size, int)))
+            keys = tuple(size for size in shape if isinstance(size, str))
+            yield RawUse(*where(call), key, dtype, length, -1 not in shape, keys)
 
-    def _reshaped(self) -> Iterator[tuple[ast.AST, list[int]]]:
+    def _reshaped(self) -> Iterator[tuple[ast.AST, list[int | str | None]]]:
         """Each tensor that is given a known shape, seen through casts."""
         for call in self._calls:
             given: dict[str, Place] = {}
-            if _tf_name(call) in ("reshape", "ensure_shape"):
+            if tf_name(call) in ("reshape", "ensure_shape"):
                 given = _arguments(call, "tensor", "shape") or {}
             elif call.called_method == "set_shape":
                 given = {"tensor": call.receiver, **(_arguments(call, "shape") or {})}
-            tensor = self._values.origin(given.get("tensor"))
-            if tensor and _tf_name(tensor) in ("cast", "to_float"):
-                tensor = self._values.origin((_arguments(tensor, "x") or {}).get("x"))
-            if tensor and (shape := self._constants.shape(given.get("shape"))):
+            tensor = origin_before(self._facts, given.get("tensor"))
+            shape = sizes_of(self._facts, given.get("shape")) if tensor else []
+            if tensor and shape and None not in shape:
                 yield tensor.node, shape
-
-
-def _tf_name(call: Place) -> str:
-    """The last part of the TensorFlow name that is called, whichever version spells it."""
-    name = call.called_api
-    return name.rpartition(".")[2] if name.startswith("tf.") else ""
 
 
 def _arguments(call: Place, *parameters: str) -> dict[str, Place] | None:

@@ -1,36 +1,52 @@
 """A mask shortens a batch by a number that varies, so a fixed index may be past its end."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT, building_calls, iterated_dataset
 from tfmigrate.codemods.analysis.apis.queue_api import BATCHES
+from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.place import Place
 
 from .faults import Fault, check
-from .inspection import Inspection, argument
+from .inspection import Inspection, argument, unpacked_from
 
 _MASK = ".boolean_mask"
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
     masking = inspection.files_using(_MASK)
-    paths = {*inspection.files_with(masking, "batch", "padded_batch", "get_next")}
+    paths = {*inspection.files_with(masking, "batch", "padded_batch", "get_next", "map")}
     paths |= {*masking} & {*inspection.files_using(*BATCHES)}
-    masks = {call for call in inspection.calls_in(paths) if _masks_a_batch(inspection, call)}
+    masks = {call for call in inspection.calls_in(paths) if call.called_api.endswith(_MASK)}
     for module in {mask.module for mask in masks}:
         for node in module.tree.nodes(ast.Subscript):
             item = Place(module, node)
             is_fixed = _is_fixed(inspection, item.at(node.slice))
             behind = _values_behind(inspection, item.at(node.value)) if is_fixed else ()
-            if mask := next((value for value in behind if value in masks), None):
-                yield Fault(
-                    item,
-                    f"`boolean_mask` at {mask} leaves a varying number of rows to index",
-                    "`slice index ... of dimension 0 out of bounds` once a batch has too few left",
-                    "dataset = dataset.filter(keep).batch(batch_size)  # Filter before batching.",
-                )
+            mask = next((value for value in behind if value in masks), None)
+            if mask and _masks_a_batch(inspection, mask):
+                fix = "dataset = dataset.filter(keep).batch(batch_size)  # Filter before batching."
+            elif mask and _follows_unfiltered(inspection, item.at(node.value)):
+                fix = "dataset = dataset.filter(has_enough_rows)  # Between the two maps."
+            else:
+                continue
+            yield Fault(
+                item,
+                f"`boolean_mask` at {mask} leaves a varying number of rows to index",
+                "`slice index ... of dimension 0 out of bounds` once too few are left",
+                fix,
+            )
+
+
+def _follows_unfiltered(inspection: Inspection, value: Place) -> bool:
+    """Whether it is the parameter of a later map, and no filter can have dropped short ones."""
+    parameters = [o for o in _values_behind(inspection, value) if isinstance(o.node, ast.arg)]
+    chains = [chain for parameter in parameters[:1] for chain in _chains(inspection, parameter)]
+    methods = {call.called_method for chain in chains for call in chain}
+    return "map" in methods and "filter" not in methods
 
 
 def _is_fixed(inspection: Inspection, index: Place) -> bool:
@@ -47,42 +63,53 @@ def _is_fixed(inspection: Inspection, index: Place) -> bool:
 
 def _values_behind(inspection: Inspection, value: Place) -> Iterator[Place]:
     """The origins of a value, also those beyond a fetch, or beyond an iterator and its last map."""
-    pending, seen = [value], set[Place]()
-    for current in pending:
-        for origin in inspection.values.new_origins(current, seen):
+    # Each value is paired with the key that is wanted of it, if it is a dict.
+    pending: list[tuple[Place, object]] = [(value, None)]
+    seen = defaultdict[object, set[Place]](set)
+    for current, key in pending:
+        for origin in inspection.values.new_origins(current, seen[key]):
+            node = origin.node
             yield origin
-            if is_fetch(origin) and (fetched := argument(origin, 0, "fetches")):
-                pending.append(fetched)
-            call, index = _unpacked_from(origin)
-            for chain in _chains(inspection, call):
-                last = next((c for c in chain if c.called_method.endswith(("map", "batch"))), call)
-                function = argument(last, 0, "map_func") if last.called_method == "map" else None
-                for result in inspection.values.results(function) if function else ():
-                    items = [] if index is None else getattr(result.node, "elts", [])[index:]
-                    pending.append(result.at(items[0]) if items else result)
+            passes_on = is_fetch(origin) or origin.called_api == "tf.cast"
+            if passes_on and (given := argument(origin, 0, "fetches")):
+                pending.append((given, key))
+            elif isinstance(node, ast.Subscript) and (wanted := text_of(node.slice)):
+                pending.append((origin.at(node.value), wanted))
+            elif isinstance(node, ast.Dict):
+                items = zip(node.keys, node.values, strict=True)
+                pending += ((origin.at(item), None) for name, item in items if text_of(name) == key)
+            pending += ((result, key) for result in _last_map_results(inspection, origin))
+
+
+def _last_map_results(inspection: Inspection, element: Place) -> Iterator[Place]:
+    call, index = _position_of(element)
+    for chain in _chains(inspection, call):
+        last = next((c for c in chain if c.called_method.endswith(("map", "batch"))), call)
+        function = argument(last, 0, "map_func") if last.called_method == "map" else None
+        for result in inspection.values.results(function) if function else ():
+            items = [] if index is None else getattr(result.node, "elts", [])[index:]
+            yield result.at(items[0]) if items else result
+
+
+def _position_of(origin: Place) -> tuple[Place, int | None]:
+    """As `unpacked_from`. A map function with several parameters unpacks its element too."""
+    if isinstance(signature := origin.parent, ast.arguments) and origin.node in signature.args:
+        names = [p for p in signature.args if p.arg != "self"]
+        return origin, names.index(origin.node) if names[1:] and origin.node in names else None
+    return unpacked_from(origin)
 
 
 def _masks_a_batch(inspection: Inspection, call: Place) -> bool:
-    tensor = argument(call, 0, "tensor") if call.called_api.endswith(_MASK) else None
+    tensor = argument(call, 0, "tensor")
     pending, seen = [tensor] if tensor else [], set[Place]()
     for current in pending:
         for origin in inspection.values.new_origins(current, seen):
             if isinstance(origin.node, ast.Subscript):
                 pending.append(origin.at(origin.node.value))
-            whole = _unpacked_from(origin)[0]
+            whole = unpacked_from(origin)[0]
             if whole.called_api in BATCHES or any(map(_batches, _chains(inspection, whole))):
                 return True
     return False
-
-
-def _unpacked_from(origin: Place) -> tuple[Place, int | None]:
-    """The value that a variable was unpacked from, and its position there."""
-    targets = origin.parent
-    if isinstance(targets, ast.Tuple | ast.List) and (
-        value := origin.module.assigned_value(targets)
-    ):
-        return origin.at(value), [*map(origin.at, targets.elts)].index(origin)
-    return origin, None
 
 
 def _chains(inspection: Inspection, element: Place) -> list[list[Place]]:
@@ -111,7 +138,7 @@ def _batches(chain: list[Place]) -> bool:
 RULE = check(
     "mask-after-batch",
     _find,
-    summary="Report a fixed index into a batch that `boolean_mask` has shortened.",
+    summary="Report a fixed index into a batch or a map's result that a mask has shortened.",
     explanation="""\
 The mask leaves a number of rows that varies. Once a batch has too few, you would see `slice index
 ... out of bounds`. Call `filter` before `batch`, so that each batch is full.""",

@@ -2,24 +2,25 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import takewhile
 
 from tfmigrate.codemods.analysis.arguments import default_of, is_constant, positional_parameters
 from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.flow.control_flow import control_flow_of
 from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .faults import Fault, check
-from .inspection import Inspection, argument
+from .inspection import Inspection, argument, around
 
 _FIX = "dataset = dataset.filter(lambda example: <a boolean tensor>)"
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
-    takers = {"map": ("map_func", _returns_none), "filter": ("predicate", _tests_for_none)}
-    users = inspection.project.files_naming(lambda name: ".data." in name)
-    for call in inspection.calls_in(inspection.files_with(users, *takers)):
+    takers = {"map": ("map_func", _returns_none), "filter": ("predicate", _misuses_none)}
+    for call in inspection.calls_in(
+        inspection.files_with(inspection.files_with_datasets(), *takers)
+    ):
         if call.called_method in takers:
             parameter, find = takers[call.called_method]
             given = argument(call, 0, parameter)
@@ -30,7 +31,15 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
                 yield from faults
 
 
-def _tests_for_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]:
+def _misuses_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]:
+    functions = _with_wrapped(inspection, predicate)
+    if ends := [end for f in functions for end in (*_none_results(f), *_silent_end(f))]:
+        yield Fault(
+            ends[0],
+            "A filter's function must give a boolean tensor, and not the record or None",
+            "`Unsupported return value from function passed to Dataset.filter()`, or the like",
+            _FIX,
+        )
     for result in inspection.values.results(predicate):
         if isinstance(result.node, ast.Compare) and is_constant(result.node.comparators[0], None):
             yield Fault(
@@ -41,11 +50,24 @@ def _tests_for_none(inspection: Inspection, predicate: Place) -> Iterator[Fault]
             )
 
 
+def _with_wrapped(inspection: Inspection, function: Place) -> list[Place]:
+    """The function and, for a lambda that only calls another, that one."""
+    node = function.node
+    if isinstance(node, ast.Lambda) and isinstance(node.body, ast.Call):
+        return [function, *inspection.values.functions(function.at(node.body.func))]
+    return [function]
+
+
+def _silent_end(function: Place) -> list[Place]:
+    """The last statement, if the function can run past it."""
+    node = function.node
+    if isinstance(node, Function) and control_flow_of(function.module, node).runs_out:
+        return [function.at(node.body[-1])]
+    return []
+
+
 def _returns_none(inspection: Inspection, mapped: Place) -> Iterator[Fault]:
-    functions = [mapped]
-    if isinstance(mapped.node, ast.Lambda) and isinstance(mapped.node.body, ast.Call):
-        functions += inspection.values.functions(mapped.at(mapped.node.body.func))
-    for function in functions:
+    for function in _with_wrapped(inspection, mapped):
         for result in _none_results(function):
             if _depends_on_the_record(inspection, mapped, result):
                 yield Fault(
@@ -72,12 +94,12 @@ def _depends_on_the_record(inspection: Inspection, mapped: Place, result: Place)
     """A `None` that a Python setting picks is the same for every record, and may be meant."""
     tree, function = result.module.tree, mapped.node
     assert isinstance(function, Function | ast.Lambda)
-    around = list(takewhile(lambda node: node is not result.body, tree.ancestors(result.node)))
+    holders = around(result)
     is_last_word = tree.parents[result.statement] is result.body
-    branches = around + (tree.block(result.statement) if is_last_word else [])
+    branches = holders + (tree.block(result.statement) if is_last_word else [])
     tests = [result.at(node.test) for node in branches if isinstance(node, ast.If | ast.IfExp)]
     record = {mapped.at(p) for p in positional_parameters(function) if not default_of(function, p)}
-    return any(isinstance(node, ast.ExceptHandler) for node in around) or not record.isdisjoint(
+    return any(isinstance(node, ast.ExceptHandler) for node in holders) or not record.isdisjoint(
         inspection.effects.all_behind(tests, Effect.UNKNOWN)
     )
 
@@ -85,7 +107,7 @@ def _depends_on_the_record(inspection: Inspection, mapped: Place, result: Place)
 RULE = check(
     "none-as-skip",
     _find,
-    summary="Report a map function that returns `None` to skip a record, or a filter for `None`.",
+    summary="Report a map or filter that returns `None` to skip a record, or a filter for `None`.",
     explanation="""\
 A dataset's functions run once, on symbolic tensors, and no tensor is `None`. You would see an error
 about a tensor used as a bool, or no error and nothing skipped. Use `filter`, with a function that

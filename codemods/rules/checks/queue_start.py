@@ -1,26 +1,33 @@
-"""Steps that a plain Session must take before its queues give data."""
+"""What must happen, and in which order, before a Session's queues give data."""
 
+import ast
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS
 from tfmigrate.codemods.analysis.apis.queue_api import (
     BATCHES,
     MATCH_ONCE,
+    PRODUCERS,
+    SIGNATURES,
     SINGLE_PASS_READ,
     SOURCES,
 )
 from tfmigrate.codemods.analysis.arguments import is_constant
-from tfmigrate.codemods.analysis.effects import Effect
+from tfmigrate.codemods.analysis.effects import Effect, is_fetch
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.scopes import Function
 
 from .faults import Fault, check
-from .inspection import Inspection, argument
+from .inspection import Inspection, argument, around, fetched_by
 
 # These start runners and initialise local variables themselves.
 _MANAGED = (
     r"Supervisor|Monitored|^slim\.(learning|evaluation)|estimator"
     r"|contrib\.(learn\.\w*E|training\.(train|eval))"
 )
+_START = ".start_queue_runners"
+_STARTS = f"{_START}|{_MANAGED}"
+_RESTARTS = (_START, "Session", "Supervisor", "QueueRunner", ".get_collection")
 
 
 def _files_lacking(inspection: Inspection, step: str, *names: str) -> list[str]:
@@ -72,7 +79,92 @@ def _local_variable_maker(inspection: Inspection, call: Place) -> str:
     return "num_epochs" if origins and not any(is_constant(o.node, None) for o in origins) else ""
 
 
+def _fed_producers(inspection: Inspection) -> Iterator[Fault]:
+    effects = inspection.effects
+    for call in inspection.calls_of(*PRODUCERS, *BATCHES):
+        given = argument(call, 0, SIGNATURES.get(call.called_api, "_").split()[0])
+        # Behind a batch, a helper that the model also calls would seem to bring its placeholder.
+        if given and effects.first_behind([given], {Effect.SOURCE, Effect.HAND_QUEUE}):
+            continue
+        placeholders = effects.all_behind([given], Effect.PLACEHOLDER) if given else []
+        if given and placeholders and inspection.program_uses(call.module.path, _STARTS):
+            # A variable holds what was fed to its initializer.
+            variables = effects.all_behind([given], Effect.VARIABLE)
+            stored = effects.all_behind(variables, Effect.PLACEHOLDER)
+            if fed := [placeholder for placeholder in placeholders if placeholder not in stored]:
+                yield Fault(
+                    call,
+                    f"A runner's thread fills this queue, and nothing feeds it {fed[0]}",
+                    "`OutOfRangeError` at once, then `You must feed a value for placeholder`",
+                    "data = tf.compat.v1.Variable(placeholder, trainable=False, collections=[])"
+                    "  # Feed its initializer.",
+                )
+
+
+def _late_queues(inspection: Inspection) -> Iterator[Fault]:
+    for start in inspection.calls_of(_START):
+        late: dict[Place, Place] = {}
+        for statement in _statements_after(start):
+            run = [c for code in inspection.effects.reached([statement]) for c in _calls_in(code)]
+            if any(call.called_api.endswith(_RESTARTS) for call in run):
+                break
+            late |= {call: statement for call in run if call.called_api in (*SOURCES, *BATCHES)}
+            for fetch in filter(is_fetch, run) if late else ():
+                wanted = {Effect.SOURCE, Effect.BATCH}
+                queue = inspection.effects.first_behind([fetched_by(fetch)], wanted)
+                if queue in late:
+                    yield Fault(
+                        late[queue],
+                        f"The queue at {queue} is built after {start} has started the runners",
+                        "the program hangs at the first fetch from it, with no error",
+                        "tf.compat.v1.train.start_queue_runners(sess)  # After the last queue.",
+                    )
+
+
+def _statements_after(call: Place) -> Iterator[Place]:
+    """Those that follow it in its block, and in the blocks around that."""
+    tree = call.module.tree
+    for outer in around(call):
+        if isinstance(outer, ast.stmt):
+            block = tree.block(outer)
+            later = block[block.index(outer) + 1 :]
+            yield from (call.at(s) for s in later if not isinstance(s, Function | ast.ClassDef))
+
+
+def _calls_in(code: Place) -> list[Place]:
+    return [code.at(node) for node in ast.walk(code.node) if isinstance(node, ast.Call)]
+
+
 RULES = (
+    check(
+        "placeholder-in-producer",
+        _fed_producers,
+        summary="Report a placeholder that feeds a producer or a batch queue.",
+        explanation="""\
+A runner's thread fills the queue, and sees no `feed_dict`. You would see an `OutOfRangeError` at
+once. Keep the data in a variable, and feed its initializer.""",
+        example="""\
+names = tf.placeholder(tf.string, [None])
+name = tf.train.string_input_producer(names).dequeue()
+with tf.Session() as sess:
+    tf.train.start_queue_runners(sess)
+    print(sess.run(name, {names: ["a.csv"]}))
+""",
+    ),
+    check(
+        "late-queue",
+        _late_queues,
+        summary="Report a queue that is built after the runners have started.",
+        explanation="""\
+`start_queue_runners` starts only the runners that exist by then. The program hangs at the first
+fetch from a later queue, with no error. Build every queue first.""",
+        example="""\
+with tf.Session() as sess:
+    tf.train.start_queue_runners(sess)
+    name = tf.train.string_input_producer(["a.csv"]).dequeue()
+    print(sess.run(name))
+""",
+    ),
     check(
         "unstarted-queues",
         _unstarted_queues,

@@ -48,7 +48,7 @@ dataset = tf.data.TextLineDataset("a").map(parse)
 WRAPPED = SKIP.replace("(record)", "(record, dry_run)").replace(
     "(parse)", "(lambda r: parse(r, DRY))"
 )
-CHOICE = "tf.data.TextLineDataset('a').map(lambda line: line if {} else None)\n"
+CHOICE = "d = tf.data.TextLineDataset('a').map(lambda line: line if {} else None)\n"
 FILTER = "dataset = tf.data.TextLineDataset('a').filter(lambda line: {})\n"
 MASK = """\
 images, labels = dataset.make_one_shot_iterator().get_next()
@@ -72,6 +72,104 @@ for _ in range(2):
 MASKING = ".map(lambda x: tf.boolean_mask(x, x > 2))"
 PROVIDER = "slim.dataset_data_provider.DatasetDataProvider({})\n"
 SLIM = "slim.dataset.Dataset('a', tf.{}, slim.tfexample_decoder.TFExampleDecoder(a, b), 1, {{}})\n"
+PAIR = """\
+dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(4)
+images, labels = dataset.make_one_shot_iterator().get_next()
+sess = tf.Session()
+{}
+"""
+RECORD_PAIR = """\
+def read(paths):
+    _, record = tf.TFRecordReader().read(tf.train.string_input_producer(paths))
+    features = tf.parse_single_example(record, SPEC)
+    return tf.decode_raw(features["image"], tf.uint8) / 255, tf.cast(features["label"], tf.int32)
+image, label = read(["a"])
+with tf.train.MonitoredSession() as sess:
+    for _ in range(9):
+        show({})
+"""
+LOGITS = "tf.matmul(images, tf.Variable(w))"
+DROPPED = "dataset = tf.data.Dataset.range(8)\n{}dataset.shuffle(8).batch(2)\n"
+RESTARTED = """\
+dataset = tf.data.Dataset.range(8).batch(2)
+iterator = {0}
+element, start, sess = iterator.get_next(), iterator.{1}, tf.Session()
+sess.run(start)
+for epoch in range(3):
+    {2}
+    for step in range(4):
+        sess.run(element)
+"""
+ITERATORS = [
+    ("dataset.make_initializable_iterator()", "initializer"),
+    ("tf.data.Iterator.from_structure(tf.int64)", "make_initializer(dataset)"),
+]
+KEEP = """\
+def keep(line):
+    if tf.equal(line, ""):
+        return {}
+    {}
+dataset = tf.data.TextLineDataset("a").filter(keep)
+"""
+FED = """\
+rows = tf.placeholder(tf.float32, [8, 2])
+row, = tf.train.slice_input_producer([{}])
+sess = tf.train.MonitoredSession()
+"""
+LATE = """\
+def inputs(paths):
+    return tf.train.batch([tf.train.string_input_producer(paths).dequeue()], 2)
+training, sess = inputs(["a"]), tf.Session()
+{}
+{}
+print(sess.run(testing))
+"""
+TESTING = "testing = inputs(['b'])"
+SHAPED = (
+    "image = tf.image.decode_png(content{})\n{}\nimages = tf.train.batch([image, label], 4{})\n"
+)
+RESIZE = "image = tf.image.resize_images(image, [8, 8]) / 255"
+SIZED = """\
+features = tf.parse_single_example(record, SPEC)
+height = tf.cast(features["height"], tf.int32)
+image = tf.reshape(tf.decode_raw(features["image"], tf.uint8), tf.stack([{}, 8]))
+images = tf.train.shuffle_batch({{"image": image}}, 4, 20, 10)
+"""
+TWO_MAPS = """\
+def large(boxes, name):
+    return tf.boolean_mask(boxes, boxes > 2), name
+dataset = tf.data.Dataset.from_tensor_slices((a, b)){}.map(large){}
+dataset = dataset.map(lambda boxes, name: {}[0])
+"""
+TWO_PIPELINES = """\
+def inputs(rows):
+    return tf.data.Dataset.from_tensor_slices(rows).make_one_shot_iterator().get_next()
+images, labels = inputs(training)
+test_images, test_labels = inputs(testing)
+show(sess.run(images), sess.run({}))
+"""
+DRAINED = """\
+iterator = tf.data.Dataset.range(4).make_initializable_iterator()
+def drain(sess, element=iterator.get_next()):
+    while True:
+        try: sess.run(element)
+        except tf.errors.OutOfRangeError: break
+        {}
+sess.run(iterator.initializer)
+for _ in range(3):
+    drain(sess)
+"""
+DICT_MAPS = """\
+dataset = tf.data.Dataset.from_tensor_slices(rows).map(
+    lambda row: {{"all": row, "large": tf.cast(tf.boolean_mask(row, row > 2), tf.int32)}})
+dataset = dataset.shuffle(9).map(lambda parts: parts["{}"][0])
+"""
+JOINED = """\
+def read():
+    words, label = tf.py_func(load, [], [tf.int64, tf.int64])
+    return {}, 1
+batch = tf.train.batch_join([read() for _ in range(2)], 4)
+"""
 
 # The check, the line that it names, a faulty program, and the same program mended.
 CASES = [
@@ -106,6 +204,63 @@ CASES = [
         PROVIDER.format("tf.data.TFRecordDataset('a').map(parse)"),
         PROVIDER.format("flowers.get_split('train')"),
     ),
+    *(
+        ("separate-fetches", 7, PAIR.format(faulty), PAIR.format(sound))
+        for faulty, sound in [
+            ("show(images.eval(), labels.eval())", "show(*sess.run([images, labels]))"),
+            ("a = sess.run(images); b = sess.run(labels)", "a = images.eval(); b = images.eval()"),
+            (
+                f"score(sess.run({LOGITS}), sess.run(labels))",
+                f"score(sess.run({LOGITS} - labels), sess.run(labels))",
+            ),
+            (
+                "sess.run(step, {x: images.eval(), y: tf.one_hot(labels, 3).eval()})",
+                "print(images.eval().shape, labels.eval().shape)",
+            ),
+            (
+                "show(images.eval(), labels.eval())",
+                "show(sess.run(net.fit(images)), labels.eval())",
+            ),
+        ]
+    ),
+    (
+        "separate-fetches",
+        11,
+        RECORD_PAIR.format("sess.run(image), sess.run(label)"),
+        RECORD_PAIR.format("sess.run((image, label))"),
+    ),
+    ("dropped-dataset", 5, DROPPED.format(""), DROPPED.format("dataset = ")),
+    ("dropped-dataset", 5, DROPPED.format(""), DROPPED.format("with self.assertRaises(E): ")),
+    *(
+        ("exhausted-iterator", 7, RESTARTED.format(*made, "pass"), RESTARTED.format(*made, again))
+        for made, again in zip(ITERATORS, ["sess.run([start, a])", "start.run()"], strict=True)
+    ),
+    ("none-as-skip", 4, FILTER.format("line if ok(line) else None"), FILTER.format("ok(line)")),
+    ("none-as-skip", 5, KEEP.format("line", ""), KEEP.format("False", "return True")),
+    ("placeholder-in-producer", 5, FED.format("rows * 2"), FED.format("tf.Variable(rows)")),
+    ("late-queue", 8, LATE.format(START, TESTING), LATE.format(TESTING, START)),
+    ("late-queue", 8, LATE.format(START, TESTING), LATE.format(START, f"{TESTING}; {START}")),
+    *(
+        ("unknown-shape", 6, SHAPED.format(*faulty), SHAPED.format(*sound))
+        for faulty, sound in [
+            ((", 3", "", ""), (", 3", "image.set_shape([8, 8, 3])", "")),
+            (("", RESIZE, ""), (", channels=3", RESIZE, "")),
+            (("", "image = tf.to_float(image)", ""), ("", "", ", dynamic_pad=True")),
+            (("", "", ", shapes=None"), ("", "image = prepare(image)", "")),
+        ]
+    ),
+    ("unknown-shape", 7, SIZED.format("height"), SIZED.format(8)),
+    *(
+        ("mask-after-batch", 7, TWO_MAPS.format(before, "", "boxes"), TWO_MAPS.format(*sound))
+        for before, sound in [
+            ("", ("", ".filter(lambda boxes, _: tf.size(boxes) > 0)", "boxes")),
+            (".batch(4)", (".batch(4)", "", "name")),
+        ]
+    ),
+    ("separate-fetches", 8, TWO_PIPELINES.format("labels"), TWO_PIPELINES.format("test_labels")),
+    ("exhausted-iterator", 10, DRAINED.format(""), DRAINED.format("if enough(): break")),
+    ("mask-after-batch", 6, DICT_MAPS.format("large"), DICT_MAPS.format("all")),
+    ("unknown-shape", 7, JOINED.format("2 * words"), JOINED.format("tf.reshape(words, [3])")),
     ("decoder-behind-text", 4, SLIM.format("TextLineReader"), SLIM.format("TFRecordReader")),
 ]
 
@@ -117,6 +272,13 @@ def test_a_fault_is_named_and_its_mended_twin_is_not(name, line, faulty, sound):
     assert "You would see" in finding.message
     assert finding.fix
     assert check_sources({"main.py": HEADER + sound}) == []
+
+
+def test_separate_fetches_are_followed_into_the_file_that_builds_the_pipeline():
+    builder = HEADER + TWO_PIPELINES.partition("images")[0]
+    main = HEADER + "import data\nx, y = data.inputs(rows)\nshow(x.eval(), y.eval())\n"
+    (finding,) = check_sources({"data.py": builder, "main.py": main})
+    assert (finding.rule, finding.path) == ("separate-fetches", "main.py")
 
 
 def test_every_check_has_a_case():
