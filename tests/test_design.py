@@ -35,7 +35,7 @@ DISK_AND_TERMINAL = {"shutil", "subprocess", "tempfile", "glob", "socket", "argp
 def sources(folder):
     """Each file's name in the checkout, and its syntax tree."""
     # The probe is copied out, and runs in the user's interpreter.
-    paths = sorted(p for p in (CHECKOUT / folder).rglob("*.py") if p.parent.name != "probe")
+    paths = sorted(p for p in (CHECKOUT / folder).rglob("*.py") if "probe" not in p.parts[-3:])
     assert paths
     return {p.relative_to(CHECKOUT).as_posix(): ast.parse(p.read_bytes()) for p in paths}
 

@@ -11,7 +11,7 @@ import click
 from tfmigrate.codemods.analysis.programs.weighing import answers
 from tfmigrate.codemods.findings import Dialect, PipelineId
 from tfmigrate.codemods.rules import selection
-from tfmigrate.commands.options import rule_names
+from tfmigrate.commands.options import require_report_place, rule_names
 from tfmigrate.errors import CommandError
 from tfmigrate.history import History
 from tfmigrate.layout import REPORT, STORE, common_folder, real
@@ -112,7 +112,7 @@ def command(
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="'--from'") from error
     if report:
-        _require_report_place(real(report))
+        require_report_place(real(report))
     if not (dry_run or out):
         ctx.with_resource(locked(tree.projects, say_waiting))
     inputs = gather(tree, exclude)
@@ -151,14 +151,6 @@ def command(
         if report:
             show(visible(f"Report: {report}"), err=True)
     ctx.exit(plan.exit_code)
-
-
-def _require_report_place(report: Path) -> None:
-    """Before any work. The suffix keeps a forgotten argument from overwriting a source file."""
-    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-        raise CommandError(f"--report takes the name of an .html file, and {report} is not one")
-    if not (report.parent.is_dir() and os.access(report.parent, os.W_OK)):
-        raise CommandError(f"the report cannot be written to the folder {report.parent}")
 
 
 def _write(plan: Plan, out: Path | None, history: History, stated: frozenset[Dialect]) -> None:

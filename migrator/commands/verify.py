@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import sys
 import tempfile
@@ -11,17 +12,20 @@ from pathlib import Path
 
 import click
 
+from tfmigrate.commands.options import require_report_place
 from tfmigrate.errors import CommandError
 from tfmigrate.layout import real
 from tfmigrate.reporting.terminal import show, visible
 from tfmigrate.verify.capture import Capture
 from tfmigrate.verify.failures import failure_of, swallowed_last
 from tfmigrate.verify.original import StoredTree
+from tfmigrate.verify.page import html_page
 from tfmigrate.verify.report import Report
 from tfmigrate.verify.running import Runner
 from tfmigrate.verify.sides import Side, interpreter, original_side
 from tfmigrate.verify.status import StatusLine
 from tfmigrate.verify.verdict import decide, obstacle, wanted
+from tfmigrate.writing.atomic import replace_all
 
 
 @click.command("verify")
@@ -47,6 +51,21 @@ from tfmigrate.verify.verdict import decide, obstacle, wanted
     help="Most examples to take from a pipeline in one pass.",
 )
 @click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    default=3,
+    show_default=True,
+    metavar="N",
+    help="Training steps to compare.",
+)
+@click.option(
+    "--report",
+    "page",
+    type=click.Path(path_type=Path),
+    metavar="FILE.html",
+    help="Write a page with both loss curves and the largest differences.",
+)
+@click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),
     default=600,
@@ -63,18 +82,22 @@ def command(
     tf1_python: str | None,
     python: str,
     limit: int,
+    steps: int,
+    page: Path | None,
     timeout: float,
     form: str,
 ) -> None:
-    """Run the original and the migrated program, and compare their data.
+    """Run the original and the migrated program, and compare their data and first steps.
 
     PATH is what you rewrote. After -- comes your usual command, without `python`. Both programs
-    stop before they train, and what they write or delete goes to a scratch folder.
+    stop after a few steps, and what they write or delete goes to a scratch folder.
 
-    Exits with 0 when the data is the same, 1 on a difference, and 2 on an error.
+    Exits with 0 when all is the same, 1 on a difference, and 2 on an error.
     """
     if os.name != "posix":
         raise CommandError("verify needs Linux or macOS; on Windows, run it in WSL")
+    if page:
+        require_report_place(page)
     words = _program(path, program)
     python = interpreter(python, "--python")
     ctx.with_resource(_cleaning_up_when_ended())
@@ -82,7 +105,7 @@ def command(
         folder = real(Path(name))
         tree = StoredTree(path, _script(words), folder / "original")
         side = original_side(tree, python, tf1_python, _say, status.update)
-        runner = Runner(folder, words, limit, timeout, status.update)
+        runner = Runner(folder, words, limit, steps, timeout, status.update)
         runner.prepare()
         original = runner.run(side, None)
         _require_tensorflow(original, tf1_python)
@@ -98,6 +121,8 @@ def command(
         verdict, original, migrated, bool(tf1_python), bool(side.text and side.text.is_mapped)
     )
     show(report.as_json() if form == "json" else report.as_text())
+    if page:
+        replace_all({real(page): html_page(report, shlex.join(program)).encode()})
     if verdict.original_failure:
         raise CommandError(f"the original program failed: {verdict.original_failure.summary}")
     ctx.exit(0 if verdict.is_same else 1)
@@ -147,9 +172,9 @@ def _require_tensorflow(original: Capture, tf1_python: str | None) -> None:
 def _require_measure(original: Capture) -> None:
     """Without data from the original, there is nothing to hold the migration against."""
     obstacles = [(pipeline, obstacle(pipeline)) for pipeline in original.pipelines]
-    if all(why for _, why in obstacles):
+    if all(why for _, why in obstacles) and not original.steps:
         reasons = "; ".join(f"{pipeline.name}: {why}" for pipeline, why in obstacles)
-        reasons = reasons or "it read from no queue or dataset before it trained or ended"
+        reasons = reasons or "it read from no queue or dataset, and ran no model"
         reasons += "".join(f". Before that, {r.summary}" for r in swallowed_last(original))
         raise CommandError(f"nothing was captured from the original program: {reasons}")
 

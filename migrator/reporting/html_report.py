@@ -1,24 +1,17 @@
 """`--report`: one page that needs no other file, and holds no script."""
 
-import html
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from pathlib import Path
 
 from tfmigrate.codemods.engine.review import PipelineChange
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.reporting.diff import hunks
+from tfmigrate.reporting.page import page
+from tfmigrate.reporting.page import text as _text
 from tfmigrate.reporting.summary import OUTCOMES, SECTIONS, Summary
-from tfmigrate.reporting.terminal import visible
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _MOST_OPEN = 20  # With more files than this, each starts folded.
 _LONGEST_CONTEXT = 500  # A notebook's line can be a whole image.
-
-
-def _text(text: str) -> str:
-    """Every string that is not this module's own goes through here."""
-    return html.escape(visible(text))
 
 
 def html_report(summary: Summary, pipelines: Sequence[PipelineChange]) -> str:
@@ -40,11 +33,6 @@ def html_report(summary: Summary, pipelines: Sequence[PipelineChange]) -> str:
     if not (summary.groups[Status.LEFT] or summary.groups[Status.ERROR]):
         details.append("Nothing is left to do by hand.")
     parts = [
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>tfmigrate: {_text(plan.tree.root.name)}</title>",
-        f"<style>{Path(__file__).with_name('report.css').read_text('utf-8')}</style></head><body>",
         f"<h1>{_text(f'{plan.tree.root.name}: {headline}')}</h1>",
         *(f"<p>{_text(line)}</p>" for line in [*details, *summary.next_steps()]),
         "<nav>",
@@ -53,7 +41,7 @@ def html_report(summary: Summary, pipelines: Sequence[PipelineChange]) -> str:
     ]
     for index, (title, _, body) in enumerate(sections):
         parts += [f'<section id="part-{index}"><h2>{title}</h2>', *body, "</section>"]
-    return "\n".join([*parts, "</body></html>\n"])
+    return page(plan.tree.root.name, parts)
 
 
 def _findings(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfmigrate.comparison import Description
+from tfmigrate.verify.model import TakenStep
 from tfmigrate.verify.raised import Raised
 
 # A fingerprint for each part of one example: "shape", "exact", "numbers" and "is_summary".
@@ -49,3 +50,4 @@ class Capture:
     python: str = "python"  # Its interpreter.
     is_late: bool = False  # It had to be stopped.
     raised: list[Raised] = field(default_factory=list)
+    steps: list[TakenStep] = field(default_factory=list)

@@ -11,6 +11,7 @@ from tfmigrate.comparison import Description
 from tfmigrate.reporting.terminal import counted, visible, wrapped
 from tfmigrate.verify.capture import Capture
 from tfmigrate.verify.failures import Failure
+from tfmigrate.verify.model import Gap, Model, TakenStep
 from tfmigrate.verify.verdict import Verdict
 
 
@@ -49,6 +50,7 @@ class Report:
                 **_failure_fields(self.verdict.failure),
             },
             "pipelines": pipelines,
+            "model": _model_fields(self.verdict.model),
             "notes": self.verdict.notes,
         }
         return json.dumps(fields, indent=2)
@@ -71,17 +73,37 @@ class Report:
                 lines.append(f"  {click.style(word, fg=colour)} {check.comparison}: {check.scope}")
             if pair.difference:
                 lines += wrapped(f"First difference: {pair.difference}", "  ", "    ")
-        lines.append("")
+        lines += [*_model_lines(verdict.model), ""]
         for note in verdict.notes:
             lines += wrapped(f"Note: {note}", "", "  ")
         if verdict.failure or verdict.original_failure:
             return "\n".join([*lines, *self._failures()]).lstrip("\n")
-        total = counted(len(verdict.pairs), "pipeline")
-        if verdict.is_same:
-            lines.append(click.style(f"The same data in {total}.", fg="green", bold=True))
-        elif different := sum(bool(pair.difference) for pair in verdict.pairs):
-            lines.append(click.style(f"Different data in {different} of {total}.", fg="red"))
+        if verdict.is_same or self._differences():
+            colour = "green" if verdict.is_same else "red"
+            lines.append(click.style(self.headline, fg=colour, bold=verdict.is_same))
         return "\n".join(lines)
+
+    def as_plain_text(self) -> str:
+        return click.unstyle(self.as_text())
+
+    @property
+    def headline(self) -> str:
+        verdict = self.verdict
+        if not verdict.is_same:
+            return " ".join(self._differences()) or "The programs were not shown to agree."
+        shown = [f"data in {counted(len(verdict.pairs), 'pipeline')}"] if verdict.pairs else []
+        if verdict.model.compared:
+            noun = "model" if verdict.model.variables else "results"
+            shown.append(f"{noun} in {_extent(verdict.model.compared)}")
+        return f"The same {', and the same '.join(shown)}."
+
+    def _differences(self) -> list[str]:
+        pairs, found = self.verdict.pairs, []
+        if different := sum(bool(pair.difference) for pair in pairs):
+            found.append(f"Different data in {different} of {counted(len(pairs), 'pipeline')}.")
+        if gap := self.verdict.model.difference:
+            found.append(f"The model differs, from {gap.step} on.")
+        return found
 
     def _failures(self) -> list[str]:
         """What failed, and then what the run did and did not show."""
@@ -103,7 +125,44 @@ class Report:
         return lines + wrapped(f"Not shown: {unknown}{advice}", "", "  ")
 
     def _progress_alone(self) -> str:
-        return "the migrated program ran without a failure."
+        taken = _extent(self.migrated.steps)
+        return f"the migrated program {f'took {taken}' if taken else 'ran'} without a failure."
+
+
+def _extent(steps: list[TakenStep]) -> str:
+    trained = sum(step.is_training for step in steps)
+    counts = {"training step": trained, "evaluation": len(steps) - trained}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def _model_lines(model: Model) -> list[str]:
+    if not (model.compared or model.difference):
+        return []
+    lines = ["", click.style(f"The model: {counted(model.variables, 'variable')}", bold=True)]
+    if model.difference:
+        lines.append(f"  {click.style('DIFFERS', fg='red')} in {model.difference.step}")
+        return lines + wrapped(f"First difference: {model.difference}", "  ", "    ")
+    same = click.style("same   ", fg="green")
+    if model.variables:
+        lines.append(f"  {same} variables: names, shapes, dtypes and starting values")
+    changes = ", and every variable after each" if model.training_steps else ""
+    return [*lines, f"  {same} {_extent(model.compared)}: feeds and fetches{changes}"]
+
+
+def _model_fields(model: Model) -> dict[str, Any]:
+    def fields(gap: Gap) -> dict[str, Any]:
+        return {key: _finite(value) for key, value in asdict(gap).items()}
+
+    old, new = ([_finite(loss) for loss in side] for side in model.losses)
+    return {
+        "same": bool(model.compared) and not model.difference,
+        "variables": model.variables,
+        "steps": model.training_steps,
+        "evaluations": model.evaluations,
+        "losses": {"original": old, "migrated": new},
+        "difference": model.difference and fields(model.difference),
+        "largest": [fields(gap) for gap in model.largest],
+    }
 
 
 def _failure_fields(failure: Failure | None) -> dict[str, Any]:

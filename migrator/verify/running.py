@@ -15,12 +15,14 @@ from tfmigrate.errors import CommandError
 from tfmigrate.layout import SHIM
 from tfmigrate.shim.modules import COMPAT
 from tfmigrate.verify.capture import Capture, Pipeline, Sample
-from tfmigrate.verify.failures import known_exceptions, own_lines
+from tfmigrate.verify.failures import failure_of, known_exceptions, own_lines
 from tfmigrate.verify.lowering import lowered
+from tfmigrate.verify.model import read_step
 from tfmigrate.verify.notebooks import runnable_cells
 from tfmigrate.verify.processes import RunningCommand, process_group
 from tfmigrate.verify.raised import hidden_failures, read_raised
 from tfmigrate.verify.sides import Side
+from tfmigrate.verify.status import activity
 
 _MIGRATOR = Path(__file__).resolve().parents[1]
 _PROBE = "tfmigrate_probe"
@@ -39,6 +41,7 @@ class Runner:
     folder: Path
     program: list[str]  # A script, or "-m" and a module, and then the arguments.
     limit: int
+    steps: int
     timeout: float
     progress: Callable[[str], None]
 
@@ -62,6 +65,9 @@ class Runner:
         # The same folder on both sides, since file names can be part of the data.
         scratch = self.folder / "scratch"
         (scratch / "tmp").mkdir(parents=True)
+        # The original can write only in the scratch folder, from which this is then moved.
+        written, kept = scratch / "recording", self.folder / "recording"
+        written.mkdir()
         events, log, job = (self.folder / name for name in ("events", "log", "job.json"))
         raised = self.folder / "raised"
         events.write_bytes(b"")
@@ -77,6 +83,8 @@ class Runner:
             "events": str(events),
             "raised": str(raised),
             "limit": self.limit,
+            "steps": self.steps,
+            "recording": str(kept if original and not failure_of(original) else written),
             "timeout": self.timeout,
         }
         job.write_text(json.dumps(settings), "utf-8")
@@ -101,6 +109,8 @@ class Runner:
             with log.open("wb") as output, process_group(command, output, environment) as running:
                 name = "original" if wanted is None else "migrated"
                 in_time = self._wait(running, name, events, has_failed)
+            if wanted is None:
+                written.rename(kept)
         finally:
             _remove(scratch)
         late = f"it met the time limit of {self.timeout:g} seconds (--timeout)"
@@ -133,8 +143,7 @@ class Runner:
                 return False
             if has_failed():
                 deadline = min(deadline, time.monotonic() + self.timeout * _PATIENCE)
-            is_draining = events.stat().st_mtime > time.time() - 1
-            self.progress(f"{'Reading from' if is_draining else 'Running'} the {side} program")
+            self.progress(activity(events, side, self.steps))
         return True
 
 
@@ -178,6 +187,8 @@ def _read(events: Path, capture: Capture) -> bool:
             case "pipeline":
                 samples = {name: Sample(**found) for name, found in fields.pop("samples").items()}
                 capture.pipelines.append(Pipeline(**fields, samples=samples))
+            case "step":
+                capture.steps.append(read_step(fields))
             case "finished":
                 capture.error = fields["error"]
             case "fault":

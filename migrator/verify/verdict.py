@@ -7,6 +7,7 @@ from tfmigrate.comparison import Difference
 from tfmigrate.verify.capture import Capture, Pipeline
 from tfmigrate.verify.failures import Failure, exception_notes, failure_of
 from tfmigrate.verify.judging import Judgement, checks
+from tfmigrate.verify.model import Model, judge
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,12 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     failure: Failure | None = None  # Of the migrated program.
     original_failure: Failure | None = None  # Then nothing is compared.
+    model: Model = field(default_factory=Model)
 
     @property
     def is_same(self) -> bool:
-        return bool(self.pairs) and not (self.failure or any(p.difference for p in self.pairs))
+        differs = self.model.difference or any(pair.difference for pair in self.pairs)
+        return bool(self.pairs or self.model.compared) and not (self.failure or differs)
 
 
 def obstacle(pipeline: Pipeline) -> str | None:
@@ -57,6 +60,8 @@ def decide(original: Capture, migrated: Capture) -> Verdict:
     verdict = Verdict(notes=list(dict.fromkeys([*original.notes, *migrated.notes])))
     verdict.notes += exception_notes(original, migrated)
     verdict.failure, verdict.original_failure = failure_of(migrated, original), failure_of(original)
+    has_failed = bool(verdict.failure or verdict.original_failure)
+    verdict.model = judge(original.steps, migrated.steps, has_failed)
     if verdict.original_failure:
         return verdict
     free = list(migrated.pipelines)

@@ -68,9 +68,8 @@ weight = tf.get_variable("weight", [])
 loss = sum(weight * tf.reduce_mean(f(["a.bin", "b.bin"])[0]) for f in ({names}))
 step = tf.train.GradientDescentOptimizer(0.1).minimize(loss, tf.train.create_global_step())
 with tf.train.MonitoredTrainingSession(checkpoint_dir=sys.argv[1]) as session:
-    while True:
+    while not session.should_stop():
         session.run(step)
-        raise SystemExit("it trained")
 """
 DRAINING = """\
 import tensorflow as tf
@@ -268,7 +267,7 @@ def test_a_tree_that_was_not_rewritten_is_refused(tree):
 
 
 def test_the_probe_needs_only_python_3_7_and_tensorflow():
-    files = [*CHECKOUT.glob("migrator/verify/probe/*.py"), CHECKOUT / "migrator/comparison.py"]
+    files = [*CHECKOUT.glob("migrator/verify/probe/**/*.py"), CHECKOUT / "migrator/comparison.py"]
     imported = set()
     for path in files:
         for node in ast.walk(ast.parse(path.read_bytes(), feature_version=(3, 7))):

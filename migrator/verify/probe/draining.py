@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import time
 from collections import Counter
@@ -14,7 +15,7 @@ import tensorflow as tf
 from . import raising, rows
 from .chance import PythonChance, traits, without_chance
 from .extract import Extract
-from .graphs import Pipeline
+from .graphs import VARIABLES, Pipeline
 
 v1 = tf.compat.v1
 # An endless pipeline has shown all that it has once each example has come this often. Where it is
@@ -41,11 +42,21 @@ class Drainer:
         if batched is not None:
             self.traits["batched"] = batched
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether the program gets the same batches from it in every run, after this one too."""
+        names = [node.name for node in self._extract.graph_def.node if node.op in VARIABLES]
+        has_state = any(not re.search("epochs|matching_filenames|input_start", n) for n in names)
+        return bool(self.traits["ordered"]) and not (has_state or self._calls_python())
+
+    def _calls_python(self) -> bool:
+        return b"PyFunc" in self._extract.graph_def.SerializeToString()
+
     def samples(self) -> dict[str, Any]:
         """By name: `plain` as it is, `pinned` with fixed draws, `unshuffled`, and `still`: both."""
         known, found = self.traits, {}
         few = min(self._limit, _ROWS_FOR_STATISTICS)
-        if known["random"] or b"PyFunc" in self._extract.graph_def.SerializeToString():
+        if known["random"] or self._calls_python():
             found["pinned"] = self._sample(self._limit, pinned=True)
             known["random"] |= self._python.draws or self._python.is_unsteady
             known["pinnable"] &= not self._python.is_unsteady

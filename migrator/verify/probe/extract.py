@@ -18,8 +18,8 @@ class NotDrainable(Exception):
 
 
 @dataclass
-class Run:
-    """A `Session.run` of the program."""
+class Setup:
+    """A `Session.run` of the program that a pipeline may depend on."""
 
     ops: set[Any]
     feeds: dict[str, Any]
@@ -33,7 +33,7 @@ class Extract:
     feeds: dict[str, Any]
 
 
-def extract(pipeline: Pipeline, history: list[Run], feeds: dict[str, Any]) -> Extract:
+def extract(pipeline: Pipeline, history: list[Setup], feeds: dict[str, Any]) -> Extract:
     graph = pipeline.tap.graph
     runners: dict[Any, list[Any]] = {}
     for runner in graph.get_collection("queue_runners"):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ...comparison import describe
+
+LAYERS = ("Conv2D", "Conv3D", "MatMul")  # A frozen model has no variables, but has these.
 _TAPS = ("QueueDequeue", "ReaderRead", "IteratorGetNext")
-_VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
+VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _SPARSE = ("TakeManySparseFromTensorsMap", "DeserializeSparse", "DeserializeManySparse")
+_ENCLOSED = re.compile(r"(^|/)(cond|while)(_\d+)?/")
 _FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 
 
@@ -34,7 +39,14 @@ def is_dataset(op: Any) -> bool:
 
 
 def is_variable(op: Any) -> bool:
-    return op.type in _VARIABLES
+    return op.type in VARIABLES
+
+
+def is_enclosed(op: Any) -> bool:
+    """Whether it lies in a loop or branch. An imported graph tells only by the name."""
+    if op._get_control_flow_context() or not op.graph.is_fetchable(op):
+        return True
+    return bool(_ENCLOSED.search(op.name)) and op.type not in ("Merge", "Exit")
 
 
 def reach(start: Iterable[Any], neighbours: Callable[[Any], Iterable[Any]]) -> set[Any]:
@@ -145,14 +157,14 @@ def _scaled(tensor: Any, arithmetic: Container[Any]) -> Any:
     found = tensor
     while True:
         users = [op for op in tensor.consumers() if "Summary" not in op.type]
-        users = [op for op in users if not _is_gradient(op)]
+        users = [op for op in users if not is_gradient(op)]
         if len(users) != 1 or not (users[0] in arithmetic or users[0].type == "Cast"):
             return found
         tensor = users[0].outputs[0]
         found = tensor if users[0] in arithmetic else found
 
 
-def _is_gradient(op: Any) -> bool:
+def is_gradient(op: Any) -> bool:
     return "_grad/" in op.name or op.name.startswith("gradients")
 
 
@@ -160,7 +172,7 @@ def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
     """What one run makes of the tap's outputs before they meet the model, or are fetched."""
 
     def is_foreign(op: Any) -> bool:
-        return is_variable(op) or op.type == "Placeholder" or _is_gradient(op)
+        return is_variable(op) or op.type == "Placeholder" or is_gradient(op)
 
     def users(op: Any) -> list[Any]:
         return [user for user in users_of(op) if user in needed and not is_tap(user)]
@@ -177,10 +189,15 @@ def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
     found = [tensor for tensor in fetches if getattr(tensor, "op", None) in data]
     for op in in_order(values):
         for tensor in op.outputs:
-            meets_model = any(u in model and not _is_gradient(u) for u in tensor.consumers())
+            meets_model = any(u in model and not is_gradient(u) for u in tensor.consumers())
             if meets_model and op.type not in _FLOW and not any(tensor is t for t in found):
                 found.append(tensor)
     return found
+
+
+def by_type(tensors: list[Any]) -> list[Any]:
+    """Without a batch call, nothing gives the parts an order."""
+    return sorted(tensors, key=lambda tensor: (tensor.dtype.name, str(describe(tensor)["shape"])))
 
 
 def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:

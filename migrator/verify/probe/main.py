@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-import random
 import sys
 from typing import Any
 
-from . import file_calls, lockdown, program, raising
+from . import file_calls, generators, lockdown, program, raising
 from .channel import Channel
 from .overlay import Overlay
 from .patching import after_import
-
-SEED = 1
 
 
 def main(job_file: str) -> None:
@@ -27,9 +24,7 @@ def main(job_file: str) -> None:
     os.chdir(overlay.folder(job["start"]))
     lockdown.allow_writes_only_in(job["scratch"])
     file_calls.divert(overlay, channel.note)
-    # Seeds that the program draws, and lists that it shuffles, are then equal on both sides.
-    random.seed(SEED)
-    after_import("numpy.random", lambda module: module.seed(SEED))
+    generators.fix()
 
     def observe(_: Any) -> None:
         from .observer import Observer

@@ -1,4 +1,4 @@
-"""Notice when the program first wants data, capture its pipelines, and stop it before it trains."""
+"""Notice when the program first wants data, capture its pipelines, and pass its steps on."""
 
 from __future__ import annotations
 
@@ -16,21 +16,20 @@ from tensorflow.python.client import session as sessions
 from tensorflow.python.data.ops import dataset_ops, iterator_ops
 from tensorflow.python.eager import backprop
 from tensorflow.python.framework import ops
-from tensorflow.python.ops import gen_io_ops
-from tensorflow.python.training import queue_runner_impl
+from tensorflow.python.training import queue_runner_impl, supervisor
 
 from ...comparison import describe
 from . import graphs
 from .channel import Channel
 from .draining import Drainer
-from .extract import NotDrainable, Run, extract
+from .extract import NotDrainable, Setup, extract
 from .file_calls import is_users
+from .model.sessions import Sessions
+from .model.steps import Steps
 from .patching import after_import, replace
 
-_MOST_READS = 1000  # A program that only reads may go on to build other pipelines.
+_MOST_READS = 1000  # Of eager code. A program that only reads may go on to build other pipelines.
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
-_WRITING = ("Save", "MergeV2Checkpoints", "WriteFile")
-_LAYERS = ("Conv2D", "Conv3D", "MatMul")
 _OPERATORS = ("add", "sub", "mul", "truediv")
 _SHIM_BUCKETS = "tfmigrate_compat.queues.buckets"
 
@@ -47,7 +46,10 @@ class Observer:
         self._datasets: list[Any] = []
         self._closures: dict[Any, set[Any]] = {}
         self._released: Any = weakref.WeakSet()
-        self._reads = 0
+        self._steady: dict[Any, bool] = {}  # By source.
+        self._steps = Steps(job, channel)
+        self._sessions = Sessions(self._steps, self._is_steady)
+        self._reads = self._tapes = 0
         self._busy = False
         self._reported = 0.0
 
@@ -60,8 +62,11 @@ class Observer:
         eager = getattr(iterator_ops, "OwnedIterator", None) or iterator_ops.IteratorV2
         replace(eager, "__init__", self._iterate)
         replace(eager, "_next_internal", self._next)
-        replace(backprop.GradientTape, "gradient", self._stop_if_eager)
-        replace(gen_io_ops, "save_v2", self._stop_if_eager)
+        replace(backprop.GradientTape, "gradient", self._gradient)
+        replace(sessions.BaseSession, "_extend_graph", self._extend)
+        # By the clock, it would take batches and draws from the steps.
+        replace(supervisor.SVSummaryThread, "run_loop", lambda real, thread: None)
+        self._sessions.install()
         for name in _OPERATORS:
             replace(tf.Tensor, f"__{name}__", self._operator)
             replace(tf.Tensor, f"__r{name}__", self._operator)
@@ -82,9 +87,14 @@ class Observer:
             self._arithmetic.add(result.op)
         return result
 
-    def _stop_if_eager(self, real: Any, *args: Any, **keywords: Any) -> Any:
-        if ops.executing_eagerly_outside_functions():
-            self._channel.finish()
+    def _gradient(self, real: Any, *args: Any, **keywords: Any) -> Any:
+        if ops.executing_eagerly_outside_functions() and is_users(
+            sys._getframe(2).f_code.co_filename
+        ):
+            self._channel.note("the steps under a GradientTape were not compared")
+            self._tapes += 1
+            if self._tapes > self._job["steps"]:
+                self._steps.stop()
         return real(*args, **keywords)
 
     def _run_queue(self, real: Any, runner: Any, sess: Any, op: Any, coord: Any = None) -> None:
@@ -98,15 +108,27 @@ class Observer:
         is_copy = self._busy and session not in self._history
         return is_copy or threading.current_thread() in self._runner_threads
 
-    def _make_callable(self, real: Any, session: Any, fetches: Any, *args: Any, **kw: Any) -> Any:
-        function = real(session, fetches, *args, **kw)
-        if self._is_unobserved(session) or args or kw:
+    def _extend(self, real: Any, session: Any) -> None:
+        if not self._is_unobserved(session):
+            self._sessions.prepare(session.graph)
+        real(session)
+
+    def _make_callable(
+        self, real: Any, session: Any, fetches: Any, feed_list: Any = None, *args: Any, **kw: Any
+    ) -> Any:
+        function = real(session, fetches, feed_list, *args, **kw)
+        if self._is_unobserved(session):
             return function
-        return lambda: session.run(fetches)
+        return lambda *values, **options: session.run(fetches, _fed(feed_list, values), **options)
 
     def _keras_callable(self, real: Any, session: Any, options: Any) -> Any:
-        self._before(session, [*options.fetch, *options.target], dict.fromkeys(options.feed))
-        return real(session, options)
+        def call(*values: Any, **keywords: Any) -> Any:
+            feeds = _fed(options.feed, values)
+            links = {link.to_tensor: link.from_tensor for link in options.tensor_connection}
+            feeds.update(session.run(links, feeds) if links else {})
+            return session.run([list(options.fetch), list(options.target)], feeds)[0]
+
+        return call
 
     def _run(
         self, real: Any, session: Any, fetches: Any, feed_dict: Any = None, *args: Any, **kw: Any
@@ -114,12 +136,14 @@ class Observer:
         if self._is_unobserved(session):
             return real(session, fetches, feed_dict, *args, **kw)
         setup = self._before(session, fetches, feed_dict or {})
-        result = real(session, fetches, feed_dict, *args, **kw)
+        result = self._sessions.run(
+            lambda *given: real(session, *given, *args, **kw), session, fetches, feed_dict
+        )
         if setup:
             self._history[session].append(setup)
         return result
 
-    def _before(self, session: Any, fetches: Any, feed_dict: Any) -> Run | None:
+    def _before(self, session: Any, fetches: Any, feed_dict: Any) -> Setup | None:
         """Returns the run if it may set up what a pipeline needs."""
         graph = session.graph
         try:
@@ -143,25 +167,23 @@ class Observer:
                 )
             needed = self._closures[key]
             taps = [op for op in needed if graphs.is_tap(op)]
-            must_stop = any(op.type.startswith(_TRAINING + _WRITING) for op in needed)
-            if not (taps or must_stop):
+            if not taps:
                 if any(op.type.startswith("Queue") for op in needed):
                     self._released.add(session)
                     return None
-                return Run(needed, feeds) if is_new or feeds else None
+                is_training = any(op.type.startswith(_TRAINING) for op in needed)
+                if not is_training:
+                    return Setup(needed, feeds) if is_new or feeds else None
             if is_new:
                 with self._capturing():
                     self._capture_graph(graph, wanted, needed, history, feeds)
-            if must_stop or _has_model(graph, needed):
-                self._channel.finish()
             self._released.add(session)
-            self._count_read()
         return None
 
     def _count_read(self) -> None:
         self._reads += 1
         if self._reads > _MOST_READS:
-            self._channel.finish()
+            self._steps.stop()
 
     @contextmanager
     def _capturing(self) -> Iterator[None]:
@@ -175,7 +197,7 @@ class Observer:
             self._busy = False
 
     def _capture_graph(
-        self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Run], feeds: Any
+        self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Setup], feeds: Any
     ) -> None:
         fetched = {getattr(fetch, "op", fetch) for fetch in wanted}
         for tap in graphs.final_taps(graph, fetched, needed):
@@ -188,7 +210,7 @@ class Observer:
             if wants_loose and tap in needed and (source, True) not in self._captured:
                 parts = graphs.frontier(tap, needed, wanted)
                 self._captured.add((source, True))
-                pipelines += graphs.variants(tap, _by_type(parts or list(tap.outputs)), True)
+                pipelines += graphs.variants(tap, graphs.by_type(parts or list(tap.outputs)), True)
             for pipeline in pipelines:
                 self._capture(pipeline, history, feeds, is_read=tap in needed)
 
@@ -205,7 +227,7 @@ class Observer:
         return parts[1:] if self._is_bucketed(tap) or _static(parts[1:]) in bucketed else parts
 
     def _capture(
-        self, pipeline: graphs.Pipeline, history: list[Run], feeds: Any, is_read: bool
+        self, pipeline: graphs.Pipeline, history: list[Setup], feeds: Any, is_read: bool
     ) -> None:
         found = {"static": _static(pipeline.parts), "is_loose": pipeline.is_loose}
         report = {**found, "name": pipeline.tap.name, "traits": {}, "samples": {}, "skipped": None}
@@ -218,10 +240,18 @@ class Observer:
                 copy = extract(pipeline, history, feeds)
                 drainer = Drainer(pipeline, copy, batched, self._job, self._progress)
                 report.update(samples=drainer.samples(), traits=drainer.traits)
+                source = graphs.source_of(pipeline.tap)
+                self._steady[source] = self._steady.get(source, True) and drainer.is_steady
             except NotDrainable as reason:
                 report["skipped"] = str(reason)
         is_started = pipeline.start is None or any(pipeline.start in run.ops for run in history)
         self._channel.send("pipeline", is_read=is_read and is_started, **report)
+
+    def _is_steady(self, tap: Any) -> bool:
+        """Two taps of one source take their elements in any order."""
+        source = graphs.source_of(tap)
+        taps = sum(map(graphs.is_tap, graphs.users_of(source)))
+        return self._steady.get(source, False) and taps == 1
 
     def _progress(self) -> None:
         if time.monotonic() > self._reported + 0.5:
@@ -255,25 +285,18 @@ class Observer:
             (tap,) = filter(graphs.is_tap, variant.graph.get_operations())
             pipelines = graphs.variants(tap, self._parts(tap), False)
             if self._may_be_loose(tap):
-                parts = _by_type(tf.nest.flatten(element, expand_composites=True))
+                parts = graphs.by_type(tf.nest.flatten(element, expand_composites=True))
                 pipelines += graphs.variants(tap, parts, True)
         for pipeline in pipelines:
-            self._capture(pipeline, [Run({pipeline.start}, {})], {}, is_read=True)
+            self._capture(pipeline, [Setup({pipeline.start}, {})], {}, is_read=True)
 
     def _next(self, real: Any, iterator: Any) -> Any:
         self._count_read()
         return real(iterator)
 
 
-def _has_model(graph: Any, needed: set[Any]) -> bool:
-    weights = (variable.op for variable in graph.get_collection("trainable_variables"))
-    # A frozen model has no variables.
-    return not needed.isdisjoint(weights) or any(op.type in _LAYERS for op in needed)
-
-
-def _by_type(tensors: list[Any]) -> list[Any]:
-    """Without a batch call, nothing gives the parts an order."""
-    return sorted(tensors, key=lambda tensor: (tensor.dtype.name, str(describe(tensor)["shape"])))
+def _fed(tensors: Any, values: Any) -> dict[Any, Any]:
+    return {tensor: values[index] for index, tensor in enumerate(tensors or ())}
 
 
 def _static(parts: list[Any]) -> Any:

@@ -1,0 +1,341 @@
+"""Takes each `Session.run` of the main thread as a step, a read, or a setup for those."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.client import session as sessions
+from tensorflow.python.util import nest
+
+from .. import graphs
+from ..patching import replace
+from ..raising import is_own
+from . import batches, closeness, draws
+from .graph_variables import GraphVariables, collected
+from .places import frames, place_of
+from .recording import storable
+from .runs import LOOK, SETUP, Computation, Run
+from .steps import EVALUATION, READ, TRAINING, Step, Steps, Value
+
+_PASSING = ("session", "monitored_session", "ops", "variables", "resource_variable_ops")
+
+
+class _Graph:
+    """What is known of one graph."""
+
+    def __init__(self) -> None:
+        self.seeder = draws.Seeder()
+        self.runs: dict[Any, Run] = {}
+        self.computations: dict[Any, Any] = {}
+        self.used: set[Any] = set()  # Variables, which need not be in a collection.
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.ready: set[Any] = set()  # Variables that a run has set or used.
+        self.store: Any = None
+
+
+class Sessions:
+    def __init__(self, steps: Steps, is_steady: Callable[[Any], bool]) -> None:
+        """`is_steady` says of a tap that it delivers the same in every run of the program."""
+        self._steps, self._is_steady = steps, is_steady
+        self._graphs: Any = weakref.WeakKeyDictionary()
+        self._sessions: Any = weakref.WeakKeyDictionary()
+        self._compared: Any = None  # The variables that only steps have changed since.
+        self._main = threading.current_thread()
+        self._lock = threading.Lock()
+        self._own = threading.local()
+        self.is_paused = False  # Another adapter is taking the steps.
+
+    def install(self) -> None:
+        replace(tf.Graph, "is_feedable", self._is_feedable)
+
+    def _is_feedable(self, real: Any, graph: Any, tensor: Any) -> bool:
+        """A constant that shape inference has looked at can still be an initial value to set."""
+        return tensor.name in getattr(self._own, "feeds", ()) or bool(real(graph, tensor))
+
+    def prepare(self, graph: Any) -> None:
+        """Before a Session takes up the graph's new ops."""
+        with self._lock:
+            self._graphs.setdefault(graph, _Graph()).seeder.seed_new(graph)
+
+    def run(self, real: Callable[..., Any], session: Any, fetches: Any, feed_dict: Any) -> Any:
+        """`real(fetches, feed_dict)` is the program's own call."""
+        graph = session.graph
+        self.prepare(graph)
+        try:
+            mapper = sessions._FetchMapper.for_fetch(fetches)
+            own, hooks = _split(graph, fetches)
+            feeds = dict(_feeds(graph, feed_dict))
+        except (TypeError, ValueError, KeyError, AttributeError):
+            mapper = None  # TensorFlow is about to say what is wrong.
+        if mapper is None:
+            return real(fetches, feed_dict)
+        known = self._graphs[graph]
+        key = tuple(fetch.name for fetch in own), frozenset(f.name for f in hooks), frozenset(feeds)
+        if key not in known.runs:
+            known.runs[key] = Run(graph, own, hooks, frozenset(feeds))
+        run, state = known.runs[key], self._sessions.setdefault(session, _Session())
+        state.ready |= run.written
+        is_main = threading.current_thread() is self._main
+        if not is_main and run.kind == TRAINING:
+            self._steps.channel.note("steps that other threads take were not compared")
+        if self.is_paused or not is_main or (run.kind == LOOK and not _is_called_directly()):
+            self._compared = None if run.written else self._compared
+            return real(fetches, feed_dict)
+
+        def execute(targets: Any, more: dict[str, Any], is_apart: bool = True) -> Any:
+            self._own.feeds = more
+            try:
+                return real(targets, more if is_apart else {**feeds, **more})
+            finally:
+                self._own.feeds = ()
+
+        call = _Call(execute, [graph.as_graph_element(f) for f in mapper.unique_fetches()], feeds)
+        if run.kind == SETUP:
+            self._set_up(run, call)
+        else:
+            self._take_step(run, call, known, state)
+        return mapper.build_results([call.result(fetch) for fetch in call.fetches])
+
+    def _set_up(self, run: Run, call: _Call) -> None:
+        self._compared = None if run.written else self._compared
+        starts = run.starting_draws()
+        for key, op in starts:
+            call.give(op, self._steps.start(key, draws.kind_of(op)))
+        unseeded = [(key, op) for key, op in starts if self._steps.writer and draws.is_unseeded(op)]
+        call.go([tensor for _, op in unseeded for tensor in op.outputs])
+        for key, op in unseeded:
+            self._steps.keep_start(key, draws.kind_of(op), call.arrays(op.outputs))
+
+    def _take_step(self, run: Run, call: _Call, known: _Graph, state: _Session) -> None:
+        kind = EVALUATION if run.kind == LOOK else run.kind
+        step = self._steps.begin(kind, can_train=_can_train(run.graph))
+        outlines = step.fact("batches")
+        key = run, repr(outlines)
+        if key not in known.computations:
+            found = batches.find(run.ops, run.results, outlines)
+            known.computations[key] = found, Computation(run, found or [])
+        found, computation = known.computations[key]
+        step.fact("batches", [batch.outline for batch in found or []])
+        step.is_half = computation.is_half
+        if found is None:
+            step.give_up("it takes its data in a way that cannot be replayed")
+        elif computation.is_left_to_chance:
+            step.give_up("it draws random numbers inside a function")
+        used = set(filter(graphs.is_variable, computation.ops))
+        known.used |= used
+        state.ready |= used
+        store = self._store(run.graph, known, state, call)
+        if kind != READ:
+            step.variables_before(store, self._compared is not store)
+            self._compared = store
+        try:
+            _Taking(step, run, computation, call, store).take(found or [], self._is_steady)
+        except tf.errors.OpError as error:
+            self._compared = None if run.written else self._compared
+            step.end(type(error).__name__)
+            raise
+        if kind != READ:
+            written = {variable.name for variable in run.written}
+            step.variables_after(store, written, computation.unsteady_variables)
+        step.end()
+
+    def _store(self, graph: Any, known: _Graph, state: _Session, call: _Call) -> GraphVariables:
+        ops = collected(graph, "variables") | known.used
+        if state.store is None or len(state.store.ops) != len(ops):
+            state.store = GraphVariables(graph, ops, state.ready)
+        state.store.run = call.execute
+        store: GraphVariables = state.store
+        return store
+
+
+class _Call:
+    """One call of the program, to which the probe adds fetches and feeds."""
+
+    def __init__(self, execute: Callable[..., Any], fetches: list[Any], feeds: Any) -> None:
+        self.execute, self.fetches, self.feeds = execute, fetches, feeds
+        self.given: dict[str, Any] = {}
+        self.values: dict[str, Any] = {}
+        self._targets: list[Any] = []
+
+    def give(self, op: Any, arrays: list[Any] | None) -> None:
+        """Feed the op's outputs, if these arrays fit them."""
+        if arrays is None or len(arrays) != len(op.outputs):
+            return
+        pairs = [(tensor, arrays[index]) for index, tensor in enumerate(op.outputs)]
+        if all(tensor.shape.is_compatible_with(array.shape) for tensor, array in pairs):
+            self.given.update((tensor.name, array) for tensor, array in pairs)
+            self._targets += op.control_inputs
+
+    def go(self, more: list[Any]) -> None:
+        wanted = {fetch.name: fetch for fetch in [*self.fetches, *more, *self._targets]}
+        self.values = self.execute(wanted, self.given, False)
+
+    def arrays(self, tensors: Any) -> list[Any]:
+        return [storable(self.values[tensor.name]) for tensor in tensors]
+
+    def result(self, fetch: Any) -> Any:
+        value = self.values[fetch.name]
+        is_boxed = isinstance(value, np.ndarray) and not value.shape
+        return value[()] if is_boxed and fetch.name not in self.feeds else value
+
+
+class _Taking:
+    """Takes one step, with the original's batches and draws where there are some."""
+
+    def __init__(
+        self, step: Step, run: Run, computation: Computation, call: _Call, store: GraphVariables
+    ) -> None:
+        self._step, self._run, self._computation = step, run, computation
+        self._call, self._store = call, store
+
+    def take(self, found: list[batches.Batch], is_steady: Callable[[Any], bool]) -> None:
+        step, call, computation = self._step, self._call, self._computation
+        step.compare("feed", [_value(t, call.feeds[t.name]) for t in computation.feeds])
+        steady = step.fact("steady", [all(map(is_steady, batch.taps)) for batch in found])
+        if step.is_replayed:
+            self._replay_batches(found, steady)
+        is_paired = self._replay_draws()
+        self._read_early()
+        more = [tensor for batch in found for tensor in batch.tensors] if step.is_recorded else []
+        for op in computation.draws if is_paired else ():
+            more += [*draws.parameters_of(op), *op.outputs]
+        call.go(more)
+        for index, batch in enumerate(found if step.is_recorded else ()):
+            step.keep(f"batch {index}", call.arrays(batch.tensors))
+        if is_paired:
+            self._compare_draws()
+        self._compare_results()
+
+    def _replay_batches(self, found: list[batches.Batch], steady: list[bool]) -> None:
+        """The pipelines still deliver, so that they end, or fail, when they would have."""
+        step, call = self._step, self._call
+        taken = [t for batch in found for tap in batch.taps for t in tap.outputs]
+        taken = [t for t in taken if t.dtype != tf.variant and t.name not in call.feeds]
+        wanted = {t.name: t for t in [*taken, *(t for batch in found for t in batch.tensors)]}
+        own = call.execute(wanted, {}, False) if wanted else {}
+        call.given.update(own)
+        for index, batch in enumerate(found):
+            arrays = (step.kept(f"batch {index}") or [])[batch.skipped :]
+            for position, array in enumerate(arrays):
+                tensor = batch.tensors[position]
+                if tensor.name in call.feeds:
+                    continue
+                call.given[tensor.name] = array
+                gap = closeness.of_values(array, storable(own[tensor.name]), closeness.COMPUTED)
+                if gap and steady[index]:
+                    step.report("batch", tensor.name, place_of(tensor.op), gap)
+
+    def _replay_draws(self) -> bool:
+        """Returns whether the two sides make the same draws, one for one."""
+        step, ops = self._step, self._computation.draws
+        kinds = [draws.kind_of(op) for op in ops]
+        expected = step.fact("draws", kinds)
+        unseeded = step.fact("unseeded", [draws.is_unseeded(op) for op in ops])
+        if not step.is_replayed:
+            return step.is_recorded
+        for index in range(max(len(kinds), len(expected))):
+            old, new = (side[index] if index < len(side) else None for side in (expected, kinds))
+            if old != new:
+                name, place = (ops[index].name, place_of(ops[index])) if new else ("", None)
+                step.report("random draw", name, place, closeness.mismatch("kind", old, new))
+                return False
+            if unseeded[index]:
+                self._call.give(ops[index], step.kept(f"random draw {index}"))
+        return True
+
+    def _compare_draws(self) -> None:
+        step, call = self._step, self._call
+        for index, op in enumerate(self._computation.draws):
+            place = place_of(op)
+            given = call.arrays(draws.parameters_of(op))
+            given = [a.astype(np.int64) if a.dtype.kind == "i" else a for a in given]
+            values = [Value(op.name, place, array, closeness.COMPUTED) for array in given]
+            step.compare(f"parameter of random draw {index}", values)
+            values = [Value(op.name, place, array) for array in call.arrays(op.outputs)]
+            step.compare(f"random draw {index}", values)
+
+    def _read_early(self) -> None:
+        early = self._computation.races.early
+        values = self._store.read(sorted({variable.name for variable in early.values()}))
+        for op, variable in early.items():
+            self._call.give(op, [values[variable.name]] if variable.name in values else None)
+
+    def _compare_results(self) -> None:
+        step, call, results = self._step, self._call, self._run.results
+        results = [t for t in results if not isinstance(call.values[t.name], _HANDLE)]
+        values = [_value(t, call.values[t.name], self._computation.nature_of(t)) for t in results]
+        losses = [v for v in values if v.array.dtype.kind == "f" and not v.array.shape]
+        step.loss = float(losses[0].array) if losses else None
+        # What the program does with them, such as sampling, then starts from the same numbers.
+        for index, array in enumerate(step.compare("fetch", values)):
+            name = results[index].name
+            if array is not values[index].array and _is_plain(results[index]):
+                call.values[name] = array
+
+
+_HANDLE = sessions.session_ops.TensorHandle
+
+
+def _is_plain(tensor: Any) -> bool:
+    """Whether the recording holds it in its own dtype."""
+    return not (tensor.dtype.is_quantized or tensor.dtype == tf.bfloat16)
+
+
+def _value(tensor: Any, array: Any, nature: str = closeness.GIVEN) -> Value:
+    return Value(tensor.name, place_of(tensor.op), storable(array), nature)
+
+
+def _split(graph: Any, fetches: Any) -> tuple[list[Any], list[Any]]:
+    """The program's own fetches, in an order that no dict decides, and those of its hooks."""
+    own: list[Any] = []
+    hooks: list[Any] = []
+
+    def add(item: Any, found: list[Any]) -> None:
+        if isinstance(item, dict):
+            for key in sorted(item, key=lambda key: str(getattr(key, "name", key))):
+                add(item[key], hooks if hasattr(key, "before_run") else found)
+        elif isinstance(item, (list, tuple)):
+            for part in item:
+                add(part, found)
+        else:
+            parts = sessions._FetchMapper.for_fetch(item).unique_fetches()
+            found += map(graph.as_graph_element, parts)
+
+    add(fetches, own)
+    return own, hooks
+
+
+def _feeds(graph: Any, feed_dict: Any) -> Iterator[tuple[str, Any]]:
+    """As TensorFlow reads them: by tensor, each in that tensor's dtype."""
+    for key, value in nest.flatten_dict_items(feed_dict or {}).items():
+        expand = next(e[2] for e in sessions._REGISTERED_EXPANSIONS if isinstance(key, e[0]))
+        for part, given in expand(key, value):
+            tensor = graph.as_graph_element(part, allow_operation=False)
+            if isinstance(given, (tf.Tensor, _HANDLE)):
+                raise TypeError("not an array")
+            array = np.asarray(given, dtype=tensor.dtype.as_numpy_dtype)
+            storable(array)
+            if not tensor.shape.is_compatible_with(array.shape):
+                raise ValueError("not of the tensor's shape")
+            yield tensor.name, array
+
+
+def _is_called_directly() -> bool:
+    """Not by a library's own loop, which looks at the global step when its clock says so."""
+    for frame in frames():
+        module = str(frame.f_globals.get("__name__"))
+        if not (module.startswith("tensorflow") and module.rpartition(".")[2] in _PASSING):
+            return is_own(frame.f_code.co_filename)
+    return False
+
+
+def _can_train(graph: Any) -> bool:
+    return bool(graph.get_collection("train_op")) or "gradients" in graph._names_in_use

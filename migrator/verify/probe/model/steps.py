@@ -1,0 +1,241 @@
+"""The original records its steps. The migrated program is given them, and compared.
+
+An adapter calls `Steps.begin`, tells the `Step` what goes in and what comes out, and ends it. It
+need not know which side it is on.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from ..channel import Channel
+from . import closeness, variables
+from .closeness import Gap
+from .places import here
+from .recording import Entry, RecordingReader, RecordingWriter
+from .variables import Comparison, Store
+
+TRAINING = "training"  # It changes the model.
+EVALUATION = "evaluation"  # It computes, and leaves the model as it was.
+READ = "read"  # It only takes data, which an eager program does without a Session.
+
+_MOST_BYTES = 2 * 2**30
+_MOST_IN_A_ROW = 1000  # Reads and evaluations. A program may train, or build more, after them.
+_INFERENCE_SECONDS = 5
+_LARGEST = 5  # Gaps that a step reports, beside its first difference.
+
+
+@dataclass
+class Value:
+    name: str
+    place: Any
+    array: Any
+    nature: str = closeness.GIVEN
+
+
+class Steps:
+    def __init__(self, job: dict[str, Any], channel: Channel) -> None:
+        self.channel = channel
+        self._wanted, self._patience = job["steps"], job["timeout"] / 20
+        self.writer = RecordingWriter(job["recording"]) if job["wanted"] is None else None
+        self.reader = RecordingReader(job["recording"])
+        entries = self.reader.entries
+        self._reads = deque(e for e in entries if e["kind"] == READ)
+        self._steps = deque(e for e in entries if e["kind"] in (TRAINING, EVALUATION))
+        self._was_stopped = any(e["kind"] == "stop" for e in entries)
+        self._starts: dict[str, Any] = {}
+        for entry in entries:
+            if entry["kind"] == "start":
+                self._starts.setdefault(entry["key"], deque()).append(entry)
+        self.comparison = Comparison(self.reader)
+        self.has_differed = False
+        self.trained = 0
+        self._in_a_row = self._evaluations = 0
+        self._seconds = 0.0  # That those evaluations took.
+
+    def begin(self, kind: str, can_train: bool = True) -> Step:
+        """Ends the process instead, once the program has gone far enough."""
+        expected = self._reads if kind == READ else self._steps
+        if not expected:
+            if self._was_stopped and not self._steps and (kind != READ or not self._reads):
+                self.stop()
+            if self._is_enough(kind, can_train):
+                self.stop()
+        return Step(self, kind, expected.popleft() if expected else None)
+
+    def _is_enough(self, kind: str, can_train: bool) -> bool:
+        if self._steps:
+            return False
+        if self.writer and self.writer.size > _MOST_BYTES and (self.trained or kind != TRAINING):
+            self.channel.note("the comparison ended early, as its recording passed 2 GB")
+            return True
+        if kind == TRAINING:
+            return bool(self.trained >= self._wanted)
+        may_train = can_train and self.trained < self._wanted
+        is_slow = self._seconds > (self._patience if may_train else _INFERENCE_SECONDS)
+        return self._in_a_row >= _MOST_IN_A_ROW or (is_slow and self._evaluations >= self._wanted)
+
+    def count(self, kind: str, seconds: float) -> None:
+        self._in_a_row += 1
+        if kind == TRAINING:
+            self.trained += 1
+            self._in_a_row, self._evaluations, self._seconds = 0, 0, 0.0
+        elif kind == EVALUATION:
+            self._evaluations += 1
+            self._seconds += seconds
+
+    def stop(self) -> None:
+        if self.writer:
+            self.writer.add({"kind": "stop"})
+        self.channel.finish()
+
+    def keep_start(self, key: str, kind: str, arrays: list[Any]) -> None:
+        """Record a draw that a variable's initial value was made from."""
+        if self.writer:
+            stored = [self.writer.store(array) for array in arrays]
+            self.writer.add({"kind": "start", "key": key, "draw": kind, "arrays": stored})
+
+    def start(self, key: str, kind: str) -> list[Any] | None:
+        """The original's next such draw, if it was of the same kind."""
+        entry = self._starts[key].popleft() if self._starts.get(key) else None
+        if entry and entry["draw"] == kind:
+            return [self.reader.load(stored) for stored in entry["arrays"]]
+        return None
+
+
+class Step:
+    def __init__(self, steps: Steps, kind: str, expected: Entry) -> None:
+        self._steps, self._expected = steps, expected
+        self._entry: Entry = {"kind": kind, "facts": {}, "values": {}}
+        self._place, self._began = here(), time.monotonic()
+        self._gaps: list[dict[str, Any]] = []
+        self._variables = 0
+        self._is_blind = bool(expected and expected.get("is_blind"))
+        self.is_half = False  # Some of it is computed in 16 bits.
+        self.loss: float | None = None
+
+    @property
+    def is_recorded(self) -> bool:
+        return self._steps.writer is not None
+
+    @property
+    def is_replayed(self) -> bool:
+        return bool(self._expected and not self._expected["error"] and not self._is_blind)
+
+    @property
+    def differs(self) -> bool:
+        return any(gap["share"] > 1 for gap in self._gaps)
+
+    def fact(self, name: str, own: Any = None) -> Any:
+        """Record a piece of JSON. Returns the original's, if this step has one to follow."""
+        self._entry["facts"][name] = own
+        return self._expected["facts"].get(name) if self._expected else None
+
+    def give_up(self, reason: str) -> None:
+        """The two sides cannot be given the same input, so their results say nothing."""
+        self._is_blind = self._entry["is_blind"] = True
+        if self._entry["kind"] != READ:
+            self._steps.channel.note(f"the results of a step were not compared: {reason}")
+
+    def keep(self, role: str, arrays: list[Any]) -> None:
+        if self._steps.writer:
+            self._entry["values"][role] = [self._steps.writer.store(array) for array in arrays]
+
+    def kept(self, role: str) -> list[Any] | None:
+        stored = self._expected["values"].get(role) if self.is_replayed else None
+        return None if stored is None else [self._steps.reader.load(item) for item in stored]
+
+    def compare(self, role: str, values: list[Value]) -> list[Any]:
+        """Returns the arrays to go on with: the original's, for as long as the two agree."""
+        arrays = [value.array for value in values]
+        self.keep(role, arrays)
+        expected = self.kept(role)
+        if expected is None:
+            return arrays
+        if len(expected) != len(values):
+            self.report(role, "", None, closeness.mismatch("count", len(expected), len(values)))
+            return arrays
+        for index, value in enumerate(values):
+            gap = closeness.of_values(expected[index], value.array, value.nature, self.is_half)
+            if gap:
+                self.report(role, value.name, value.place, gap)
+        return arrays if self.differs or self._steps.has_differed else expected
+
+    def report(self, role: str, name: str, place: Any, gap: Gap, is_cause: bool = False) -> None:
+        """`is_cause` puts it before the results that it explains."""
+        role = role.rstrip("0123456789 ")  # A role can be numbered, to keep its values apart.
+        fields = {"role": role, "name": name, "place": place or self._place, **vars(gap)}
+        self._gaps.insert(0 if is_cause else len(self._gaps), fields)
+
+    def variables_before(self, store: Store, have_changed: bool) -> None:
+        """`have_changed` says that more than the steps so far may have set them."""
+        steps = self._steps
+        self._variables = len(store.variables)
+        if steps.writer and have_changed:
+            names = {variable.name for variable in store.variables}
+            self._entry["listing"] = variables.listing(store)
+            self._entry["before"] = variables.record(store, names, steps.writer)
+        if not self._expected or steps.has_differed:
+            return
+        if "listing" in self._expected:
+            steps.comparison.state = self._expected["before"]
+            self._report_all(
+                "variable", store, variables.listing_gaps(self._expected["listing"], store)
+            )
+        if (have_changed or "listing" in self._expected) and not self.differs:
+            self._settle("starting value", store, steps.comparison.at_rest(store))
+
+    def variables_after(self, store: Store, written: Any, unsteady: Any = ()) -> None:
+        steps = self._steps
+        if steps.writer:
+            self._entry["after"] = variables.record(store, written, steps.writer)
+            self._entry["unsteady"] = sorted(unsteady)
+        if not self._expected or steps.has_differed:
+            return
+        after = self._expected.get("after", {})
+        gaps = steps.comparison.after_step(store, after, written, self.is_half)
+        excused = {*unsteady, *self._expected.get("unsteady", ())} if self.is_replayed else gaps
+        self._settle("variable", store, {n: None if n in excused else gaps[n] for n in gaps})
+
+    def _settle(self, role: str, store: Store, gaps: dict[str, Any]) -> None:
+        found = [(v.name, gaps[v.name]) for v in store.variables if gaps.get(v.name)]
+        self._report_all(role, store, found)
+        if not self.differs:  # From then on each side goes its own way, for the loss curves.
+            self._steps.comparison.align(store, gaps)
+
+    def _report_all(self, role: str, store: Store, gaps: list[tuple[str, Gap]]) -> None:
+        places = {variable.name: variable.place for variable in store.variables}
+        for name, gap in gaps:
+            self.report(role, name, places.get(name), gap)
+
+    def end(self, error: str | None = None) -> None:
+        """`error` is the type of what the step raised, which the program may well expect."""
+        steps, expected, kind = self._steps, self._expected, self._entry["kind"]
+        self._entry["error"] = error
+        if steps.writer:
+            steps.writer.add(self._entry)
+        if expected and kind != READ and expected["error"] != error and not self._is_blind:
+            outcomes = [name or "a result" for name in (expected["error"], error)]
+            self.report("step", "", None, closeness.mismatch("outcome", *outcomes))
+        number = steps.trained + 1
+        steps.count(EVALUATION if error and kind != READ else kind, time.monotonic() - self._began)
+        gaps = [] if steps.has_differed else self._gaps
+        first = next((gap for gap in gaps if gap["share"] > 1), None)
+        if kind != READ or first:
+            steps.channel.send(
+                "step",
+                kind=kind,
+                number=number,
+                place=self._place,
+                error=error,
+                loss=self.loss if self.loss is not None and not math.isnan(self.loss) else None,
+                variables=self._variables,
+                is_compared=self.is_replayed and not error,
+                first=first,
+                largest=sorted(gaps, key=lambda gap: -gap["share"])[:_LARGEST],
+            )
+        steps.has_differed |= bool(first)
