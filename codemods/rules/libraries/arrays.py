@@ -7,16 +7,19 @@ from functools import cache
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis.arrays import may_have_arrays
+from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.moved_names import spell
 
 from . import pickles, promotion
+from .pickles import Words
 from .ragged import SHOWN, Clue, Clues, Raggedness, answerable, callee_name, is_plain_conversion
 from .scalars import used_as_numbers
 
@@ -27,31 +30,33 @@ _PREMISES = Premises(owns_attributes=True)
 class _Signs(NamedTuple):
     answers: frozenset[tuple[str, bool]]  # As `answerable` gives them.
     needs_edit: bool = False  # Whatever other files show.
-    has_loads: bool = False
+    loads: tuple[tuple[bool, Words], ...] = ()  # Whether each reads objects, and its file.
     converted: Clues = frozenset()  # What would make a list that becomes an array ragged,
-    saved: Clues = frozenset()  # and one that is saved.
+    saved: tuple[tuple[Words, Clues], ...] = ()  # and one that is saved in this file.
 
 
 class _Evidence(NamedTuple):
     clues: Clues  # Those of the file that hold.
-    saves_objects: bool  # Some file of the tree does.
+    pickled: frozenset[int]  # The loads of objects, by number.
 
 
 def _scan(module: Module) -> _Signs:
     if not may_have_arrays(module):
         return _Signs(answerable(module))
     facts = Facts.of(module, _PREMISES)
-    loads = [is_shown for _, is_shown in pickles.loads(facts)]
     conversions = list(Raggedness(facts).conversions())
-    saved = {
-        clue for call, _, clues in conversions if callee_name(call) == "save" for clue in clues
-    }
+    saved = [(name, frozenset({SHOWN})) for name in pickles.saved_dictionaries(facts)]
+    saved += (
+        (pickles.name_of(facts, argument_at(call, 0, "file")), clues)
+        for call, _, clues in conversions
+        if callee_name(call) == "save"
+    )
     return _Signs(
         answerable(module),
-        needs_edit=any(loads) or any(used_as_numbers(facts)) or any(promotion.casts(facts)),
-        has_loads=bool(loads),
+        needs_edit=any(used_as_numbers(facts)) or any(promotion.casts(facts)),
+        loads=tuple((load.reads_objects, load.name) for load in pickles.loads(facts)),
         converted=frozenset(clue for _, _, clues in conversions for clue in clues),
-        saved=frozenset(saved | {SHOWN} if pickles.saves_dictionary(facts) else saved),
+        saved=tuple(saved),
     )
 
 
@@ -62,12 +67,23 @@ def _survey(project: Project) -> dict[str, _Evidence]:
     for clue in reached:
         reached += consequences.pop(clue, ())
     holding = frozenset(reached)
-    saves_objects = any(not holding.isdisjoint(found.saved) for found in scans.values())
-    return {
-        path: _Evidence(found.converted & holding, saves_objects)
+    saved = {name for found in scans.values() for name, clues in found.saved if clues & holding}
+    evidence = {
+        path: _Evidence(found.converted & holding, _pickled(project, path, found, saved))
         for path, found in scans.items()
-        if found.needs_edit or found.converted & holding or (found.has_loads and saves_objects)
     }
+    return {path: found for path, found in evidence.items() if any(found) or scans[path].needs_edit}
+
+
+def _pickled(project: Project, path: str, signs: _Signs, saved: set[Words]) -> frozenset[int]:
+    """The loads that read objects. Code for TF2 never had the old default."""
+    dialect = programs_of(project).versions.rulings[path].dialect if signs.loads else None
+    return frozenset(
+        number
+        for number, (reads_objects, name) in enumerate(signs.loads)
+        if dialect is not Dialect.TF2
+        and (reads_objects or pickles.may_be_among(name, saved, dialect is Dialect.TF1))
+    )
 
 
 def _consequences(project: Project, scans: Mapping[str, _Signs]) -> dict[Clue, set[Clue]]:
@@ -113,8 +129,8 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
             name = editor.module.library_name(call.func).removeprefix("numpy.")
             editor.replace(call.func, spell(editor, f"{_SHIM}:{name}", call))
             editor.report(call, Status.CONVERTED, message)
-    for call, is_shown in pickles.loads(facts):
-        if is_shown or evidence.saves_objects:
+    for number, (call, *_) in enumerate(pickles.loads(facts)):
+        if number in evidence.pickled:
             editor.arguments(call).add("True", "allow_pickle")
             message = "`load` reads pickled objects, as before NumPy 1.16.3, which can run code."
             fix = "Remove `allow_pickle` if the file holds plain arrays, or is not your own."

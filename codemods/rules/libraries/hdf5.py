@@ -3,66 +3,78 @@
 import ast
 from collections.abc import Iterator
 
+from tfmigrate.codemods.analysis.arguments import bind, is_spread
+from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 
-_WRITERS = {"create_dataset", "create_group", "require_dataset", "require_group"}
-_CHANGERS = {*_WRITERS, "create", "modify", "move", "resize", "write_direct"}
-_GIVES_DATA = ast.Slice | ast.Tuple
-
-
-def restore_mode(editor: Editor, call: ast.Call) -> None:
-    """Adds the mode where the file is written, or is handed on in a module that writes some."""
-    module = editor.module
-    handles = _handles(Place(module, call))
-    if any(map(_is_written, handles)):
-        editor.report(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
-    elif any(map(_is_handed_on, handles)) and any(
-        node.attr in _WRITERS for node in module.tree.nodes(ast.Attribute)
-    ):
-        message = "`h5py.File` still opens its file for writing, as other code may write to it."
-        editor.report(call, Status.CHANGED, message, 'If it is only read, pass `mode="r"`.')
-    else:
-        return
-    editor.arguments(call).add(editor.string("a", call), "mode")
+FILE = "h5py.File"
+_CHANGERS = {"create_dataset", "create_group", "require_dataset", "require_group"}
+_CHANGERS |= {"create", "modify", "move", "resize", "write_direct"}
+_SAVERS = ("save_weights", "save_weights_to_hdf5_group", "save_model")
 
 
-def _handles(file: Place) -> list[Place]:
-    """The expressions that hold the file, or a group, dataset or attribute table of it."""
-    handles, seen = [file], {file}
-    for handle in handles:
-        new = [found for found in map(file.at, _derived(handle)) if found not in seen]
-        handles += new
-        seen.update(new)
-    return handles
+def _without_mode(module: Module) -> list[ast.Call]:
+    calls = (module.tree.call_of(node) for node, name in module.references if name == FILE)
+    return [call for call in calls if call and not is_spread(call) and bind(call, ["name"])]
 
 
-def _derived(handle: Place) -> Iterator[ast.AST]:
-    match parent := handle.parent:
-        case ast.Subscript(whole, index, ast.Load()) if whole is handle.node:
-            if not isinstance(index, _GIVES_DATA):
-                yield parent
-        case ast.Attribute(attr="attrs" | "get"):
-            yield parent
-        case ast.Call(callee) if callee is handle.node:
-            yield parent
-        case ast.Assign([ast.Attribute(attr=name)]):
-            loads = handle.module.tree.nodes(ast.Attribute)
-            yield from (n for n in loads if n.attr == name and isinstance(n.ctx, ast.Load))
-        case ast.Assign([ast.Name() as target]) | ast.withitem(_, ast.Name() as target):
-            definition = handle.flow.definition_at.get(target)
-            yield from (read.node for read in definition.reads) if definition else ()
+def written_files(project: Project, path: str) -> frozenset[int]:
+    """Which of the file's calls without a mode, by number, open what this or a neighbour writes."""
+    module, graph = project.module(path), project.graph
+    if not (calls := _without_mode(module)):
+        return frozenset()
+    near = map(project.module, sorted({path, *graph.imports[path], *graph.importers[path]}))
+    files = set(_files_behind(Facts(project), [t for each in near for t in _write_targets(each)]))
+    return frozenset(number for number, call in enumerate(calls) if call in files)
 
 
-def _is_written(handle: Place) -> bool:
-    if isinstance(use := handle.parent, ast.Subscript):
-        return use.value is handle.node and not isinstance(use.ctx, ast.Load)
-    return isinstance(use, ast.Attribute) and use.attr in _CHANGERS
+def restore_modes(editor: Editor, written: frozenset[int]) -> None:
+    for number, call in enumerate(_without_mode(editor.module)):
+        if number in written:
+            editor.arguments(call).add(editor.string("a", call), "mode")
+            editor.report(call, Status.CONVERTED, "`h5py.File` still opens its file for writing.")
 
 
-def _is_handed_on(handle: Place) -> bool:
-    use = handle.at(handle.parent or handle.node)
-    if isinstance(use.node, ast.Call) and use.node.func is not handle.node:
-        return not (use.called_builtin or use.called_api.startswith(("numpy.", "tf.")))
-    return isinstance(use.node, ast.Return | ast.keyword | ast.Tuple | ast.List | ast.Dict)
+def _write_targets(module: Module) -> Iterator[Place]:
+    """Each value that would be written to, if it were part of an HDF5 file."""
+    tree = module.tree
+    for item in tree.nodes(ast.Subscript):
+        if not isinstance(item.ctx, ast.Load):
+            yield Place(module, item.value)
+    for member in tree.nodes(ast.Attribute):
+        if member.attr in _CHANGERS:
+            yield Place(module, member.value)
+        elif member.attr in _SAVERS and (call := tree.call_of(member)):
+            yield from (Place(module, argument) for argument in call.args)
+
+
+def _files_behind(facts: Facts, targets: list[Place]) -> Iterator[ast.AST]:
+    """The calls that opened the files of which these are groups, datasets or attribute tables."""
+    seen = set[Place]()
+    for target in targets:
+        for origin in facts.values.new_origins(target, seen):
+            node = origin.node
+            if origin.called_api == FILE:
+                yield node
+            elif isinstance(origin.parent, ast.withitem) and node is origin.parent.optional_vars:
+                targets.append(origin.at(origin.parent.context_expr))
+            elif origin.called_method == "get":
+                targets.append(origin.receiver)
+            elif isinstance(node, ast.Attribute | ast.Subscript) and _is_member(
+                facts, origin, node
+            ):
+                targets.append(origin.at(node.value))
+
+
+def _is_member(facts: Facts, place: Place, item: ast.Attribute | ast.Subscript) -> bool:
+    """False where the index can be one into a dataset, which gives a copy of the data."""
+    if isinstance(item, ast.Attribute):
+        return item.attr == "attrs"
+    owners = facts.values.origins(place.at(item.value))
+    is_nested = any(isinstance(owner.node, ast.Subscript) for owner in owners)
+    return not is_nested or facts.types.of(place.at(item.slice)).kinds == {Kind.TEXT}

@@ -9,7 +9,7 @@ from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
 
-from .hdf5 import restore_mode
+from . import hdf5
 from .methods import DroppedMethod, Owners, convert_methods, method_owners
 from .successors import Successors
 
@@ -89,21 +89,26 @@ _METHODS = {
     "getsize": DroppedMethod(f"{_SHIM}:getsize", ("PIL",), takes_arguments=True),
     "textsize": DroppedMethod(f"{_SHIM}:textsize", ("PIL",), takes_arguments=True),
 }
-# Functions whose second parameter has lost its default, by their first.
-_LOST_DEFAULTS = {"yaml.load": "stream", "yaml.load_all": "stream", "h5py.File": "name"}
+_YAML_LOADS = ("yaml.load", "yaml.load_all")
 
 
 class _Surroundings(NamedTuple):
     own_modules: set[str]
     owners: Owners
+    written_files: frozenset[int]
 
 
 def _survey(project: Project) -> dict[str, _Surroundings]:
-    files = project.files_naming(lambda name: name in _LOST_DEFAULTS or SUCCESSORS.concerns(name))
+    files = project.files_naming(lambda name: name in _YAML_LOADS or SUCCESSORS.concerns(name))
+    written = {
+        path: hdf5.written_files(project, path) for path in project.files_naming(hdf5.FILE.__eq__)
+    }
     owners = method_owners(project, _METHODS)
     return {
-        path: _Surroundings(_own_modules(project, path), owners.get(path, {}))
-        for path in (*files, *owners)
+        path: _Surroundings(
+            _own_modules(project, path), owners.get(path, {}), written.get(path, frozenset())
+        )
+        for path in (*files, *owners, *written)
     }
 
 
@@ -119,21 +124,17 @@ def _own_modules(project: Project, path: str) -> set[str]:
 def _run(editor: Editor, surroundings: _Surroundings) -> None:
     SUCCESSORS.convert(editor, surroundings.own_modules)
     convert_methods(editor, _METHODS, surroundings.owners)
-    _restore_defaults(editor)
+    hdf5.restore_modes(editor, surroundings.written_files)
+    _name_yaml_loader(editor)
 
 
-def _restore_defaults(editor: Editor) -> None:
-    tree = editor.module.tree
+def _name_yaml_loader(editor: Editor) -> None:
     for node, function in editor.module.references:
-        call = tree.call_of(node) if function in _LOST_DEFAULTS else None
-        if not call or is_spread(call) or not bind(call, [_LOST_DEFAULTS[function]]):
-            continue
-        if function != "h5py.File":
+        call = editor.module.tree.call_of(node) if function in _YAML_LOADS else None
+        if call and not is_spread(call) and bind(call, ["stream"]):
             editor.arguments(call).add(spell(editor, "yaml:FullLoader", call), "Loader")
             message = "`yaml.load` names the loader that was its default in PyYAML 5."
             editor.report(call, Status.CONVERTED, message)
-        else:
-            restore_mode(editor, call)
 
 
 RULE = FileRule(

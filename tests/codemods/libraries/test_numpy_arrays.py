@@ -83,7 +83,7 @@ def test_ragged_lists_are_followed_between_files():
     [
         ("np.load(p).item()", "np.load(p, allow_pickle=True).item()"),
         ("d = np.load((p)  # (a)\n)\nd[()]", "d = np.load((p), allow_pickle=True  # (a)\n)\nd[()]"),
-        ("np.save(p, {})\nnp.load(p,)", "np.save(p, {})\nnp.load(p, allow_pickle=True,)"),
+        ("np.save('a', {})\nnp.load('a',)", "np.save('a', {})\nnp.load('a', allow_pickle=True,)"),
     ],
 )
 def test_objects_still_load(before, after):

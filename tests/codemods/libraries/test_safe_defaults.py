@@ -21,7 +21,12 @@ ELSEWHERE = "def fill(group):\n    group.create_dataset('x', data=1)\n"
             "class A:\n  def a(s):\n    s.f = h5py.File(p)\n  def b(s):\n    s.f['x'] = 1",
             "converted",
         ),
-        ("fill(h5py.File(p))", "changed"),
+        ("fill(h5py.File(p))", "converted"),
+        ("show(h5py.File(p))\nfill(h5py.File(q, 'w'))", None),
+        ("def copy(a, b):\n    b['x'] = a['x'][:]\ncopy(h5py.File(p), h5py.File(q, 'w'))", None),
+        ("row = h5py.File(p)['x'][i]\nrow[0] = 1", None),
+        ("def store():\n    return h5py.File(p)\nstore()[name][i] = 1", "converted"),
+        ("saving.save_weights_to_hdf5_group(h5py.File(p), layers)", "converted"),
     ],
 )
 def test_an_hdf5_file_is_opened_for_writing_only_if_it_may_be_written(code, status):
@@ -30,13 +35,41 @@ def test_an_hdf5_file_is_opened_for_writing_only_if_it_may_be_written(code, stat
     assert ("h5py.File(p, mode='a')" in text) == bool(status)
 
 
-def test_each_load_of_pickles_is_listed_and_bytes_in_memory_get_none():
+def test_an_hdf5_file_that_another_module_writes_is_opened_for_writing():
+    main = "import h5py\nimport store\nstore.fill(h5py.File(p))\n"
+    texts, _ = rewrite_tree({"main.py": main, "store.py": ELSEWHERE})
+    assert "mode='a'" in texts["main.py"].replace('"', "'")
+
+
+TF1, TF2 = (
+    "import tensorflow as tf\ntf.Session()\n",
+    "import tensorflow as tf\ntf.summary.create_file_writer(p)\n",
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_pickled"),
+    [
+        ("np.load(os.path.join(folder, 'history_%d.npy' % run))", True),
+        ("np.load(f'{folder}/history.npy')", True),
+        ("np.load('history/weights.npy')", False),
+        ("np.load(path)", False),
+        (TF1 + "np.load(path)", True),
+        (TF1 + "np.load(folder + '/mean.npy')", False),
+        (TF1 + "np.load(io.BytesIO(upload)).item()", False),
+        (TF1 + "from flask import request\nnp.load(request.files['a'])", False),
+        (TF2 + "np.load('history.npy').item()", False),
+        ("limit = np.load(path)['limit'].item()", False),
+        ("words = np.load(path)['words'].item()\nwords['a']", True),
+    ],
+)
+def test_pickles_are_allowed_only_on_a_load_of_objects_and_each_is_listed(code, is_pickled):
     texts, result = rewrite_tree(
         {
-            "save.py": "import numpy as np\nnp.save('a.npy', {'loss': [1]})\n",
-            "load.py": "import numpy as np\nprint(np.load('a.npy'))\n",
-            "serve.py": "import io\nimport numpy as np\ndata = io.BytesIO(upload)\nnp.load(data)\n",
+            "save.py": "import numpy as np\nnp.save('out/history.npy', {'loss': [1]})\n",
+            "load.py": f"import io, os\nimport numpy as np\n{code}\n",
         }
     )
-    assert [path for path, text in texts.items() if "allow_pickle" in text] == ["load.py"]
-    assert [(f.path, f.status) for f in result.findings] == [("load.py", "changed")]
+    assert ("allow_pickle" in texts["load.py"]) == is_pickled
+    listed = [f.path for f in result.findings if (f.rule, f.status) == ("numpy-arrays", "changed")]
+    assert listed == ["load.py"] * is_pickled
