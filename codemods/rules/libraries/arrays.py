@@ -9,7 +9,8 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.apis.arrays import may_have_arrays
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import Facts
-from tfmigrate.codemods.analysis.programs.starts import programs_of
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
+from tfmigrate.codemods.analysis.programs.evidence import Ruling
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Dialect, Status
@@ -68,16 +69,17 @@ def _survey(project: Project) -> dict[str, _Evidence]:
         reached += consequences.pop(clue, ())
     holding = frozenset(reached)
     saved = {name for found in scans.values() for name, clues in found.saved if clues & holding}
+    rulings = Dialects(project).rulings if any(found.loads for found in scans.values()) else {}
     evidence = {
-        path: _Evidence(found.converted & holding, _pickled(project, path, found, saved))
+        path: _Evidence(found.converted & holding, _pickled(found, saved, rulings.get(path)))
         for path, found in scans.items()
     }
     return {path: found for path, found in evidence.items() if any(found) or scans[path].needs_edit}
 
 
-def _pickled(project: Project, path: str, signs: _Signs, saved: set[Words]) -> frozenset[int]:
+def _pickled(signs: _Signs, saved: set[Words], ruling: Ruling | None) -> frozenset[int]:
     """The loads that read objects. Code for TF2 never had the old default."""
-    dialect = programs_of(project).versions.rulings[path].dialect if signs.loads else None
+    dialect = ruling and ruling.dialect
     return frozenset(
         number
         for number, (reads_objects, name) in enumerate(signs.loads)
