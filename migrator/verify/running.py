@@ -95,8 +95,9 @@ class Runner:
             "PYTHONUNBUFFERED": "1",
             "MPLBACKEND": "agg",
             "TMPDIR": str(scratch / "tmp"),
-            **side.variables,
         }
+        changed = {**environment, **side.variables}
+        environment = {name: value for name, value in changed.items() if value is not None}
         environment.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
         probe = self._lowered_probe() if side.is_python2 else self.folder / "probe"
         command = [python, "-c", _START, str(probe), str(job)]

@@ -12,6 +12,7 @@ from tfmigrate.verify import environment
 from tfmigrate.verify.original import Original, StoredTree
 
 AUTO = "auto"
+Variables = dict[str, str | None]  # Changes to the environment. None takes one away.
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Side:
     python: str
     text: Original | None = None  # None for the migrated program, which runs as it stands.
     is_python2: bool = False
-    variables: dict[str, str] = field(default_factory=dict)  # Added to the environment.
+    variables: Variables = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -52,7 +53,7 @@ def original_side(
 
 
 def _on_tf1(
-    tree: StoredTree, python: str, is_python2: bool, variables: dict[str, str], notes: list[str]
+    tree: StoredTree, python: str, is_python2: bool, variables: Variables, notes: list[str]
 ) -> Side:
     text = tree.as_it_was() if is_python2 else tree.for_tf1_on_python3()
     return Side(python, text, is_python2, variables, notes)
@@ -63,8 +64,12 @@ def _is_python2(python: str) -> bool:
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout == b"2\n"
 
 
-def _own_packages() -> dict[str, str]:
+def _own_packages() -> Variables:
     """PYTHONPATH keeps the user's code, and loses the packages that serve the migrated program."""
     folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     kept = [folder for folder in folders if not any(Path(folder).glob("*.dist-info"))]
-    return {"PYTHONPATH": os.pathsep.join(kept), "PYTHONHOME": "", "PYTHONNOUSERSITE": "1"}
+    return {
+        "PYTHONPATH": os.pathsep.join(kept) or None,
+        "PYTHONHOME": None,
+        "PYTHONNOUSERSITE": "1",
+    }
