@@ -8,7 +8,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-import gast
+import gast  # type: ignore[import-untyped]
 from tensorflow.python.autograph.impl.api import PyToTF, tf_convert
 from tensorflow.python.autograph.pyct import anno, ast_util
 from tensorflow.python.ops import map_fn

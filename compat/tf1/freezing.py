@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow.python.framework import convert_to_constants
 
 _WAIT_FOR_START = re.compile(r"\^(.*/)?input_start(_\d+)?/ready")
+_ITERATOR = re.compile(r"(.*/)?input_start(_\d+)?/IteratorV2")
 _freeze = convert_to_constants.convert_variables_to_constants_from_session_graph
 
 
@@ -18,7 +19,10 @@ def _freeze_without_datasets(session: Any, graph_def: Any, *args: Any, **kwargs:
     cut = tf.compat.v1.GraphDef()
     cut.CopyFrom(graph_def)
     for node in cut.node:
-        node.input[:] = [name for name in node.input if not _WAIT_FOR_START.fullmatch(name)]
+        inputs = [name for name in node.input if not _WAIT_FOR_START.fullmatch(name)]
+        if len(inputs) < len(node.input) or _ITERATOR.fullmatch(node.name):
+            node.input[:] = inputs
+            node.attr.pop("_class", None)  # It was placed beside the dataset.
     return _freeze(session, cut, *args, **kwargs)
 
 

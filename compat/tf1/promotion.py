@@ -40,7 +40,7 @@ def _beside(scalar: Any, array: Any) -> Any:
 def plain(value: Any) -> Any:
     if isinstance(value, _Integers):
         return value.view(np.ndarray)
-    return value.dtype.type(value) if isinstance(value, np.number) else value
+    return np.asarray(value)[()] if isinstance(value, np.number) else value
 
 
 def with_old_rules(value: Any) -> Any:
@@ -70,7 +70,7 @@ def _function(_: Any, function: Any, __: Any, args: tuple[Any, ...], kwargs: Any
 
 class _Integers(np.ndarray):
     __array_ufunc__ = _ufunc
-    __array_function__ = _function
+    __array_function__: Any = _function
 
     def __getitem__(self, key: Any) -> Any:
         return with_old_rules(super().__getitem__(key))

@@ -1,6 +1,6 @@
 """Run random programs as written, as migrated, and forced through the shim, and compare.
 
-python -m tests.proof.differential --count 2000
+python -m tests.proof.differential --count 2000 [--cache FOLDER]
 """
 
 import argparse
@@ -10,8 +10,10 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 
 from .random_programs import random_program
+from .recordings import CachingRunner
 from .running import TF1_PYTHON, Runner, migrate, mismatch
 
 SIDES = ["migrated", "shim"]
@@ -20,7 +22,7 @@ SIDES = ["migrated", "shim"]
 def check(seed, tf1, tf2, sides=SIDES):
     """The faults that this seed's program shows, and its pipelines. None if it cannot run here."""
     program = random_program(seed)
-    if program.needs_contrib and not tf1:
+    if program.needs_tf1 and not tf1:
         return None
     original = tf1.run(program.files) if tf1 else tf2.run(program.on_real_queues())
     if original.error:
@@ -40,9 +42,10 @@ def check(seed, tf1, tf2, sides=SIDES):
     return faults, pipelines
 
 
-def check_all(sides, seeds):
+def check_all(sides, cache, seeds):
     totals, causes = Counter(), Counter()
-    with Runner(TF1_PYTHON) if TF1_PYTHON else nullcontext() as tf1, Runner() as tf2:
+    with Runner(TF1_PYTHON) if TF1_PYTHON else nullcontext() as runner, Runner() as tf2:
+        tf1 = CachingRunner(runner, cache) if runner and cache else runner
         for seed in seeds:
             try:
                 checked = check(seed, tf1, tf2, sides)
@@ -55,6 +58,8 @@ def check_all(sides, seeds):
             causes.update(pipeline.cause for pipeline in pipelines if pipeline.outcome != "plain")
             for fault in faults:
                 print(f"seed {seed}: {fault}", flush=True)
+            if checked and totals["programs"] % 100 == 0:
+                print(f"{totals['with a fault']} of {totals['programs']} so far", flush=True)
     return totals, causes
 
 
@@ -64,6 +69,8 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--only", choices=SIDES)
+    parser.add_argument("--seeds", type=int, nargs="+", help="these, in place of a range")
+    parser.add_argument("--cache", type=Path, help="a folder for what the originals print")
     parser.add_argument("--show", type=int, metavar="SEED", help="print it, before and after")
     arguments = parser.parse_args()
     if arguments.show is not None:
@@ -73,12 +80,14 @@ def main():
                 print(f"# {side}/{path}\n{text}")
         return 0
 
-    seeds = range(arguments.first, arguments.first + arguments.count)
+    seeds = arguments.seeds or range(arguments.first, arguments.first + arguments.count)
     shares = [seeds[job :: arguments.jobs] for job in range(arguments.jobs)]
     totals, causes = Counter(), Counter()
     with ProcessPoolExecutor(arguments.jobs) as pool:
         sides = [arguments.only] if arguments.only else SIDES
-        for share_totals, share_causes in pool.map(partial(check_all, sides), shares):
+        for share_totals, share_causes in pool.map(
+            partial(check_all, sides, arguments.cache), shares
+        ):
             totals.update(share_totals)
             causes.update(share_causes)
     for name, count in [*sorted(totals.items()), *causes.most_common()]:

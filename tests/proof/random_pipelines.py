@@ -5,49 +5,14 @@ Every source ends in two tensors: `number`, an int64 scalar, and `values`, four 
 
 from dataclasses import dataclass, field
 
+from .random_hazards import add_hazards
+from .random_steps import add_steps
+
 SHARD_SIZES = [23, 20, 17]
 FEATURES = (
     '{"id": tf.FixedLenFeature([], tf.int64), "rows": tf.FixedLenFeature([8], tf.float32),\n'
     '    "pixels": tf.FixedLenFeature([], tf.string), "ink": tf.VarLenFeature(tf.int64)}'
 )
-# Each means something else if it is applied to a whole batch unchanged.
-TENSOR_STEPS = [
-    "values = values + values[0]",
-    "values = values[::-1] * 2",
-    "values = values * [1.0, 2.0, 3.0, 4.0]",
-    "values = values[1] * tf.constant([1.0, 2.0, 3.0, 4.0])",
-    "values = values - tf.reduce_min(values)",
-    "values = tf.concat([values[2:], values[:2]], 0)",
-    "values = tf.reshape(tf.transpose(tf.reshape(values, [2, 2])), [-1])",
-    "values = tf.reshape(tf.reshape(values, [2, 2]) * values[:2], [4])",
-    "values = tf.reshape(tf.reshape(values, (2, 1, 2))[:, 0, ::-1], (4,))",
-    "values = tf.reduce_sum(values * tf.constant([[1.0], [2.0], [3.0], [4.0]]), 0)",
-    "values = tf.reduce_sum(tf.stack([values, values * 3], axis=1), axis=1)",
-    "values = tf.squeeze(tf.expand_dims(values, 0))",
-    "values = values + tf.one_hot(tf.argmax(values), 4)",
-    "values = tf.pad(tf.slice(values, [1], [3]), [[0, 1]])",
-    "values = tf.tile(tf.strided_slice(values, [1], [3]), [2])",
-    "values = tf.where(values > 4, values, tf.zeros_like(values))",
-    "values = values / tf.to_float(tf.size(values) + tf.shape(values)[0])",
-    "values = tf.gather(values, [3, 3, 0, 1])",
-    "values = tf.cumsum(values)",
-    "a, b, c, d = tf.unstack(values)\nvalues = tf.stack([d, a + b, c, a])",
-    "left, right = tf.split(values, 2)\nvalues = tf.concat([right, left], axis=-1)",
-    "values = tf.convert_to_tensor([values[0], 1.0, values[-1], values[2]])",
-]
-# These let a whole batch go first, each with an edit or a condition of its own.
-ROW_WISE_STEPS = [
-    "values = -tf.square(values) * [1.0, -2.0, 3.0, 4.0]",
-    "values = tf.clip_by_value(tf.abs(values - 3), 1, 5)",
-    "values = values[0] * [1.0, 2.0, 3.0, 4.0]",
-    "half = tf.strided_slice(values, [1], [3])\nvalues = tf.reshape(tf.stack([half, -half]), [4])",
-    "values = tf.expand_dims(values, 0)[0] + 1",
-    "values = tf.reshape(tf.expand_dims(values, -1) * [2.0], [4])",
-    "if ON:\n    values = tf.reshape(values[::-1], [4])\nelse:\n    values = values / 2",
-    "if OFF:\n    values = values[0]",
-    'with tf.name_scope("scale"):\n    values = values[::-1] * GAIN',
-    "values = values + values[1]",
-]
 # The last two would put something other than zeros in the padding of a whole batch.
 DENSE_INK = [
     "ink = tf.to_int32(ink.values)",
@@ -59,16 +24,20 @@ DENSE_INK = [
 
 @dataclass
 class Pipeline:
+    shared: list = field(default_factory=list)  # At the top of the module that has the steps.
     setup: list = field(default_factory=list)  # Before the producer; binds nothing per example.
     produce: list = field(default_factory=list)  # Binds `queue`, unless the source needs none.
     read: list = field(default_factory=list)  # Binds `fields`.
     fields: list = field(default_factory=lambda: ["number", "values"])
     steps: list = field(default_factory=list)  # Rebind `values`.
     call: str = ""  # The batching call, with TENSORS for its input. Empty for no batch.
+    ending: list = field(default_factory=list)  # In the Session, after the last batch.
     readers: int = 1
+    threads: int = 1
     count: int | None = 0  # None if endless.
     ordered: bool = True
     shuffled_batches: bool = False
+    built_once: bool = False  # A second copy would race with it for shared state.
     needs_contrib: bool = False
 
 
@@ -80,7 +49,8 @@ def random_pipeline(rng):
     source(rng, pipeline, epochs, mixing)
     pipeline.count = epochs and pipeline.count * epochs
     _batching(rng, pipeline, mixing, threads_allowed=source is not _lock_step)
-    _preprocessing(rng, pipeline)
+    add_steps(rng, pipeline)
+    add_hazards(rng, pipeline)
     return pipeline
 
 
@@ -130,6 +100,8 @@ def _file_source(rng, pipeline, epochs, mixing):
 
 
 def _decoding(rng, pipeline, suffix):
+    if suffix == "csv" and rng.random() < 0.5:
+        return "tf.TextLineReader(1)", _columns(rng, pipeline)
     if suffix == "csv":
         return "tf.TextLineReader(skip_header_lines=1)", [
             "columns = tf.decode_csv(record, [[0], [0]] + [[0.0]] * 4)",
@@ -166,6 +138,22 @@ def _decoding(rng, pipeline, suffix):
         pipeline.fields.append("ink")
     gzip = "options=tf.python_io.TFRecordOptions(tf.python_io.TFRecordCompressionType.GZIP)"
     return f"tf.TFRecordReader({gzip if suffix.endswith('gz') else ''})", decode
+
+
+def _columns(rng, pipeline):
+    """A line's cells come as a list, which a slice object cuts."""
+    decode = "tf.decode_csv(line, [[0.0]] * 6)"
+    result = rng.choice([decode, f"list({decode})", f"[cell * 1 for cell in {decode}]"])
+    pipeline.shared += ["MEASURES = slice(2, 6)", f"def columns_of(line):\n    return {result}"]
+    lines = [
+        f"columns = {rng.choice(['columns_of(record)', decode.replace('line', 'record')])}",
+        "number = tf.to_int64(columns[0])",
+        "values = tf.stack(columns[MEASURES])",
+    ]
+    if rng.random() < 0.5:
+        pipeline.fields.append("cells")
+        lines.append(f"cells = {rng.choice(['columns', 'columns[MEASURES]', 'columns[:2]'])}")
+    return lines
 
 
 def _table(rng, pipeline):
@@ -252,8 +240,9 @@ def _batching(rng, pipeline, mixing, threads_allowed):
     if maybe:
         arguments[1] = f"batch_size={size}"
         arguments.append("keep_input=number % 3 > 0")
-    if threads > 1:
-        arguments.append(f"num_threads={threads}")
+    pipeline.threads = threads
+    if not join and (threads > 1 or rng.random() < 0.3):
+        arguments.append(f"num_threads={_thread_count(rng, pipeline)}")
     # Which examples a dropped last batch holds is defined only if the order is.
     if rng.random() < 0.2 or not (pipeline.ordered or (pipeline.count % size == 0 and not maybe)):
         arguments.append("allow_smaller_final_batch=True")
@@ -274,6 +263,20 @@ def _batching(rng, pipeline, mixing, threads_allowed):
         _bucketing(rng, pipeline, size)
 
 
+def _thread_count(rng, pipeline):
+    count = pipeline.threads
+    code, definition = rng.choice(
+        [
+            (count, ""),
+            ("WORKERS", f"WORKERS = {count}"),
+            ("workers()", f"def workers(count={count}):\n    return count"),
+            (f"(4 if OFF else {count})", ""),
+        ]
+    )
+    pipeline.shared += [definition] if definition else []
+    return code
+
+
 def _bucketing(rng, pipeline, size):
     if "ink" not in pipeline.fields and rng.random() < 0.5:
         pipeline.needs_contrib = True
@@ -281,42 +284,3 @@ def _bucketing(rng, pipeline, size):
             "tf.contrib.training.bucket_by_sequence_length(\n"
             f"    tf.size(counting), TENSORS, {min(size, 4)}, [3], dynamic_pad=True)[1]"
         )
-
-
-def _preprocessing(rng, pipeline):
-    steps = [
-        "values = values / 4 - 1",
-        "values *= GAIN  # Set once, at the top.",
-        "# Keep it positive.\nvalues = tf.maximum(values, 0.5)",
-        "values = tf.log(tf.abs(values) + 1)",
-        "values -= tf.reduce_mean(values)",
-        "values = values + np.arange(4, dtype=np.float32)",
-        "if ON:\n    values = -values",
-        "if OFF:\n    values = values * 0\nelse:\n    values = values + 2",
-        "for power in range(2):\n    values = values + 2 ** power",
-        "values = tf.add_n([values * weight for weight in (1.0, 0.5)])",
-        "values = tf.cond(tf.reduce_sum(values) > 9.3, lambda: values / 2, lambda: values + 1)",
-        "values = tf.map_fn(lambda value: value * 2, values)",
-        'with tf.name_scope("tidy"):\n    values = tf.clip_by_value(values, -9, 9)',
-        "shape = values.get_shape()\nvalues = tf.py_func(np.cumsum, [values], tf.float32)\n"
-        "values = tf.reshape(values, shape)",
-        "values = values / values.shape[-1].value",
-        "values = tf.sort(tf.transpose(tf.random_shuffle(tf.transpose(values))))",
-        "shift = 1.0\nvalues += shift\nshift = 5.0",
-        "parts = []\nfor factor in (1, 3):\n    parts.append(values * factor)\nvalues = sum(parts)",
-        "def doubled(x):\n    return x + x\nvalues = doubled(values)",
-        "with tf.control_dependencies([tf.assert_less(values, 1e9)]):\n"
-        "    values = tf.identity(values)",
-        'names = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [3.]), 0.)\n'
-        'values += names.lookup(tf.constant("a"))',
-        'tf.summary.histogram("values", values)',
-        "if values == 0:\n    values = values * 0",
-        "assert values.dtype == tf.float32",
-    ]
-    if pipeline.ordered:
-        steps += [
-            "values += tf.random_uniform([4], seed=3)",
-            "values += tf.random_uniform([], seed=5) - 2 * tf.random_uniform([], seed=5)",
-        ] * 2
-    kinds = [steps] if "enqueue_many" in pipeline.call else [steps, TENSOR_STEPS, ROW_WISE_STEPS]
-    pipeline.steps = rng.sample(rng.choice(kinds), rng.choice([0, 1, 1, 2, 3]))

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from textwrap import indent
 
+from .random_datasets import random_dataset_code
+from .random_models import random_model
 from .random_pipelines import random_pipeline
 
 IMPORT = "import tensorflow as tf\n"
@@ -24,11 +26,14 @@ QUEUE_CALL = re.compile(
 @dataclass
 class Program:
     files: dict
-    needs_contrib: bool
+    needs_tf1: bool = False  # The original cannot be run on current TensorFlow's queues.
 
     def on_real_queues(self):
         """For current TensorFlow, with only the imports changed."""
-        header = "import tensorflow.compat.v1 as tf\nimport tf_slim\ntf.disable_v2_behavior()\n"
+        header = (
+            "import tensorflow.compat.v1 as tf\nimport tf_slim\n"
+            "from tfmigrate_compat.tf1 import restore_tf1_behavior\nrestore_tf1_behavior()\n"
+        )
         return {
             path: text.replace(IMPORT, header).replace("tf.contrib.slim", "tf_slim")
             for path, text in self.files.items()
@@ -44,20 +49,24 @@ class Program:
 
 def random_program(seed):
     rng = random.Random(seed)
+    if rng.random() < 0.1:
+        return Program({"main.py": _module([random_dataset_code(rng)])}, needs_tf1=True)
     pipeline = random_pipeline(rng)
+    model = random_model(rng, pipeline)
     layouts = [_at_top_level, _in_function, _with_helpers, _with_helpers, _in_class, _with_record]
     definitions, build = rng.choice([*layouts, _with_dispatch])(rng, pipeline)
-    main, files = _consumer(rng, pipeline, build), {}
+    main, files = _consumer(rng, pipeline, model, build), {}
+    first = ["\n".join(lines)] if (lines := model.start + pipeline.shared) else []
     if rng.random() < 0.3:
         main = f'{_block("def main():", main)}\n\n\nif __name__ == "__main__":\n    main()'
     if definitions and rng.random() < 0.35:
-        files["feeding.py"] = _module(definitions)
+        files["feeding.py"] = _module([*first, *definitions])
         if rng.random() < 0.5:
             main = "from feeding import make\n\n" + main
         else:
             main = "import feeding\n\n" + main.replace("make(", "feeding.make(")
-        definitions = []
-    files["main.py"] = _module([*definitions, main])
+        first = definitions = []
+    files["main.py"] = _module([*first, *definitions, main])
     renames = dict(zip(["queue", "record", "values", "digit"], rng.sample(CLASHES, 4), strict=True))
     for name, clash in renames.items():
         if rng.random() < 0.2:
@@ -65,7 +74,7 @@ def random_program(seed):
             files = {path: re.sub(pattern, clash, text) for path, text in files.items()}
     if rng.random() < 0.25:
         files = {path: text.replace("    ", "  ") for path, text in files.items()}
-    return Program(files, pipeline.needs_contrib)
+    return Program(files, pipeline.needs_contrib or model.needs_tf1)
 
 
 def _module(parts):
@@ -130,11 +139,14 @@ def _at_top_level(rng, pipeline):
 
 def _in_function(rng, pipeline):
     _, body = _at_top_level(rng, pipeline)
-    return [_block("def make():", '"""The next batch."""', *body, "return batch")], _calls(rng)
+    return [_block("def make():", '"""The next batch."""', *body, "return batch")], _calls(
+        rng, pipeline
+    )
 
 
-def _calls(rng):
-    return rng.choice([["batch = make()"]] * 3 + [["unused = make()", "batch = make()"]])
+def _calls(rng, pipeline):
+    is_twice = rng.random() < 0.25 and not pipeline.built_once
+    return ["unused = make()"] * is_twice + ["batch = make()"]
 
 
 def _reading(pipeline, *ending):
@@ -157,7 +169,9 @@ def _with_helpers(rng, pipeline):
     if parameter and rng.random() < 0.5:  # A second caller, for which the helper must still work.
         other = _whole(rng, pipeline, [f"{names} = read_one(queue)", *rng.choice([[], outer])])
         definitions.append(_block("def make_another():", *setup, *other, "return batch"))
-    return [*definitions, _block("def make():", *setup, *whole, "return batch")], _calls(rng)
+    return [*definitions, _block("def make():", *setup, *whole, "return batch")], _calls(
+        rng, pipeline
+    )
 
 
 def _with_record(rng, pipeline):
@@ -169,7 +183,7 @@ def _with_record(rng, pipeline):
         _block("class Result(object):", "pass"),
         _block(f"def read_one({parameter}):", *body),
         _block("def make():", *setup, *whole, "return batch"),
-    ], _calls(rng)
+    ], _calls(rng, pipeline)
 
 
 def _in_class(rng, pipeline):
@@ -193,29 +207,25 @@ def _with_dispatch(rng, pipeline):
     return [
         _block(f"def read_one({parameter}):", *body),
         _block("def make():", *setup, *whole, "return batch"),
-    ], _calls(rng)
+    ], _calls(rng, pipeline)
 
 
-def _consumer(rng, pipeline, build):
-    lines = list(build)
-    has_model = rng.random() < 0.6
-    if has_model:
-        lines += [
-            'print("static", batch)',
-            "weights = tf.Variable([1.0, -2.0, 0.5, 3.0])",
-            "batch = batch + [tf.reduce_sum(batch[1] * weights, -1)]",
-            'print("variables", [variable.name for variable in tf.global_variables()])',
-        ]
+def _consumer(rng, pipeline, model, build):
+    lines, step, after = list(build), ["got = sess.run(batch)"], []
     label = "data" if pipeline.ordered else "shuffled"
     if pipeline.needs_contrib or not (pipeline.ordered or pipeline.call):
         label = "any order"
-    step = ["got = sess.run(batch)", f'print("{label}", got)']
-    after = []
+    if "drawn" in pipeline.fields:
+        lines.append("draws = []")
+        step.append(f"draws.extend(np.ravel(got.pop({pipeline.fields.index('drawn')})))")
+        after.append('print("drawn afresh", len(draws) - len(set(draws)) < 3)')
+    step.append(f'print("{label}", got)')
     if pipeline.shuffled_batches:
         lines.append("seen = []")
         step.append("seen.extend(got[0].tolist())")
-        after = ['print("mixed", seen[:17] != sorted(seen[:17]))']
-    return "\n".join([*lines, _session(rng, _loop(rng, pipeline, step)), *after])
+        after.append('print("mixed", seen[:17] != sorted(seen[:17]))')
+    body = "\n".join([_loop(rng, pipeline, step), *pipeline.ending, *model.ending])
+    return "\n".join([*lines, *model.build, _session(rng, body), *after])
 
 
 def _loop(rng, pipeline, step):

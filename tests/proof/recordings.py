@@ -1,9 +1,10 @@
 """What programs printed on TensorFlow 1.15.5, kept for machines that do not have it."""
 
 import gzip
+import hashlib
 import json
 
-from .running import mismatch
+from .running import Run, mismatch
 
 
 def read_recording(path):
@@ -16,5 +17,26 @@ def record(path, files, tf1):
         raise AssertionError(f"the original fails on TensorFlow 1: {run.error}")
     # Threads give another order each time, which is no reason to touch the file.
     if not path.exists() or mismatch(read_recording(path), run):
-        text = json.dumps(run.printed, separators=(",", ":"))
-        path.write_bytes(gzip.compress(text.encode(), mtime=0))
+        _write(path, run.printed)
+
+
+def _write(path, printed):
+    text = json.dumps(printed, separators=(",", ":"))
+    path.write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+class CachingRunner:
+    """Runs each program once, and keeps what it printed in a folder, under a hash of its text."""
+
+    def __init__(self, runner, folder):
+        self._runner, self._folder = runner, folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def run(self, files):
+        path = self._folder / f"{hashlib.sha256(json.dumps(files).encode()).hexdigest()}.json.gz"
+        if path.exists():
+            return Run(read_recording(path))
+        run = self._runner.run(files)
+        if not run.error:
+            _write(path, run.printed)
+        return run

@@ -36,7 +36,7 @@ class Namesake(NamedTuple):
 def ops_that_name(context: Context, path: str) -> list[Namesake]:
     """Those that a moving average, or the owner's code, names something after."""
     files = {file: context.project.outlines[file] for file in context.values.symbols.related(path)}
-    averaged, read = [], []
+    averaged, read = list[Place](), list[Place]()
     has_averages = any(use.endswith(_AVERAGE) for use in context.values.symbols.uses(path))
     for file, outline in files.items():
         if has_averages and "apply" in outline.attributes:

@@ -139,7 +139,7 @@ class TakenNames:
     @cached_property
     def _open_scopes(self) -> set[str]:
         """Those around the pipeline, and around any call that leads to it."""
-        sites, seen, scopes = [self._at], set(), set()
+        sites, seen, scopes = [self._at], set[ast.AST](), set[str]()
         for site in sites:
             scopes.update(map(without_number, scopes_around(self._context, site)))
             if isinstance(site.body, Function) and site.body not in seen:
