@@ -62,7 +62,8 @@ def lookups_in(outlines: Mapping[str, Outline]) -> list[Lookup]:
             if _OUTPUT.search(text) or path in finders or (finders and _DISTINCT.search(text)):
                 for name in (name.strip("^ ") for name in text.split(",")):
                     op, is_tensor = _OUTPUT.subn("", name)
-                    readings = () if op in _OF_SAVERS else _readings(op.split("/"), prefixes)
+                    known = prefixes if is_tensor or path in finders else {"import"}
+                    readings = () if op in _OF_SAVERS else _readings(op.split("/"), known)
                     found += [Lookup(name, path, scopes, bool(is_tensor)) for scopes in readings]
     return sorted(found)
 

@@ -44,7 +44,7 @@ _OPS = re.compile(r"(math\.|image\.|io\.|strings\.|nn\.|random\.|sparse\.|linalg
 # A step makes one of these only by calling for it.
 _OF_MODELS = re.compile(
     r".*(conv\dd|convolution|pool|relu|softmax|norm|dense|dropout|variable|placeholder|flatten|entropy|rnn).*"
-    r"|conv|matmul|biasadd|sigmoid|tanh|gradients|layer|model|loss|group|argmax|init|image|layers"
+    r"|conv|repeat|matmul|biasadd|sigmoid|tanh|gradients|layer|model|loss|group|argmax|init|image|layers"
 )
 
 
