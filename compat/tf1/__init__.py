@@ -27,7 +27,8 @@ def _restore_calls() -> None:
 
 @cache
 def _restore_graphs() -> None:
-    from . import freezing, graph_mode
+    from . import freezing, graph_mode, seeds
 
     graph_mode.restore()
     freezing.restore()
+    seeds.restore()
