@@ -131,7 +131,7 @@ def command(
 def _program(path: Path, words: tuple[str, ...]) -> list[str]:
     """The script is found from the current folder, as Python would find it, or else from PATH."""
     name = words[0]
-    if name == "-m" and words[1:]:
+    if name in ("-m", "-c") and words[1:]:
         return list(words)
     if name.startswith("-") or re.fullmatch(r"(.*/)?python[\d.]*", name):
         raise CommandError(
@@ -144,6 +144,8 @@ def _program(path: Path, words: tuple[str, ...]) -> list[str]:
 
 
 def _script(words: list[str]) -> Path | None:
+    if words[0] == "-c":
+        return None
     if words[0] != "-m":
         return Path(words[0])
     module = Path(words[1].replace(".", "/") or ".")

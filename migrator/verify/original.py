@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.formats.notebooks.notebook import is_notebook
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
@@ -69,11 +69,16 @@ class StoredTree:
 
     @property
     def is_python2(self) -> bool:
-        return _PYTHON2 in self._converting_rules
+        decided = (d for d in self._converted.decisions if d.dialect is Dialect.PY2)
+        return any(self._script in (decision.path, "") for decision in decided)
 
     @property
     def is_before_1_0(self) -> bool:
-        return _BEFORE_1_0 in self._converting_rules
+        return any(
+            finding.rule == _BEFORE_1_0 and finding.path in self._program
+            for finding in self._converted.findings
+            if finding.status is not Status.LEFT
+        )
 
     def needs(self) -> Needs:
         graph = self._converted.graph
@@ -97,14 +102,6 @@ class StoredTree:
         graph = self._converted.graph
         is_known = self._script in graph.outlines
         return graph.loaded_by(self._script) if is_known else frozenset(graph.outlines)
-
-    @cached_property
-    def _converting_rules(self) -> set[str]:
-        return {
-            finding.rule
-            for finding in self._converted.findings
-            if finding.path in self._program and finding.status is not Status.LEFT
-        }
 
     def _with(self, rewrite: Rewrite | None) -> Original:
         copies, changed = dict(self._copies), rewrite.changed if rewrite else {}

@@ -229,7 +229,8 @@ def test_the_original_is_the_stored_text_however_it_is_imported(tree):
     migrated(tree, {"tool/__init__.py": "", "tool/main.py": "print 'old'\nraise KeyError(1)\n"})
     (tree / "tool/main.py").write_text("raise KeyError(2)\n")
     on_tf1 = ["--tf1-python", sys.executable, "--", "tool/main.py"]
-    for arguments in (["--", "tool/main.py"], ["--", "-m", "tool.main"], on_tf1):
+    inline = ["--", "-c", "import tool.main"]
+    for arguments in (["--", "tool/main.py"], ["--", "-m", "tool.main"], inline, on_tf1):
         result = verify(".", *arguments)
         assert result.exit_code == 2
         assert re.search(r"original program failed: tool/main.py:\d+: KeyError: 1", result.stderr)

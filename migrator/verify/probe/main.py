@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from typing import Any
 
 from . import file_calls, generators, lockdown, program, raising
@@ -32,10 +31,5 @@ def main(job_file: str) -> None:
         Observer(job, channel).install()
 
     after_import("tensorflow", observe)
-    script, *arguments = job["program"]
-    module = arguments.pop(0) if script == "-m" else None
-    script = script if module else overlay.inside(script)
-    sys.argv = [script, *arguments]
-    sys.path[:1] = [*job["path"], os.getcwd() if module else os.path.dirname(script)]
     channel.send("started")
-    channel.finish(program.run(loader, script, module, job["cells"]))
+    channel.finish(program.run(loader, job, overlay.inside))

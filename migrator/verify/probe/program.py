@@ -9,6 +9,7 @@ import pkgutil
 import runpy
 import sys
 import types
+from collections.abc import Callable
 from typing import Any
 
 from . import raising
@@ -104,15 +105,23 @@ def _install_on_python2(loader: Loader) -> None:
 _kept: list[Any] = []
 
 
-def run(loader: Loader, script: str, name: str | None, cells: list[Any] | None) -> str | None:
-    """What went wrong, if anything did. `name` is that of a module to run."""
+def run(loader: Loader, job: dict[str, Any], inside: Callable[[str], str]) -> str | None:
+    """What went wrong, if anything did. `inside` gives a path's place in the overlay."""
+    first, *arguments = job["program"]
+    given = arguments.pop(0) if first in ("-m", "-c") else None
+    script = first if given is not None else inside(first)
+    sys.argv = [script, *arguments]
+    sys.path[:1] = [*job["path"], os.path.dirname(os.path.abspath(script))]
     _kept.append(sys.modules["__main__"])
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     try:
-        if name:
-            runpy.run_module(name, run_name="__main__", alter_sys=True)
-        elif cells is not None:
-            _run_cells(script, cells, vars(module))
+        if first == "-m":
+            runpy.run_module(str(given), run_name="__main__", alter_sys=True)
+        elif first == "-c":
+            _run_pieces([(os.path.abspath("-c"), given)], vars(module))
+        elif job["cells"] is not None:
+            vars(module)["display"] = print
+            _run_pieces([(f"{script}, cell {n}", text) for n, text in job["cells"]], vars(module))
         else:
             module.__file__ = script
             exec(loader.code(script), vars(module))
@@ -125,11 +134,10 @@ def run(loader: Loader, script: str, name: str | None, cells: list[Any] | None) 
     return None
 
 
-def _run_cells(notebook: str, cells: list[Any], variables: dict[str, Any]) -> None:
-    variables["display"] = print
+def _run_pieces(pieces: list[Any], variables: dict[str, Any]) -> None:
+    """Each has a name for tracebacks, and code that lies in no file."""
     flags = 0
-    for number, text in cells:
-        name = f"{notebook}, cell {number}"
+    for name, text in pieces:
         linecache.cache[name] = len(text), None, text.splitlines(True), name
         code = raising.compiled(text, name, flags)
         flags |= code.co_flags & _FUTURE_FLAGS
