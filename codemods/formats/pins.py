@@ -21,14 +21,14 @@ _DECLARATIONS = re.compile(
     r"(?:^|/)(?:Pipfile|pyproject\.toml|setup\.cfg|[\w.-]*(?:env|environment|conda)[\w.-]*\.ya?ml)$"
 )
 _IMAGES = re.compile(r"(?:^|/)(?:Dockerfile(?:[.-](?!py$)[\w.-]+)?|runtime\.txt)$")
-_PIN = re.compile(
-    r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
-    (?P<name> tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python )
+_ANY_PIN = r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
+    (?P<name> NAMES )
     (?:\[[\w,-]*\])?
     (?: ["']? [ \t]* = [ \t]* (?:\{.{0,200}?version[ \t]*=[ \t]*)? (?=["'<>~]) ["']? )?  # A key.
     (?P<versions> (?: [ \t]* ,? [ \t]* [<>=!~^]=* [ \t]* \d[\w.*]* )+ | (?<=["'])\d[\w.*]*
         | [:-]\d\.[\d.]+ )"""
-)
+_OURS = r"tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python"
+_PIN = re.compile(_ANY_PIN.replace("NAMES", _OURS))
 _FIX = "Change it to `{}`, and lift the pins that are as old."
 
 
@@ -57,10 +57,10 @@ def holds_pins(path: str) -> bool:
     return requirements.is_list(path) or bool(_DECLARATIONS.search(path) or _IMAGES.search(path))
 
 
-def pins_in(lines: Iterable[tuple[int, str]]) -> Iterator[Pin]:
+def pins_in(lines: Iterable[tuple[int, str]], pattern: re.Pattern[str] = _PIN) -> Iterator[Pin]:
     """Finds them as pip, conda, Pipenv, Poetry and Docker write them."""
     for number, line in lines:
-        for found in _PIN.finditer(line.partition("#")[0].partition(";")[0]):
+        for found in pattern.finditer(line.partition("#")[0].partition(";")[0]):
             versions = re.sub(r"^\s*(?:[:=-]\s*)?(\d[\w.]*?)\.?\*?$", r"==\1.*", found["versions"])
             versions = re.sub(r"\^\s*(\d+)[\w.]*", r"==\1.*", versions)
             is_python = "python" in found["name"].lower()
@@ -69,6 +69,14 @@ def pins_in(lines: Iterable[tuple[int, str]]) -> Iterator[Pin]:
 
 def pins_of_text(text: str) -> list[Pin]:
     return list(pins_in(enumerate(text.split("\n"), 1)))
+
+
+def library_pins(text: str, names: Iterable[str]) -> dict[str, str]:
+    """The specifiers that a file of any of these kinds gives for these packages."""
+    lines = list(enumerate(text.split("\n"), 1))
+    patterns = {name: re.compile(_ANY_PIN.replace("NAMES", re.escape(name))) for name in names}
+    found = {name: next(pins_in(lines, pattern), None) for name, pattern in patterns.items()}
+    return {name: "".join(pin.versions.split()).strip(",") for name, pin in found.items() if pin}
 
 
 def pins_of_script(module: Module) -> list[Pin]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from tfmigrate.codemods.formats.pins import SETUP_SCRIPT, holds_pins, library_pins
 from tfmigrate.codemods.formats.requirements import is_list, pins
 from tfmigrate.verify.libraries import CEILINGS, COMPANIONS, DISTRIBUTIONS
 
@@ -54,14 +55,20 @@ def _choices(name: str, versions: str) -> list[str]:
 
 
 def _nearest_pins(script: str, texts: Mapping[str, str]) -> dict[str, str]:
-    """From the closest folder that has a list, from the script's own upwards."""
-    lists = sorted(filter(is_list, texts), key=lambda path: (len(path), path))
+    """From the closest folder that has any, from the script's own upwards. A list goes first."""
+    files = [p for p in texts if holds_pins(p) or PurePosixPath(p).name == SETUP_SCRIPT]
+    files.sort(key=lambda path: (not is_list(path), len(path), path))
     for folder in PurePosixPath(script).parents:
-        homes = (folder, folder / "requirements")
-        if near := [path for path in lists if PurePosixPath(path).parent in homes]:
-            found = pins(texts[near[0]])
-            if _OTHER_SOURCE.search(texts[near[0]]):
-                # A private package's name may be a stranger's on PyPI.
-                return {name: found[name] for name in found if name in DISTRIBUTIONS.values()}
+        near = (p for p in files if PurePosixPath(p).parent in (folder, folder / "requirements"))
+        if found := next(filter(None, (_pins_of(path, texts[path]) for path in near)), None):
             return found
     return {}
+
+
+def _pins_of(path: str, text: str) -> dict[str, str]:
+    """A private or conda package's name may be a stranger's on PyPI."""
+    known = set(DISTRIBUTIONS.values())
+    if not is_list(path):
+        return library_pins(text, known)
+    is_private = _OTHER_SOURCE.search(text)
+    return {name: pin for name, pin in pins(text).items() if name in known or not is_private}

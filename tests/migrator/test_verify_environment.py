@@ -8,6 +8,7 @@ import pytest
 
 from tests.migrator.test_verify import migrated, verify
 from tests.migrator.trees import OLD
+from tfmigrate.verify.needs import needs_of
 
 # It is also the new environment's Python, which passes all but pip's work to the real one.
 INSTALLER = """\
@@ -126,6 +127,20 @@ def test_the_original_does_not_see_the_other_sides_packages(tree, calls, tmp_pat
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path / "packages"), "code"]))
     project(tree, "import os, sys\nsys.exit(os.environ['PYTHONPATH'])\n")
     assert "the original program failed: it exited with 'code'" in calls()[0].stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "first"),
+    [
+        ("setup.py", "setup(install_requires=['scipy==1.1.0', 'private==1'])", "scipy==1.1.0"),
+        ("environment.yml", "dependencies:\n  - scipy=1.1\n  - mkl=2019\n", "scipy==1.1.*"),
+        ("requirements/base.txt", "scipy>=1.0\n", "scipy>=1.0,<1.3"),
+    ],
+)
+def test_pins_come_from_the_nearest_file_of_any_kind(path, text, first):
+    texts = {f"work/{path}": text, "requirements.txt": "scipy==0.19\n"}
+    needs = needs_of("work/src/train.py", texts, ["scipy", "unknown"])
+    assert [choices[0] for choices in needs.packages] == ["pillow<7", first]
 
 
 def test_without_an_installer_it_names_those_that_would_do(tree, calls):

@@ -23,6 +23,7 @@ _HOOK = "__tfmigrate_caught__"
 _SIGNALS = {
     "CancelledError", "DeadlineExceededError", "Empty", "Full", "GeneratorExit",
     "KeyboardInterrupt", "OutOfRangeError", "StopIteration", "SystemExit", "TimeoutError",
+    "BrokenPipeError", "EOFError",
 }  # fmt: skip
 _ABSENCES = ("ImportError", "ModuleNotFoundError", "NameError", "AttributeError")
 _YEAR = 365 * 24 * 3600
@@ -119,7 +120,7 @@ def _caught(has_fallback: bool) -> None:
 
 
 def _is_signal(error: BaseException) -> bool:
-    return type(error).__name__ in _SIGNALS
+    return type(error).__name__ in _SIGNALS or "use a closed Session" in _text(error)
 
 
 def _start(real: Any, worker: Any) -> Any:
@@ -162,8 +163,7 @@ def _watch_tensorflow(_: Any) -> None:
         error = ex[1] if isinstance(ex, tuple) else ex
         is_new = error is not None and id(error) != getattr(_State.caught, "id", None)
         is_in_thread = threading.current_thread().name != "MainThread"
-        has_own_frames = is_new and _own(traceback.extract_tb(_trace_of(error)))
-        if has_own_frames and is_in_thread and not _is_signal(error):
+        if is_new and is_in_thread and not _is_signal(error):
             report(error, "thread")
         return real(self, ex)
 
