@@ -11,6 +11,7 @@ from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
 from tfmigrate.codemods.findings import Decision, Finding, PipelineReport, exit_code
 from tfmigrate.codemods.rules import selection
+from tfmigrate.codemods.syntax.shebang import is_python_script
 from tfmigrate.errors import FileProblem
 from tfmigrate.layout import FORWARDER, SHIM
 from tfmigrate.reading.discovery import file_error
@@ -54,7 +55,8 @@ def rewrite(
     sources: dict[str, SourceFile] = {}
     errors = []
     for path, text in texts.items():
-        if accepts(path) and {SHIM, FORWARDER}.isdisjoint(path.split("/")):
+        is_script = not PurePosixPath(path).suffix and is_python_script(text)
+        if (is_script or accepts(path)) and {SHIM, FORWARDER}.isdisjoint(path.split("/")):
             try:
                 sources[path] = of_text(path, text)
             except FileProblem as problem:

@@ -35,6 +35,7 @@ class _Entry:
     rules: list[str] | None = field(default_factory=list)  # Those that are done; None if unknown.
     answers: list[str] = field(default_factory=list)
     is_edited: bool = False  # Whether its owner changed it between two runs.
+    is_newcomer: bool = False  # Whether it joined its program after that was migrated.
     dialects: dict[str, str] = field(default_factory=dict)  # By subject, as is the evidence.
     evidence: dict[str, list[str]] = field(default_factory=dict)
 
@@ -105,7 +106,8 @@ class History:
             rules = None if entry.rules is None else frozenset(entry.rules)
             if entry.before == entry.after and not is_edited:
                 rules = frozenset()  # They changed nothing, so they can run again.
-            yield name, Past(original, is_edited, rules, frozenset(map(Dialect, entry.answers)))
+            answers = frozenset(map(Dialect, entry.answers))
+            yield name, Past(original, is_edited, rules, answers, entry.is_newcomer)
 
     def as_decided(self) -> Knowledge:
         """For rewriting the originals anew: each file's stored decisions stand as answers."""
@@ -134,7 +136,7 @@ class History:
             decisions[decision.path].append(decision)
         written = {self._tree.name(change.path): change.after for change in plan.changes}
         left = inputs.read_only | {f.path for f in plan.findings if f.status is Status.ERROR}
-        for name in left:
+        for name in left - (plan.rewrite.newcomers - self._entries.keys()):
             # A file that could not be read this time keeps the entry that it has.
             old = self._entries.get(name, _Entry())
             is_known = name not in inputs.files and self._tree.root / name in self._steps
@@ -148,6 +150,7 @@ class History:
                 sorted(plan.rewrite.rules_done.get(name, frozenset()).union(old.rules or ())),
                 _answers(old.answers, stated),
                 old.is_edited or bool(old.after and old.after != now),
+                name in plan.rewrite.newcomers,
                 {decision.subject: decision.dialect for decision in decisions[name]},
                 {decision.subject: list(decision.evidence) for decision in decisions[name]},
             )

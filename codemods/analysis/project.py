@@ -43,6 +43,7 @@ class Project:
         self.background = background or Background()
         self.original_outlines = self.first_outlines | dict(self.background.outlines)
         self.rulings: dict[str, dict[str, Ruling]] = {}  # By subject, then by file.
+        self.newcomers: set[str] = set()  # Files that joined a program after it was migrated.
 
     def scanned(self, scan: Scan[T]) -> dict[str, T]:
         """What a rule's `scan` gave for each file, as it was read."""

@@ -38,7 +38,7 @@ def background_of(
             found[file.path] = in_script
     return Background(
         known.stated,
-        pins.by_folder(found),
+        pins.by_folder(found, (file.path for file in files)),
         known.past,
         {file.path: file.outline for file in originals if file.outline},
         {file.path: file.scans for file in originals},

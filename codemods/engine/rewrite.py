@@ -14,7 +14,7 @@ from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
-from tfmigrate.codemods.formats.pins import pins_of_script, stale_pins
+from tfmigrate.codemods.formats.pins import pins_of_script, serving_current_code, stale_pins
 from tfmigrate.codemods.formats.requirements import RULE_NAME as PINS_RULE
 from tfmigrate.codemods.formats.requirements import packages_for
 from tfmigrate.codemods.rules import all_rules, rules_named
@@ -38,6 +38,7 @@ class Rewrite:
     decisions: list[Decision]
     # For each file, the rules that have converted its old dialect, and must not read it so again.
     rules_done: dict[str, frozenset[str]]
+    newcomers: set[str]  # Files that joined a program after it was migrated.
 
 
 def accepts(path: str) -> bool:
@@ -85,13 +86,17 @@ def rewrite_sources(
     findings = [*project.findings, *done.failures.values()]
     findings = [notebooks[f.path].place(f) if f.path in notebooks else f for f in findings]
     findings += [finding for file in files for finding in file.problems]
+    decisions = sorted(_decisions(project))
+    in_scripts = {p: found for p, found in project.scanned(pins_of_script).items() if found}
+    pinning = [*in_scripts, *(path for path in formats if not holds_code(path))]
+    untouched = serving_current_code(pinning, decisions).union(read_only)
     for path, rule in formats.items():
-        if rule and rule.update and path not in read_only:
+        if rule and rule.update and path not in untouched:
             text, reported = rule.update(Source(path, texts[path]), project.outlines)
             changed[path] = Source(path, text)
             findings += reported
-    for path, found in project.scanned(pins_of_script).items() if PINS_RULE in names else ():
-        findings += stale_pins(path, found, project.outlines)
+    for path in in_scripts.keys() - untouched if PINS_RULE in names else ():
+        findings += stale_pins(path, in_scripts[path], project.outlines)
     ledger = project.pipelines
     ledger.reports = {
         each: notebooks[each.path].place_pipeline(report) if each.path in notebooks else report
@@ -109,8 +114,9 @@ def rewrite_sources(
         project.outlines,
         packages_for(project.outlines[path] for path in in_use),
         ledger,
-        sorted(decision for decision in _decisions(project) if decision.path not in read_only),
+        [decision for decision in decisions if decision.path not in read_only],
         _rules_done(project, chosen),
+        project.newcomers,
     )
 
 

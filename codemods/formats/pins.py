@@ -3,13 +3,13 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from posixpath import basename, dirname
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from posixpath import basename
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight
 from tfmigrate.codemods.analysis.programs.outline import Outline
-from tfmigrate.codemods.findings import Dialect, Finding, Status
+from tfmigrate.codemods.findings import Decision, Dialect, Finding, Status
 from tfmigrate.codemods.formats import requirements
 from tfmigrate.codemods.formats.requirements import is_above, is_below
 from tfmigrate.codemods.syntax.module import Module
@@ -91,16 +91,35 @@ def pins_of_script(module: Module) -> list[Pin]:
     return found
 
 
-def by_folder(pins: Mapping[str, Iterable[Pin]]) -> dict[str, list[Evidence]]:
+def by_folder(pins: Mapping[str, Iterable[Pin]], code: Iterable[str]) -> dict[str, list[Evidence]]:
     """The evidence for the code in each folder. A notebook's own pins stand under its path."""
+    with_code = _folders_of(code)
     found: dict[str, list[Evidence]] = defaultdict(list)
     for path in sorted(pins):
-        folder = dirname(path)
-        if basename(folder) in ("requirements", "docker", "envs"):
-            folder = dirname(folder)
-        folder = path if path.endswith(".ipynb") else "" if path.startswith("../") else folder
-        found[folder] += filter(None, (pin.evidence(path) for pin in pins[path]))
+        home = path if path.endswith(".ipynb") else _nearest(path, with_code)
+        found[home] += filter(None, (pin.evidence(path) for pin in pins[path]))
     return dict(found)
+
+
+def serving_current_code(paths: Iterable[str], decisions: Collection[Decision]) -> set[str]:
+    """Those of these files whose folder has TF2 code and nothing older. Their pins are not ours."""
+    new = _folders_of(d.path for d in decisions if d.dialect is Dialect.TF2)
+    old = _folders_of(d.path for d in decisions if d.dialect in (Dialect.TF1, Dialect.PY2))
+    known, current = new | old, new - old
+    return {path for path in paths if _nearest(path, known) in current}
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    return {folder for path in paths for folder in _above(path)}
+
+
+def _nearest(path: str, folders: set[str]) -> str:
+    return next((folder for folder in _above(path) if folder in folders), "")
+
+
+def _above(path: str) -> list[str]:
+    parts = path.split("/")[:-1]
+    return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
 def stale_pins(path: str, pins: Iterable[Pin], outlines: Mapping[str, Outline]) -> list[Finding]:

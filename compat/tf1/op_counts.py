@@ -108,7 +108,11 @@ def _linspace(call: Any, start: Any, stop: Any, num: Any, **_: Any) -> Any:
 
 def _reshape(call: Any, shape: Any, **_: Any) -> Any:
     """An empty shape is now first tried as floats."""
-    return call(shape=np.zeros(0, np.int32)) if isinstance(shape, list | tuple) and not shape else call()
+    return (
+        call(shape=np.zeros(0, np.int32))
+        if isinstance(shape, list | tuple) and not shape
+        else call()
+    )
 
 
 def _ones_like(call: Any, input: Any, dtype: Any, name: Any, **_: Any) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tfmigrate.codemods.engine.rewrite import accepts, holds_code
 from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.codemods.syntax.shebang import is_python_script
 from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
@@ -39,6 +40,13 @@ def file_error(name: str, problem: FileProblem) -> Finding:
 
 def gather(tree: Workspace, excludes: Sequence[str]) -> Inputs:
     return _Search(tree, excludes).run()
+
+
+def _is_script(path: Path) -> bool:
+    """Whether it is a command without a suffix, written in Python."""
+    with suppress(OSError), path.open("rb") as file:
+        return not path.suffix and is_python_script(file.read(200).decode("latin-1"))
+    return False
 
 
 class _Search:
@@ -80,7 +88,7 @@ class _Search:
 
     def _candidates(self, target: Path) -> Iterator[Path]:
         if not target.is_dir():
-            if not (accepts(target.name) and target.is_file()):
+            if not (target.is_file() and (accepts(target.name) or _is_script(target))):
                 raise CommandError(
                     f"{target} is not a Python file, a notebook or a requirements file"
                 )
@@ -107,6 +115,8 @@ class _Search:
                 wanted = entry.name != FORWARDER and not entry.name.startswith(".")
                 # The listing knows a plain file even where it cannot be opened, which is an error.
                 wanted = wanted and (entry.is_file(follow_symlinks=False) or os.path.isfile(entry))
+            elif entry.is_file(follow_symlinks=False):
+                wanted = "." not in entry.name and _is_script(Path(entry))
             else:
                 wanted = entry.is_symlink() and os.path.isdir(entry)
                 wanted = wanted and holds_user_code(Path(entry))

@@ -130,3 +130,19 @@ def test_a_path_that_is_not_user_code_is_an_error(tree, path):
     result = tfmigrate("rewrite", path)
     assert result.exit_code == 2
     assert path in result.stderr
+
+
+def test_a_python_command_without_a_suffix_is_rewritten(tree):
+    script = "#!/usr/bin/env python\n"
+    write(tree, {"train": script + OLD, "shell": "#!/bin/sh\n" + OLD, "blob": b"\0\xff"})
+    assert [file["path"] for file in report("--dry-run", "train")["files"]] == ["train"]
+    assert [file["path"] for file in report(".")["files"]] == ["train"]
+    assert "tf.io.decode_raw" in (tree / "train").read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-8", "latin-1"])
+def test_a_requirement_list_keeps_its_encoding(tree, encoding):
+    text = "\ufeff" * (encoding != "latin-1") + "# M\u00fcller\r\n tensorflow{}\r\nnumpy<2.6\r\n"
+    write(tree, {"a.py": OLD, "requirements.txt": text.format("==1.15.0").encode(encoding)})
+    assert tfmigrate("rewrite", ".").exit_code == 0
+    assert (tree / "requirements.txt").read_bytes() == text.format(">=2.16").encode(encoding)

@@ -52,19 +52,21 @@ class Dialects:
             path for path in starting | switching if not self._shows_tf1(path)
         )
         self.converted = self._converted(RENAMING_RULE)
-        patched = (path for path in switching if any(e.what == PATCHED for e in self._now[path]))
-        maybe_migrated = self.prepared - (self._graph.programs_with(patched) - self._started)
-        self._newcomers = maybe_migrated | self._scales.newcomers(self.converted)
+        patched = self._graph.programs_with(
+            path for path in switching if any(e.what == PATCHED for e in self._now[path])
+        )
+        ready = (path for path in starting | (switching - patched) if not self._shows_tf1(path))
+        self._newcomers = self._scales.newcomers([*ready, *self.converted])
         if TENSORFLOW.subject not in project.rulings:
             project.rulings[TENSORFLOW.subject] = self._decide()
         self.rulings = project.rulings[TENSORFLOW.subject]
 
     def reading(self, rule: str, path: str) -> Ruling:
         """How the rule reads a name that both versions have. In migrated code, it is TF2's."""
-        ruling, past = self.rulings[path], self._project.background.past
+        ruling = self.rulings[path]
         if path in self._converted(rule):
             return Ruling(Dialect.TF2)
-        if path in past or path not in self._newcomers or self._shows_tf1(path):
+        if path not in self._newcomers or self._shows_tf1(path):
             return ruling
         is_tf2 = ruling.dialect is Dialect.TF2
         if self._looks_migrated(path) and (is_tf2 or path in self._started):
@@ -72,6 +74,10 @@ class Dialects:
         if is_tf2 and ruling.weight > Weight.HINT:
             return ruling
         return self._scales.answered(path, Ruling(Dialect.UNKNOWN))
+
+    def answer(self, path: str) -> Dialect:
+        """What the owner has said of the file, even if the evidence overrules it."""
+        return self._scales.answered(path, Ruling(Dialect.UNKNOWN)).dialect
 
     @kept
     def _converted(self, rule: str) -> set[str]:
@@ -97,7 +103,7 @@ class Dialects:
         for path in filter(self._is_ported, self.converted):
             originals.pop(path, None)
         shown = self._scales.history(self._now, originals, self.converted)
-        for path in self._started - project.background.past.keys():
+        for path in self._scales.unfamiliar(self._started):
             if self._looks_migrated(path) and not self._shows_tf1(path):
                 shown[path] = [Evidence(Dialect.TF1, Weight.SIGN, "migrated code", path)]
         scripts = (p for p, outline in outlines.items() if outline.runs_code)
@@ -132,16 +138,20 @@ class Dialects:
             known = found.get(piece.dialect)
             if known and known.weight >= piece.weight:
                 continue
-            if self._scales.may_run(piece):
-                found[piece.dialect] = piece
-            elif is_library or piece.dialect is Dialect.TF2:
-                found[piece.dialect] = piece._replace(weight=min(piece.weight, Weight.SIGN))
+            if is_library or piece.dialect is Dialect.TF2 or self._scales.may_run(piece):
+                found[piece.dialect] = self._scales.discounted(piece)
+            elif not known and self._project.original_outlines[piece.path].usage.has_main_guard:
+                # Such a script is a module too, which may be loaded by a name made at run time.
+                found[piece.dialect] = piece._replace(weight=Weight.HINT)
         return list(found.values())
 
     def _by_neighbours(
         self, rulings: Mapping[str, Ruling], in_script: frozenset[str]
     ) -> dict[str, Ruling]:
-        """A module that no script is seen to load belongs to those beside it, if they agree."""
+        """A module that no script is seen to load belongs to those beside it, if they agree.
+
+        So does any file beside TF2 code, since nothing is then changed in it.
+        """
         beside: dict[str, dict[Dialect, Evidence]] = defaultdict(dict)
         for path, ruling in rulings.items():
             for piece in ruling.evidence:
@@ -150,13 +160,14 @@ class Dialects:
         return {
             path: settle(list(hints.values()))
             for path, ruling in rulings.items()
-            if not ruling.evidence and path not in in_script
-            if len(hints := beside[dirname(path)]) == 1
+            if not ruling.evidence and len(hints := beside[dirname(path)]) == 1
+            if path not in in_script or Dialect.TF2 in hints
         }
 
 
 def _may_be_eager_tf1(outline: Outline) -> bool:
-    return any(use.endswith(".enable_eager_execution") for use in outline.uses)
+    names = (use.rpartition(".")[2] for use in outline.uses)
+    return "enable_eager_execution" in outline.attributes.union(names)
 
 
 def find_upgrades(outlines: Mapping[str, Outline], graph: ImportGraph) -> dict[str, Upgrade]:

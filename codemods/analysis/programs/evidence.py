@@ -47,6 +47,7 @@ class Past(NamedTuple):
     is_edited: bool = False  # By its owner, since.
     applied: frozenset[str] | None = frozenset()  # The rules that are done; None if not recorded.
     answers: frozenset[Dialect] = frozenset()  # From `--from`.
+    is_newcomer: bool = False  # When they first saw it, its program was already migrated.
 
 
 class Ruling(NamedTuple):
@@ -54,6 +55,10 @@ class Ruling(NamedTuple):
 
     dialect: Dialect
     evidence: tuple[Evidence, ...] = ()  # If unknown: none, or the two pieces that conflict.
+
+    @property
+    def is_conflict(self) -> bool:
+        return len(self.evidence) > 1
 
     @property
     def weight(self) -> int:

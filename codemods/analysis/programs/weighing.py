@@ -161,6 +161,11 @@ class Scales:
         """Whether it lies outside every function, or a file that loads it mentions its function."""
         return not piece.function or self._is_mentioned(piece.path, piece.function)
 
+    def discounted(self, piece: Evidence) -> Evidence:
+        """What may never run proves nothing."""
+        is_less = piece.weight is Weight.PROOF and not self.may_run(piece)
+        return piece._replace(weight=Weight.SIGN) if is_less else piece
+
     @kept
     def _is_mentioned(self, path: str, function: str) -> bool:
         return any(function in self._words(file) for file in self._loaders(path, function))
@@ -218,4 +223,11 @@ class Scales:
 
     def newcomers(self, migrated: Iterable[str]) -> frozenset[str]:
         """Files that run with migrated ones, and that may have been written for those."""
-        return self._graph.programs_with(migrated).difference(self._background.past)
+        found = self.unfamiliar(self._graph.programs_with(migrated))
+        self._project.newcomers.update(found)
+        return found
+
+    def unfamiliar(self, paths: frozenset[str]) -> frozenset[str]:
+        """Those of the files that no run has seen before their program was migrated."""
+        past = self._background.past
+        return frozenset(path for path in paths if path not in past or past[path].is_newcomer)

@@ -6,6 +6,8 @@ import re
 
 # Cell magics whose body is Python that runs in the notebook's own namespace.
 PYTHON_BODY = re.compile(r"\s*%%(?:time|timeit|capture|prun)\b.*\n?")
+# Those whose body is Python that runs elsewhere.
+PYTHON_PROGRAM = re.compile(r"\s*%%(?:(?:write)?file\b.*\.py\b|(?:script +)?python).*\n?")
 
 _MAGIC = re.compile(
     r"(?P<lead>[ \t]*(?:[\w.,\[\]() ]+=[ \t]*(?=[%!]))?)"

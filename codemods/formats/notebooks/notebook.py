@@ -12,12 +12,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
-from tfmigrate.codemods.findings import Finding, PipelineReport, Status
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.programs.evidence import Weight
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import is_tf1_name, tensorflow_signs
+from tfmigrate.codemods.findings import Dialect, Finding, PipelineReport, Status
 from tfmigrate.codemods.formats.notebooks import document, magics
 from tfmigrate.codemods.formats.pins import Pin, pins_in
 from tfmigrate.codemods.syntax.layout import first_line
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.parsing import check_compiles, parse
 from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.tree import dotted
 
 RULE_NAME = "notebooks"
 # Keeps what a rule adds after a cell's last statement in that cell. Nothing depends on its place.
@@ -28,6 +33,7 @@ _CONVERTED = "# Converted from Python 2: run this notebook with a Python 3 kerne
 _TF1_MAGIC = re.compile(
     r"%tensorflow_version\s+1|\binstall\b.*\btensorflow(?:[-_]gpu\b|\s*(?:==|~=)\s*[01]\b|\s*<)"
 )
+_USUAL_NAMES = {"tf": "tensorflow", "slim": "tensorflow.contrib.slim"}
 _USES_TF = re.compile(r"\b(?:tf|slim)\.\w+[.(]")
 
 
@@ -59,6 +65,10 @@ class Notebook:
             text = source.code.replace("\r\n", "\n")
             header = match[0] if (match := magics.PYTHON_BODY.match(text)) else ""
             body = text[len(header) :]
+            if (program := magics.PYTHON_PROGRAM.match(body)) and _is_tf1(body[program.end() :]):
+                message = "this magic holds TensorFlow 1 code, and magics are never rewritten"
+                fix = "Keep the code in a `.py` file of its own, and run tfmigrate again."
+                problems.append(self._problem(_Cell(source, "", body, first), 0, message, fix))
             if not body.strip() or body.lstrip().startswith("%%"):
                 continue
             known = len(self._magics)
@@ -78,7 +88,26 @@ class Notebook:
             lines.append(converted.text)
             origins += converted.origins or numbers
             problems += self._magic_problems(cell, known)
-        return Source(self._path, "\n".join(lines), tuple(origins))
+        joined = Source(self._path, "\n".join(lines), tuple(origins))
+        if any(re.match(r"%?run\s", magic) for magic in self._magics):
+            problems += self._unseen_names(joined)
+        return joined
+
+    def _unseen_names(self, joined: Source) -> list[Finding]:
+        """`%run` brings the names of another file, which no import shows."""
+        module = Module(joined, _USUAL_NAMES)
+        uses = (
+            node
+            for node, name in module.references
+            if is_tensorflow(name) and is_tf1_name(name)
+            if not module.scopes.is_bound((dotted(node) or "").partition(".")[0])
+        )
+        if (use := next(uses, None)) is None:
+            return []
+        cell = self._cells[self._index_at(line := module.line(use))]
+        message = f"`{dotted(use)}` is not rewritten, since its module comes from `%run`"
+        fix = "Import it in the notebook too, and run tfmigrate again."
+        return [self._problem(cell, line - cell.first, message, fix)]
 
     def pins(self) -> list[Pin]:
         """The versions that its magics install or select."""
@@ -177,6 +206,17 @@ class Notebook:
                 dealt[index].append(_OUR_COMMENT.sub("", row))
             follows_ours = is_ours
         return dealt
+
+
+def _is_tf1(code: str) -> bool:
+    """Code that Python 3 cannot parse is taken to be as old."""
+    if "tensorflow" not in code:
+        return False
+    try:
+        signs = tensorflow_signs(Module(Source("", code)))
+    except SyntaxError:
+        return True
+    return any(sign.dialect is Dialect.TF1 and sign.weight > Weight.HINT for sign in signs)
 
 
 def _longest_in_order(values: list[int]) -> list[int]:

@@ -10,7 +10,6 @@ from tfmigrate.codemods.analysis.apis.arrays import may_have_arrays
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
-from tfmigrate.codemods.analysis.programs.evidence import Ruling
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.inference import Premises
 from tfmigrate.codemods.findings import Dialect, Status
@@ -69,22 +68,21 @@ def _survey(project: Project) -> dict[str, _Evidence]:
         reached += consequences.pop(clue, ())
     holding = frozenset(reached)
     saved = {name for found in scans.values() for name, clues in found.saved if clues & holding}
-    rulings = Dialects(project).rulings if any(found.loads for found in scans.values()) else {}
+    rulings = Dialects(project).rulings
     evidence = {
-        path: _Evidence(found.converted & holding, _pickled(found, saved, rulings.get(path)))
+        path: _Evidence(found.converted & holding, _pickled(found, saved, rulings[path].dialect))
         for path, found in scans.items()
+        if rulings[path].dialect is not Dialect.TF2  # It may be written for NumPy 2.
     }
     return {path: found for path, found in evidence.items() if any(found) or scans[path].needs_edit}
 
 
-def _pickled(signs: _Signs, saved: set[Words], ruling: Ruling | None) -> frozenset[int]:
-    """The loads that read objects. Code for TF2 never had the old default."""
-    dialect = ruling and ruling.dialect
+def _pickled(signs: _Signs, saved: set[Words], dialect: Dialect) -> frozenset[int]:
+    """The loads that read objects."""
     return frozenset(
         number
         for number, (reads_objects, name) in enumerate(signs.loads)
-        if dialect is not Dialect.TF2
-        and (reads_objects or pickles.may_be_among(name, saved, dialect is Dialect.TF1))
+        if reads_objects or pickles.may_be_among(name, saved, dialect is Dialect.TF1)
     )
 
 

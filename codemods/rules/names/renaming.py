@@ -32,6 +32,7 @@ def _survey(project: Project) -> dict[str, Surroundings]:
         _surveys[project] = {
             path: Surroundings(
                 ruling=programs.versions.reading(TF_NAMES, path),
+                answer=programs.versions.answer(path),
                 upgrade=upgrades.get(path, Upgrade.NONE),
                 in_graph_mode=path in programs.in_graph_mode,
                 has_saver=path in saving,

@@ -21,6 +21,7 @@ class Surroundings:
     """What the rest of the tree means for one file's names."""
 
     ruling: Ruling  # How to read a name that both versions have.
+    answer: Dialect  # From `--from`, or unknown.
     upgrade: Upgrade
     in_graph_mode: bool
     has_saver: bool  # Its program saves or restores variables by name.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import TF, V1, Entry, Target
 from tfmigrate.codemods.analysis.guards import is_for_one_tensorflow, is_guarded
-from tfmigrate.codemods.analysis.programs.weighing import ANSWER
+from tfmigrate.codemods.analysis.programs.evidence import Weight
 from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
@@ -211,14 +211,18 @@ class Renaming:
         return successors.for_call(module, public, call, dialect)
 
     def _dropout_dialect(self, call: ast.Call, dialect: Dialect) -> Dialect:
-        """The argument is evidence too. What the owner has stated needs none."""
-        around = self._around
-        is_migrated = dialect is Dialect.TF2 and not around.ruling.evidence
-        if is_migrated or any(piece.what == ANSWER for piece in around.ruling.evidence):
+        """The argument is evidence too, unless the version is beyond doubt."""
+        around, ruling = self._around, self._around.ruling
+        is_migrated = dialect is Dialect.TF2 and not ruling.evidence
+        is_tf2 = is_migrated or (dialect is Dialect.TF2 and ruling.weight == Weight.PROOF)
+        if is_tf2 or dialect is around.answer is not Dialect.UNKNOWN:
             return dialect
         shown, is_sure = successors.dropout_dialect(call.args[1], dialect, around.upgrade)
-        if not is_sure and shown is not Dialect.UNKNOWN:
-            self.steps.add(TF_NAMES, self._note_doubt, call, shown)
+        if is_sure or shown is Dialect.UNKNOWN:
+            return shown
+        if shown is not dialect:
+            return around.answer
+        self.steps.add(TF_NAMES, self._note_doubt, call)
         return shown
 
     def _plan_question(self, node: ast.expr, difference: str | None) -> None:
@@ -294,15 +298,12 @@ class Renaming:
     def _write_placeholder(self, node: ast.expr, qualified: str) -> None:
         self._editor.replace(node, missing.placeholder(self._editor, qualified, node))
 
-    def _note_doubt(self, call: ast.Call, dialect: Dialect) -> None:
-        taken, other, spelling = "TF2", "TF1", "tf.compat.v1"
-        if dialect is Dialect.TF1:
-            taken, other, spelling = "TF1", "TF2", "tf.compat.v2"
+    def _note_doubt(self, call: ast.Call) -> None:
         message = (
-            f"tf.nn.dropout keeps its {taken} meaning, though the code does not show which version "
-            f"it is for: {questions.READ_DIFFERENTLY['nn.dropout']}."
+            "tf.nn.dropout keeps its TF1 meaning, though this looks like a rate: "
+            f"{questions.READ_DIFFERENTLY['nn.dropout']}."
         )
-        fix = f"If this was written for {other}, call {spelling}.nn.dropout."
+        fix = "If this was written for TF2, call tf.compat.v2.nn.dropout."
         self._editor.report(call, Status.CHANGED, message, fix)
 
 

@@ -188,7 +188,7 @@ def _python3_signs(module: Module) -> Iterator[Evidence]:
     for node, shown, weight in _new_uses(module):
         piece = shown_by(module, node, Dialect.PY3, f"`{shown}`", weight)
         if piece and not is_for_one_python(module, node):
-            yield piece if piece.function is None else piece._replace(weight=Weight.SIGN)
+            yield piece
 
 
 def _new_uses(module: Module) -> Iterator[tuple[ast.AST, str, Weight]]:
@@ -202,8 +202,11 @@ def _new_uses(module: Module) -> Iterator[tuple[ast.AST, str, Weight]]:
     has_print_function = module.source.repaired or has_future(module, "print_function")
     for call in tree.nodes(ast.Call):
         if not call.keywords:
-            if not call.args and builtin_called(module, call) == "super":
+            name = getattr(call.func, "id", "")
+            if name == "super" and not call.args and builtin_called(module, call):
                 yield call, "super()", Weight.PROOF
+            elif name == "print" and len(call.args) > 1 and not has_print_function:
+                yield call, "print(a, b)", Weight.HINT  # Python 2 prints a tuple.
             continue
         callee = builtin_called(module, call) or module.resolve(call.func) or ""
         if callee == "print" and not has_print_function:

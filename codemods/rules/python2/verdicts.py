@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Ruling, Weight, variables_in
 from tfmigrate.codemods.analysis.programs.weighing import PYTHON, Scales
 from tfmigrate.codemods.analysis.project import Project
@@ -94,16 +95,21 @@ class _Survey:
         return [piece for name, piece in signs.python2 if name not in self.provided(path)]
 
     def _evidence(self, path: str, signs: VersionSigns) -> list[Evidence]:
-        reached = filter(self.scales.may_run, self._python2(path, signs))
-        return [*islice(reached, 1), *signs.python3]
+        """An old name outlives its use, but a new one shows its date wherever it stands."""
+        old = filter(self.scales.may_run, self._python2(path, signs))
+        return [*islice(old, 1), *map(self.scales.discounted, signs.python3)]
 
-    def needs_repair(self, path: str) -> bool:
-        """For a file that is not known to be Python 2: whether to mend what fails on Python 3."""
-        if any(piece.what == OLD_SYNTAX for piece in self.old[path]):
+    def needs_repair(self, path: str, ruling: Ruling) -> bool:
+        """Whether to mend what fails on Python 3. Not in a file that looks new itself."""
+        if ruling.dialect is Dialect.PY2 or any(e.what == OLD_SYNTAX for e in self.old[path]):
             return True
-        new = self.signs[path].python3
-        is_new = any(e.weight is Weight.PROOF or e.what in (SHEBANG, KERNEL) for e in new)
-        return not is_new and (bool(self.old[path]) or not new)
+        new = [piece for piece in self.signs[path].python3 if piece.weight > Weight.HINT]
+        is_new = any(
+            piece.what in (SHEBANG, KERNEL)
+            or (piece.weight is Weight.PROOF and piece.function is None)
+            for piece in new
+        )
+        return not is_new if self.old[path] else ruling.is_conflict and not new
 
     def _globals(self, path: str) -> frozenset[str]:
         signs = self.signs[path]
@@ -149,11 +155,22 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
     """The files that are Python 2, that may be, or that have some of its names."""
     survey, graph = _Survey(project), project.graph
     rulings = project.rulings[PYTHON.subject] = survey.rulings()
+    of_tensorflow = Dialects(project).rulings
     files = {
         path
         for path, ruling in rulings.items()
         if path not in survey.converted
-        and (ruling.dialect is Dialect.PY2 or len(ruling.evidence) > 1 or survey.old[path])
+        and (
+            ruling.dialect is Dialect.PY2
+            or ruling.is_conflict
+            or survey.old[path]
+            # TF1 ran on both. Any other code that nothing dates is taken as it runs today.
+            or (
+                not ruling.evidence
+                and survey.signs[path].divides
+                and of_tensorflow[path].dialect is Dialect.TF1
+            )
+        )
     }
 
     members = package_members(project) if files else {}
@@ -165,7 +182,7 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
     return {
         path: Python2File(
             rulings[path],
-            rulings[path].dialect is Dialect.PY2 or survey.needs_repair(path),
+            survey.needs_repair(path, rulings[path]),
             survey.provided(path),
             members.get(path),
             path in seeded,

@@ -257,13 +257,13 @@ def test_a_rate_that_tf_upgrade_v2_wrote_stays_a_rate_in_any_layout(share):
         ("tf.compat.v1.Session()", "1 - dropout", False),
         ("tf.Session()  # tf.compat.v1.Session", "1 - (keep_prob)", True),
         ("tf.compat.v1.Session(tf.log(x))", "1 - (0.8)", True),
-        ("x.numpy()", "keep_prob", True),
+        ("x.numpy()", "keep_prob", False),
     ],
 )
 def test_dropout_is_reported_where_the_evidence_disagrees(sign, share, keeps):
     text, result = rewrite(f"{IMPORT}{sign}\ntf.nn.dropout(x, {share})\n", RULES)
     assert ("tf.compat.v1.nn.dropout" in text) == keeps
-    assert [f.line for f in result.findings if f.status is Status.CHANGED] == [3]
+    assert [f.line for f in result.findings if f.fix] == [3]
 
 
 def test_one_minus_the_share_to_keep_stays_a_rate_in_a_partly_upgraded_file():

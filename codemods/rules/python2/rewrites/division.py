@@ -2,6 +2,7 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.facts import Facts, ModuleFacts
 from tfmigrate.codemods.analysis.types.domain import Types
 from tfmigrate.codemods.analysis.types.inference import Premises
@@ -33,7 +34,9 @@ def convert(editor: Editor, verdict: Python2File) -> None:
             editor.set_operator(node, "//" if isinstance(node, ast.BinOp) else "//=")
             editor.report(node, Status.CONVERTED, "Integer `/` became `//`.")
         elif not verdict.is_python2:
-            verdict.ask(editor, node, "`/` is unchanged: it floors integers on Python 2 only.")
+            is_open = verdict.ruling.is_conflict or (are_integral and not _is_ratio(facts, node))
+            if is_open and not _is_exact(facts, node):
+                verdict.ask(editor, node, "`/` is unchanged: it floors integers on Python 2 only.")
         elif isinstance(node, ast.BinOp):
             helper = editor.imports.name_for(SHIM, node)
             editor.rewrite(node, "{}.div({}, {})", helper, node.left, node.right)
@@ -53,6 +56,24 @@ def _types_of_sides(facts: ModuleFacts, node: Division) -> tuple[Types, Types]:
     if isinstance(node, ast.BinOp):
         return facts.types_of(node.left), facts.types_of(node.right)
     return facts.types.before(facts.at(node.target)), facts.types_of(node.value)
+
+
+def _is_exact(facts: ModuleFacts, node: Division) -> bool:
+    """Whether both versions give the same number, if not of the same type."""
+    if not isinstance(node, ast.BinOp):
+        return False
+    place = facts.at(node)
+    left, right = (facts.constants.of(place.at(side)) for side in (node.left, node.right))
+    if isinstance(left, int) and isinstance(right, int) and right:
+        return left % right == 0
+    return builtin_called(place.module, place.module.tree.parents[node]) == "int"
+
+
+def _is_ratio(facts: ModuleFacts, node: Division) -> bool:
+    """Whether flooring would make nonsense of it: `1 / n`, or a quotient that is rounded up."""
+    place = facts.at(node)
+    is_rounded = place.at(place.module.tree.parents[node]).called_api in ("math.ceil", "numpy.ceil")
+    return is_rounded or (isinstance(node, ast.BinOp) and is_constant(node.left, 1))
 
 
 def _must_be_integer(module: Module, node: ast.AST) -> bool:

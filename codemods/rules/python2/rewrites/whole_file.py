@@ -17,7 +17,7 @@ from . import changed_calls, classes, division, hash_order, lists, old_names
 
 def convert(editor: Editor, verdict: Python2File) -> None:
     division.convert(editor, verdict)
-    if not verdict.is_python2:
+    if verdict.ruling.is_conflict:
         changed_calls.ask_about(editor, verdict)
     if not verdict.is_editable:
         return
