@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from .tf1 import keras_2
+
+keras_2.restore()  # This module is imported ahead of the start-up call.
+
 _v1 = tf.compat.v1
 
 

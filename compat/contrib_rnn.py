@@ -8,6 +8,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from .tf1 import keras_2
+
+keras_2.restore()  # This module is imported ahead of the start-up call.
+
 _v1 = tf.compat.v1
 _cells = _v1.nn.rnn_cell
 

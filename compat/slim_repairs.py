@@ -1,5 +1,5 @@
-"""Importing this restores what `tf1` restores for eager code."""
+"""Importing this makes tf-slim work in a TensorFlow 2 program, and changes no result."""
 
-from .tf1 import restore_tf1_behavior
+from .tf1 import slim
 
-restore_tf1_behavior(eager=True)
+slim.restore()

@@ -7,6 +7,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from .tf1 import keras_2
+
+keras_2.restore()  # This module is imported ahead of the start-up call.
+
 _layers = tf.compat.v1.keras.layers
 
 

@@ -6,6 +6,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from .tf1 import keras_2
+
+keras_2.restore()  # This module is imported ahead of the start-up call.
+
 
 def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     return -tf.keras.losses.cosine_similarity(y_true, y_pred, axis)

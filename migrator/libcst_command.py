@@ -6,6 +6,7 @@ from pathlib import Path
 import libcst as cst
 from libcst.codemod import CodemodCommand
 
+from tfmigrate.codemods.analysis.programs.usage import START_UP
 from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, Status
@@ -51,6 +52,8 @@ class MigrateCommand(CodemodCommand):
         for finding in done.findings:
             if finding.status is not Status.CONVERTED:
                 self.warn(_described(finding))
+        if START_UP in done.outlines[name].uses and not self._has_start_up():
+            self.warn(f"This file now imports {SHIM}, which is not here yet. {_WHOLE_RUN}")
         others = done.graph.programs_with([name]) - {name}
         if users := sorted(path for path in others if done.outlines[path].usage.names):
             self.warn(f"This file runs with {', '.join(users)}, not migrated here. {_WHOLE_RUN}")
@@ -58,6 +61,10 @@ class MigrateCommand(CodemodCommand):
             return tree
         config = cst.PartialParserConfig(encoding=tree.encoding)
         return cst.parse_module(file.spelled(done.changed[name]), config)
+
+    def _has_start_up(self) -> bool:
+        folders = Path(self.context.filename or "main.py").absolute().parents
+        return any((folder / SHIM / "tf1").is_dir() for folder in folders)
 
     def _surroundings(self) -> tuple[str, Inputs, Knowledge]:
         """The file's name in its project, and the files that imports connect to it."""
@@ -72,7 +79,8 @@ class MigrateCommand(CodemodCommand):
 def _new_shim_modules(done: Rewrite, name: str) -> str:
     before = imported_by(done.before_pipelines.first_outlines[name])
     added = {file.partition("/")[0] for file in imported_by(done.outlines[name]) - before}
-    return ", ".join(sorted(file.removesuffix(".py") for file in added - {"__init__.py"}))
+    added -= {"__init__.py", "tf1"}  # Nearly every file needs the start-up call.
+    return ", ".join(sorted(file.removesuffix(".py") for file in added))
 
 
 def _described(finding: Finding) -> str:

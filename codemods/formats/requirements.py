@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.programs.outline import Outline
+from tfmigrate.codemods.analysis.programs.usage import START_UP
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.syntax.module import api_name
 from tfmigrate.codemods.syntax.source import Source
@@ -67,7 +68,7 @@ def packages_for(outlines: Iterable[Outline], also: Iterable[str] = ()) -> list[
 def _needs(outline: Outline) -> set[str]:
     roots = {target.partition(".")[0] for target in outline.imports}
     needed = {root.replace("_", "-") for root in roots & _LIBRARIES}
-    if "TF_USE_LEGACY_KERAS" in outline.environment:
+    if "TF_USE_LEGACY_KERAS" in outline.environment or START_UP in outline.uses:
         needed.add("tf-keras")
     for name in {*outline.uses, *map(api_name, outline.imports)}:
         if name.startswith("tfmigrate_compat."):

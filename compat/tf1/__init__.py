@@ -1,7 +1,8 @@
 """Makes current TensorFlow behave as TF 1.15 did. Each module here restores one topic."""
 
-import os
 from functools import cache
+
+from . import keras_2
 
 
 def restore_tf1_behavior(*, eager: bool = False) -> None:
@@ -16,11 +17,13 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
 
 @cache
 def _restore_calls() -> None:
-    os.environ["TF_USE_LEGACY_KERAS"] = "1"
-    from . import autograph, batch_norm, callbacks, slim
+    keras_2.restore()  # Ahead of the other modules, which import TensorFlow.
+    from . import autograph, batch_norm, callbacks, dimensions, regularizers, slim
 
     slim.restore()
     batch_norm.restore()
+    dimensions.restore()
+    regularizers.restore()
     autograph.restore()
     callbacks.restore()
 

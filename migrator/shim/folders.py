@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.syntax.parsing import parse
 
 _BLOCKS = ast.If | ast.For | ast.While | ast.With | ast.Try | ast.TryStar | ast.Match
-_SETTINGS = ("DEFINE_", "disable_v2")
+_SETTINGS = ("DEFINE_", "disable_v2", "restore_tf1_behavior")
 
 
 def search_folders(

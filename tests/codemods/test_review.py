@@ -35,4 +35,4 @@ def test_a_skipped_pipeline_keeps_its_queue_and_the_runners():
     assert [p.outcome for p in result.pipelines] == ["plain", "plain", "kept"]
     assert text.count("tf.compat.v1.train.string_input_producer") == 1
     assert "start_queue_runners" in text
-    assert "tfmigrate_compat" not in text
+    assert "queues" not in text

@@ -31,7 +31,7 @@ def computed(tmp_path_factory):
     shutil.copytree(LEGACY.parents[2] / "compat", tree / "tfmigrate_compat")
     # The bucketing model tests the queue that stays when no pipeline rule takes it.
     rules = ["tf-names", "slim", "contrib", "private-imports", "no-successor", "dataset-methods"]
-    rules += ["tf1-behavior", "legacy-keras", "slim-repairs", "tf1-ops"]
+    rules += ["tf1-behavior"]
     result = rewrite_sources({path.name: path.read_text() for path in tree.glob("*.py")}, rules)
     assert {finding.status for finding in result.findings} <= {Status.CHANGED, Status.CONVERTED}
     for path, source in result.changed.items():

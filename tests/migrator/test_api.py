@@ -82,7 +82,8 @@ def test_libcst_runs_the_same_engine(tmp_path, encoding, newline):
     text = f"# coding: {encoding.removesuffix('-sig')}\n# 数字\n{DIGITS}"
     (tmp_path / "digits.py").write_text(text, encoding, newline=newline)
     done = codemod(tmp_path, "digits.py")
-    assert (done.returncode, "0 warnings" in done.stderr) == (0, True), done.stderr
+    assert (done.returncode, "1 warning" in done.stderr) == (0, True), done.stderr
+    assert "tfmigrate_compat, which is not here yet" in done.stderr
     expected = tfmigrate.rewrite({"digits.py": text}).files["digits.py"]
     assert (tmp_path / "digits.py").read_bytes() == expected.replace("\n", newline).encode(encoding)
 
@@ -117,4 +118,4 @@ def test_libcst_fails_on_a_file_that_does_not_compile(tmp_path):
 def test_the_example_of_the_manual_runs(capsys):
     page = (CHECKOUT / "docs/api.md").read_text("utf-8")
     exec(page.split("```python\n")[1].split("```")[0], {})
-    assert capsys.readouterr().out.startswith("train.py 2 tf-names converted")
+    assert capsys.readouterr().out.splitlines()[-1].startswith("train.py 2 tf-names converted")

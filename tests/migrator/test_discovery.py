@@ -46,7 +46,7 @@ def test_notebooks_and_requirements_are_found(tree):
     write(tree, {"a.ipynb": notebook, "requirements.txt": "tensorflow==1.15\r\n", "b.txt": OLD})
     assert changed(".") == {"a.ipynb", "requirements.txt"}
     tfmigrate("rewrite", ".")
-    assert (tree / "a.ipynb").read_text() == notebook.replace("tf.decode", "tf.io.decode")
+    assert (tree / "a.ipynb").read_text() == notebook.replace("tf.gfile.Glob", "tf.io.gfile.glob")
 
 
 def test_nothing_is_written_through_a_link_out_of_the_tree(tree):

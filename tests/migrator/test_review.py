@@ -155,7 +155,7 @@ MARKUP = "</td></table><script>document.title='ran'</script><img src=x>&amp;"
 
 @pytest.fixture
 def page(tree):
-    gbk = "# coding: gbk\n" + OLD.replace("uint8)", f"uint8)  # 读 {MARKUP}")
+    gbk = "# coding: gbk\n" + OLD.replace("(raw)\n", f"(raw)  # 读 {MARKUP}\n")
     left = "import tensorflow as tf\ndef f(): tf.contrib.ffmpeg.decode_audio()\n"
     write(tree, {**FILES, "<img src=y>.py": gbk.encode("gbk"), "<i>.py": left})
     before, page = snapshot(tree), tree.parent / "page.html"
@@ -169,7 +169,7 @@ def check(source):
     assert page.tags.isdisjoint({"script", "img", "link", "i"})
     ids = {value for name, value in page.attributes if name == "id"}
     assert {value[1:] for name, value in page.attributes if name in ("href", "src")} <= ids
-    assert f"    return tf.io.decode_raw(raw, tf.uint8)  # 读 {MARKUP}" in page.texts
+    assert f"    return tf.io.gfile.glob(raw)  # 读 {MARKUP}" in page.texts
     assert {"<i>.py:2", "Left to do by hand", "Pipelines (2)", "Before: reading.py"} <= {
         *page.texts
     }

@@ -131,7 +131,7 @@ def test_workers_give_the_same_result(tree):
     command = [*COMMAND, "rewrite", "--dry-run", ".", "--jobs"]
     one, two = (subprocess.run([*command, n], capture_output=True) for n in "12")
     assert (one.returncode, one.stdout, one.stderr) == (2, two.stdout, two.stderr)
-    assert one.stdout.count(b"+++ ") == 50
+    assert one.stdout.count(b"+++ b/m") == 50
     assert b"+        .batch(8, drop_remainder=True)" in two.stdout
 
 
@@ -166,10 +166,10 @@ def in_terminal(*arguments, **variables):
 
 
 def test_a_terminal_gets_colour_and_no_escape_from_the_users_text(tree):
-    text = "# coding: gbk\n" + OLD.replace("uint8)", "uint8)  # 读 \x1b[2J\x07")
+    text = "# coding: gbk\n" + OLD.replace("(raw)\n", "(raw)  # 读 \x1b[2J\x07\n")
     write(tree, {"a.py": text.encode("gbk"), "\x1b]0;x\x07.py": "def ("})
     shown = in_terminal("rewrite", "--dry-run", ".")
-    assert "\x1b[32m+    return tf.io.decode_raw(raw, tf.uint8)  # 读 \\x1b[2J\\x07" in shown
+    assert "\x1b[32m+    return tf.io.gfile.glob(raw)  # 读 \\x1b[2J\\x07" in shown
     assert "\\x1b]0;x\\x07.py:1" in shown
     assert not re.search("[\x1b\x07]", re.sub(r"\x1b\[\d+m", "", shown))
     assert "\x1b" not in in_terminal("rewrite", "--dry-run", ".", NO_COLOR="1")

@@ -121,7 +121,7 @@ def test_a_package_gets_the_shim_beside_it(tree, small_shim, path):
         tree,
         {
             "pkg/__init__.py": "",
-            "pkg/mod.py": PRINTS + "def f():\n    import tensorflow as tf\n    tf.log(1)\n",
+            "pkg/mod.py": PRINTS + "def f():\n    import tensorflow as tf\n    tf.gfile.Glob(1)\n",
         },
     )
     before = snapshot(tree)

@@ -91,7 +91,7 @@ def test_a_result_that_the_encoding_cannot_hold_is_refused():
 
 
 def test_a_sum_of_300_terms_is_rewritten(tree):
-    old = "import tensorflow as tf\ndef f(x):\n    return " + " + ".join(["tf.log(x)"] * 300)
+    old = "import tensorflow as tf\ndef f(x):\n    return " + " + ".join(["tf.gfile.Glob(x)"] * 300)
     write(tree, {"a.py": old})
     assert tfmigrate("rewrite", ".").exit_code == 0
-    assert (tree / "a.py").read_text() == old.replace("tf.log", "tf.math.log")
+    assert (tree / "a.py").read_text() == old.replace("tf.gfile.Glob", "tf.io.gfile.glob")

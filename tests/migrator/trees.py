@@ -15,8 +15,9 @@ from tfmigrate.cli import main
 CHECKOUT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "tfmigrate"]
 
-OLD = "import tensorflow as tf\n\n\ndef parse(raw):\n    return tf.decode_raw(raw, tf.uint8)\n"
-NEW = OLD.replace("tf.decode_raw", "tf.io.decode_raw")
+# It builds nothing, so it gets no start-up call and brings no shim.
+OLD = "import tensorflow as tf\n\n\ndef parse(raw):\n    return tf.gfile.Glob(raw)\n"
+NEW = OLD.replace("tf.gfile.Glob", "tf.io.gfile.glob")
 USES_SHIM = "from tfmigrate_compat import answer\n"
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.programs.usage import Usage, usage_of
+from tfmigrate.codemods.analysis.programs.usage import START_UP, Usage, usage_of
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children
@@ -53,7 +53,7 @@ def outline_of(module: Module) -> Outline:
         reflection=frozenset(w for w in ("getattr", "setattr", "__dict__") if w in module.text),
         strings=frozenset(_words(module)),
         environment=frozenset(_environment(module)),
-        runs_code=not all(map(_only_declares, root.body)),
+        runs_code=not all(_only_declares(module, statement) for statement in root.body),
         usage=usage_of(module),
         borrowed=frozenset(module.borrowed),
     )
@@ -88,6 +88,10 @@ def _environment(module: Module) -> Iterator[str]:
                     yield name
 
 
-def _only_declares(statement: ast.stmt) -> bool:
-    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_text or isinstance(statement, _DECLARATIONS)
+def _only_declares(module: Module, statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Constant()):
+            return True
+        case ast.Expr(ast.Call(callee)):
+            return module.resolve(callee) == START_UP
+    return isinstance(statement, _DECLARATIONS)

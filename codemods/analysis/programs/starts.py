@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
-from tfmigrate.codemods.analysis.apis.graph_api import needs_graph
+from tfmigrate.codemods.analysis.apis.catalog import public_name
+from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build, needs_graph
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
+from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.tensorflow_signs import makes_iterators
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Dialect
@@ -16,7 +18,6 @@ from tfmigrate.codemods.syntax.module import api_name
 Paths = frozenset[str]
 
 _STARTS_PROGRAM = re.compile(r"tf\.((\w+\.)?\w*Session|app\.run)$")
-_BUILDS_NOTHING = re.compile(r"tf\.(app\.flags|flags|logging|gfile|io\.gfile|(io\.)?\w+Feature)\b")
 _known: WeakKeyDictionary[Project, "Programs"] = WeakKeyDictionary()
 
 
@@ -27,8 +28,22 @@ def programs_of(project: Project) -> "Programs":
     return _known[project]
 
 
-def calls_tensorflow(callee: str) -> bool:
-    return is_tensorflow(callee) and not _BUILDS_NOTHING.match(api_name(callee))
+class StartUp(Enum):
+    """The forms of the start-up call."""
+
+    GRAPH = auto()
+    EAGER = auto()  # It leaves the mode alone.
+    AS_SCRIPT = auto()  # As `GRAPH`, but not when the file is imported.
+
+
+def _suits_eager(outline: Outline) -> bool:
+    """Whether the file reads eager tensors, or uses Keras, which runs a model in either mode."""
+    return (
+        "numpy" in outline.attributes
+        or "tf.GradientTape" in outline.uses
+        or any(name.startswith(("tf.contrib.eager", "keras")) for name in outline.uses)
+        or any(public_name(name).startswith("keras") for name in outline.usage.names)
+    )
 
 
 class Programs:
@@ -41,7 +56,7 @@ class Programs:
         self.dialects = {path: ruling.dialect for path, ruling in self.versions.rulings.items()}
         self.loading = graph.loading(self.using(bool))  # Importing these loads TensorFlow.
         self.files = graph.loaded_by(*self.loading)
-        scripts = set(filter(self._is_script, self.loading))
+        self._scripts = scripts = frozenset(filter(self._is_script, self.loading))
         # What nothing imports is run or imported by the owner, even if it only defines things.
         self._entries = scripts | {
             path
@@ -82,14 +97,39 @@ class Programs:
         return (loading & self._entries) | (users - self._in_script)
 
     @cached_property
-    def switching(self) -> Paths:
-        """The files that must switch TF1 behaviour on, as their program builds a graph."""
-        outlines = self._outlines.items()
-        builders = self.using(lambda name: needs_graph(api_name(name)))
-        builders |= {path for path, outline in outlines if makes_iterators(outline)}
-        # A library that only eager programs load must not switch for itself.
-        builders -= self._graph.loaded_by(*self._eager) - self._in_script
-        return self.starts_for(self.of_dialect(builders, Dialect.TF1)) - self._eager
+    def start_ups(self) -> dict[str, StartUp]:
+        """The TF1 files that must make the start-up call, each with the form that it needs.
+
+        Each file that builds something makes it, since anyone may import that file first. One
+        that an eager or a TF2 program loads cannot choose the mode, and leaves that to its users.
+        """
+        graph, old = self._graph, self.of_dialect(self._outlines, Dialect.TF1)
+        in_modern = graph.loaded_by(*self._modern)
+        shared = graph.loaded_by(*self._eager_by_default) | in_modern
+        building = self.building & old
+        importers = (
+            graph.importers[path] for path in graph.loading(self.building & shared) & shared
+        )
+        starting = building.union(*importers) & old
+        switching = (starting & self._in_graph_program) - shared
+        # It turns eager execution on itself, and no module that it imports later may undo that.
+        switching |= (self._declaring & graph.programs_with(switching) & old) - shared
+        scripts = graph.loading(self.building) & self._scripts & shared & old
+        return {
+            **dict.fromkeys(starting - in_modern, StartUp.EAGER),
+            **dict.fromkeys(scripts - self._eager, StartUp.AS_SCRIPT),
+            **dict.fromkeys(switching, StartUp.GRAPH),
+        }
+
+    @cached_property
+    def building(self) -> Paths:
+        """The files whose own code may build an op, or takes a class from Keras."""
+        return self.using(is_from_keras).union(
+            path
+            for outlines in (self._first, self._outlines)
+            for path, outline in outlines.items()
+            if any(map(may_build, outline.usage.applied))
+        )
 
     @cached_property
     def in_graph_mode(self) -> Paths:
@@ -97,17 +137,44 @@ class Programs:
         graph, outlines = self._graph, self._outlines.items()
         switched = {path for path, outline in outlines if "tf.disable_v2_behavior" in outline.uses}
         eager = self._eager - graph.loading(switched)
-        return graph.loaded_by(*self.switching, *switched) - graph.loaded_by(*eager)
+        return (self._in_graph_program | graph.loaded_by(*switched)) - graph.loaded_by(*eager)
+
+    @cached_property
+    def _in_graph_program(self) -> Paths:
+        """The files that a TF1 program loads, unless that is eager."""
+        others = self._graph.loaded_by(*self._eager) - self._scripts
+        return self._graph.loaded_by(
+            *self.of_dialect(self.loading - others - self._eager, Dialect.TF1)
+        )
 
     @cached_property
     def _eager(self) -> Paths:
-        outlines = self._outlines
-        declared = {path for path, outline in outlines.items() if outline.usage.enables_eager}
-        drained = set(filter(self._lost_its_session, outlines))
-        modern = self.of_dialect(self._entries, Dialect.TF2, Dialect.UNKNOWN)
         # An imported script's own `enable_eager_execution()` stands under its main guard.
-        libraries = {path for path in declared if not outlines[path].usage.has_main_guard}
-        return self._graph.loading(libraries) | declared | drained | modern
+        libraries = (p for p in self._declaring if not self._outlines[p].usage.has_main_guard)
+        return self._graph.loading(libraries).union(
+            self._declaring, self._eager_by_default, self._modern
+        )
+
+    @cached_property
+    def _declaring(self) -> Paths:
+        return frozenset(path for path, o in self._outlines.items() if o.usage.enables_eager)
+
+    @cached_property
+    def _modern(self) -> Paths:
+        return self._entries - self.of_dialect(self._entries, Dialect.TF1)
+
+    @cached_property
+    def _eager_by_default(self) -> Paths:
+        """The TF1 programs that need no graph, and run eagerly without asking for it."""
+        graph, outlines = self._graph, self._outlines.items()
+        with_graph = self.using(lambda name: needs_graph(api_name(name))).union(
+            path for path, outline in outlines if makes_iterators(outline)
+        )
+        suited = graph.loading(path for path, outline in outlines if _suits_eager(outline))
+        drained = filter(self._lost_its_session, self._outlines)
+        started = (path for path in self._entries if self._outlines[path].usage.starts_eagerly)
+        undeclared = (self._entries & suited).union(started) - graph.loading(self._declaring)
+        return (undeclared - graph.loading(with_graph)).union(drained)
 
     def _lost_its_session(self, path: str) -> bool:
         """Whether an earlier rule made this an eager loop."""
@@ -115,14 +182,17 @@ class Programs:
         had_one = any(use.endswith("Session") for use in before - now)
         return had_one and not any(map(needs_graph, now))
 
-    @cached_property
-    def working(self) -> Paths:
-        """The files whose import may already call TensorFlow."""
+    def working(self, prepared: Paths) -> Paths:
+        """The files whose import may use TensorFlow before one of `prepared` has set it up."""
+        unprepared = self._graph.loading(self.building - prepared) - prepared
         return self._graph.loading(
             path
-            for path in self.loading
-            for callee in self._outlines[path].usage.called_on_import
-            if not callee or calls_tensorflow(callee) or self.lies_in(self.loading, path, callee)
+            for path in unprepared
+            if any(map(is_from_keras, self._outlines[path].usage.names))
+            or any(
+                not callee or may_build(callee) or self.lies_in(self.loading, path, callee)
+                for callee in self._outlines[path].usage.called_on_import
+            )
         )
 
     def lies_in(self, files: Paths, importer: str, name: str) -> bool:

@@ -10,8 +10,11 @@ from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
 
+START_UP = "tfmigrate_compat.tf1.restore_tf1_behavior"
+
 _LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
 _DEFINITIONS = Function | ast.Lambda
+_USERS = ast.Call | _DEFINITIONS
 _CALL_NOTHING = ast.Name | ast.Constant | ast.Import | ast.ImportFrom
 _EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
 
@@ -19,10 +22,12 @@ _EAGER_SWITCHES = (".enable_eager_execution", ".enable_v2_behavior")
 @dataclass(frozen=True)
 class Usage:
     names: frozenset[str]  # As spelled, `compat.v1` included; imported or used.
+    applied: frozenset[str]  # Those of `names` that are not just kept in a global or a class.
     keywords: frozenset[tuple[str, str]]  # Each callee among `names`, with a keyword it is given.
     called_on_import: frozenset[str]  # Imported callees; "" for a function or class of the file.
     has_main_guard: bool
     enables_eager: bool  # Under no condition but the main guard.
+    starts_eagerly: bool  # It has the start-up call, in the form that leaves the mode alone.
     loads_by_name: bool  # It imports modules whose names are values.
 
 
@@ -31,13 +36,15 @@ def usage_of(module: Module) -> Usage:
     qualified = {reference.qualified for reference in module.references}
     imported = list(filter(is_tensorflow, map(module.import_target, tree.nodes(ast.alias))))
     names = {*filter(is_tensorflow, qualified), *imported}
-    for package in (target[:-1] for target in imported if target.endswith("*")):
-        names.update(package + name for name in unbound_names(module))
-    used = (reference for reference in module.references if reference.qualified in names)
+    packages = [target[:-1] for target in imported if target.endswith("*")]
+    starred = {package + name for package in packages for name in unbound_names(module)}
+    names |= starred
+    used = [reference for reference in module.references if reference.qualified in names]
     calls = [(name, call) for node, name in used if (call := tree.call_of(node))]
     body = tree.root.body
     return Usage(
         names=frozenset(names),
+        applied=frozenset(starred).union(name for n, name in used if not _is_kept(module, n)),
         keywords=frozenset((name, k.arg) for name, call in calls for k in call.keywords if k.arg),
         called_on_import=frozenset(
             callee
@@ -50,9 +57,21 @@ def usage_of(module: Module) -> Usage:
             name.endswith(_EAGER_SWITCHES) and not _is_conditional(module, call)
             for name, call in calls
         ),
+        starts_eagerly=any(
+            name == START_UP and (call := tree.call_of(node)) and call.keywords
+            for node, name in module.references
+        ),
         loads_by_name=not _LOADERS.isdisjoint(qualified)
         or "__import__" in {name.id for name in tree.nodes(ast.Name)},
     )
+
+
+def _is_kept(module: Module, node: ast.expr) -> bool:
+    """Whether this is all or part of a constant, as in `ACTIVATIONS = {"relu": tf.nn.relu}`."""
+    for outer in module.tree.ancestors(node):
+        if isinstance(outer, _USERS):
+            return False
+    return isinstance(module.tree.statement(node), ast.Assign | ast.AnnAssign)
 
 
 def unbound_names(module: Module) -> set[str]:

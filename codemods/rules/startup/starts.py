@@ -1,12 +1,13 @@
-"""Where an entry point prepares TensorFlow: before it is loaded, and before it is used."""
+"""Where a file prepares TensorFlow: before it is loaded, and before it is used."""
 
 import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.apis.catalog import TF, V1, is_tensorflow
-from tfmigrate.codemods.analysis.programs.starts import Paths, calls_tensorflow, programs_of
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build
+from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.programs.usage import callees
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
@@ -20,16 +21,17 @@ _LOADING_SHIM = re.compile(r"tfmigrate_compat\.(?!mnist|numpy1|old_|python2|remo
 
 
 class Reach(NamedTuple):
-    """How an entry point gets to TensorFlow through the tree's other files."""
+    """How a file gets to TensorFlow through the tree's other files."""
 
     loading_imports: frozenset[str]  # Its import targets that load TensorFlow,
     working_imports: frozenset[str]  # those that also call it,
     callees: frozenset[str]  # and what its top level calls in the files that load it.
 
 
-def reaches(project: Project, paths: Paths) -> dict[str, Reach]:
-    """A survey of these entry points."""
+def reaches(project: Project, paths: Paths, prepared: Paths = frozenset()) -> dict[str, Reach]:
+    """A survey of these files. Those in `prepared` set TensorFlow up for themselves."""
     programs, outlines = programs_of(project), project.outlines
+    working = programs.working(prepared) if paths else frozenset()
 
     def within(files: Paths, path: str, names: frozenset[str]) -> frozenset[str]:
         return frozenset(name for name in names if programs.lies_in(files, path, name))
@@ -37,7 +39,7 @@ def reaches(project: Project, paths: Paths) -> dict[str, Reach]:
     return {
         path: Reach(
             within(programs.loading, path, outlines[path].imports),
-            within(programs.working, path, outlines[path].imports),
+            within(working, path, outlines[path].imports),
             within(programs.loading, path, outlines[path].usage.called_on_import),
         )
         for path in paths
@@ -67,22 +69,6 @@ class Start(NamedTuple):
                     if module.imported_by(alias) == qualified and "contrib" not in alias.name:
                         return bound_name(alias)
         return None
-
-    def v1(self, editor: Editor) -> tuple[list[str], str]:
-        """The imports that `compat.v1` needs where `add` writes, and how to spell it there."""
-        module = editor.module
-        if variable := self.variable(module, V1):
-            return [], variable
-        if variable := self.variable(module, TF):
-            return [], f"{variable}.compat.v1"
-        body = module.tree.root.body
-        if self.last in body[:-1] and "tf" not in module.borrowed:
-            # Other rules may need the same import.
-            return [], editor.imports.v1(body[body.index(self.last) + 1])
-        meanings = {module.imported_by(b) for b in module.scopes.bindings("tf", self.first)}
-        if meanings | {module.borrowed.get("tf", TF)} == {TF}:
-            return ["import tensorflow as tf"], "tf.compat.v1"
-        return ["import tensorflow"], "tensorflow.compat.v1"
 
 
 def starts(module: Module, reach: Reach) -> list[Start]:
@@ -127,9 +113,14 @@ def _loads(module: Module, reach: Reach, statement: ast.stmt) -> bool:
 def _may_use_tensorflow(module: Module, reach: Reach, statement: ast.stmt) -> bool:
     if not isinstance(statement, ImportStatement | ast.Expr | ast.Assign | ast.Try):
         return True
-    inside = ast.walk(statement) if isinstance(statement, ast.Try) else [statement]
-    imported = (target for node in inside for target in _targets(module, node))
-    return not reach.working_imports.isdisjoint(imported) or any(
-        not callee or calls_tensorflow(callee) or callee in reach.callees
-        for callee in callees(module, statement)
+    inside = [statement] if isinstance(statement, ImportStatement) else list(ast.walk(statement))
+    imported = [target for node in inside for target in _targets(module, node)]
+    named = (module.resolve(node) for node in inside if isinstance(node, ast.Attribute))
+    return (
+        not reach.working_imports.isdisjoint(imported)
+        or any(map(is_from_keras, [*imported, *filter(None, named)]))
+        or any(
+            not callee or may_build(callee) or callee in reach.callees
+            for callee in callees(module, statement)
+        )
     )
