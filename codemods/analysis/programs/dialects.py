@@ -13,12 +13,12 @@ from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.tensorflow_signs import (
     EAGER_CODE,
     PATCHED,
-    START_UP,
     SWITCHES,
     UNSWITCHED,
     is_tf1_name,
     tensorflow_signs,
 )
+from tfmigrate.codemods.analysis.programs.usage import START_UP
 from tfmigrate.codemods.analysis.programs.weighing import TENSORFLOW, Scales, settle
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Dialect

@@ -23,7 +23,6 @@ from tfmigrate.codemods.syntax.module import Module, api_name
 
 ITERATOR_METHODS = frozenset({"make_one_shot_iterator", "make_initializable_iterator"})
 SWITCHES = frozenset({"tf.disable_v2_behavior", "tf.disable_eager_execution"})
-START_UP = "tfmigrate_compat.tf1.restore_tf1_behavior"
 PATCHED = "the switch to `compat.v1`"  # By hand: a rewrite keeps `import tensorflow as tf`.
 # These two only count where the rest of the program does not explain them.
 EAGER_CODE, UNSWITCHED = "eager code", "a graph without `disable_v2_behavior`"
