@@ -19,6 +19,7 @@ _FINDERS = {
 }
 _OF_SAVERS = "save/Const", "save/restore_all"
 _OUTPUT = re.compile(r":(\d+|%d|\{\w*\})$")
+_BUILDS_NAME = re.compile(r"(^|%[sd]|\}):\d$|\}_\{\w*\}:|%s_%d:")
 _NUMBER = re.compile(r"(?<=[^_])_(\d*|%[ds]|\{\w*\})$")
 # Such a string is taken for an op's name wherever it stands; a plain word only beside a lookup.
 _DISTINCT = re.compile(r"[A-Z][a-z]|_\d|_batch$|batch_join$|/")
@@ -43,7 +44,11 @@ def loads_graph(outline: Outline) -> bool:
 
 
 def finds_ops(outline: Outline) -> bool:
-    return _mentions(outline, _LOADERS | _FINDERS) or ":0" in outline.strings
+    return (
+        _mentions(outline, _LOADERS | _FINDERS)
+        or ("node" in outline.attributes and _mentions(outline, {"as_graph_def", "graph_def"}))
+        or any(_BUILDS_NAME.search(text) for text in outline.strings if ":" in text)
+    )
 
 
 def _mentions(outline: Outline, names: set[str]) -> bool:

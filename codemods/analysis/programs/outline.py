@@ -74,7 +74,8 @@ def _members(module: Module) -> Iterator[str]:
 
 
 def _words(module: Module) -> list[str]:
-    values = (constant.value for constant in module.tree.nodes(ast.Constant))
+    constants = (constant.value for constant in module.tree.nodes(ast.Constant))
+    values = (value.decode("latin-1") if type(value) is bytes else value for value in constants)
     return [value for value in values if type(value) is str and " " not in value.replace(", ", "")]
 
 

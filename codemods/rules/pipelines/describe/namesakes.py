@@ -51,7 +51,7 @@ def given_names(context: Context, at: Place, is_taken: Callable[[str], bool]) ->
     """Variables, summaries and scopes around them that ask for one of these names."""
     for path, outline in context.outlines(at).items():
         for text in sorted(text for text in outline.strings if text and is_taken(text)):
-            for name in constants_in(context.project.module(path))[text]:
+            for name in constants_in(context.project.module(path)).get(text, ()):
                 if _is_stored(context, name):
                     yield Namesake(name, [*scopes_around(context, name), text])
 

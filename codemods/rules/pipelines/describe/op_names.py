@@ -5,9 +5,10 @@ The shim leaves the owner's ops in the graph, and names its own as the queues di
 
 import ast
 from collections.abc import Collection, Sequence
+from itertools import permutations
 
 from tfmigrate.codemods.analysis.apis.flags import flags_defined
-from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, PRODUCERS
+from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, PREFETCH_QUEUE, PRODUCERS
 from tfmigrate.codemods.analysis.arguments import argument_at, text_of
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
@@ -17,12 +18,13 @@ from .context import Context
 from .namesakes import constants_in, given_names, ops_that_name
 from .queue_calls import arguments_of
 from .refusal import Refusal
-from .taken_names import TakenNames, opens_scope, stem
+from .taken_names import TakenNames, opens_scope, pieces_of, stem
 from .trace import user_of
 
 _LOOKED_UP = "an op of the pipeline is looked up by its name"
 _RENUMBERED = "an op that is looked up by its name would get another number"
 _STORED = "the name of a variable or summary depends on the pipeline's ops"
+_MOST_PIECES = 32
 # With the position and keyword of the argument that holds the names.
 _TAKE_NAMES = {
     "get_tensor_by_name": (0, "name"),
@@ -34,11 +36,14 @@ _TAKE_NAMES = {
 
 def check_name_is_unused(context: Context, call: Place) -> None:
     """For a producer or batch call."""
-    given = context.constants.of(arguments_of(call).get("name"))
+    given = arguments_of(call).get("name")
     function = call.called_api.split(".")[-1].removeprefix("maybe_")
     default = "input_producer" if call.called_api in PRODUCERS else function
-    name = given if isinstance(given, str) else default
-    _check(context, call, TakenNames(context, call, [name, f"{name}_Dequeue", function]))
+    pieces = pieces_of(context, given) if given else []
+    is_fixed = isinstance(context.constants.of(given), str)
+    joined = [] if is_fixed else [default, *map("".join, permutations(pieces[:_MOST_PIECES], 2))]
+    names = [*pieces, *joined, *["fifo_queue"] * (call.called_api == PREFETCH_QUEUE)]
+    _check(context, call, TakenNames(context, call, [*names, *(f"{n}_Dequeue" for n in names)]))
 
 
 def check_names_of_steps(

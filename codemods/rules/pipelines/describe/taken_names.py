@@ -6,7 +6,7 @@ So each op that leaves the graph, or joins it, renames the later ops of its name
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from tfmigrate.codemods.analysis.apis import catalog
@@ -15,6 +15,7 @@ from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.lookups import without_number
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children
 
 from .context import Context
 
@@ -31,6 +32,7 @@ _OF_SYNTAX: dict[type, str] = {
     **{ast.Lt: "Less", ast.LtE: "LessEqual", ast.Gt: "Greater", ast.GtE: "GreaterEqual"},
     ast.Subscript: "strided_slice",
 }
+_BUILD_TEXT = ast.BinOp, ast.JoinedStr, ast.FormattedValue, ast.Tuple, ast.List
 # Stems of functions, where their ops have another.
 _SYNONYMS = {
     **{"subtract": "sub", "multiply": "mul", "negative": "neg", "where": "select"},
@@ -107,8 +109,10 @@ class TakenNames:
         self._context, self._at = context, at
         reached = context.effects.reached(running)
         self.nodes = {node: code for code in reached for node in ast.walk(code.node)}
-        made = [name for node, code in self.nodes.items() for name in _names_at(code.at(node))]
-        self.of_queues = {stem(part) for name in names for part in name.split("/")}
+        places = [code.at(node) for node, code in self.nodes.items()]
+        given = [name for place in places for name in _given_names(place)]
+        made = [*map(default_name, places), *(p for n in given for p in pieces_of(context, n))]
+        self.of_queues = {stem(part) for name in names for part in name.split("/")} - {""}
         self.of_queues |= set(map(stem, _OF_READERS.split()))
         self.of_steps = set(map(stem, made)) - {""}
         self.added = set(map(stem, _ADDED.split()))
@@ -149,10 +153,22 @@ class TakenNames:
         return scopes
 
 
-def _names_at(place: Place) -> Iterator[str]:
-    yield default_name(place)
-    if isinstance(place.node, ast.Call):
-        given = [keyword.value for keyword in place.node.keywords if keyword.arg == "name"]
-        if opens_scope(place) or place.called_api == "tf.identity":
-            given += place.node.args
-        yield from map(text_of, given)
+def _given_names(call: Place) -> list[Place]:
+    if not isinstance(call.node, ast.Call):
+        return []
+    position = 0 if opens_scope(call) else 1 if call.called_api == "tf.identity" else None
+    return list(map(call.at, filter(None, [argument_at(call.node, position, "name")])))
+
+
+def pieces_of(context: Context, name: Place) -> list[str]:
+    """The string that the name is, or else all that it can be made of."""
+    if isinstance(whole := context.constants.of(name), str):
+        return [whole]
+    pending, seen = [name], set[Place]()
+    pieces = []
+    for origin in (o for part in pending for o in context.values.new_origins(part, seen)):
+        pieces += re.split(r"%[sd]|\{\w*\}", text_of(origin.node))
+        if isinstance(origin.node, _BUILD_TEXT) or origin.called_method in ("format", "join"):
+            pending += map(origin.at, children(origin.node))
+            pending += [origin.receiver] if origin.called_method else []
+    return list(filter(None, pieces))
