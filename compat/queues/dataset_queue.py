@@ -27,6 +27,7 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
         self._shapes = [spec.shape for spec in like]
         self._names = names
         self._name = scope.rstrip("/")
+        self._dequeue_name = f"{self._name.rpartition('/')[2]}_Dequeue"
         self._capacity = capacity
         self._has_consumers = False
         self._real: Any = None
@@ -47,13 +48,13 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
         if self.is_real:
             return self._real.dequeue(name)
         self._has_consumers = True
-        return self._packed(self._stream.next(name or f"{self._name}_Dequeue"))
+        return self._packed(self._stream.next(name or self._dequeue_name))
 
     def dequeue_many(self, n: Any, name: str | None = None) -> Any:
-        return self._dequeue_several(n, name or f"{self._name}_DequeueMany", exactly=True)
+        return self._dequeue_several(n, name or f"{self._dequeue_name}Many", exactly=True)
 
     def dequeue_up_to(self, n: Any, name: str | None = None) -> Any:
-        return self._dequeue_several(n, name or f"{self._name}_DequeueUpTo", exactly=False)
+        return self._dequeue_several(n, name or f"{self._dequeue_name}UpTo", exactly=False)
 
     def enqueue(self, vals: Any, name: str | None = None) -> Any:
         return self._queue_to_fill().enqueue(vals, name)

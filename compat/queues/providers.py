@@ -124,4 +124,5 @@ def prefetch_queue(
             chunked=False,
         )
         summarise(capacity)
-        return DatasetQueue(stream, values, scope, capacity, names)
+        queue_name = scope + ("padding_fifo_queue" if dynamic_pad else "fifo_queue")
+        return DatasetQueue(stream, values, queue_name, capacity, names)
