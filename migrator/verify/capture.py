@@ -48,6 +48,7 @@ class Capture:
     error: str | None = None
     output: str = ""  # The last lines that it printed.
     python: str = "python"  # Its interpreter.
+    is_python2: bool = False
     is_late: bool = False  # It had to be stopped.
     raised: list[Raised] = field(default_factory=list)
     steps: list[TakenStep] = field(default_factory=list)

@@ -82,6 +82,8 @@ class Runner:
             "scratch": str(scratch),
             "events": str(events),
             "raised": str(raised),
+            # On Python 2 the order is fixed, so that another one is a true difference.
+            "orders_sets": not (original.is_python2 if original else side.is_python2),
             "limit": self.limit,
             "steps": self.steps,
             "recording": str(kept if original and not failure_of(original) else written),
@@ -114,10 +116,13 @@ class Runner:
                 written.rename(kept)
         finally:
             _remove(scratch)
+        for file in (events, raised):
+            _hide_view(file, scratch)
         late = f"it met the time limit of {self.timeout:g} seconds (--timeout)"
         capture = Capture(error=_ending(running.status) if in_time else late, output=_end_of(log))
         capture.python, capture.is_late, capture.raised = python, not in_time, read_raised(raised)
         capture.notes += side.notes
+        capture.is_python2 = side.is_python2
         if not _read(events, capture) and in_time:
             last = "".join(own_lines(capture.output)[-1:])
             raise CommandError(
@@ -146,6 +151,11 @@ class Runner:
                 deadline = min(deadline, time.monotonic() + self.timeout * _PATIENCE)
             self.progress(activity(events, side, self.steps))
         return True
+
+
+def _hide_view(file: Path, scratch: Path) -> None:
+    """Paths then read as the user knows them."""
+    file.write_bytes(file.read_bytes().replace(os.fsencode(f"{scratch}/view/"), b"/"))
 
 
 def _cells(notebook: Path) -> list[tuple[int, str]]:

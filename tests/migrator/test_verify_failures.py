@@ -261,3 +261,15 @@ def test_on_python_2_the_original_runs_as_it_was(tree):
     result = verify(".", "--tf1-python", PYTHON2, "--", "-m", "tool.main")
     assert snapshot(tree) == before
     assert "tool/main.py:4: KeyError: <type 'unicode'>" in result.stderr
+
+
+def test_a_set_of_text_has_one_order_whatever_the_hashes(tree, tmp_path):
+    python = tmp_path / "python"
+    python.write_text(f"#!/bin/sh\nPYTHONHASHSEED=5 exec '{sys.executable}' \"$@\"\n")
+    python.chmod(0o755)
+    program = "s = set('abcdefgh')\nraise KeyError(''.join(s), [c for c in s - {'a'}], [*s])\n"
+    migrated(tree, {"main.py": program})
+    result = verify(".", "--tf1-python", python, "--format", "json", "--", "main.py")
+    report = json.loads(result.stdout)
+    assert "KeyError" in report["original"]["error"]
+    assert report["original"]["error"] == report["migrated"]["error"]

@@ -17,7 +17,7 @@ def main(job_file: str) -> None:
         job = json.load(file)
     channel = Channel(job["events"])
     raising.watch(Channel(job["raised"]).send, job["timeout"])
-    loader = program.Loader(job["sources"])
+    loader = program.Loader(job)
     loader.install()
     overlay = Overlay(job["scratch"])
     os.chdir(overlay.folder(job["start"]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 import __future__
 
+import ast
 import linecache
 import os
 import pkgutil
@@ -12,7 +13,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from . import raising
+from . import hashing, raising
 from .file_calls import unobserved
 from .patching import replace
 
@@ -25,10 +26,12 @@ _FUTURE_FLAGS = sum(
 class Loader:
     """Compiles the program's own modules, by whichever path they are imported."""
 
-    def __init__(self, sources: dict[str, str]) -> None:
-        self._sources = sources
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._sources: dict[str, str] = job["sources"]
+        self._orders_sets = job["orders_sets"]
 
     def install(self) -> None:
+        hashing.install()
         replace(linecache, "updatecache", self._read_lines)
         if sys.version_info[0] == 2:  # noqa: UP036
             _install_on_python2(self)
@@ -45,7 +48,14 @@ class Loader:
 
     def code(self, path: str) -> Any:
         with open(self._stored(path), "rb") as file:
-            return raising.compiled(file.read(), path)
+            return self.compiled(file.read(), path)
+
+    def compiled(self, source: Any, filename: str, flags: int = 0) -> Any:
+        tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, True)
+        raising.watch_handlers(tree)
+        if self._orders_sets:
+            hashing.order_sets(tree)
+        return compile(tree, filename, "exec", flags, True)
 
     def _stored(self, path: str) -> str:
         return (
@@ -118,10 +128,12 @@ def run(loader: Loader, job: dict[str, Any], inside: Callable[[str], str]) -> st
         if first == "-m":
             runpy.run_module(str(given), run_name="__main__", alter_sys=True)
         elif first == "-c":
-            _run_pieces([(os.path.abspath("-c"), given)], vars(module))
+            _run_pieces(loader, [(os.path.abspath("-c"), given)], vars(module))
         elif job["cells"] is not None:
             vars(module)["display"] = print
-            _run_pieces([(f"{script}, cell {n}", text) for n, text in job["cells"]], vars(module))
+            _run_pieces(
+                loader, [(f"{script}, cell {n}", text) for n, text in job["cells"]], vars(module)
+            )
         else:
             module.__file__ = script
             exec(loader.code(script), vars(module))
@@ -134,11 +146,11 @@ def run(loader: Loader, job: dict[str, Any], inside: Callable[[str], str]) -> st
     return None
 
 
-def _run_pieces(pieces: list[Any], variables: dict[str, Any]) -> None:
+def _run_pieces(loader: Loader, pieces: list[Any], variables: dict[str, Any]) -> None:
     """Each has a name for tracebacks, and code that lies in no file."""
     flags = 0
     for name, text in pieces:
         linecache.cache[name] = len(text), None, text.splitlines(True), name
-        code = raising.compiled(text, name, flags)
+        code = loader.compiled(text, name, flags)
         flags |= code.co_flags & _FUTURE_FLAGS
         exec(code, variables)

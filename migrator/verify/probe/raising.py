@@ -82,9 +82,8 @@ def unwinding() -> str | None:
     return report(error, "fatal")
 
 
-def compiled(source: Any, filename: str, flags: int = 0) -> Any:
-    """The program's code, in which each `except` block first tells what it has caught."""
-    tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, True)
+def watch_handlers(tree: Any) -> None:
+    """Makes each `except` block first tell what it has caught."""
     for node in ast.walk(tree):
         for handler in getattr(node, "handlers", ()):
             if not isinstance(handler.body[-1], ast.Raise):
@@ -92,7 +91,6 @@ def compiled(source: Any, filename: str, flags: int = 0) -> Any:
                 for part in ast.walk(call):
                     ast.copy_location(part, handler)
                 handler.body.insert(0, call)
-    return compile(tree, filename, "exec", flags, True)
 
 
 def _has_fallback(statement: Any, handler: Any) -> bool:
