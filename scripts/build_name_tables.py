@@ -275,7 +275,7 @@ class Successors:
                     same.discard(name)
                     moved[name] = target
         for (owner, _, name), target in chosen_names():
-            if owner == module and name not in self.tf1.modules[module]:
+            if owner == module and (name not in self.tf1.modules[module] or target[0] == ">"):
                 moved[name] = target
         return {"to": home, "same": " ".join(sorted(same - _FUTURE)), "moved": moved}
 

@@ -1,9 +1,11 @@
 """What the generator cannot see for itself: successors that are another object under another name.
 
-A target is `module:attribute`; `tf:name` is that public name of TF 1.15.
+A target is `module:attribute`; `tf:name` is that public name of TF 1.15, and `>module` is a
+whole module.
 """
 
 _BACKPROP = "tensorflow.python.eager.backprop"
+_PRIVATE = "tfmigrate_compat.tf1_private"
 _LOOKUP = "tensorflow.python.ops.lookup_ops"
 
 # The module that an imported module becomes, where the members' own successors do not say.
@@ -87,6 +89,8 @@ NAMES = {
         for name in ("matrix", "scalar", "vector")
     },
     "python.framework.ops.RegisterShape": "tfmigrate_compat.tf1_shapes:RegisterShape",
+    "python.ops.variables.RefVariable": "tensorflow.python.ops.ref_variable:RefVariable",
+    "python.training.training_ops": ">tensorflow.python.ops.gen_training_ops",
     "python.util.nest.is_sequence": "tf:nest.is_nested",
     # These left before 1.15.
     "contrib.data.Dataset": "tf:data.Dataset",
@@ -95,6 +99,13 @@ NAMES = {
     "contrib.data.TFRecordDataset": "tf:data.TFRecordDataset",
     "contrib.data.TextLineDataset": "tf:data.TextLineDataset",
     "contrib.rnn.core_rnn_cell": "tf:nn.rnn_cell",
+    "python.eager.context.in_graph_mode": f"{_PRIVATE}:in_graph_mode",
+    "python.framework.ops.SparseTensor": "tf:SparseTensor",
+    "python.ops.constant_op": ">tensorflow.python.framework.constant_op",
+    "python.ops.rnn_cell._state_size_with_prefix": f"{_PRIVATE}:state_size_with_prefix",
+    "python.ops.rnn_cell_impl._RNNCell": "tf:nn.rnn_cell.RNNCell",
+    "python.ops.rnn_cell_impl._like_rnncell": f"{_PRIVATE}:like_rnncell",
+    "python.ops.rnn_cell_impl._state_size_with_prefix": f"{_PRIVATE}:state_size_with_prefix",
     "python.ops.rnn_cell._linear": "tfmigrate_compat.contrib_rnn:linear",
     "python.ops.rnn_cell_impl._linear": "tfmigrate_compat.contrib_rnn:linear",
     "contrib.rnn._linear": "tfmigrate_compat.contrib_rnn:linear",

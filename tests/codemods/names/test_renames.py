@@ -315,7 +315,7 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
             "from tensorflow.python.eager import context\ncontext.add_function(f)",
             "private",
         ),
-        ("from tensorflow.python.eager import context\ntf.log(context.in_graph_mode())", "private"),
+        ("from tensorflow.python.eager import context\ntf.log(context.in_some_mode())", "private"),
     ],
 )
 def test_a_name_that_is_gone_gets_its_own_advice(code, advice):
