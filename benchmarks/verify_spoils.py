@@ -7,6 +7,7 @@ for `verify`, and `spoils`, which is false for a program that is too slow to run
 
 import argparse
 import json
+import math
 import os
 import random
 import resource
@@ -36,9 +37,28 @@ class Program:
         self.tree = scratch / self.name
         self._words = shlex.split(entry["command"])
         self._environment = {**os.environ, "MPLBACKEND": "agg", **entry.get("environment", {})}
-        shutil.copytree(options.list.parent / entry["folder"], self.tree)
-        self.rewritten = subprocess.run([*TFMIGRATE, "rewrite", self.tree], capture_output=True)
         self.spoils: dict[str, list[Spoil]] = {}
+
+    def measure(self) -> dict[str, Any]:
+        """Rewrites, verifies and runs it, unless a kept folder shows that it passed."""
+        record = self.tree.parent / f"{self.name}.json"
+        found = json.loads(record.read_bytes()) if record.exists() else {}
+        if found.get("verify") != 0:
+            shutil.rmtree(self.tree, ignore_errors=True)
+            shutil.copytree(self._options.list.parent / self._entry["folder"], self.tree)
+            rewritten = subprocess.run([*TFMIGRATE, "rewrite", self.tree], capture_output=True)
+            code, _, seconds = self.verify(self.name)
+            found = {"rewrite": rewritten.returncode, "verify": code, "verifying": seconds}
+        if found["verify"] == 0 and "lines" not in found:
+            found |= self._run_plainly()
+        record.write_text(json.dumps(found), "utf-8")
+        for kind, places in found.get("lines", {}).items():
+            files = [(self.tree / file, line) for file, line in places]
+            if self._entry.get("spoils", True):
+                self.spoils[kind] = [
+                    spoil for f, n in files if f.exists() for spoil in spoils_at(kind, f, n)
+                ]
+        return found
 
     def verify(self, label: str) -> tuple[int, bool, float]:
         """The exit code, whether a program failed, and the CPU seconds."""
@@ -53,12 +73,11 @@ class Program:
             capture_output=True,
             text=True,
         )
-        if self._options.logs:
-            (self._options.logs / f"{label}.txt").write_text(done.stdout + done.stderr, "utf-8")
+        (self.tree.parent / f"{label}.txt").write_text(done.stdout + done.stderr, "utf-8")
         return done.returncode, "program failed" in done.stdout, _children_seconds() - before
 
-    def run_plainly(self) -> float | None:
-        """The CPU seconds of the same steps without `verify`. It also finds the spoils."""
+    def _run_plainly(self) -> dict[str, Any]:
+        """The CPU seconds of the same steps without `verify`. Also the lines that they need."""
         with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile() as log:
             copy, result = Path(name).resolve() / "tree", Path(name, "result.json")
             shutil.copytree(self.tree, copy)
@@ -74,12 +93,13 @@ class Program:
                 while run.is_running():
                     pass
             if not result.exists():
-                return None
-            found = json.loads(result.read_bytes())
-        for kind, places in found["lines"].items() if self._entry.get("spoils", True) else ():
-            files = [(self.tree / Path(file).relative_to(copy), line) for file, line in places]
-            self.spoils[kind] = [s for f, n in files if f.exists() for s in spoils_at(kind, f, n)]
-        return float(found["seconds"])
+                log.seek(0)
+                (self.tree.parent / f"{self.name}-plain.txt").write_bytes(log.read())
+                return {}
+            found: dict[str, Any] = json.loads(result.read_bytes())
+        for places in found["lines"].values():
+            places[:] = [(os.path.relpath(file, copy), line) for file, line in places]
+        return found
 
 
 def _children_seconds() -> float:
@@ -108,7 +128,9 @@ def main() -> int:
     parser.add_argument("--spoils", type=int, default=40)
     parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--logs", type=Path, help="a folder for what each `verify` prints")
+    parser.add_argument(
+        "--keep", type=Path, help="leave trees and output here, and go on from them"
+    )
     options = parser.parse_args()
     entries = json.loads(options.list.read_bytes())
     entries = [entry for entry in entries if not options.only or entry["name"] in options.only]
@@ -116,18 +138,20 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         print(f"{'Program':18} rewrite verify  CPU s  plain", flush=True)
         for entry in entries:
-            program = Program(entry, options, Path(scratch).resolve())
-            code, _, seconds = program.verify(program.name)
-            plain = program.run_plainly() if code == 0 else None
-            sound += [program] if code == 0 else []
-            exits = f"{program.rewritten.returncode:7} {code:6}"
-            print(f"{program.name:18} {exits} {seconds:6.1f} {plain or 0:6.1f}", flush=True)
+            program = Program(entry, options, Path(options.keep or scratch).resolve())
+            found = program.measure()
+            sound += [program] if found["verify"] == 0 else []
+            exits = f"{found['rewrite']:7} {found['verify']:6}"
+            times = f"{found['verifying']:6.1f} {found.get('seconds', math.nan):6.1f}"
+            print(f"{program.name:18} {exits} {times}", flush=True)
         spoils = chosen_spoils(sound, options.seed)
         for number, (program, spoil) in zip(range(options.spoils), spoils, strict=False):
             before = spoil.file.read_bytes()
             spoil.file.write_text(spoil.text, "utf-8")
-            code, has_failed, _ = program.verify(f"spoil-{number}")
-            spoil.file.write_bytes(before)
+            try:
+                code, has_failed, _ = program.verify(f"spoil-{options.seed}-{number}")
+            finally:
+                spoil.file.write_bytes(before)
             caught.append(code == 1)
             how = "MISSED" if code != 1 else "fails" if has_failed else "differs"
             place = f"{spoil.file.relative_to(program.tree)}:{spoil.line}"

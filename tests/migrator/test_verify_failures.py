@@ -7,7 +7,13 @@ import sys
 
 import pytest
 
-from tests.migrator.test_verify import DRAINING, migrated, needs_tensorflow, verify
+from tests.migrator.test_verify import (
+    DRAINING,
+    migrated,
+    needs_tensorflow,
+    on_both_tensorflows,
+    verify,
+)
 from tests.migrator.trees import CHECKOUT, snapshot, write
 from tfmigrate.verify.causes import fix_for
 from tfmigrate.verify.failures import own_lines
@@ -273,3 +279,46 @@ def test_a_set_of_text_has_one_order_whatever_the_hashes(tree, tmp_path):
     report = json.loads(result.stdout)
     assert "KeyError" in report["original"]["error"]
     assert report["original"]["error"] == report["migrated"]["error"]
+
+
+SAVING = """\
+import os, sys
+import tensorflow as tf
+
+def words(text):
+    return text + b"!"
+
+folder = sys.argv[1]
+weight = tf.get_variable("weight", initializer=1.0)
+step = tf.train.GradientDescentOptimizer(0.1).minimize(weight * weight)
+said = tf.py_func(words, [tf.constant("a")], tf.string)
+with tf.Session() as session:
+    session.run(weight.initializer)
+    session.run(step)
+    saver = tf.train.Saver()
+    saver.save(session, os.path.join(folder, "model"))
+    saver.restore(session, os.path.join(folder, "model"))
+    saver.restore(session, tf.train.latest_checkpoint(folder))
+    assert tf.train.NewCheckpointReader(folder + "/model").get_tensor("weight") < 1
+    try:
+        session.run(said)
+    finally:
+        while True:
+            session.run(step)
+"""
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_a_callbacks_failure_shows_through_a_finally_and_checkpoints_stay_apart(tree, tf1_python):
+    migrated(tree, {"main.py": SAVING, "out/model.index": "trained for a week"})
+    (tree / "main.py").write_text((tree / "main.py").read_text().replace('b"!"', '"!"'))
+    before = snapshot(tree)
+    options = ["--tf1-python", tf1_python] if tf1_python else []
+    result = verify(".", *options, "--", "main.py", tree / "out")
+    assert snapshot(tree) == before
+    assert result.exit_code == 1, result.output
+    assert 'in words\n      return text + "!"' in result.stdout
+    assert "The op was made here:" in result.stdout
+    assert "Fix: Python 3 keeps bytes and text apart" in result.stdout
+    assert not any(word in result.stdout for word in ("DIFFERS", "-packages", "[["))

@@ -21,6 +21,10 @@ class _Function:
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return self._wrapper(self._real, *args, **keywords)
 
+    def __getattr__(self, name: str) -> Any:
+        """It may stand for a class."""
+        return getattr(vars(self).get("_real"), name)
+
     def __instancecheck__(self, value: Any) -> bool:
         return isinstance(value, self._real)
 
