@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
 
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
+from tfmigrate.codemods.analysis.programs.evidence import Weight
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Finding
+from tfmigrate.codemods.findings import Dialect, Finding
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source
@@ -58,9 +60,22 @@ class FileRule(Rule):
     survey: Callable[[Project], Mapping[str, Any]] | None = None
     # Makes Python 3 of a source that does not parse, or raises SyntaxError.
     repair: Callable[[Source], Source] | None = None
+    # It restores what a library did in TF1's day, which code of a later day does not expect.
+    is_for_old_code: bool = False
 
     def files(self, project: Project) -> Mapping[str, Any]:
         """The second argument of `run`, for each file to run on."""
+        files = self._chosen(project)
+        if not (files and self.is_for_old_code):
+            return files
+        rulings = Dialects(project).rulings
+        return {
+            path: entry
+            for path, entry in files.items()
+            if rulings[path].dialect is not Dialect.TF2 or rulings[path].weight == Weight.HINT
+        }
+
+    def _chosen(self, project: Project) -> Mapping[str, Any]:
         if self.survey:
             return self.survey(project)
         if self.scan:

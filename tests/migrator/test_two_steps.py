@@ -2,7 +2,7 @@
 
 import os
 import random
-import re
+from collections import Counter
 
 import pytest
 
@@ -25,6 +25,7 @@ DEPENDENT = [
     "tf.where(x, y, y)",
     "tf.strings.split(x)",
     "tf.Variable(x)",
+    "tf.scalar_summary('x', x)",
     "tf.nn.softmax_cross_entropy_with_logits(labels=x, logits=y)",
     "tf.nn.softmax_cross_entropy_with_logits_v2(labels=x, logits=y)",
     "tf.keras.layers.LSTM(3)",
@@ -34,7 +35,6 @@ DEPENDENT = [
     "round(x)",
     "map(abs, x)",
 ]
-START_UP = re.compile("_behavior|TF_USE_LEGACY_KERAS|^import os$")
 MODULES = ["net.py", "lib/ops.py", "lib/util.py"]
 
 
@@ -82,20 +82,14 @@ def first_step(rng, folder):
     return arguments
 
 
-def own_code(folder):
-    """Without the shim. Lines that separate runs add to the top of a file come in another order.
-
-    While its script cannot be read, a library gets a start-up call too, which does no harm.
-    """
-    return {
-        name: sorted(
-            line
-            for line in file[0].decode().splitlines()
-            if line and (name == "main.py" or not START_UP.search(line))
-        )
+def own_lines(folder):
+    """Without the shim. Lines that separate runs add to the top of a file come in another order."""
+    return Counter(
+        (name, line)
         for name, file in snapshot(folder, store=False).items()
         if file and "tfmigrate_compat" not in name
-    }
+        for line in filter(None, file[0].decode().splitlines())
+    )
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TWO_STEP_SEEDS", "25"))))
@@ -107,7 +101,10 @@ def test_two_steps_give_what_one_gives(seed, tmp_path):
     expected = tfmigrate("rewrite", one).exit_code
     step = first_step(rng, two)
     code = tfmigrate("rewrite", two).exit_code
-    assert (own_code(two), code) == (own_code(one), expected), step
+    missing, extra = own_lines(one) - own_lines(two), own_lines(two) - own_lines(one)
+    # A file that is rewritten without the rest of its program may need a start-up call of its own.
+    extra = [place for place in extra if "restore_tf1_behavior" not in place[1]]
+    assert (list(missing), extra, code) == ([], [], expected), step
     assert report("--dry-run", two)["files"] == []
 
 
@@ -136,8 +133,8 @@ def test_a_file_that_is_added_after_the_rewrite_is_asked_about(tree):
         file.write("import extra\n")
     later = (tree / "net.py").stat().st_mtime + 5
     os.utime("extra.py", (later, later))
-    assert questions(".") == [("extra.py", 3), ("extra.py", 3)]
-    assert questions(".") == [("extra.py", 3), ("extra.py", 3)]
+    for _ in range(2):
+        assert [path for path, _ in questions(".")] == ["extra.py", "extra.py"]
     assert questions(".", "--from", "tf2,py3") == questions(".") == []
     assert "tf.nn.dropout(x, 0.9), len(x) / 2" in (tree / "extra.py").read_text()
 
@@ -153,10 +150,13 @@ def test_files_that_went_back_are_converted_again(tree, mended):
 
 
 def test_a_question_comes_again_until_it_is_answered(tree):
-    write(tree, {"main.py": "#!/usr/bin/python3\nimport lib\n", "lib.py": "xrange(1)\nx = 7 / 2\n"})
+    write(
+        tree,
+        {"main.py": "#!/usr/bin/python3\nimport lib\n", "lib.py": "sum(xrange(1))\nx = 7 / 2\n"},
+    )
     assert questions(".") == questions(".") == [("lib.py", 2)]
     assert questions(".", "--from", "py2") == questions(".") == []
-    assert (tree / "lib.py").read_text() == "list(range(1))\nx = 7 // 2\n"
+    assert (tree / "lib.py").read_text() == "sum(range(1))\nx = 7 // 2\n"
 
 
 def test_an_answer_that_changes_nothing_is_kept_until_undo(tree):

@@ -92,7 +92,7 @@ class Dialects:
         return any(piece.weight > Weight.HINT and piece.what != PATCHED for piece in old)
 
     def _looks_migrated(self, path: str) -> bool:
-        outline = self._project.first_outlines[path]
+        outline = self._project.original_outlines[path]
         return any(name.startswith((V1, "tf_slim")) for name in outline.usage.names) or any(
             target.startswith("tfmigrate_compat") for target in outline.imports
         )

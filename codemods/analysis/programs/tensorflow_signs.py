@@ -87,10 +87,10 @@ def _candidates(module: Module) -> Iterator[tuple[ast.AST, str, _Sign]]:
             if keyword.arg and (sign := _date_of_keyword(name, keyword.arg)):
                 yield node, f"`{keyword.arg}=` of {_shown(name)}", sign
     yield from _members(module, uses_tensorflow=bool(named))
-    for kind in (ast.NamedExpr, ast.Match) if named else ():  # TF1 ended with Python 3.7.
-        yield from (
-            (n, "recent Python syntax", (Dialect.TF2, Weight.SIGN)) for n in tree.nodes(kind)
-        )
+    # TF1 ended with Python 3.7, where hardly anyone postponed annotations.
+    recent: list[ast.AST] = [*tree.nodes(ast.NamedExpr), *tree.nodes(ast.Match)]
+    recent += (alias for alias, name in imported if name == "__future__.annotations")
+    yield from ((node, "recent Python", (Dialect.TF2, Weight.SIGN)) for node in recent[:1])
     if has_keras:
         yield from _keras_files(module)
     if any(api_name(name).startswith(TF_VERSION_NAMES) for _, name in named):

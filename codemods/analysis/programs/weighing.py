@@ -111,8 +111,18 @@ class Scales:
         pieces = [(path, piece) for path in own for piece in (*own[path], *self._answer(path))]
         loaded = _spread(pieces, graph.importers)
         mains = (path for path in own if self._outlines[path].usage.has_main_guard)
+        starts = graph.tops.union(mains)
+        # A bot may have raised a pin. One that some program proves wrong counts for none.
+        stale = {
+            pin
+            for start in starts
+            if (proof := _undisputed([e for e in loaded[start] if e.what != ANSWER]))
+            for pin in self._pins(start)
+            if pin.dialect is not proof.dialect
+        }
         programs = {
-            start: settle([*loaded[start], *self._pins(start)]) for start in graph.tops.union(mains)
+            start: settle([*loaded[start], *(p for p in self._pins(start) if p not in stale)])
+            for start in starts
         }
         # Sharing a file with a program of the other version is a conflict, whatever proves that.
         handed_down = _spread(

@@ -72,17 +72,17 @@ def _survey(project: Project) -> dict[str, _Evidence]:
     evidence = {
         path: _Evidence(found.converted & holding, _pickled(found, saved, rulings[path].dialect))
         for path, found in scans.items()
-        if rulings[path].dialect is not Dialect.TF2  # It may be written for NumPy 2.
     }
     return {path: found for path, found in evidence.items() if any(found) or scans[path].needs_edit}
 
 
 def _pickled(signs: _Signs, saved: set[Words], dialect: Dialect) -> frozenset[int]:
-    """The loads that read objects."""
+    """The loads that read objects. Code for TF2 never had the old default."""
     return frozenset(
         number
         for number, (reads_objects, name) in enumerate(signs.loads)
-        if reads_objects or pickles.may_be_among(name, saved, dialect is Dialect.TF1)
+        if dialect is not Dialect.TF2
+        and (reads_objects or pickles.may_be_among(name, saved, dialect is Dialect.TF1))
     )
 
 
@@ -139,6 +139,7 @@ def _run(editor: Editor, evidence: _Evidence) -> None:
 
 RULE = FileRule(
     name="numpy-arrays",
+    is_for_old_code=True,
     phase=Phase.OLD_NAMES,
     summary="Keep ragged arrays, one-element arrays and result types as in NumPy 1.",
     explanation=(

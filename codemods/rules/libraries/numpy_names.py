@@ -140,6 +140,7 @@ def _print_all(editor: Editor, call: ast.Call, threshold: ast.expr) -> None:
 
 RULE = FileRule(
     name="numpy",
+    is_for_old_code=True,
     phase=Phase.OLD_NAMES,
     summary="Replace names and calls that NumPy has removed.",
     explanation=(

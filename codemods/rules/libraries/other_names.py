@@ -139,6 +139,7 @@ def _name_yaml_loader(editor: Editor) -> None:
 
 RULE = FileRule(
     name="libraries",
+    is_for_old_code=True,
     phase=Phase.OLD_NAMES,
     summary="Replace names that Python, scikit-learn, scikit-image and Pillow have removed.",
     explanation=(

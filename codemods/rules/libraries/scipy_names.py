@@ -49,6 +49,7 @@ SUCCESSORS = Successors(MOVES, _GONE)
 
 RULE = FileRule(
     name="scipy",
+    is_for_old_code=True,
     phase=Phase.OLD_NAMES,
     summary="Replace names that SciPy has removed, with the same pixels.",
     explanation=(

@@ -39,6 +39,8 @@ def _survey(project: Project) -> dict[str, Surroundings]:
                 has_estimator=path in estimating,
                 exported=_exported(project, path),
                 first_uses=first[path].uses,
+                read_uses=project.first_outlines[path].uses,
+                origin=programs.dialects[path],
             )
             for path, outline in project.outlines.items()
             if REMOVED in outline.imports or (path in programs.files and _may_change(outline))

@@ -28,6 +28,8 @@ class Surroundings:
     has_estimator: bool
     exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
     first_uses: frozenset[str]  # `Outline.uses` before any run.
+    read_uses: frozenset[str]  # The same, before this run.
+    origin: Dialect  # What it was written for, even if an earlier run has converted it.
 
     @property
     def dialect(self) -> Dialect:

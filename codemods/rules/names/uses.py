@@ -237,6 +237,11 @@ class Renaming:
             return Dialect.TF2  # An earlier rule wrote it.
         if public == "image.ResizeMethod" and _is_in_tf2_call(self._module, use.node):
             return Dialect.TF2
+        is_written_now = (
+            self._module.api(_whole(self._module, use.node)) not in self._around.read_uses
+        )
+        if is_written_now and self._around.dialect is Dialect.TF2:
+            return self._around.origin  # The earlier rules write TF 1.15.
         return self._around.dialect
 
     def _escapes(self, node: ast.expr, public: str = "a module") -> bool:
@@ -305,6 +310,13 @@ class Renaming:
         )
         fix = "If this was written for TF2, call tf.compat.v2.nn.dropout."
         self._editor.report(call, Status.CHANGED, message, fix)
+
+
+def _whole(module: Module, node: ast.AST) -> ast.AST:
+    """`a.b.c` for the `a.b` in it."""
+    while isinstance(parent := module.tree.parents[node], ast.Attribute):
+        node = parent
+    return node
 
 
 def _runs_on_import(module: Module, node: ast.AST) -> bool:

@@ -31,7 +31,7 @@ class Python2File:
 
     # Unless this says Python 2, only what fails on Python 3 is converted.
     ruling: Ruling
-    is_editable: bool  # Not if it looks like Python 3 itself. Then questions are all that it gets.
+    is_editable: bool  # If not, questions are all that it gets.
     provided: frozenset[str]  # Modules, variables and methods that the tree's own files give it.
     siblings: Siblings | None
     is_seeded: bool  # Its program calls `random.seed`.
@@ -52,7 +52,7 @@ class Python2File:
         is_in_code = self.reason.path.endswith((".py", ".ipynb"))
         return not (is_in_code and self.reason.what.startswith("`"))
 
-    def ask(self, editor: Editor, node: ast.AST, difference: str) -> None:
+    def ask(self, editor: Editor, node: ast.AST | int, difference: str) -> None:
         """Asks for the version if it is not known, since this node's result depends on it."""
         if self.ruling.dialect is Dialect.UNKNOWN:
             message = f"{difference} Here {PYTHON.doubt(self.ruling)}."
@@ -103,13 +103,12 @@ class _Survey:
         """Whether to mend what fails on Python 3. Not in a file that looks new itself."""
         if ruling.dialect is Dialect.PY2 or any(e.what == OLD_SYNTAX for e in self.old[path]):
             return True
-        new = [piece for piece in self.signs[path].python3 if piece.weight > Weight.HINT]
         is_new = any(
             piece.what in (SHEBANG, KERNEL)
             or (piece.weight is Weight.PROOF and piece.function is None)
-            for piece in new
+            for piece in self.signs[path].python3
         )
-        return not is_new if self.old[path] else ruling.is_conflict and not new
+        return bool(self.old[path]) and not is_new
 
     def _globals(self, path: str) -> frozenset[str]:
         signs = self.signs[path]

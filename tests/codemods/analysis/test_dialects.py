@@ -287,3 +287,22 @@ def test_the_pins_of_a_tf2_project_stay():
 )
 def test_tf1_code_that_a_notebook_hides_is_reported(cells, is_left):
     assert tfmigrate.rewrite({"a.ipynb": notebook(cells)}).exit_code == is_left
+
+
+def test_a_pin_that_a_program_proves_wrong_dates_no_other():
+    files = {"requirements.txt": "tensorflow==2.9\n", "train.py": f"{TF}tf.Session()\n"}
+    assert reading(files | {"main.py": TF + DROPOUT}) == "asked"
+    assert "np.int" not in run(files | {"main.py": "import numpy as np\nx = np.int\n"})[0]
+
+
+@pytest.mark.parametrize("sign", ["from __future__ import annotations", f"{TF}tf.data.AUTOTUNE"])
+def test_current_code_keeps_the_meaning_of_current_libraries(sign):
+    code = f"{sign}\nimport numpy as np\nnp.array(x, np.bool, copy=False)\nnp.uint8(200) * 2\n"
+    assert run(code)[2].files == {}
+
+
+def test_a_module_that_both_pythons_load_is_left_and_asked_about():
+    files = {"main.py": "x = map(f, y)\n", "old.py": "import main\nprint 1\n"}
+    files["new.py"] = "import main\nprint(f'{1}')\n"
+    assert run(files)[:2] == (files["main.py"], ["main.py"])
+    assert run(files, "py2")[:2] == ("x = list(map(f, y))\n", [])

@@ -19,16 +19,13 @@ def convert(editor: Editor, verdict: Python2File) -> None:
     division.convert(editor, verdict)
     if verdict.ruling.is_conflict:
         changed_calls.ask_about(editor, verdict)
-    if not verdict.is_editable:
-        return
-    if verdict.siblings:
-        make_explicit(editor, verdict.siblings)
-    old_names.convert(editor, verdict)
-    changed_calls.convert(editor, verdict)
-    lists.convert(editor, verdict)
-    classes.convert(editor)
-    _convert_prints(editor)
-    _report_leaked_variables(editor)
+    if verdict.is_editable:
+        _repair(editor, verdict)
+    elif verdict.ruling.is_conflict:
+        _repair(trial := Editor(editor.module), verdict)
+        if trial.findings:
+            line = min(finding.line for finding in trial.findings)
+            verdict.ask(editor, line, "This is unchanged, and may fail or differ on Python 3.")
     if not verdict.is_python2:
         return
     hash_order.report(editor)
@@ -38,6 +35,17 @@ def convert(editor: Editor, verdict: Python2File) -> None:
         editor.report(1, Status.LEFT, message, "Rewrite it too, before you delete `.tfmigrate/`.")
     if declared_python(editor.module) == 2:
         _declare_python3(editor)
+
+
+def _repair(editor: Editor, verdict: Python2File) -> None:
+    if verdict.siblings:
+        make_explicit(editor, verdict.siblings)
+    old_names.convert(editor, verdict)
+    changed_calls.convert(editor, verdict)
+    lists.convert(editor, verdict)
+    classes.convert(editor)
+    _convert_prints(editor)
+    _report_leaked_variables(editor)
 
 
 def _admit_python3(editor: Editor) -> None:
