@@ -90,7 +90,10 @@ NAMES = {
     },
     "python.framework.ops.RegisterShape": "tfmigrate_compat.tf1_shapes:RegisterShape",
     "python.ops.variables.RefVariable": "tensorflow.python.ops.ref_variable:RefVariable",
-    "python.training.training_ops": ">tensorflow.python.ops.gen_training_ops",
+    **dict.fromkeys(
+        ("python.training.training_ops", "python.ops.gen_training_ops.gen_training_ops"),
+        ">tensorflow.python.ops.gen_training_ops",
+    ),
     "python.util.nest.is_sequence": "tf:nest.is_nested",
     # These left before 1.15.
     "contrib.data.Dataset": "tf:data.Dataset",

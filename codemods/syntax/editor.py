@@ -123,6 +123,13 @@ class Editor:
         self.statements.stale_comments.append(self.module.lines[0])
         self._edits.append(Edit(0, len(self.module.lines[0]), line, self.rule))
 
+    def append(self, *lines: str) -> None:
+        """Adds code at the end of the file, which may have no statement to put it after."""
+        text = self.module.text
+        code = "".join(f"{line}\n" for line in lines)
+        ending = "\n" if text and not text.endswith("\n") else ""
+        self._edits.append(Edit(len(text), len(text), ending + code, self.rule))
+
     def arguments(self, call: ast.Call) -> Arguments:
         if call not in self._arguments:
             self._arguments[call] = Arguments(call)
