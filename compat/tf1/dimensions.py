@@ -11,7 +11,7 @@ _initialize = tf.compat.v1.Dimension.__init__
 def _from_any_whole_number(dimension: Any, value: Any) -> None:
     if isinstance(value, (float, np.floating, str, bytes)):
         if int(value) != float(value):
-            raise ValueError(f"Ambiguous dimension: {value}")
+            raise ValueError(f"Ambiguous dimension: {value!r}")
         value = int(value)
     _initialize(dimension, value)
 

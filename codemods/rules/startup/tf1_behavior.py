@@ -20,7 +20,7 @@ _CALLS = {
 
 def _survey(project: Project) -> dict[str, tuple[StartUp, Reach]]:
     forms, outlines = programs_of(project).start_ups, project.outlines
-    survey = {}
+    survey: dict[str, tuple[StartUp, Reach]] = {}
     for form in StartUp:
         paths = frozenset(p for p in forms if forms[p] is form and START_UP not in outlines[p].uses)
         enough = {StartUp.GRAPH, StartUp.EAGER} if form is StartUp.EAGER else {StartUp.GRAPH}
