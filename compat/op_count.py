@@ -1,10 +1,12 @@
 """How many ops TF 1.15 would have built so far. Under a graph seed, that is the next op's seed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import tensorflow as tf
+
+_SEED_LISTS: list[tuple[Sequence[int], list[int]]] = []
 
 
 def op_count(graph: Any = None) -> int:
@@ -32,3 +34,20 @@ def counted_as(ops: int) -> Iterator[None]:
 def uncounted() -> AbstractContextManager[None]:
     """For ops that TF 1.15 did not build."""
     return counted_as(0)
+
+
+def next_op_seed() -> int:
+    """The seed of a random op that has none of its own."""
+    given, taken = _SEED_LISTS[-1] if _SEED_LISTS else ([], [])
+    taken.append(given[len(taken)] if len(taken) < len(given) else op_count())
+    return taken[-1]
+
+
+@contextmanager
+def op_seeds(given: Sequence[int] = ()) -> Iterator[list[int]]:
+    """Lists the seeds that the ops built inside take. The first take those that are given."""
+    _SEED_LISTS.append((given, []))
+    try:
+        yield _SEED_LISTS[-1][1]
+    finally:
+        _SEED_LISTS.pop()

@@ -8,11 +8,13 @@ import tensorflow as tf
 from .dataset_queue import static_int
 from .examples import Examples, as_list
 from .handover import NeedsQueue, log_handover, require_private_graph_queue
+from .seeding import counted_like_the_queue
 from .streams import merge, start, summarise
 
 v1 = tf.compat.v1
 
 
+@counted_like_the_queue
 def batch(
     tensors: Any,
     batch_size: Any,
@@ -28,6 +30,7 @@ def batch(
     return _batch_or_hand_over(v1.train.batch, **locals())
 
 
+@counted_like_the_queue
 def maybe_batch(
     tensors: Any,
     keep_input: Any,
@@ -44,6 +47,7 @@ def maybe_batch(
     return _batch_or_hand_over(v1.train.maybe_batch, **locals())
 
 
+@counted_like_the_queue
 def batch_join(
     tensors_list: Any,
     batch_size: Any,
@@ -58,6 +62,7 @@ def batch_join(
     return _batch_or_hand_over(v1.train.batch_join, **locals())
 
 
+@counted_like_the_queue
 def maybe_batch_join(
     tensors_list: Any,
     keep_input: Any,
@@ -73,6 +78,7 @@ def maybe_batch_join(
     return _batch_or_hand_over(v1.train.maybe_batch_join, **locals())
 
 
+@counted_like_the_queue
 def shuffle_batch(
     tensors: Any,
     batch_size: Any,
@@ -89,6 +95,7 @@ def shuffle_batch(
     return _batch_or_hand_over(v1.train.shuffle_batch, **locals())
 
 
+@counted_like_the_queue
 def maybe_shuffle_batch(
     tensors: Any,
     batch_size: Any,
@@ -106,6 +113,7 @@ def maybe_shuffle_batch(
     return _batch_or_hand_over(v1.train.maybe_shuffle_batch, **locals())
 
 
+@counted_like_the_queue
 def shuffle_batch_join(
     tensors_list: Any,
     batch_size: Any,
@@ -121,6 +129,7 @@ def shuffle_batch_join(
     return _batch_or_hand_over(v1.train.shuffle_batch_join, **locals())
 
 
+@counted_like_the_queue
 def maybe_shuffle_batch_join(
     tensors_list: Any,
     batch_size: Any,

@@ -5,6 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from ..op_count import counted_as
 from .evaluation import Evaluation
 from .handover import log_handover, warn
 from .streams import Stream
@@ -44,6 +45,7 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
     def queue_ref(self) -> Any:
         return self._real_queue("a real reader or queue operation uses it").queue_ref
 
+    @counted_as(1)
     def dequeue(self, name: str | None = None) -> Any:
         if self.is_real:
             return self._real.dequeue(name)
@@ -51,10 +53,12 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
         return self._packed(self._stream.next(name or self._dequeue_name))
 
     def dequeue_many(self, n: Any, name: str | None = None) -> Any:
-        return self._dequeue_several(n, name or f"{self._dequeue_name}Many", exactly=True)
+        with counted_as(2 - tf.is_tensor(n)):
+            return self._dequeue_several(n, name or f"{self._dequeue_name}Many", exactly=True)
 
     def dequeue_up_to(self, n: Any, name: str | None = None) -> Any:
-        return self._dequeue_several(n, name or f"{self._dequeue_name}UpTo", exactly=False)
+        with counted_as(2 - tf.is_tensor(n)):
+            return self._dequeue_several(n, name or f"{self._dequeue_name}UpTo", exactly=False)
 
     def enqueue(self, vals: Any, name: str | None = None) -> Any:
         return self._queue_to_fill().enqueue(vals, name)
@@ -91,6 +95,7 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
             )
         return self._real_queue("the program enqueues to it")
 
+    @counted_as(1)
     def _state(self, method: str, call: Callable[[Any], Any], when_full: Any) -> Any:
         if self.is_real or not self._has_consumers:
             return call(self._real_queue(f"the program calls its {method}()"))
@@ -99,6 +104,7 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
         with v1.name_scope(f"{self._name}_{method}"):
             return tf.no_op() if when_full is None else tf.constant(when_full)
 
+    @counted_as(0)
     def _real_queue(self, reason: str) -> Any:
         if not self.is_real:
             log_handover(self._name, reason)

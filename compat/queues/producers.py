@@ -7,11 +7,13 @@ import tensorflow as tf
 from .dataset_queue import DatasetQueue
 from .evaluation import Evaluation
 from .handover import NeedsQueue, log_handover, require_private_graph_queue
+from .seeding import counted_like_the_queue
 from .streams import CHUNK, Stream, summarise
 
 v1 = tf.compat.v1
 
 
+@counted_like_the_queue
 def input_producer(
     input_tensor: Any,
     element_shape: Any = None,
@@ -51,6 +53,7 @@ def input_producer(
         return DatasetQueue(stream, [tf.TensorSpec(shape, rows.dtype.base_dtype)], scope, capacity)
 
 
+@counted_like_the_queue
 def string_input_producer(
     string_tensor: Any,
     num_epochs: int | None = None,
@@ -75,6 +78,7 @@ def string_input_producer(
         )
 
 
+@counted_like_the_queue
 def range_input_producer(
     limit: Any,
     num_epochs: int | None = None,
@@ -91,6 +95,7 @@ def range_input_producer(
         )
 
 
+@counted_like_the_queue
 def slice_input_producer(
     tensor_list: Any,
     num_epochs: int | None = None,

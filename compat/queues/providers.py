@@ -7,6 +7,7 @@ import tensorflow as tf
 from tf_slim.data import data_provider, parallel_reader
 from tf_slim.data import prefetch_queue as real_prefetch
 
+from ..op_count import counted_as
 from .dataset_queue import DatasetQueue
 from .evaluation import Evaluation
 from .handover import NeedsQueue, log_handover, require_private_graph_queue
@@ -15,6 +16,8 @@ from .readers import make_reader
 from .streams import CHUNK, Stream, merge, summarise
 
 v1 = tf.compat.v1
+# A queue, its two closers, the six ops of its summary, and one that fills or empties it.
+_QUEUE_OPS = 10
 
 
 class DatasetDataProvider(data_provider.DataProvider):  # type: ignore[misc]
@@ -68,23 +71,30 @@ def parallel_read(
         paths = string_input_producer(files, num_epochs, shuffle, seed, name="filenames")
         readers = [make_reader(reader_class, reader_kwargs or {}) for _ in range(num_readers)]
         reads = [list(reader.read(paths)) for reader in readers]
-        try:
-            evaluations = [Evaluation(read) for read in reads]
-        except NeedsQueue as reason:
-            log_handover(name.rstrip("/"), reason)
-            if shuffle:
-                alone = v1.train.shuffle_batch_join(reads, 1, capacity, min_after_dequeue, seed)
-            else:
-                alone = v1.train.batch_join(reads, 1, capacity)
-            return [tensor[0] for tensor in alone]
+        with counted_as(_QUEUE_OPS + num_readers):
+            return _mixed(reads, name, shuffle, capacity, min_after_dequeue, seed)
 
-        def build() -> Any:
-            dataset = merge([evaluation.running_ahead() for evaluation in evaluations])
-            if shuffle:
-                dataset = dataset.shuffle(capacity, seed)
-            return dataset.batch(CHUNK).prefetch(1)
 
-        return list(Stream(build, all(each.light for each in evaluations)).next())
+def _mixed(
+    reads: list[Any], name: str, shuffle: bool, capacity: int, min_after_dequeue: int, seed: Any
+) -> list[Any]:
+    try:
+        evaluations = [Evaluation(read) for read in reads]
+    except NeedsQueue as reason:
+        log_handover(name.rstrip("/"), reason)
+        if shuffle:
+            alone = v1.train.shuffle_batch_join(reads, 1, capacity, min_after_dequeue, seed)
+        else:
+            alone = v1.train.batch_join(reads, 1, capacity)
+        return [tensor[0] for tensor in alone]
+
+    def build() -> Any:
+        dataset = merge([evaluation.running_ahead() for evaluation in evaluations])
+        if shuffle:
+            dataset = dataset.shuffle(capacity, seed)
+        return dataset.batch(CHUNK).prefetch(1)
+
+    return list(Stream(build, all(each.light for each in evaluations)).next())
 
 
 def single_pass_read(
@@ -99,6 +109,7 @@ def single_pass_read(
         return make_reader(reader_class, reader_kwargs or {}).read(paths)
 
 
+@counted_as(_QUEUE_OPS)
 def prefetch_queue(
     tensors: Any,
     capacity: int = 8,

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from .. import records
+from ..op_count import count_more, counted_as
 from .dataset_queue import DatasetQueue, static_int
 from .evaluation import Evaluation
 from .handover import log_handover, warn
@@ -23,10 +24,12 @@ class _Reader:
     def __init__(self, make_real: Callable[..., Any], name: str | None, default_name: str) -> None:
         with v1.name_scope(name, default_name) as scope:
             self._scope = scope
+        count_more(1)
         self._make_real = make_real
         self._real: Any = None
         self._streams: dict[tuple[DatasetQueue, int | None], Stream] = {}
 
+    @counted_as(1)
     def read(self, queue: Any, name: str | None = None) -> Any:
         if self._real or not _is_dataset(queue):
             return self._real_reader("its file names come from a real queue").read(queue, name)
@@ -34,6 +37,10 @@ class _Reader:
             return Read(*self._next(queue, None, scope))
 
     def read_up_to(self, queue: Any, num_records: Any, name: str | None = None) -> Any:
+        with counted_as(2 - tf.is_tensor(num_records)):
+            return self._read_up_to(queue, num_records, name)
+
+    def _read_up_to(self, queue: Any, num_records: Any, name: str | None) -> Any:
         count = static_int(num_records)
         if self._real or not _is_dataset(queue):
             reader = self._real_reader("its file names come from a real queue")
@@ -72,6 +79,7 @@ class _Reader:
     def _records(self, path: Any) -> Any:
         raise NotImplementedError
 
+    @counted_as(0)
     def _real_reader(self, reason: str) -> Any:
         if self._real is None:
             log_handover(type(self).__name__, reason)

@@ -18,7 +18,7 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
 @cache
 def _restore_calls() -> None:
     keras_2.restore()  # Ahead of the other modules, which import TensorFlow.
-    from . import autograph, batch_norm, callbacks, dimensions, regularizers, slim
+    from . import autograph, batch_norm, callbacks, dimensions, regularizers, shuffles, slim
 
     slim.restore()
     batch_norm.restore()
@@ -26,6 +26,7 @@ def _restore_calls() -> None:
     regularizers.restore()
     autograph.restore()
     callbacks.restore()
+    shuffles.restore()
 
 
 @cache

@@ -29,7 +29,8 @@ def _count_once(ops_built: int, *key: Any) -> None:
     graph = _v1.get_default_graph()
     known: set[Any] = getattr(graph, "tf1_known_axes", set())
     count_more(ops_built * (key not in known))
-    graph.tf1_known_axes = known | {key}
+    known.add(key)
+    graph.tf1_known_axes = known
 
 
 def _summed(parts: Any, shapes: Any, all_axes: Any = None) -> list[Any]:

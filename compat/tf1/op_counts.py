@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.data.ops import dataset_ops
+from tensorflow.python.data.ops import dataset_ops, readers
 from tensorflow.python.keras.optimizer_v2 import learning_rate_schedule
 from tensorflow.python.ops import (
     array_ops,
@@ -23,6 +23,7 @@ from tensorflow.python.ops import (
     special_math_ops,
     tensor_array_ops,
 )
+from tensorflow.python.summary import summary
 
 from ..op_count import count_more, counted_as
 from .patching import wrap_in_graphs
@@ -74,9 +75,12 @@ _MORE: dict[Any, dict[str, Any]] = {
         "per_image_standardization": 1,
     },
     linalg_ops: {"eye": lambda batch_shape, **_: -(batch_shape is None)},
+    # `rewrite` merges an empty summary where the queues had the only ones.
+    summary: {"merge": lambda inputs, **_: -(inputs == [""])},
     confusion_matrix: {"confusion_matrix": 3},
     learning_rate_schedule.PolynomialDecay: {"__call__": 1},
     dataset_ops.DatasetV1: {"_make_initializable_iterator": 3},
+    readers.ParallelInterleaveDataset: {"__init__": 1},
     dataset_ops.DatasetV2: {
         "enumerate": -2,
         "interleave": lambda num_parallel_calls, **_: -2 * (num_parallel_calls is not None),

@@ -11,14 +11,14 @@ import tensorflow as tf
 from tensorflow.python.framework import random_seed
 from tensorflow.python.ops import nn_ops, random_ops
 
-from ..op_count import count_more, op_count
+from ..op_count import count_more, next_op_seed
 from . import gradient_counts, layer_counts, op_counts
 from .patching import wrap_in_graphs
 
 
 def _get_seed(call: Any, op_seed: Any) -> Any:
     is_derived = op_seed is None and tf.compat.v1.get_default_graph().seed is not None
-    return call(op_seed=op_count() if is_derived else op_seed)
+    return call(op_seed=next_op_seed() if is_derived else op_seed)
 
 
 def _uniform(call: Any, minval: Any, maxval: Any, dtype: Any, **_: Any) -> Any:

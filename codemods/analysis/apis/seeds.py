@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.values import Values
 # By the first of these words that the function's name holds.
 _POSITIONS = {"shuffle_and_repeat": 2, "flip": 1, "shuffle": 1, "crop": 2, "brightness": 2}
 _POSITIONS |= {"hue": 2, "multinomial": 2, "contrast": 3, "saturation": 3, "quality": 3}
-_POSITIONS |= {"dropout": 3, "uniform": 4, "normal": 4}
+_POSITIONS |= {"make_batched_features": 9, "make_csv": 13, "dropout": 3, "uniform": 4, "normal": 4}
 
 
 def is_seeded(values: Values, call: Place, api: str = "") -> bool:
@@ -17,6 +17,7 @@ def is_seeded(values: Values, call: Place, api: str = "") -> bool:
     node, name = call.node, api or call.called_api or call.called_method
     assert isinstance(node, ast.Call)
     position = next((at for word, at in _POSITIONS.items() if word in name), 2)
-    seeds = [argument_at(node, position, "seed"), *(k.value for k in node.keywords if not k.arg)]
+    others = (k.value for k in node.keywords if k.arg in (None, "shuffle_seed"))
+    seeds = [argument_at(node, position, "seed"), *others]
     origins = (origin for seed in seeds if seed for origin in values.origins(call.at(seed)))
     return not all(is_constant(origin.node, None) for origin in origins)

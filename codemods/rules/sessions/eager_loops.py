@@ -19,7 +19,8 @@ RULE = ProjectRule(
     summary="Turn a Session that only drains a one-shot iterator into an eager loop.",
     explanation="""\
 The loop still gets writable NumPy values. A program with any other use for a graph keeps its
-Session, as does one whose results would change eagerly: a seeded shuffle, or `==` on tensors.""",
+Session, as does one whose results would change eagerly: a shuffle that is seeded or read twice, or
+`==` on tensors.""",
     before="""\
 import tensorflow as tf
 

@@ -28,6 +28,15 @@ def migrated(code):
         NEXT + "with tf.Session() as sess, open('log') as log:\n    " + FETCH,
         NEXT.replace("x", "x, n", 1) + "n = 5\n" + SESSION + FETCH + "print(n)\n",
         "data = data.shuffle(3, seed=1)\n" + NEXT + SESSION + FETCH,
+        "tf.random.set_random_seed(1)\n" + NEXT + SESSION + FETCH,
+        "data = tf.data.Dataset.list_files('*', True, 1)\n" + NEXT + SESSION + FETCH,
+        "data = data.apply(tf.contrib.data.shuffle_and_repeat(3, 2, 1))\n" + NEXT + SESSION + FETCH,
+        "data = tf.data.experimental.make_csv_dataset('*', 2, shuffle_seed=1)\n"
+        + (NEXT + SESSION + FETCH),
+        "data = data.shuffle(3)\ndata = tf.data.Dataset.zip((data, data.map(abs)))\n"
+        + (NEXT + SESSION + FETCH),
+        "data = data.shuffle(3)\n" + NEXT + NEXT.replace("x =", "y =") + SESSION + "sess.run([x, y])\n",
+        "data = data.shuffle(3)\n" + SESSION + "for _ in 'ab':\n    " + NEXT + "    " + FETCH,
         "data = data.filter(lambda v: v != 1)\n" + NEXT + SESSION + FETCH,
         "data = data.map(lambda v: (v.shape[0]\n  ).value)\n" + NEXT + SESSION + FETCH,
         "data = data.map(lambda v: v / n.value)\nn, = tf.zeros([2]).shape\n"
@@ -46,6 +55,11 @@ def migrated(code):
 )
 def test_a_session_stays_unless_eager_code_gives_the_same(code):
     assert migrated(code) == code
+
+
+def test_a_shuffle_that_is_read_once_needs_no_session():
+    steps = "data = data.shuffle(3)\nfor _ in 'ab':\n    data = data.map(abs)\n"
+    assert "Session" not in migrated(steps + NEXT + SESSION + FETCH)
 
 
 def test_a_session_stays_if_another_file_uses_its_element():

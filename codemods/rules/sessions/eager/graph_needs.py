@@ -5,7 +5,6 @@ import re
 
 from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT
 from tfmigrate.codemods.analysis.apis.graph_api import SESSIONS, needs_graph
-from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
@@ -14,7 +13,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 from .drains import GRAPH_MAKERS, INITIALIZERS, calls_in
 
-_ALSO_GRAPH = r"tf\.(Graph|Variable|\w*(\.\w+)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
+_ALSO_GRAPH = r"tf\.(Graph|Variable|(\w+\.)*set_\w*seed|contrib\.(?!data).*)|slim\..*"
 _PARTS_OF_DRAINS = {*SESSIONS, *INITIALIZERS, *GRAPH_MAKERS, f"tf.data.{ONE_SHOT}"}
 
 
@@ -47,7 +46,7 @@ def differs_eagerly(facts: Facts, project: Project, path: str) -> bool:
     """Whether code of this file would fail, or give other results, without a graph."""
     outline = project.outlines[path]
     uses_tf = any(use.startswith("tf.") for use in outline.uses)
-    if not uses_tf and outline.attributes.isdisjoint(["shuffle", "value", "dims"]):
+    if not uses_tf and outline.attributes.isdisjoint(["value", "dims"]):
         return False
     module = project.module(path)
     nodes = [*module.tree.nodes(ast.Attribute), *module.tree.nodes(ast.Compare) * uses_tf]
@@ -60,9 +59,6 @@ def _differs(facts: Facts, place: Place) -> bool:
             return True
         case ast.Attribute(size, "value"):  # Eagerly, a size is a plain integer.
             return Kind.DIMENSION in facts.types.of(place.at(size)).kinds
-        case ast.Attribute(_, "shuffle") if call := place.module.tree.call_of(place.node):
-            # The same seed gives another order.
-            return bool(place.at(call).called_method) and is_seeded(facts.values, place.at(call))
         case ast.Compare(left, operators, others) if {ast.Eq, ast.NotEq} & {*map(type, operators)}:
             # `tensor == 1` was False, and would be elementwise.
             return any(_may_be_tensor(facts, place.at(side)) for side in [left, *others])

@@ -14,6 +14,7 @@ from tfmigrate.codemods.findings import Status
 
 from .drains import NeedsGraph, calls_in, drains_in, graph_statements, require
 from .graph_needs import differs_eagerly, keeps_graph, may_only_drain
+from .shuffles import keeps_orders
 from .writer import EagerWriter
 
 
@@ -35,6 +36,7 @@ def _convert(draft: Project, path: str, related: frozenset[str]) -> None:
     facts, editor = Facts(draft), draft.editor(path)
     drains = drains_in(facts, editor.module)
     require(not any(differs_eagerly(facts, draft, file) for file in related))
+    require(keeps_orders(facts, draft, related, drains))
     EagerWriter(facts, editor).write(drains, graph_statements(editor.module))
     draft.commit(editor)
     require(not any(keeps_graph(draft, file) for file in related))
