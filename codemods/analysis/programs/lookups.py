@@ -20,6 +20,7 @@ _FINDERS = {
 _OF_SAVERS = "save/Const", "save/restore_all"
 _OUTPUT = re.compile(r":(\d+|%d|\{\w*\})$")
 _BUILDS_NAME = re.compile(r"(^|%[sd]|\}):\d$|\}_\{\w*\}:|%s_%d:")
+_CAST = re.compile(r"\b(To(B?Float|Double|Int|Complex)\d*|Cast)(\b|_)")
 _NUMBER = re.compile(r"(?<=[^_])_(\d*|%[ds]|\{\w*\})$")
 # Such a string is taken for an op's name wherever it stands; a plain word only beside a lookup.
 _DISTINCT = re.compile(r"[A-Z][a-z]|_\d|_batch$|batch_join$|/")
@@ -49,6 +50,11 @@ def finds_ops(outline: Outline) -> bool:
         or ("node" in outline.attributes and _mentions(outline, {"as_graph_def", "graph_def"}))
         or any(_BUILDS_NAME.search(text) for text in outline.strings if ":" in text)
     )
+
+
+def names_a_cast(outline: Outline) -> bool:
+    """Whether a string may be the name of an op like `ToFloat_1`, or of one like `Cast_1`."""
+    return any(_CAST.search(text) for text in outline.strings if "To" in text or "Cast" in text)
 
 
 def _mentions(outline: Outline, names: set[str]) -> bool:

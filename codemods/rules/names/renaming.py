@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.programs.dialects import Upgrade, find_upgrades
+from tfmigrate.codemods.analysis.programs.lookups import names_a_cast
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.starts import programs_of
 from tfmigrate.codemods.analysis.project import Project
@@ -28,6 +29,7 @@ def _survey(project: Project) -> dict[str, Surroundings]:
         programs, first = programs_of(project), project.original_outlines
         upgrades = find_upgrades(first, project.graph)
         saving, estimating = programs.beside(_SAVES.search), programs.beside(_needs_estimator)
+        names_casts = any(map(names_a_cast, project.outlines.values()))
         project.findings += about_programs(project)
         _surveys[project] = {
             path: Surroundings(
@@ -37,6 +39,7 @@ def _survey(project: Project) -> dict[str, Surroundings]:
                 in_graph_mode=path in programs.in_graph_mode,
                 has_saver=path in saving,
                 has_estimator=path in estimating,
+                names_casts=names_casts,
                 exported=_exported(project, path),
                 first_uses=first[path].uses,
                 read_uses=project.first_outlines[path].uses,

@@ -26,6 +26,7 @@ class Surroundings:
     in_graph_mode: bool
     has_saver: bool  # Its program saves or restores variables by name.
     has_estimator: bool
+    names_casts: bool  # Some file of the tree may look up a cast by its op's name.
     exported: frozenset[str]  # Its aliases that other files use; "*" if one imports them all.
     first_uses: frozenset[str]  # `Outline.uses` before any run.
     read_uses: frozenset[str]  # The same, before this run.

@@ -20,6 +20,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 from . import missing, questions, successors
 from .bindings import Bindings
+from .reviewed import CASTS
 from .steps import NO_SUCCESSOR, TF_NAMES, PendingEdits, Surroundings, note_rename, rule_for, short
 from .successors import Choice
 
@@ -208,6 +209,8 @@ class Renaming:
             dialect = self._dropout_dialect(call, dialect)
         if dialect is Dialect.UNKNOWN:
             self._plan_question(node, questions.difference(module, public, call))
+        if public in CASTS and self._around.names_casts:  # `tf.cast` gives its op another name.
+            return Choice(successors.in_v1(public))
         return successors.for_call(module, public, call, dialect)
 
     def _dropout_dialect(self, call: ast.Call, dialect: Dialect) -> Dialect:
