@@ -21,8 +21,8 @@ def output_of(*arguments: str) -> str:
 
 def current_pages() -> dict[Path, str]:
     diff = output_of("rewrite", "--dry-run", "docs/example")
-    start = diff.index(" def inputs(")
-    function = diff[start : diff.index("\n \n \n", start)]
+    start = diff.index(" import tensorflow as tf")
+    function = diff[start : diff.index("\n \n \n", diff.index(" def inputs("))]
     readme = (CHECKOUT / "README.md").read_text("utf-8")
     return {
         CHECKOUT / "README.md": re.sub(
