@@ -1,26 +1,40 @@
-"""What code can do when it runs, and what a value was computed from."""
+"""What code can do when it runs, and what a value was computed from.
+
+A library's function does what the traced table says. Any other call is `UNKNOWN`.
+"""
 
 import ast
+import builtins
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cache
 
+from tfmigrate.codemods.analysis.apis.queue_api import LINK_PREFIX
 from tfmigrate.codemods.analysis.apis.seeds import is_seeded
+from tfmigrate.codemods.analysis.apis.traits import Trait, is_graph_free, traits_of
+from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
+from tfmigrate.codemods.analysis.origins.targets import iterated_into
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.analysis.types.inference import TypeFinder
 from tfmigrate.codemods.analysis.values import Values
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.tree import children
+from tfmigrate.codemods.syntax.tree import children, dotted
 
 
 class Effect(Enum):
     RANDOM = auto()
     SEEDED = auto()
+    STATEFUL = auto()  # An op that changes state, or whose result can change.
+    RAISES = auto()  # An op that a function runs, and that can fail, though nothing uses it.
+    PRINTS = auto()  # An op that prints.
+    UNFIT = auto()  # It fails inside a dataset's function.
+    UNTRACED = auto()  # A library's function that is not known to leave the graph alone.
     PY_FUNC = auto()
     COLLECTION = auto()  # A summary, or anything else that is added to a graph collection.
     VARIABLE = auto()
@@ -36,10 +50,7 @@ class Effect(Enum):
     BIG_ARRAY = auto()
     PRINT = auto()
     PRINT_VALUE = auto()  # What is printed may be a tensor.
-    IDLE_OP = auto()  # A stateful op whose result is dropped: a graph never ran it.
-    STORE = (
-        auto()
-    )  # Assigns an attribute of `self`, or assigns or fills a variable of an outer scope.
+    STORE = auto()  # Assigns an attribute of `self`, or changes a variable of an outer scope.
     STOP_ITERATION = auto()
     PYTHON_RANDOM = auto()
     UNKNOWN = auto()
@@ -48,19 +59,10 @@ class Effect(Enum):
 
 Effects = dict[Effect, Place]  # Each with the first place that shows it.
 
+RUNS_UNASKED = {Effect.RAISES, Effect.PRINTS}  # Inside a function, though nothing needs it.
 FETCHES = ("run", "eval")
-_PY_FUNC = r"tf\.(py_func|numpy_function|py_function|contrib\.eager\.py_func)"
-_STATEFUL = re.compile(rf"{_PY_FUNC}|tf\.(debugging\.)?(Assert|assert_\w+|Print|print)")
+# What tracing cannot show: a function's part in a pipeline, and what Python does.
 _BY_NAME = {
-    Effect.RANDOM: r"tf\.(.*\.)?(random[_.].*|truncated_normal|multinomial|dropout|sample_dist.*)",
-    Effect.PY_FUNC: _PY_FUNC,
-    Effect.COLLECTION: r"tf\.(summary\.(scalar|image|histogram|audio|text)|add_to_collections?)",
-    Effect.VARIABLE: r"tf\.(Variable|get_variable|get_local_variable|train\.\w*global_step"
-    r"|(io|train)\.match_filenames_once|(contrib\.|keras\.)?layers\.(?!flatten|one_hot|\w*pool).*)"
-    r"|slim\.(\w*conv\w*|fully_connected|batch_norm|\w*variable|\w*global_step)",
-    Effect.TABLE: r"tf\.(contrib\.lookup|lookup|python\.ops\.lookup_ops)\..*",
-    Effect.PLACEHOLDER: r"tf\.(sparse_)?placeholder",
-    Effect.DEFAULT: r"tf\.placeholder_with_default",
     Effect.SOURCE: r"tf\.train\.\w*input_producer|slim\.(.*DataProvider|parallel_reader\.\w*read)"
     r"|.*make_\w+_iterator|tf\.train\.limit_epochs|tfmigrate_compat\.(queues|inputs)\..*",
     Effect.PYTHON_RANDOM: r"(numpy\.)?random\..*",
@@ -74,6 +76,12 @@ _BY_NAME = {
     Effect.BIG_ARRAY: r"numpy\.(load|fromfile|frombuffer|memmap)|(c?[pP]ickle)\.load|h5py\..*"
     r"|PIL\.Image\.open|.*\.(loadmat|imread|datasets\.\w+\.load_data)",
 }
+_PLAIN_OBJECTS = re.compile(
+    r"tf\.(\w+Reader|(contrib\.)?data\..*|get_default_graph)|slim\.parallel_reader\.get_data_files"
+    r"|tfmigrate_compat\.(records|padding|python2\w*|numpy1|old_\w+|scipy_misc|mnist)\..*"
+)
+_ROLES = {Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.SESSION}
+_BUILTINS = {*dir(builtins), "xrange", "unicode", "long", "reduce", "file"} - {"eval", "exec"}
 _PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE, Kind.SHAPE}
 # What these give can be followed through their objects.
 _PLAIN_METHODS = {"read", "read_up_to", "dequeue", "dequeue_many", "dequeue_up_to", "get", "items"}
@@ -83,28 +91,35 @@ _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.st
 
 @cache
 def effects_of_name(api: str) -> tuple[Effect, ...]:
+    """What calling the imported name does."""
     names = [api]
     if api.startswith("tf.python."):  # An inner module's function has its public name.
         module, name = api.split(".")[-2:]
         names += [f"tf.{name}", f"tf.train.{name}", f"tf.{module}.{name}"]
-    return tuple(
+    found = [
         effect
         for effect, pattern in _BY_NAME.items()
         if any(re.fullmatch(pattern, name) for name in names)
+    ]
+    if not api or is_graph_free(api) or _PLAIN_OBJECTS.fullmatch(api) or _ROLES.intersection(found):
+        return tuple(found)
+    traits = traits_of(api)
+    return (
+        *found,
+        *(Effect[t.name] for t in sorted([Trait.UNTRACED] if traits is None else traits)),
     )
 
 
-def is_idle_op(place: Place) -> bool:
-    """A stateful call whose result nothing uses."""
-    if not _STATEFUL.fullmatch(place.called_api):
-        return False
-    parent = place.parent
-    if not isinstance(parent, ast.Assign):
-        return isinstance(parent, ast.Expr)
-    definitions = place.flow.definitions[parent]
-    return bool(definitions) and not any(
-        d.reads or d.mutates or "." in d.variable for d in definitions
-    )
+def effects_of_call(call: Place, api: str) -> tuple[Effect, ...]:
+    """`api` is a library's function that the call runs."""
+    keywords = (k for k in getattr(call.node, "keywords", ()) if not is_constant(k.value, None))
+    collects = not is_graph_free(api) and any(k.arg == "outputs_collections" for k in keywords)
+    return (*effects_of_name(api), *[Effect.COLLECTION] * collects)
+
+
+def is_known_builtin(call: Place) -> bool:
+    """Any other name that the file does not bind comes from a star import."""
+    return call.called_builtin in _BUILTINS or call.called_builtin.startswith(LINK_PREFIX)
 
 
 def is_fetch(place: Place) -> bool:
@@ -175,7 +190,9 @@ class EffectFinder:
                 else:
                     found += self._passed_functions(place, node, functions)
                 effects = dict.fromkeys(found, place) | effects
-            elif isinstance(root.node, Function) and _stores_outside(place, root.node):
+            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+                functions += self.properties(place)
+            if isinstance(root.node, Function) and _stores_outside(place, root.node):
                 effects.setdefault(Effect.STORE, place)
             # A function that is only defined here runs when something mentions it.
             pending += [child for child in parts if not isinstance(child, Function)]
@@ -193,29 +210,101 @@ class EffectFinder:
             yield Effect.SESSION
         if self._is_source(place) or self.values.calls_library(place, ["get_next"]):
             yield Effect.SOURCE
-        if is_idle_op(place):
-            yield Effect.IDLE_OP
         if place.called_api == "tf.device" and self._names_gpu(place):
             yield Effect.GPU
-        for callee in self.values.callees(place):
-            api = callee.module.api(callee.node)
+        for callee in self.callables(place.at(call.func)):
             if isinstance(callee.node, Function | ast.Lambda):
                 functions.append(callee)
-            elif isinstance(callee.node, ast.ClassDef):
-                functions += self.values.members([callee], "__init__")
-            elif api.partition(".")[0] in _HARMLESS_LIBRARIES:
-                yield from effects_of_name(api)
-                if Effect.RANDOM in effects_of_name(api) and is_seeded(self.values, place, api):
-                    yield Effect.SEEDED
-            elif api or not (place.called_builtin or place.called_method):
-                yield Effect.UNKNOWN
+            else:
+                yield from self.of_callee(place, callee)
+
+    def of_callee(self, call: Place, callee: Place) -> Iterator[Effect]:
+        """What one of a call's `callables` does, if it is none of the tree's."""
+        if api := callee.module.library_name(callee.node):
+            yield from effects_of_call(call, api)
+            # A `partial` may have given it a seed.
+            if Effect.RANDOM in effects_of_name(api) and (
+                callee not in self.values.callees(call) or is_seeded(self.values, call, api)
+            ):
+                yield Effect.SEEDED
+        elif not (is_known_builtin(call) or call.called_method or _is_plain_class(callee)):
+            yield Effect.UNKNOWN
+
+    def callables(self, value: Place) -> list[Place]:
+        """What runs when the value is called: functions, imported names, and anything unknown."""
+        found: list[Place] = []
+        pending, seen = [value], set[Place]()
+        for origin in (o for place in pending for o in self.values.new_origins(place, seen)):
+            node = origin.node
+            if isinstance(node, Function):
+                found += [origin, *self._wrappers(origin, node)]
+            elif classes := self.values.classes_of(origin):
+                method = "__init__" if isinstance(node, ast.ClassDef) else "__call__"
+                members = self.values.members(classes, method)
+                found += members or [origin] * (method == "__call__")
+            elif origin.called_api == "functools.partial" and isinstance(node, ast.Call):
+                pending += map(origin.at, node.args[:1])
+            elif (items := self._items(origin)) is not None:
+                pending += items
+            elif isinstance(node, ast.Name) and (source := iterated_into(origin)):
+                pending.append(source)
+            elif not (isinstance(node, ast.Constant) or self._is_decorated(origin)):
+                found.append(origin)
+        return found
+
+    def _items(self, origin: Place) -> list[Place] | None:
+        """All that a list or dict can hold, if the source shows that."""
+        node = origin.node
+        if isinstance(node, ast.Subscript):
+            return [origin.at(node.value)]
+        if not isinstance(node, ast.List | ast.Tuple | ast.Dict):
+            return None
+        items = list(map(origin.at, node.values if isinstance(node, ast.Dict) else node.elts))
+        stores, changes = self.values.item_stores(origin), self.values.mutations(origin)
+        added = [change.at(getattr(change.statement, "value", change.node)) for change in changes]
+        appends = [call for call in added if call.called_method in ("append", "extend")]
+        if len(appends) + len(stores) < max(len(changes), self.values.may_change(origin)):
+            return None
+        return [*items, *stores, *(value for call in appends for value in call.arguments)]
+
+    def passed_to(self, call: Place) -> Iterator[Place]:
+        """The tree's functions and lambdas that stand anywhere in the call's arguments."""
+        for node in (node for argument in call.arguments for node in ast.walk(argument.node)):
+            is_value = isinstance(node, ast.Name | ast.Attribute | ast.Lambda)
+            if is_value and not call.module.tree.call_of(node):
+                yield from self.values.functions(call.at(node))
+
+    def _wrappers(self, function: Place, node: Function) -> Iterator[Place]:
+        """What its decorators may put in its place."""
+        for decorator in node.decorator_list:
+            maker = function.at(getattr(decorator, "func", decorator))
+            for made in self.values.functions(maker):
+                yield from (made.at(n) for n in ast.walk(made.node) if isinstance(n, Function))
+
+    def _is_decorated(self, parameter: Place) -> bool:
+        """Whether it is a decorator's, and so stands for a function that was found by its name."""
+        function = parameter.module.tree.parents.get(parameter.parent or parameter.node)
+        if not (isinstance(parameter.node, ast.arg) and isinstance(function, Function)):
+            return False
+        others = self.values.callers(parameter.at(function)).others
+        return bool(others) and all(isinstance(other.parent, Function) for other in others)
+
+    def properties(self, attribute: Place) -> list[Place]:
+        """The tree's functions that reading the attribute can run."""
+        assert isinstance(attribute.node, ast.Attribute)
+        named = self.values.symbols.functions(attribute.module.path, attribute.node.attr)
+        if not any(map(is_property, named)):
+            return []
+        return list(filter(is_property, self.values.own_members(attribute)))
 
     def _passed_functions(
         self, place: Place, call: ast.Call, functions: list[Place]
     ) -> list[Effect]:
         found: list[Effect] = []
+        if place.called_builtin in ("isinstance", "issubclass") or "arg_scope" in place.called_api:
+            return found
         for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
-            if api := place.module.api(argument):
+            if traits_of(api := place.module.api(argument)) is not None or is_graph_free(api):
                 found += [e for e in effects_of_name(api) if e is not Effect.TENSOR_OP]
             if isinstance(argument, ast.Name | ast.Attribute):
                 functions += self.values.functions(place.at(argument))
@@ -251,28 +340,38 @@ class EffectFinder:
         return [origin for effect, origin in self._walk_back(places) if effect is wanted]
 
     def _walk_back(self, places: Iterable[Place]) -> Iterator[tuple[Effect, Place]]:
+        for origin in self.origins_behind(places):
+            found = self.of_origin(origin)
+            if _is_opaque_call(origin) and not self.values.classes_of(origin):
+                found.append(Effect.OPAQUE)
+            if isinstance(origin.node, ast.arg) and not self.values.classes_of(origin):
+                found.append(Effect.UNKNOWN)
+            yield from ((effect, origin) for effect in found)
+
+    def origins_behind(self, places: Iterable[Place]) -> Iterator[Place]:
+        """All that went into these values since they were last batched or fetched."""
         pending = list(places)
         seen: set[Place] = set()
         for place in pending:
             for origin in self.values.new_origins(place, seen):
-                found = list(effects_of_name(origin.called_api))
-                if self._is_source(origin) or origin.called_method == "get_next":
-                    found.append(Effect.SOURCE)
-                if _is_opaque_call(origin) and not self.values.classes_of(origin):
-                    found.append(Effect.OPAQUE)
-                if isinstance(origin.node, ast.arg) and not self.values.classes_of(origin):
-                    found.append(Effect.UNKNOWN)
-                yield from ((effect, origin) for effect in found)
-                if not is_fetch(origin) and Effect.BATCH not in found:
-                    pending += self._inputs(origin)
+                yield origin
+                if not is_fetch(origin) and Effect.BATCH not in effects_of_name(origin.called_api):
+                    pending += self.inputs(origin)
 
-    def _inputs(self, origin: Place) -> Iterator[Place]:
+    def of_origin(self, origin: Place) -> list[Effect]:
+        """What the library call that made a value does."""
+        found = list(effects_of_name(origin.called_api))
+        is_source = self._is_source(origin) or origin.called_method == "get_next"
+        return found + [Effect.SOURCE] * is_source
+
+    def inputs(self, origin: Place) -> Iterator[Place]:
+        """The expressions that went into an origin."""
         node = origin.node
         if not isinstance(node, ast.expr) or isinstance(node, ast.Lambda):
             return
         if isinstance(getattr(node, "ctx", None), ast.Store):
-            yield from self._inputs_of_store(origin)
-        elif not is_static(origin) and not _is_unknown_field(origin):
+            yield from self.inputs_of_store(origin)
+        elif not is_static(origin) and not is_unknown_field(origin):
             for child in children(node):
                 if isinstance(child, ast.keyword):
                     yield origin.at(child.value)
@@ -281,9 +380,9 @@ class EffectFinder:
                 elif isinstance(child, ast.expr):
                     yield origin.at(child)
             for change in self.values.mutations(origin):
-                yield from self._inputs_of_store(change)
+                yield from self.inputs_of_store(change)
 
-    def _inputs_of_store(self, store: Place) -> Iterator[Place]:
+    def inputs_of_store(self, store: Place) -> Iterator[Place]:
         statement = store.statement
         for holder in store.module.tree.ancestors(store.node):
             if isinstance(holder, ast.comprehension | ast.withitem):
@@ -299,6 +398,19 @@ class EffectFinder:
             yield from self.values.held(store)
 
 
+def _is_plain_class(callee: Place) -> bool:
+    """A named tuple, or a built-in class that is passed around."""
+    module, node = callee
+    if isinstance(node, ast.Name) and node.id in _BUILTINS:
+        return is_builtin(module, node.id, node)
+    return callee.called_api == "collections.namedtuple"
+
+
+def is_property(member: Place) -> bool:
+    decorators = getattr(member.node, "decorator_list", ())
+    return any((dotted(decorator) or "").endswith("property") for decorator in decorators)
+
+
 def _is_opaque_call(place: Place) -> bool:
     if not isinstance(place.node, ast.Call) or place.called_builtin:
         return False
@@ -306,7 +418,7 @@ def _is_opaque_call(place: Place) -> bool:
     return library not in _HARMLESS_LIBRARIES and place.called_method not in _PLAIN_METHODS
 
 
-def _is_unknown_field(place: Place) -> bool:
+def is_unknown_field(place: Place) -> bool:
     """A setting read off an object that cannot be followed. Its other fields say nothing of it."""
     node = place.node
     is_field = isinstance(node, ast.Attribute) and not place.module.tree.call_of(node)

@@ -63,5 +63,11 @@ class Place(NamedTuple):
         assert isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Attribute)
         return self.at(self.node.func.value)
 
+    @property
+    def arguments(self) -> list["Place"]:
+        """The values that this call is given, with or without a keyword."""
+        assert isinstance(self.node, ast.Call)
+        return list(map(self.at, [*self.node.args, *(k.value for k in self.node.keywords)]))
+
     def __str__(self) -> str:
         return f"{self.module.path}:{self.module.line(self.node)}"

@@ -54,6 +54,10 @@ class Symbols:
         """Those that may have the name: in this field of their outline, or else in their text."""
         return [self._module]
 
+    def modules_beside(self, path: str) -> Iterable[Module]:
+        """Every file of `related`, parsed."""
+        return map(self._load, self.related(path))
+
     def _spelled(self, path: str, name: str, field: str = "") -> list[Place]:
         modules = self._modules(path, name, field)
         return [Place(m, node) for m in modules for node in _by_name(m).get(name, ())]

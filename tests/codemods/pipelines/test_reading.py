@@ -153,7 +153,7 @@ def test_only_a_string_looks_the_batch_up_by_name(later, outcome):
     [("SEEN.append(x)", "shim"), ("SEEN['x'] = x", "shim"), ("SEEN.append('called')", "plain")],
 )
 def test_a_helper_must_not_put_an_example_into_a_global(store, outcome):
-    helper = f"SEEN = make()\ndef note(x):\n    {store}\n    return x\n"
+    helper = f"SEEN = dict()\ndef note(x):\n    {store}\n    return x\n"
     assert outcomes(migrated(f"{DECODE}{helper}x = note(x)\n{BATCH}")[1]) == [(3, outcome)]
 
 

@@ -43,7 +43,7 @@ def batch_first(context: Context, segment: Segment) -> BatchFirst | None:
     batch, targets = sink.batch, inputs[0].targets
     if batch and (batch.size.is_float or not _is_plain(batch)):
         return None
-    is_special = steps.still_used or steps.collects or steps.attributes
+    is_special = steps.still_used or steps.collects or steps.attributes or steps.has_idle_ops
     if is_special or steps.random or not steps.commutes_with_shuffle or not (batch or sink.link):
         return None
     size = batch.size.code if batch and batch.drop_remainder is True else None

@@ -2,7 +2,8 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.effects import Effect, Effects, effects_of_name
+from tfmigrate.codemods.analysis.captures import captured_effects
+from tfmigrate.codemods.analysis.effects import RUNS_UNASKED, Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import may_run_twice
@@ -10,6 +11,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 from .autograph import is_safe_with_autograph
 from .context import Context
+from .demand import Demand, fallible_calls
 from .op_names import check_names_of_steps
 from .refusal import NO_SOURCE, STORES, Refusal
 from .segment import Steps
@@ -24,6 +26,9 @@ SAME_DRAWS = (
 _FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
 _SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
 _HAND_QUEUE = "the examples come from a queue that the program fills", "Use `from_generator`."
+_UNTRACED = "the pipeline calls a function whose effects are not known", "Call it after the batch."
+_CHANGING = "the pipeline depends on state that can change", "Use that state after the batch."
+_UNASKED = "a part of the example that nothing uses would be computed", "Do not hand it on."
 _WHEN_RUN = {
     Effect.HAND_QUEUE: _HAND_QUEUE,
     Effect.VARIABLE: ("the preprocessing creates variables", "Create them before the read."),
@@ -33,21 +38,25 @@ _WHEN_RUN = {
     Effect.BATCH: ("a function of the preprocessing batches", "Batch in one place."),
     Effect.SESSION: ("an example is fetched before the batch", "Fetch the batch instead."),
     Effect.GPU: ("the preprocessing is placed on a GPU", "Move that part after the batch."),
-    Effect.IDLE_OP: (
-        "an unused assert or py_func would start to run",
-        "Delete it, or depend on it.",
-    ),
     Effect.STOP_ITERATION: ("a py_func may end the data", "Use `Dataset.from_generator`."),
+    Effect.STATEFUL: _CHANGING,
+    Effect.UNFIT: _UNTRACED,
+    Effect.UNTRACED: _UNTRACED,
+    Effect.UNKNOWN: _UNTRACED,
 }
 _WHEN_CAPTURED = {
     Effect.HAND_QUEUE: _HAND_QUEUE,
     Effect.PLACEHOLDER: _FED,
     Effect.SOURCE: _SECOND_SOURCE,
     Effect.BATCH: _SECOND_SOURCE,
+    Effect.VARIABLE: _CHANGING,
     Effect.RANDOM: ("a random tensor is shared with other code", "Draw it after the read."),
     Effect.PY_FUNC: ("a py_func's result is shared with other code", "Call it after the read."),
+    Effect.STATEFUL: _CHANGING,
+    Effect.UNTRACED: _UNTRACED,
+    Effect.UNKNOWN: ("the pipeline takes a value that cannot be followed", "Pass it by name."),
 }
-_NEEDS_START = {Effect.VARIABLE, Effect.TABLE, Effect.TENSOR_OP, Effect.BIG_ARRAY}
+_NEEDS_START = {Effect.TABLE, Effect.TENSOR_OP, Effect.BIG_ARRAY}
 
 
 def _refuse(effects: Effects, reasons: dict[Effect, tuple[str, str]]) -> None:
@@ -58,13 +67,13 @@ def _refuse(effects: Effects, reasons: dict[Effect, tuple[str, str]]) -> None:
 
 def check_captured(context: Context, expressions: list[Place]) -> bool:
     """Refuses values that a dataset would freeze. Returns whether they need an initializer."""
-    effects = context.effects.behind(expressions)
+    effects = captured_effects(context.effects, expressions)
     _refuse(effects, _WHEN_CAPTURED)
     return not _NEEDS_START.isdisjoint(effects)
 
 
 def check_steps(selection: StepSelection, steps: Steps) -> None:
-    context, at, sink = selection.context, selection.at, selection.sink
+    context, at = selection.context, selection.at
     running = _running_code(selection, steps)
     effects = context.effects.of_running(running)
     _refuse(effects, _WHEN_RUN)
@@ -73,21 +82,23 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
             raise Refusal(store, *STORES)
     _check_scopes(selection, running)
     _check_outside_outputs(selection)
+    _check_dependencies(selection)
+    steps.has_idle_ops = not RUNS_UNASKED.isdisjoint(effects) and _has_idle_ops(selection, running)
+    _check_all_parts_ran(selection, running)
+    steps.fallible = fallible_calls(selection) if selection.sink.link else {}
     captured = _captured(selection, running)
-    steps.stateful = check_captured(context, captured) or (
-        Effect.UNKNOWN in effects and _has_tables(context, at)
-    )
-    steps.default = context.effects.behind(captured).get(Effect.DEFAULT)
-    steps.random = Effect.RANDOM in effects or Effect.UNKNOWN in effects
+    steps.stateful = check_captured(context, captured)
+    steps.default = captured_effects(context.effects, captured).get(Effect.DEFAULT)
+    steps.random = Effect.RANDOM in effects
     graph_seed = context.seeds_graph(at)
     if graph_seed and Effect.RANDOM in effects:
         steps.draws_from_graph_seed = effects[Effect.RANDOM]
         if may_run_twice(context, at):
             raise Refusal(effects[Effect.RANDOM], *SAME_DRAWS)
     _check_can_run_again(context, at, effects)
-    ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC, Effect.UNKNOWN})
+    ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC})
     steps.commutes_with_shuffle = not ordered
-    steps.parallel = sink.threaded or not (ordered or (graph_seed and steps.random))
+    steps.is_ordered = ordered or (graph_seed and steps.random)
     steps.collects = effects.get(Effect.COLLECTION)
     steps.skips_autograph = not is_safe_with_autograph(context, running, effects)
 
@@ -101,8 +112,41 @@ def _check_can_run_again(context: Context, at: Place, effects: Effects) -> None:
         raise Refusal(impure, cause, "Make the summaries from the batch.")
 
 
-def _has_tables(context: Context, at: Place) -> bool:
-    return any(Effect.TABLE in effects_of_name(use) for use in context.uses(at))
+def _check_dependencies(selection: StepSelection) -> None:
+    """What each example waited for would run once for the dataset, or once for a batch."""
+    for block in selection.at.module.tree.ancestors(selection.sink.statement):
+        for opened in (selection.at.at(item.context_expr) for item in getattr(block, "items", ())):
+            if (opened.called_api or opened.called_method).endswith("control_dependencies"):
+                cause = "the batch call has control dependencies"
+                raise Refusal(opened, cause, "Put them on a step before it.")
+
+
+def _has_idle_ops(selection: StepSelection, running: list[Place]) -> bool:
+    context = selection.context
+    demand = Demand(context, running, selection.sink.per_example)
+    return any(_runs_unasked(context, call) and not demand.needs(call) for call in demand.calls)
+
+
+def _runs_unasked(context: Context, call: Place) -> bool:
+    assert isinstance(call.node, ast.Call)
+    given = call.arguments
+    callees = [*context.effects.callables(call.at(call.node.func)), *given]
+    apis = (callee.module.api(callee.node) for callee in callees)
+    effects = {effect for api in apis for effect in effects_of_name(api)}
+    if Effect.RANDOM in effects:  # A draw can only fail on what it takes from the example.
+        return Effect.RAISES in effects and Effect.SOURCE in context.effects.behind(given)
+    return not RUNS_UNASKED.isdisjoint(effects)
+
+
+def _check_all_parts_ran(selection: StepSelection, running: list[Place]) -> None:
+    """A dataset that is handed on computes its whole element, also what nobody takes."""
+    context, at = selection.context, selection.at
+    for found in selection.inputs:
+        if found.link and found.link.fallible:
+            demand = Demand(context, running, selection.sink.per_example)
+            for call, parts in found.link.fallible.items():
+                if not any(demand.needs(at.at(found.expression), (part,)) for part in parts):
+                    raise Refusal(call, *_UNASKED)
 
 
 def check_start(steps: Steps) -> None:
@@ -119,10 +163,7 @@ def _running_code(selection: StepSelection, steps: Steps) -> list[Place]:
         while node in parents and node not in around_source:
             around_source.add(node)
             node = parents[node]
-    roots: list[ast.AST] = [
-        *(u for u in steps.moved if u not in steps.dropped),
-        *selection.sink.per_example,
-    ]
+    roots: list[ast.AST] = [*steps.moved, *selection.sink.per_example]
     found = []
     for node in roots:
         if node not in around_source:

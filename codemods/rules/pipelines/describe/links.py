@@ -15,6 +15,8 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.findings import PipelineId
 
 _MARKER = re.compile(rf"{LINK_PREFIX}([a-z]+)_(\d+)")
+# The calls that can fail and serve only some parts of an element, each with those parts' keys.
+Fallible = dict[Place, set[object]]
 
 
 class Marker(StrEnum):
@@ -37,10 +39,11 @@ class Link:
     number: int
     owners: set[PipelineId]
     structure: Structure = field(default_factory=Structure)
-    threaded: bool = False  # The batch downstream had several threads.
+    threads: str = ""  # Those of the batch downstream, as the code upstream can name them.
     readers: str = ""  # Each of this many inputs of a join had a reader of its own.
     stateful: bool = False  # Upstream uses tables or variables.
     default: Place | None = None  # Upstream uses this `placeholder_with_default`.
+    fallible: Fallible = field(default_factory=dict)
     batched: bool = False
     was_list: bool = False  # The tuple stands for a list.
     variable: str = ""  # A new variable that holds the dataset, and may be assigned again.

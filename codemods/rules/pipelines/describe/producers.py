@@ -14,6 +14,7 @@ from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.analysis.types.domain import Kind
+from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.syntax.tree import dotted
 
 from .context import Context
@@ -91,7 +92,10 @@ def rows_of_outputs(context: Context, at: Place, sink: Sink, steps: Steps) -> Pr
     if steps.moved or sink.is_whole or sink.stacked:
         return None
     effects = context.effects.of_running(outputs) | context.effects.behind(outputs)
-    if not effects.keys() <= _STEADY:
+    is_dense = all(context.kinds(rows) <= _SIZED for rows in outputs) or not any(
+        map(MAKES_SPARSE.search, context.uses(at))
+    )
+    if not effects.keys() <= _STEADY or not is_dense:
         return None
     gives = Gives.SLICES if sink.structure.is_tuple else Gives.ROWS
     return Producer(gives, [_column(context, rows) for rows in outputs])

@@ -15,3 +15,11 @@ class Refusal(Exception):
         self.cause = cause
         self.fix = fix
         self.kept = kept
+
+
+class Rebound(Refusal):
+    """A variable has another value by the time that the moved `statement` would read it."""
+
+    def __init__(self, read: Place, statement: Place, cause: str, fix: str) -> None:
+        super().__init__(read, cause, fix)
+        self.read, self.statement = read, statement

@@ -113,7 +113,10 @@ class RowWise(ABC):
         if isinstance(whole, Items | Holder | Sparse | Padded):
             raise NotRowWiseError
         if isinstance(whole, Columns):
-            return whole if isinstance(node.slice, ast.Slice) else Tensor(0)
+            if isinstance(node.slice, ast.Slice):
+                return whole
+            require(self.context.kinds(self.at.at(node.slice)) == {Kind.INTEGER})
+            return Tensor(0)
         return self._part(node, whole)
 
     def _part(self, node: ast.Subscript, whole: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.imports import Imports
 
-from .links import Link, Structure
+from .links import Fallible, Link, Structure
 
 ONE_RECORD = "One record."  # How a docstring describes a parameter that was a queue.
 Flag = bool | str  # Known from the source, or the expression that decides at run time.
@@ -147,7 +147,7 @@ class Sink:
     link: Link | None = None  # The dataset is handed on.
     prefetch: str = ""  # slim's `prefetch_queue`, by its capacity.
     dequeues: list[tuple[Place, Container]] = field(default_factory=list)
-    threaded: bool = False
+    threads: str = ""  # How many prepared the examples, unless that was one.
     settings: list[Place] = field(default_factory=list)
 
     @property
@@ -161,19 +161,20 @@ class Steps:
     """The statements that move into the map function."""
 
     moved: list[ast.stmt] = field(default_factory=list)
-    dropped: list[ast.stmt] = field(default_factory=list)  # Stateful ops that never ran.
     rebound: list[str] = field(default_factory=list)  # Outer variables that the steps reassign.
     attributes: dict[str, list[ast.AST]] = field(default_factory=dict)  # `self.x` made local.
     bound_late: set[ast.expr] = field(default_factory=set)  # Targets whose name is in use earlier.
     still_used: set[ast.expr] = field(default_factory=set)  # Outputs that other code reads too.
     unset: list[ast.expr] = field(default_factory=list)  # Outputs that only some branches assign.
-    parallel: bool = True
+    is_ordered: bool = False  # The program can see in which order the examples are prepared.
     commutes_with_shuffle: bool = True
     random: bool = False
     draws_from_graph_seed: Place | None = None
     collects: Place | None = None  # A summary, which a map function would lose.
+    has_idle_ops: bool = False  # A function may run ops that the graph did not.
     skips_autograph: bool = False
     default: Place | None = None  # A `placeholder_with_default` that the steps use.
+    fallible: Fallible = field(default_factory=dict)
     stateful: bool = False  # A one-shot iterator could not start it.
 
 

@@ -16,6 +16,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 from .context import Context
 from .links import Marker, Structure, marker_of
 from .op_names import check_name_is_unused
+from .portable import is_visible, portable
 from .producers import size_of
 from .queue_calls import (
     arguments_of,
@@ -32,6 +33,7 @@ from .segment import Batching, Container, Shuffle, Sink
 
 _BUCKETS = (BUCKET, BUCKET_BY_LENGTH)
 _SETTINGS = ("batch_size", "capacity", "seed", "enqueue_many", "shapes", "bucket_boundaries")
+_KEYS = {Kind.INTEGER, Kind.TEXT}
 _FLAGS = ("allow_smaller_final_batch", "dynamic_pad")
 
 
@@ -42,7 +44,7 @@ def read_sink(context: Context, at: Place) -> Sink:
     if marker_of(at):
         link = context.link(at)
         sink = _outputs(context, at, call.args[0], link.structure)
-        sink.link, sink.threaded = link, link.threaded
+        sink.link, sink.threads = link, link.threads
         return sink
     arguments, tensors = arguments_of(at), tensors_of(at)
     if tensors is None:
@@ -52,7 +54,7 @@ def read_sink(context: Context, at: Place) -> Sink:
     if marker_of(tensors) is Marker.EACH:
         tensors, threads = map(at.at, vars(tensors.node)["args"])
     sink = _outputs(context, at, cast(ast.expr, tensors.node))
-    sink.threaded = _are_several(threads)
+    sink.threads = "" if not threads or is_constant(threads.node, 1) else code_of(threads)
     sink.settings = list(filter(None, map(arguments.get, _SETTINGS + _FLAGS)))
     if at.called_api == PREFETCH_QUEUE:
         sink.prefetch = code_of(arguments.get("capacity")) or "8"
@@ -71,17 +73,19 @@ def batched_arguments(call: Place) -> list[Place]:
     return list(map(call.at, [*call.node.args, *(k.value for k in call.node.keywords)]))
 
 
-def any_threaded(calls: Iterable[Place]) -> bool:
-    """Whether any batch call among these ran several threads."""
-    return any(
-        _are_several(arguments_of(call).get("num_threads")) or call.called_api.endswith("_join")
-        for call in calls
-        if is_sink(call) and not marker_of(call)
-    )
-
-
-def _are_several(threads: Place | None) -> bool:
-    return threads is not None and not is_constant(threads.node, 1)
+def threads_of(context: Context, calls: Iterable[Place], upstream: Place) -> str:
+    """The threads of the batch calls among these, if they agree and `upstream` can name them."""
+    found = set()
+    for call in filter(is_sink, calls):
+        threads = None if marker_of(call) else arguments_of(call).get("num_threads")
+        count = context.constants.of(threads)
+        code = str(count) if type(count) is int and count > 1 else ""
+        if threads and count is None:
+            with suppress(Refusal):
+                moved = portable(context, threads, lambda parameter: None)
+                code = moved.code if is_visible(moved, upstream) else ""
+        found.add(code)
+    return found.pop() if len(found) == 1 else ""
 
 
 def readers_of(context: Context, sink: Place) -> str:
@@ -113,7 +117,7 @@ def _outputs(
         # tf.data stacks a list inside a tuple, as the queues did, but no other sequence.
         unstacked = {Kind.TUPLE} if several else SEQUENCES
         if given is None:
-            sink.stacked = {item for item in items if context.kinds(at.at(item)) & unstacked}
+            sink.stacked = {item for item in items if _may_be(context, at.at(item), unstacked)}
         return sink
     whole = at.at(tensors)
     sink = Sink(at.statement, at.node, [tensors], True, given or structure_of(context, whole))
@@ -126,6 +130,16 @@ def _outputs(
             raise Refusal(at, "the batched tensors may be a list or a dict", "Write the list out.")
         sink.structure = Structure(is_tuple=True)
     return sink
+
+
+def _may_be(context: Context, output: Place, sequences: set[Kind]) -> bool:
+    """Whether it can be such a sequence. An index that is no integer may be a slice."""
+    kinds = context.kinds(output)
+    for origin in context.values.origins(output):
+        match origin.node:
+            case ast.Subscript(whole, index) if context.kinds(origin.at(index)) - _KEYS:
+                kinds |= context.kinds(origin.at(whole)) & SEQUENCES
+    return bool(kinds & sequences)
 
 
 def _is_handed_on(context: Context, value: Place) -> bool:

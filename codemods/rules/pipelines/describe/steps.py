@@ -1,7 +1,9 @@
 """Decides which statements move into the map function."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.exports import is_exported
@@ -25,12 +27,13 @@ from .segment import Input, Sink
 _STAYS = {
     *(Effect.VARIABLE, Effect.TABLE, Effect.PLACEHOLDER, Effect.COLLECTION, Effect.SESSION),
     *(Effect.DEFAULT, Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.STORE, Effect.PRINT),
+    *(Effect.UNFIT, Effect.UNTRACED, Effect.UNKNOWN),
 }
 
 
 class StepSelection:
     def __init__(self, context: Context, at: Place, inputs: list[Input], sink: Sink) -> None:
-        self.context, self.at, self.sink = context, at, sink
+        self.context, self.at, self.inputs, self.sink = context, at, inputs, sink
         self.flow = at.flow
         self.region = Region(at.at(sink.statement))
         self.heads = [at.at(found.expression).statement for found in inputs]
@@ -93,22 +96,46 @@ class StepSelection:
         """Statements that only the steps use: these keep their order and comments by moving too."""
         first = min(map(self.region.index.__getitem__, self.heads), default=len(self.region.units))
         for unit in reversed(self.region.units):
-            if unit in self.moved or unit in self.consumed:
-                continue
-            definitions = self.flow.definitions_in(unit)
-            reads = reads_of(definitions)
-            outer = [r for r in reads if self.region.unit_of.get(r.statement) is not unit]
-            if not outer or not all(map(self.is_inner, outer)) or not self._is_local(definitions):
-                continue
-            effects = self.context.effects.of_running([self.at.at(unit)])
-            is_filled = any(r.node in self.flow.definition_at for r in outer)
-            is_neighbour = self.region.index[unit] > first and Effect.UNKNOWN not in effects
-            is_wanted = is_neighbour or is_filled or self._is_random(unit)
-            if is_wanted and not effects.keys() & _STAYS and self.jump_in(unit) is None:
+            if (
+                unit not in self.moved
+                and unit not in self.consumed
+                and self._is_wanted(unit, first)
+            ):
                 self.moved.add(unit)
         # An object must be built where it is filled.
         while stranded := [u for u in self.moved - set(self.heads) if self._is_stranded(u)]:
             self.moved -= set(stranded)
+
+    def _is_wanted(self, unit: ast.stmt, first_head: int) -> bool:
+        definitions = self.flow.definitions_in(unit)
+        reads = reads_of(definitions)
+        outer = [r for r in reads if self.region.unit_of.get(r.statement) is not unit]
+        if not outer or not all(map(self.is_inner, outer)) or not self._is_local(definitions):
+            return False
+        effects = self.context.effects.of_running([self.at.at(unit)])
+        if effects.keys() & _STAYS or self.jump_in(unit):
+            return False
+        is_filled = any(r.node in self.flow.definition_at for r in outer)
+        is_neighbour = self.region.index[unit] > first_head and not self._is_second_name(unit)
+        return is_neighbour or is_filled or self._is_random(unit)
+
+    def _is_second_name(self, unit: ast.stmt) -> bool:
+        """`kept = name`, which holds a value while the name gets another."""
+        value = getattr(unit, "value", None)
+        if value is None or not (variable := self.flow.variable(value)):
+            return False
+        return not self._assignments[variable] <= set(self.flow.reaching(value))
+
+    @cached_property
+    def _assignments(self) -> dict[str, set[Definition]]:
+        found = defaultdict(set)
+        for definition in (d for unit in self.region.units for d in self.flow.definitions_in(unit)):
+            if not definition.mutates:
+                found[definition.variable].add(definition)
+        return found
+
+    def only_unpacks(self, head: ast.stmt) -> bool:
+        return getattr(head, "value", None) in self.source_nodes
 
     def _is_stranded(self, unit: ast.stmt) -> bool:
         """A statement that needs no example, and fills an object that stays outside."""

@@ -3,14 +3,14 @@
 import ast
 from itertools import filterfalse
 
-from tfmigrate.codemods.analysis.effects import Effect, is_idle_op
 from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.flow.versions import Definition, Read, reads_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import surely_assigned
 from tfmigrate.codemods.syntax.scopes import Function
 
-from .refusal import STORES, Refusal
+from .python_order import check_python_order
+from .refusal import STORES, Rebound, Refusal
 from .segment import Steps
 from .steps import StepSelection
 from .trace import loads_by_name, outside_loads
@@ -35,7 +35,6 @@ class VariableCheck:
 
     def steps(self) -> Steps:
         steps = Steps(moved=self.selection.ordered)
-        steps.dropped = [unit for unit in self.selection.ordered if self._never_ran(unit)]
         moved = [d for unit in self.selection.ordered for d in self.flow.definitions_in(unit)]
         outer_uses: dict[Definition, list[Place]] = {}
         for read in filterfalse(self.selection.is_inner, reads_of(moved)):
@@ -50,7 +49,7 @@ class VariableCheck:
         for read in self.selection.inner_reads():
             self._place_read(read, read in outside, local, steps)
         self._check_source_reads()
-        self._check_python_order()
+        check_python_order(self.selection)
         steps.bound_late = self._targets_in_use()
         if not self.sink.batch:
             assigned = {*(surely_assigned(self.selection.ordered) or ()), *steps.rebound}
@@ -72,24 +71,6 @@ class VariableCheck:
                     found.add(definition.node)
                 seen.add(definition.variable)
         return found
-
-    def _check_python_order(self) -> None:
-        """Steps now run after the statements that stay, which a seeded Python generator shows."""
-        if not self.context.seeds_python(self.at):
-            return
-        has_drawn = False
-        for unit in self.region.units:
-            draws = self.context.effects.of_running([self.at.at(unit)]).get(Effect.PYTHON_RANDOM)
-            if draws and has_drawn and unit not in self.selection.moved:
-                cause = "Python's random numbers would be drawn in another order"
-                raise Refusal(draws, cause, "Draw them before the read.")
-            has_drawn |= bool(draws) and unit in self.selection.moved
-
-    def _never_ran(self, unit: ast.stmt) -> bool:
-        value = getattr(unit, "value", None)
-        return (
-            value is not None and unit not in self.selection.heads and is_idle_op(self.at.at(value))
-        )
 
     def _check_can_move(self, unit: ast.stmt) -> None:
         if jump := self.selection.jump_in(unit):
@@ -136,17 +117,16 @@ class VariableCheck:
             steps.still_used.update(outputs)
 
     def _place_read(self, read: Read, outside: bool, local: set[str], steps: Steps) -> None:
-        at = self.at.at(read.node)
         if read.variable in steps.attributes:
             if outside:
-                raise Refusal(at, *_REASSIGNED)
+                raise self._reassigned(read)
             steps.attributes[read.variable].append(read.node)
         if not outside or isinstance(read.statement, Function):
             return
         reader = self.region.index[self.region.unit_of.get(read.statement, self.sink.statement)]
         earliest_inner = self._writers.get((read.variable, True), [reader])[0]
         if self._is_written_after(read.variable, min(reader, earliest_inner)):
-            raise Refusal(at, *_REASSIGNED)
+            raise self._reassigned(read)
         if read.variable in local and read.variable not in steps.rebound:
             steps.rebound.append(read.variable)
 
@@ -161,4 +141,22 @@ class VariableCheck:
                 if statement in self.selection.consumed or read.node in self.selection.source_nodes:
                     position = self.region.index.get(statement, -1)
                     if self._is_written_after(read.variable, position):
-                        raise Refusal(self.at.at(read.node), *_REASSIGNED)
+                        raise self._reassigned(read)
+
+    def _reassigned(self, read: Read) -> Refusal:
+        """A second name can keep the value, unless the object itself changes."""
+        at, definitions = self.at.at(read.node), read.definitions
+        unit = self.region.unit_of.get(read.statement, self.sink.statement)
+        later = (
+            definition
+            for other in self.region.units[self.region.index[unit] :]
+            for definition in self.flow.definitions_in(other)
+            if definition.variable == read.variable
+        )
+        is_set = self.flow.is_assigned(read.node) or "." in read.variable
+        is_plain = at.statement is read.statement and read.node not in self.flow.definition_at
+        is_outer = not any(self.selection.is_moved(d) for d in definitions)
+        is_copy = getattr(unit, "value", None) is read.node and unit in self.selection.moved
+        if is_set and is_plain and is_outer and not is_copy and not any(d.mutates for d in later):
+            return Rebound(at, self.at.at(unit), *_REASSIGNED)
+        return Refusal(at, *_REASSIGNED)

@@ -15,7 +15,7 @@ from ..describe.inputs import read_input
 from ..describe.links import Marker, marker_of
 from ..describe.queue_calls import is_head
 from ..describe.queue_uses import Taking, takings
-from ..describe.refusal import BATCHED_TWICE, NO_SOURCE, Refusal
+from ..describe.refusal import BATCHED_TWICE, NO_SOURCE, Rebound, Refusal
 from ..describe.segment import Segment
 from ..describe.sinks import read_sink
 from ..describe.steps import Region
@@ -36,9 +36,9 @@ from ..refactorings.moves import Move, Round
 from ..refactorings.parameters import pass_dataset, pass_queue
 from ..refactorings.providers import open_provider
 from ..refactorings.read_hoisting import TAKES_RECORD, hoist_read
+from ..refactorings.rebinding import keep_value
 from ..refactorings.returns import return_dataset
 
-_DROPPED = "removed an op that nothing depended on: it never ran, but would inside map()"
 _SUMMARIES = (
     "summaries of single examples now read examples of their own; they used to take them from the"
     " batches"
@@ -68,6 +68,12 @@ class Chooser:
 
     def move_for(self, head: Place) -> Move | None:
         """None while the pipeline waits for the segment before it."""
+        try:
+            return self._next_move(head)
+        except Rebound as rebound:
+            return keep_value(self.context.owners(head), rebound)
+
+    def _next_move(self, head: Place) -> Move | None:
         context, trace = self.context, self.trace(head)
         if trace.enqueues:
             cause = "the examples go into a queue that the program runs itself"
@@ -215,6 +221,7 @@ def _conversion(
         if link := onward or (sink and sink.link):
             link.owners |= owners
             link.stateful |= steps.stateful
+            link.fallible |= steps.fallible
             link.default = link.default or steps.default
         SegmentWriter(current.pen(at), segment, onward).write()
         for helper, edits in helper_edits.items():
@@ -236,8 +243,6 @@ def _note_changes(current: Round, segment: Segment) -> None:
     at, steps, sink = segment.at, segment.steps, segment.sink
     for helper in segment.batch_first.batch_takers if segment.batch_first else ():
         _note_whole_batches(current.context.project.findings, helper)
-    for statement in steps.dropped:
-        current.note_change(at.at(statement), _DROPPED)
     if steps.collects:
         current.note_change(steps.collects, _SUMMARIES)
     if steps.still_used:

@@ -41,7 +41,6 @@ class SegmentWriter:
         self.mover = Mover(self.editor, leaving, Region(segment.at).scope_blocks)
         for statement in [*consumed, *(self.unpackings if self.steps.moved else ())]:
             self._keep_comments(statement)
-        self.mover.stand_ins |= {unit: pen.unedited.comments(unit) for unit in self.steps.dropped}
 
     def write(self) -> None:
         sink, statements = self.segment.sink, self.editor.statements
@@ -128,8 +127,9 @@ class SegmentWriter:
             pen.written.append(_BLOCKS)
             chain.then("batch(256)")
         if name:
-            parallel = f", num_parallel_calls={pen.tf}.data.AUTOTUNE" if steps.parallel else ""
-            chain.then(f"map({name}{parallel})")
+            name = f"{pen.shim('pruning')}.only_needed({name})" if steps.has_idle_ops else name
+            calls = sink.threads if steps.is_ordered else f"{pen.tf}.data.AUTOTUNE"
+            chain.then(f"map({name}, num_parallel_calls={calls})" if calls else f"map({name})")
         chain.then("unbatch()", bool(segment.batch_first and not batch))
         if steps.still_used and not (name and steps.collects):
             self._bind(sink, self._next(chain.assign()), steps.still_used)

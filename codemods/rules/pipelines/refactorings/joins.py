@@ -227,7 +227,6 @@ def _take_turns(pen: Pen, link: Link, argument: ast.AST, datasets: str, count: s
     turns = f"{pen.tf}.data.Dataset.range({count}).repeat()"
     joined = f"choose_from_datasets({datasets}, {turns}, stop_on_empty_dataset=False)"
     link.variable = pen.assign(f"{pen.tf}.data.Dataset.{joined}", "joined", "joined_dataset")
-    link.threaded = True
     pen.editor.statements.before(pen.at.statement, *pen.wrapped(pen.written))
     pen.editor.replace(
         argument, link.call(Marker.EACH, link.call(Marker.NEXT, link.variable), count)

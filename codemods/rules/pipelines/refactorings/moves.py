@@ -16,7 +16,7 @@ from ..describe.context import Context
 from ..describe.identity import commit
 from ..describe.links import Link, Structure
 from ..describe.refusal import Refusal
-from ..describe.sinks import any_threaded, structure_of
+from ..describe.sinks import structure_of, threads_of
 from ..emit.pen import Pen
 
 _PYTHON_VALUES = {Kind.OBJECT, Kind.INTEGER, Kind.FLOAT, Kind.TEXT, Kind.NONE, Kind.SHAPE}
@@ -100,7 +100,7 @@ def handover(
 ) -> Link:
     """A link for these values. Their batch calls are among those `beside` its far end."""
     link = context.new_link(owners, structure=structure_for(context, values, indexed))
-    link.threaded = any_threaded(beside)
+    link.threads = threads_of(context, beside, values[0])
     link.was_list = len(values) == 1 and context.is_list(values[0])
     return link
 
