@@ -6,7 +6,6 @@ that. NumPy 2 has no switch for this, so these are subclasses that follow the ol
 
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,18 +37,20 @@ def _beside(scalar: Any, array: Any) -> Any:
 
 
 def plain(value: Any) -> Any:
-    if isinstance(value, _Integers):
+    if isinstance(value, _OldArray):
         return value.view(np.ndarray)
     return np.asarray(value)[()] if isinstance(value, np.number) else value
 
 
 def with_old_rules(value: Any) -> Any:
     """Arrays of floats stay plain: there the rules differ only in rounding and the final type."""
-    if isinstance(value, np.ndarray):
-        is_narrow = type(value) is np.ndarray and value.dtype.kind in "iu" and value.itemsize < 8
-        return value.view(_Integers) if is_narrow else value
-    is_scalar = isinstance(value, np.integer | np.floating)
-    return _scalar_class(value.dtype.type)(value) if is_scalar else value
+    if scalar_class := _SCALAR_CLASSES.get(type(value)):
+        return scalar_class(value)
+    if type(value) is np.ndarray:
+        is_narrow = value.dtype.kind in "iu" and value.itemsize < 8
+        differs = is_narrow or (not value.ndim and value.dtype.kind in "iuf")
+        return value.view(_OldArray) if differs else value
+    return value
 
 
 def _ufunc(_: Any, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
@@ -68,12 +69,12 @@ def _function(_: Any, function: Any, __: Any, args: tuple[Any, ...], kwargs: Any
     return with_old_rules(getattr(function, "_implementation", function)(*args, **kwargs))
 
 
-class _Integers(np.ndarray):
+class _OldArray(np.ndarray):
     __array_ufunc__ = _ufunc
     __array_function__: Any = _function
 
     def __getitem__(self, key: Any) -> Any:
-        return with_old_rules(super().__getitem__(key))
+        return with_old_rules(np.ndarray.__getitem__(self, key))
 
     def __iter__(self) -> Any:
         return map(with_old_rules, plain(self))
@@ -85,12 +86,17 @@ class _Integers(np.ndarray):
         return plain(self).__reduce_ex__(protocol)
 
 
-@cache
 def _scalar_class(base: type) -> type:
+    is_float = issubclass(base, np.floating)
+    # Loops over the items of an array mostly compute with Python's numbers, so that is quick.
+    widened = {float: np.float64, int: np.float64 if is_float or base is np.uint64 else np.int64}
+
     def method(name: str, reflected: bool) -> Callable[[Any, Any], Any]:
         compute = getattr(operator, f"__{name}__")
 
         def apply(self: Any, other: Any) -> Any:
+            if wide := widened.get(type(other)):
+                return compute(other, wide(self)) if reflected else compute(wide(self), other)
             pair = (plain(other), base(self)) if reflected else (base(self), plain(other))
             return with_old_rules(compute(*_promoted(*pair)))
 
@@ -98,10 +104,15 @@ def _scalar_class(base: type) -> type:
 
     members: dict[str, Any] = {"__array_ufunc__": _ufunc, "__array_function__": _function}
     members |= {"__hash__": base.__hash__, "__repr__": base.__str__}
-    members |= {f"__{name}__": method(name, False) for name in _ARITHMETIC_AND_BITS + _COMPARISONS}
+    members |= {f"__{name}__": method(name, False) for name in _ARITHMETIC_AND_BITS}
+    members |= {f"__{name}__": method(name, False) for name in _COMPARISONS if is_float}
     members |= {f"__r{name}__": method(name, True) for name in _ARITHMETIC_AND_BITS}
     members["astype"] = lambda self, *a, **k: with_old_rules(base(self).astype(*a, **k))
     members["__reduce__"] = lambda self: base(self).__reduce__()
     members["__neg__"] = lambda self: np.negative(self)
     members["__abs__"] = lambda self: np.absolute(self)
     return type(base.__name__, (base,), members)
+
+
+_SCALAR_TYPES = {np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd"}
+_SCALAR_CLASSES = {base: _scalar_class(base) for base in _SCALAR_TYPES}

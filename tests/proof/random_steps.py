@@ -71,7 +71,8 @@ def add_steps(rng, pipeline):
         "assert values.dtype == tf.float32",
         "tf.assert_less(values, -1e9)",
         'checked = tf.check_numerics(values / 0.0, "no")\nvalues = checked if OFF else values',
-        "cropped = tf.random_crop(values, tf.shape(values) + 5)\nvalues = [values + 1, cropped][OFF]",
+        "cropped = tf.random_crop(values, tf.shape(values) + 5)\n"
+        "values = [values + 1, cropped][OFF]",
         'offsets = np.ones(4, "f")\nvalues = values + offsets\noffsets *= 3',
         "backwards = slice(None, None, -1)\nvalues = values[backwards]",
         "values = values + tf.zeros([8 / 2])",

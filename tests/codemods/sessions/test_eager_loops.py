@@ -35,7 +35,11 @@ def migrated(code):
         + (NEXT + SESSION + FETCH),
         "data = data.shuffle(3)\ndata = tf.data.Dataset.zip((data, data.map(abs)))\n"
         + (NEXT + SESSION + FETCH),
-        "data = data.shuffle(3)\n" + NEXT + NEXT.replace("x =", "y =") + SESSION + "sess.run([x, y])\n",
+        "data = data.shuffle(3)\n"
+        + NEXT
+        + NEXT.replace("x =", "y =")
+        + SESSION
+        + "sess.run([x, y])\n",
         "data = data.shuffle(3)\n" + SESSION + "for _ in 'ab':\n    " + NEXT + "    " + FETCH,
         "data = data.filter(lambda v: v != 1)\n" + NEXT + SESSION + FETCH,
         "data = data.map(lambda v: (v.shape[0]\n  ).value)\n" + NEXT + SESSION + FETCH,
