@@ -51,7 +51,8 @@ def observe(result: str, steps: int) -> None:
 
     def run(self: Any, fetches: Any, feed_dict: Any = None, *args: Any, **keywords: Any) -> Any:
         values = real_run(self, fetches, feed_dict, *args, **keywords)
-        flat = session._FetchMapper.for_fetch(fetches).unique_fetches()
+        with self.graph.as_default():
+            flat = session._FetchMapper.for_fetch(fetches).unique_fetches()
         roots = [self.graph.as_graph_element(fetch) for fetch in flat]
         fed = {getattr(key, "op", None) for key in feed_dict or ()}
         ops = needed_by([getattr(root, "op", root) for root in roots], fed)

@@ -282,20 +282,21 @@ def test_a_set_of_text_has_one_order_whatever_the_hashes(tree, tmp_path):
 
 
 SAVING = """\
-import os, sys
+import contextlib, os, sys
 import tensorflow as tf
 
 def words(text):
     return text + b"!"
 
 folder = sys.argv[1]
-weight = tf.get_variable("weight", initializer=1.0)
-step = tf.train.GradientDescentOptimizer(0.1).minimize(weight * weight)
-said = tf.py_func(words, [tf.constant("a")], tf.string)
-with tf.Session() as session:
+with tf.Graph().as_default() as graph:
+    weight = tf.get_variable("weight", initializer=1.0)
+    step = tf.train.GradientDescentOptimizer(0.1).minimize(weight * weight)
+    said = tf.py_func(words, [tf.constant("a")], tf.string)
+    saver = tf.train.Saver()
+with contextlib.closing(tf.Session(graph=graph)) as session:
     session.run(weight.initializer)
     session.run(step)
-    saver = tf.train.Saver()
     saver.save(session, os.path.join(folder, "model"))
     saver.restore(session, os.path.join(folder, "model"))
     saver.restore(session, tf.train.latest_checkpoint(folder))

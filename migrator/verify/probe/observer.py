@@ -135,10 +135,11 @@ class Observer:
     ) -> Any:
         if self._is_unobserved(session):
             return real(session, fetches, feed_dict, *args, **kw)
-        setup = self._before(session, fetches, feed_dict or {})
-        result = self._sessions.run(
-            lambda *given: real(session, *given, *args, **kw), session, fetches, feed_dict
-        )
+        with session.graph.as_default():  # Where TensorFlow looks fetches up.
+            setup = self._before(session, fetches, feed_dict or {})
+            result = self._sessions.run(
+                lambda *given: real(session, *given, *args, **kw), session, fetches, feed_dict
+            )
         if setup:
             self._history[session].append(setup)
         return result
