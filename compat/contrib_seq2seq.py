@@ -36,14 +36,18 @@ def sequence_loss(
         entropy = softmax_loss_function or tf.nn.sparse_softmax_cross_entropy_with_logits
         flat_logits = tf.reshape(logits, [-1, tf.shape(logits)[2]])
         losses = call_loss(entropy, tf.reshape(targets, [-1]), flat_logits)
-        losses = tf.reshape(losses * tf.reshape(weights, [-1]), tf.shape(logits)[:2])
+        losses *= tf.reshape(weights, [-1])
+        # Over both axes the losses stay flat, which takes as many ops as it did.
+        axes = None if len(averaged or summed) == 2 else averaged or summed
+        if axes is not None:
+            losses = tf.reshape(losses, tf.shape(logits)[:2])
         if averaged:
-            total = tf.reduce_sum(weights, averaged)
+            total = tf.reduce_sum(weights, axes)
         elif summed:
-            total = tf.cast(tf.math.count_nonzero(weights, summed), losses.dtype)
+            total = tf.cast(tf.math.count_nonzero(weights, axes), losses.dtype)
         else:
             return losses
-        return tf.math.divide_no_nan(tf.reduce_sum(losses, averaged or summed), total)
+        return tf.math.divide_no_nan(tf.reduce_sum(losses, axes), total)
 
 
 def tile_batch(t: Any, multiplier: Any, name: str | None = None) -> Any:

@@ -134,11 +134,31 @@ def _strided_slice(op: Any, grad: Any, x: Any, begin: Any, end: Any, strides: An
     return whole, None, None, None
 
 
+def _batch_product(op: Any, grad: Any, x: Any, y: Any) -> Any:
+    """Only operands of one known shape were spared the sums over their batch axes."""
+    parts = _stock(op)(op, grad)
+    if parts[0].op.type != op.type or (_static(x) is not None and _static(x) == _static(y)):
+        return parts
+    shapes = tf.shape(x), tf.shape(y)
+    return _summed(parts, shapes, _raw.BroadcastGradientArgs(s0=shapes[0][:-2], s1=shapes[1][:-2]))
+
+
+def _batch_norm(op: Any, *grads: Any) -> Any:
+    """In training, the unused averages had gradients too, which an optimizer waits for."""
+    parts = _stock(op)(op, *grads)
+    is_unused = op.get_attr("is_training") and op.inputs[3].op.type == "Const"
+    return parts[0].op.outputs if is_unused else parts
+
+
+def _stock(op: Any) -> Any:
+    return ops._gradient_registry.lookup(op.type)
+
+
 def _array_write(op: Any, flow: Any, *inputs: Any) -> Any:
     """TensorFlow now waits for the forward write's result, with two more ops."""
     count_more(-2)
     without_result = SimpleNamespace(inputs=inputs, outputs=[flow], get_attr=op.get_attr)
-    return ops._gradient_registry.lookup(op.type)(without_result, flow)
+    return _stock(op)(without_result, flow)
 
 
 # Functions of the op, the gradient of its result, and its inputs.
@@ -160,6 +180,7 @@ _REBUILT: dict[str, Any] = {
     "Softplus": lambda op, g, x: g * tf.sigmoid(x),
     "Elu": lambda op, g, x: _raw.EluGrad(gradients=g, outputs=op.outputs[0]),
     "Selu": lambda op, g, x: _raw.SeluGrad(gradients=g, outputs=op.outputs[0]),
+    "BatchMatMulV2": _batch_product,
     "StridedSlice": _strided_slice,
     **dict.fromkeys(
         ["TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3"], _array_write
@@ -191,6 +212,8 @@ def _gradient_function(original: Any, op: Any) -> Any:
     is_stock = getattr(function, "__module__", "").startswith("tensorflow.python.ops.")
     if op.graph.seed is None or not is_stock or "_gradient_op_type" in op.node_def.attr:
         return function
+    if op.type == "FusedBatchNormV3":
+        return _batch_norm
     if op.type in _REBUILT and not op.inputs[0].dtype.is_complex:
         return lambda op, grad: _REBUILT[op.type](op, grad, *op.inputs)
     if more := _MORE.get(op.type):

@@ -24,6 +24,7 @@ from tensorflow.python.ops import (
     tensor_array_ops,
 )
 from tensorflow.python.summary import summary
+from tensorflow.python.training import saver
 
 from ..op_count import count_more, counted_as
 from .patching import wrap_in_graphs
@@ -72,11 +73,13 @@ _MORE: dict[Any, dict[str, Any]] = {
             -sum(size is None for size in image.shape.as_list()[-3:-1]) if image.shape.rank else -2
         ),
         "decode_image": 75,
+        "encode_png": lambda image, **_: -1 if _is_static(image) else -23,
         "per_image_standardization": 1,
     },
     linalg_ops: {"eye": lambda batch_shape, **_: -(batch_shape is None)},
     # `rewrite` merges an empty summary where the queues had the only ones.
     summary: {"merge": lambda inputs, **_: -(inputs == [""])},
+    saver.BaseSaverBuilder: {"_AddShardedSaveOpsForV2": -3},
     confusion_matrix: {"confusion_matrix": 3},
     learning_rate_schedule.PolynomialDecay: {"__call__": 1},
     dataset_ops.DatasetV1: {"_make_initializable_iterator": 3},

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tensorflow.python.data.experimental.ops import readers, shuffle_ops
 from tensorflow.python.data.ops import dataset_ops, iterator_ops, repeat_op, shuffle_op
 from tensorflow.python.data.util import random_seed, traverse
+from tensorflow.python.framework import ops
 
 from ..op_count import uncounted
 from .patching import wrap
@@ -18,13 +19,18 @@ _IDLE = {"TakeDataset": -1, "SkipDataset": 0, "RepeatDataset": 1}
 def _shared_seeds(original: Any, seed: Any) -> Any:
     """An unseeded dataset drew its seed once, for all that read it. Now each reader draws."""
     first, second = original(seed)
-    if tf.get_static_value(first) == 0 and tf.compat.v1.get_seed(seed)[0] is None:
+    is_unseeded = seed is None and tf.compat.v1.get_default_graph().seed is None
+    if is_unseeded and not tf.executing_eagerly():
         with uncounted(), tf.name_scope("tf1_shuffle"):
-            bounds = tf.constant(1, tf.int64), tf.constant(2**62, tf.int64)
-            first = tf.raw_ops.RandomUniformInt(
-                shape=tf.zeros([0], tf.int32), minval=bounds[0], maxval=bounds[1], name="drawn_seed"
-            )
+            first = _drawn_seed()
     return first, second
+
+
+def _drawn_seed() -> Any:
+    bounds = tf.constant(1, tf.int64), tf.constant(2**62, tf.int64)
+    return tf.raw_ops.RandomUniformInt(
+        shape=tf.zeros([0], tf.int32), minval=bounds[0], maxval=bounds[1], name="drawn_seed"
+    )
 
 
 def _is_drawn(op: Any) -> bool:
@@ -45,7 +51,7 @@ def _shuffle(
         shuffled._variant_tensor_attr = tf.raw_ops.ShuffleDataset(
             input_dataset=dataset._variant_tensor,
             buffer_size=shuffled._buffer_size,
-            seed=shuffled._seed,
+            seed=shuffled._seed if shuffled._seed2 or shuffled._seed else _drawn_seed(),
             seed2=shuffled._seed2,
             reshuffle_each_iteration=shuffled._reshuffle_each_iteration is not False,
             **dataset._flat_structure,
@@ -53,9 +59,15 @@ def _shuffle(
     return shuffled
 
 
+def _enable_eager(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Only in such a program. Keras started a dataset anew for each epoch, in a graph."""
+    wrap(shuffle_op, "_shuffle", _shuffle)
+    return original(*args, **kwargs)
+
+
 def _shuffle_and_repeat(original: Any, self: Any, dataset: Any, *args: Any, **kwargs: Any) -> None:
     original(self, dataset, *args, **kwargs)
-    if tf.executing_eagerly() or not _is_drawn(self._seed.op):
+    if not tf.executing_eagerly() and not _is_drawn(self._seed.op):
         with uncounted(), tf.name_scope("tf1_shuffle"):
             exact = shuffled_epochs(
                 dataset, self._buffer_size, self._count, self._seed, self._seed2
@@ -146,7 +158,7 @@ def restore() -> None:
     wrap(traverse, "obtain_capture_by_value_ops", _copied_by_one_shot)
     wrap(iterator_ops.Iterator, "make_initializer", _initializer)
     wrap(repeat_op, "_repeat", _repeat)
-    wrap(shuffle_op, "_shuffle", _shuffle)
+    wrap(ops, "enable_eager_execution", _enable_eager)
     wrap(shuffle_ops._ShuffleAndRepeatDataset, "__init__", _shuffle_and_repeat)
     wrap(readers, "_maybe_shuffle_and_repeat", _reader_epochs)
     wrap(dataset_ops.DatasetV1, "_make_one_shot_iterator", _iterator)

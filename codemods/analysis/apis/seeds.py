@@ -1,4 +1,4 @@
-"""Whether a random call has a seed of its own."""
+"""Which calls seed a graph, and whether a random call has a seed of its own."""
 
 import ast
 
@@ -7,6 +7,7 @@ from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.values import Values
 
+GRAPH_SEEDS = {"tf.set_random_seed", "tf.random.set_random_seed", "tf.random.set_seed"}
 # For datasets, which are not traced: by the first of these words that the name holds.
 _POSITIONS = {"shuffle_and_repeat": 2, "shuffle": 1, "make_batched_features": 9, "make_csv": 13}
 

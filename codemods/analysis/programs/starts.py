@@ -46,6 +46,12 @@ def _suits_eager(outline: Outline) -> bool:
     )
 
 
+def _zips_a_shuffle(outline: Outline) -> bool:
+    """The branches of one shuffle stay paired only in a graph."""
+    shuffles = not outline.attributes.isdisjoint(["shuffle", "list_files"])
+    return shuffles and "tf.data.Dataset.zip" in outline.uses
+
+
 class Programs:
     """A program is a script with all that it imports. Only outlines are read, and no file."""
 
@@ -168,7 +174,9 @@ class Programs:
         """The TF1 programs that need no graph, and run eagerly without asking for it."""
         graph, outlines = self._graph, self._outlines.items()
         with_graph = self.using(lambda name: needs_graph(api_name(name))).union(
-            path for path, outline in outlines if makes_iterators(outline)
+            path
+            for path, outline in outlines
+            if makes_iterators(outline) or _zips_a_shuffle(outline)
         )
         suited = graph.loading(path for path, outline in outlines if _suits_eager(outline))
         drained = filter(self._lost_its_session, self._outlines)

@@ -15,11 +15,14 @@ from .version_tests import pin_existence, pin_versions
 
 
 def _survey(project: Project) -> dict[str, tuple[bool, bool]]:
-    """For a TF1 file: whether its owner used tf.data, and wrote for TF2 as well."""
+    """For a TF1 file: whether it uses tf.data eagerly, and whether its owner wrote for TF2 as well."""
     programs, outlines = programs_of(project), project.original_outlines
     return {
         path: (
-            any(use.startswith(("tf.data.", "tf.contrib.data.")) for use in outlines[path].uses),
+            path not in programs.in_graph_mode
+            and any(
+                use.startswith(("tf.data.", "tf.contrib.data.")) for use in outlines[path].uses
+            ),
             any(".compat.v" in name for name in outlines[path].usage.names),
         )
         for path in programs.loading
@@ -58,7 +61,7 @@ RULE = FileRule(
     phase=Phase.NAMES,
     summary="Report results that differ from TF 1.15, and keep tests for version 1 passing.",
     explanation=(
-        "A seeded dataset shuffle that is repeated gives another order than it did. A test of "
+        "In eager code, a seeded shuffle that is repeated gives another order. A test of "
         "TensorFlow's version that would now go the other way sees 1.15.5, and `hasattr` still "
         "finds a name that was moved, so that the migrated branch runs."
     ),

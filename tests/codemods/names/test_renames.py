@@ -367,8 +367,8 @@ def test_an_estimator_program_is_migrated_for_2_15():
 @pytest.mark.parametrize(
     "code",
     [
-        "tf.data.Dataset.range(9).shuffle(9, seed=1).repeat()",
-        "tf.contrib.data.shuffle_and_repeat(9, seed=1)",
+        "tf.enable_eager_execution()\ntf.data.Dataset.range(9).shuffle(9, seed=1).repeat()",
+        "tf.enable_eager_execution()\ntf.contrib.data.shuffle_and_repeat(9, seed=1)",
         "if tf.__version__.split('.')[0] != '1':\n    raise SystemExit",
     ],
 )

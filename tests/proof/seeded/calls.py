@@ -45,7 +45,7 @@ def measure(label, call, names, sizes):
         ends = [end for end in results if isinstance(end, tf.Tensor) and end.dtype.is_floating]
         starts = [tensor for tensor in inputs if isinstance(tensor, tf.Tensor)]
         try:
-            tf.gradients(ends, starts + tf.trainable_variables())
+            tf.gradients(ends, starts + tf.trainable_variables(), gate_gradients=True)
             seeds.append(tf.get_seed(None)[1])
         except LookupError:
             pass

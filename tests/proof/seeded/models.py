@@ -70,11 +70,13 @@ CELLS = [
     "rnn.MultiRNNCell([rnn.DropoutWrapper(rnn.BasicLSTMCell({size}), 1.0, keep) for _ in 'ab'])",
 ]
 _SCOPED = "dtype=tf.float32, scope='rnn{n}'"
+# Iterations that overlap would race for the draws of a dropout.
+_IN_TURN = f"parallel_iterations=1, {_SCOPED}"
 SEQUENCES = [
-    f"h = tf.nn.dynamic_rnn({{cell}}, h, {_SCOPED})[0]",
-    f"h = tf.nn.dynamic_rnn({{cell}}, h, labels + 1, {_SCOPED})[0]",
+    f"h = tf.nn.dynamic_rnn({{cell}}, h, {_IN_TURN})[0]",
+    f"h = tf.nn.dynamic_rnn({{cell}}, h, labels + 1, {_IN_TURN})[0]",
     f"h = tf.stack(rnn.static_rnn({{cell}}, tf.unstack(h, axis=1), {_SCOPED})[0], 1)",
-    f"h = tf.concat(tf.nn.bidirectional_dynamic_rnn({{half}}, {{half}}, h, {_SCOPED})[0], 2)",
+    f"h = tf.concat(tf.nn.bidirectional_dynamic_rnn({{half}}, {{half}}, h, {_IN_TURN})[0], 2)",
     "h = tf.stack(rnn.static_bidirectional_rnn({half}, {half}, tf.unstack(h, axis=1),"
     f" {_SCOPED})[0], 1)",
     "h = tf.layers.conv1d(h, 4, 2, padding='same')",
