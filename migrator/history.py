@@ -15,10 +15,10 @@ from tfmigrate.codemods.analysis.programs.evidence import Past
 from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.errors import CommandError, FileProblem
-from tfmigrate.layout import DECISIONS, STORE, real
+from tfmigrate.layout import DECISIONS, SHIM, STORE, real
 from tfmigrate.plan import Plan
 from tfmigrate.reading.discovery import Inputs
-from tfmigrate.reading.source_file import decode
+from tfmigrate.reading.source_file import SourceFile, decode
 from tfmigrate.reading.workspace import Workspace
 from tfmigrate.writing import journal
 from tfmigrate.writing.journal import Step, digest
@@ -59,8 +59,8 @@ class History:
         for name in self._now:
             if entry := self._entry(paths[name], stored.get(paths[name]), runs):
                 self._entries[name] = entry
-        self._forget_what_went_back()
         self._paths = paths
+        self._forget_what_went_back(files)
 
     def knowledge(self, stated: frozenset[Dialect] = frozenset()) -> Knowledge:
         """For the next rewrite of the files as they are."""
@@ -77,12 +77,17 @@ class History:
             return _Entry(first.before, steps[-1].after, None, first.answers)
         return _Entry() if runs and path.stat().st_mtime_ns < journal.run_number(runs[-1]) else None
 
-    def _forget_what_went_back(self) -> None:
-        """As after `git checkout`. If no file is as it was left, edited ones went back too."""
+    def _forget_what_went_back(self, files: Mapping[str, SourceFile]) -> None:
+        """Forgets the files that have their original text again.
+
+        After `git checkout`, none is as it was left. Then those that were edited went back first,
+        unless they import the shim. `undo` is different: it leaves edited files as they are.
+        """
         changed = {name: e for name, e in self._entries.items() if e.before != e.after}
         back = {name for name, entry in changed.items() if self._now[name] == entry.before}
-        if back and not any(self._now[name] == entry.after for name, entry in changed.items()):
-            back = set(self._entries)
+        is_checkout = any(self._paths[name] in self._steps for name in back)
+        if is_checkout and not any(self._now[name] == e.after for name, e in changed.items()):
+            back |= {name for name in self._entries if SHIM not in files[name].text}
         self._entries |= {name: _Entry() for name in back}
 
     def _past(self) -> Iterator[tuple[str, Past]]:

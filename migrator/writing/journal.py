@@ -113,7 +113,7 @@ def _opened(run: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(run) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise CommandError(f"{run} is damaged ({error}), so nothing was restored") from error
+        raise CommandError(f"{run} is damaged ({error}), so no file was changed") from error
 
 
 def steps_of(run: Path) -> list[Step]:

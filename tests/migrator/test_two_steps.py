@@ -149,6 +149,14 @@ def test_files_that_went_back_are_converted_again(tree, mended):
     assert (tree / "net.py").read_text() == first + mended
 
 
+def test_a_file_that_undo_has_left_is_not_converted_twice(tree):
+    write(tree, {"main.py": "import net\nprint net\n", "net.py": "x = 7 / 2\n"})
+    tfmigrate("rewrite", ".")
+    write(tree, {"net.py": "x = 7 // 2\ny = 1 / 2\n"})
+    tfmigrate("undo", ".")
+    assert [file["path"] for file in report(".")["files"]] == ["main.py"]
+
+
 def test_a_question_comes_again_until_it_is_answered(tree):
     write(
         tree,

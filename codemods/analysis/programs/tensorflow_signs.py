@@ -173,8 +173,6 @@ def _is_tf2_name(qualified: str) -> bool:
 def _date_of_keyword(callee: str, keyword: str) -> _Sign | None:
     is_plain = callee.startswith("tensorflow.") and not callee.startswith(V1)
     public = catalog.public_name(callee) if is_plain else ""
-    if keyword == "lr" and public.startswith("keras.optimizers."):
-        return Dialect.TF1, Weight.HINT  # Early TF2 took it too.
     found = catalog.signatures(public) if catalog.fate(public) in ("same", "differs") else None
     if found and keyword in found.tf1 and not _takes(found.tf2, keyword):
         return Dialect.TF1, Weight.HINT if public.startswith("keras") else Weight.PROOF

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tfmigrate.codemods.analysis.arguments import argument_at, bind, is_constant, is_spread
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin, star_imports
 from tfmigrate.codemods.syntax.editor import Editor
@@ -41,6 +42,7 @@ MOVES = {
     "numpy.loads": "pickle:loads",
     "numpy.row_stack": "numpy:vstack",
 }
+_BACK = "numpy.bool"  # NumPy 2 has it again, as its own scalar type.
 _GONE = {
     **dict.fromkeys(("fv", "pv", "pmt", "ppmt", "ipmt", "irr", "npv"), "Use numpy-financial."),
     **dict.fromkeys(("recfromcsv", "recfromtxt", "ndfromtxt"), "Use `np.genfromtxt`."),
@@ -57,7 +59,12 @@ _Conversion = Callable[[Editor, ast.Call, ast.expr], None]
 
 
 def _survey(project: Project) -> dict[str, Owners]:
-    files = project.files_naming(lambda name: name == "numpy.*" or SUCCESSORS.concerns(name))
+    files = project.files_naming(
+        lambda name: name != _BACK and (name == "numpy.*" or SUCCESSORS.concerns(name))
+    )
+    if unsure := project.files_naming(_BACK.__eq__):
+        is_old = any(each.dialect is Dialect.TF1 for each in Dialects(project).rulings.values())
+        files += unsure if is_old else []
     files += [path for path, found in project.scanned(_has_changed_calls).items() if found]
     return {path: Owners() for path in files} | method_owners(project, _METHODS)
 

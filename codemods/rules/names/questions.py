@@ -73,8 +73,6 @@ def needs_more(ruling: Ruling, public: str, call: ast.Call) -> bool:
     """Whether a hint of TF1 is too little for a call that looks like TF2's."""
     if ruling.dialect is not Dialect.TF1 or ruling.weight > Weight.HINT:
         return False
-    if ruling.evidence[0].what.startswith("`lr=`"):  # Programs for early TF2 have that too.
-        return public in READ_DIFFERENTLY
     by_neighbours = ruling.evidence[0].what == NEIGHBOURS
     share = argument_at(call, 1) if public == "nn.dropout" else None
     if isinstance(share, ast.Constant) and isinstance(share.value, int | float):

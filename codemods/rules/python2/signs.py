@@ -14,6 +14,7 @@ from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight, shown_by
+from tfmigrate.codemods.analysis.programs.usage import is_main_guard
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types
 from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin, star_imports
@@ -56,10 +57,12 @@ def signs_in(module: Module) -> VersionSigns:
     top_level = [inner for statement in tree.root.body for inner in statements_in(statement)]
     targets = (target for statement in top_level for target in getattr(statement, "targets", ()))
     old = [("", piece) for piece in declared if piece.dialect is Dialect.PY2]
-    for node, name, shown in sorted(_python2_signs(module), key=lambda sign: position(sign[0])):
+    signs = sorted(_python2_signs(module), key=lambda sign: position(sign[0]))
+    guarded = {node for node, _, _ in signs if is_for_one_python(module, node)}
+    for node, name, shown in signs:
         # An old name outlives its use, so none is a proof.
         piece = shown_by(module, node, Dialect.PY2, f"`{shown}`", Weight.SIGN)
-        if piece and not is_for_one_python(module, node):
+        if piece and node not in guarded and not (guarded and _is_in_stand_in(module, node)):
             old.append((name, piece))
     new = [piece for piece in declared if piece.dialect is Dialect.PY3]
     is_repaired = module.source.repaired and not module.path.endswith(".ipynb")
@@ -76,6 +79,15 @@ def signs_in(module: Module) -> VersionSigns:
         frozenset(s.name for s in top_level if isinstance(s, ast.FunctionDef | ast.ClassDef)),
         frozenset(n.id for t in targets for n in getattr(t, "elts", [t]) if type(n) is ast.Name),
     )
+
+
+def _is_in_stand_in(module: Module, node: ast.AST) -> bool:
+    """Whether its function is only defined under a condition, as code for both Pythons does."""
+    outermost = [*module.tree.ancestors(node)][:-1][-2:]
+    match outermost:
+        case [ast.FunctionDef(), ast.If() as test]:
+            return not is_main_guard(test)
+    return False
 
 
 def _declared(module: Module) -> Iterator[Evidence]:

@@ -306,3 +306,15 @@ def test_a_module_that_both_pythons_load_is_left_and_asked_about():
     files["new.py"] = "import main\nprint(f'{1}')\n"
     assert run(files)[:2] == (files["main.py"], ["main.py"])
     assert run(files, "py2")[:2] == ("x = list(map(f, y))\n", [])
+
+
+def test_numpy_bool_stays_unless_the_tree_is_old():
+    files = {"main.py": "import numpy as np\nisinstance(x, np.bool)\n"}
+    assert run(files)[0] == files["main.py"]
+    assert "(x, bool)" in run(files | {"train.py": f"{TF}tf.Session()\n"})[0]
+
+
+def test_a_stand_in_of_code_for_both_pythons_is_no_evidence():
+    code = "if show is None:\n  def show(x): return unicode(x)\nshow(7 / 2)\n"
+    assert division(code) == "py2"
+    assert division(f"import sys\nif sys.version < '3': text = unicode\n{code}") == "py3"
