@@ -22,14 +22,15 @@ class MultivariateNormalDiag(_distributions.Distribution):  # type: ignore[misc,
         name: str = "MultivariateNormalDiag",
     ) -> None:
         shaped = tf.convert_to_tensor(scale_diag if loc is None else loc)
-        scale = tf.zeros_like(shaped)
         if scale_diag is not None:
-            scale += tf.convert_to_tensor(scale_diag, shaped.dtype)
+            scale = tf.convert_to_tensor(scale_diag, shaped.dtype)
+        else:
+            size = tf.compat.dimension_value(shaped.shape[-1]) or tf.shape(shaped)[-1]
+            scale = tf.fill([size], tf.cast(scale_identity_multiplier is None, shaped.dtype))
         if scale_identity_multiplier is not None:
             scale += tf.convert_to_tensor(scale_identity_multiplier, shaped.dtype)[..., None]
-        elif scale_diag is None:
-            scale += 1
         self.loc = None if loc is None else shaped
+        # The scale keeps its own batch shape, and so do the spreads computed from it.
         self.scale = tf.linalg.LinearOperatorDiag(scale)
         centre = tf.zeros_like(scale) + (0 if loc is None else shaped)
         self._parts = _distributions.Normal(centre, tf.abs(scale), validate_args)
@@ -49,7 +50,9 @@ class MultivariateNormalDiag(_distributions.Distribution):  # type: ignore[misc,
         return self._parts.batch_shape_tensor()[-1:]
 
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
-        return self._parts.sample(n, seed)
+        shape = tf.concat([[n], self._parts.batch_shape_tensor()], 0)
+        draws = tf.random.normal(shape, dtype=self.dtype, seed=seed)
+        return draws * self.scale.diag + self._parts.loc
 
     def _log_prob(self, value: Any) -> Any:
         return tf.reduce_sum(self._parts.log_prob(value), -1)
@@ -64,10 +67,10 @@ class MultivariateNormalDiag(_distributions.Distribution):  # type: ignore[misc,
         return self._parts.mean()
 
     def _stddev(self) -> Any:
-        return self._parts.stddev()
+        return tf.abs(self.scale.diag)
 
     def _covariance(self) -> Any:
-        return tf.linalg.diag(self._parts.variance())
+        return tf.linalg.diag(tf.square(self.scale.diag))
 
 
 def _divergence(a: MultivariateNormalDiag, b: MultivariateNormalDiag, name: Any = None) -> Any:

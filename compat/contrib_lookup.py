@@ -7,6 +7,22 @@ from typing import Any
 from tensorflow.python.ops import lookup_ops
 
 
+class HashTable(lookup_ops.HashTable):  # type: ignore[misc]
+    def __init__(
+        self,
+        initializer: Any,
+        default_value: Any,
+        shared_name: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._given_name = shared_name
+        super().__init__(initializer, default_value, name)
+
+    def _create_resource(self) -> Any:
+        self._shared_name: str = self._given_name or self._shared_name
+        return super()._create_resource()
+
+
 def index_table_from_tensor(mapping: Any, *args: Any, **kwargs: Any) -> Any:
     return lookup_ops.index_table_from_tensor(mapping, *args, **kwargs)
 

@@ -6,7 +6,6 @@ whole module.
 
 _BACKPROP = "tensorflow.python.eager.backprop"
 _PRIVATE = "tfmigrate_compat.tf1_private"
-_LOOKUP = "tensorflow.python.ops.lookup_ops"
 
 # The module that an imported module becomes, where the members' own successors do not say.
 MODULES = {
@@ -65,9 +64,7 @@ NAMES = {
     "contrib.framework.list_variables": "tf:train.list_variables",
     "contrib.framework.load_checkpoint": "tf:train.load_checkpoint",
     "contrib.framework.load_variable": "tf:train.load_variable",
-    "contrib.framework.reduce_sum_n": "tf:add_n",
     "contrib.layers.safe_embedding_lookup_sparse": "tf:nn.safe_embedding_lookup_sparse",
-    "contrib.lookup.HashTable": f"{_LOOKUP}:HashTable",
     "contrib.metrics.confusion_matrix": "tf:confusion_matrix",
     "contrib.rnn.best_effort_input_batch_size": (
         "tensorflow.python.ops.rnn:_best_effort_input_batch_size"
