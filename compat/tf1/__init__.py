@@ -18,10 +18,20 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
 @cache
 def _restore_calls() -> None:
     keras_2.restore()  # Ahead of the other modules, which import TensorFlow.
-    from . import autograph, batch_norm, callbacks, dimensions, regularizers, shuffles, slim
+    from . import (
+        autograph,
+        batch_norm,
+        callbacks,
+        dimensions,
+        regularizers,
+        results,
+        shuffles,
+        slim,
+    )
 
     slim.restore()
     batch_norm.restore()
+    results.restore()
     dimensions.restore()
     regularizers.restore()
     autograph.restore()

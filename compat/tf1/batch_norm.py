@@ -1,14 +1,12 @@
-"""The numbers of fused batch norm, and the static shape of a transposed convolution."""
+"""The numbers of fused batch norm."""
 
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.framework import tensor_util
 from tensorflow.python.ops import gen_nn_ops
 
 _SMALLEST_EPSILON = 1.001e-5
 _fused_batch_norm = gen_nn_ops.fused_batch_norm_v3
-_transposed_convolution = gen_nn_ops.conv2d_backprop_input
 
 
 def _batch_norm(x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -31,16 +29,5 @@ def _with_plain_variance(x: Any, result: Any, args: tuple[Any, ...], kwargs: dic
     return result._replace(batch_variance=old + (variance - old) * (count - 1) / count)
 
 
-def _with_given_shape(input_sizes: Any, *args: Any, **kwargs: Any) -> Any:
-    """TensorFlow now takes the static batch size from the input, even where that has none."""
-    result = _transposed_convolution(input_sizes, *args, **kwargs)
-    if not tf.executing_eagerly():
-        given = tensor_util.constant_value_as_shape(result.op.inputs[0])
-        if result.shape.is_compatible_with(given):
-            result.set_shape(given)
-    return result
-
-
 def restore() -> None:
     gen_nn_ops.fused_batch_norm_v3 = _batch_norm
-    gen_nn_ops.conv2d_backprop_input = _with_given_shape

@@ -198,8 +198,6 @@ _MORE: dict[str, Any] = {
     "Cumprod": -16,
     "BroadcastTo": -1,
     "UnsortedSegmentSum": -10,
-    "DynamicStitch": lambda *inputs: -1 - 23 * (len(inputs) // 2),
-    "ParallelDynamicStitch": lambda *inputs: -1 - 23 * (len(inputs) // 2),
     "MatrixDeterminant": -37,
     "ExtractImagePatches": 57,
     "Prod": lambda x, axes: 3 if _static(x) is None else 12,
