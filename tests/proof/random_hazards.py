@@ -23,17 +23,39 @@ SCHEDULES = [
 def add_hazards(rng, pipeline):
     hazards = [_changed_array, _accumulated_array, _rebound_name, _counter, _unsafe_callback]
     if "enqueue_many" not in pipeline.call:
-        hazards += [_draw, _draw, _schedule, _schedule]
+        hazards += [_seeded_noise, _draw, _draw, _schedule, _schedule]
     for hazard in dict.fromkeys(rng.sample(hazards, rng.choice([0, 0, 1, 1, 2]))):
         hazard(rng, pipeline)
+
+
+def _shared(rng, pipeline, name, tensor):
+    """Makes the tensor above the pipeline, and returns the code by which a step reaches it."""
+    store, load = rng.choice(
+        [
+            ("NAME = TENSOR", "NAME"),
+            ("class NAME:\n    tensor = TENSOR", "NAME.tensor"),
+            ("NAME = []\nNAME.append(TENSOR)", "NAME[0]"),
+            ("NAME = dict(tensor=TENSOR)", 'NAME["tensor"]'),
+            ('tf.add_to_collection("NAME", TENSOR)', 'tf.get_collection("NAME")[0]'),
+        ]
+    )
+    pipeline.shared.append(store.replace("NAME", name).replace("TENSOR", tensor))
+    return load.replace("NAME", name)
+
+
+def _seeded_noise(rng, pipeline):
+    if pipeline.ordered:
+        pipeline.built_once = True
+        noise = rng.choice(["tf.distributions.Normal(0.0, 1.0).sample(", "tf.random_normal([], "])
+        noise = _shared(rng, pipeline, "noise", noise + "seed=4)")
+        pipeline.steps.append(f"values = tf.minimum(values, 5 + {noise})")
 
 
 def _draw(rng, pipeline):
     """Unseeded, so the program only checks that each example has a `drawn` of its own."""
     draw = rng.choice(DRAWS)
     if rng.random() < 0.5:
-        pipeline.shared.append(f"chance = {draw}")
-        draw = "chance"
+        draw = _shared(rng, pipeline, "chance", draw)
     in_argument = f"tf.one_hot(number * 0, 2, on_value={draw})[0]"
     pipeline.read.append(f"drawn = {rng.choice([draw, in_argument])}")
     pipeline.fields.append("drawn")
@@ -49,8 +71,7 @@ def _schedule(rng, pipeline):
         'tf.add_to_collection("advance", tf.assign(progress, 50))',
     ]
     if rng.random() < 0.6:
-        pipeline.shared.append(f"strength = {schedule}")
-        schedule = "strength"
+        schedule = _shared(rng, pipeline, "strength", schedule)
     pipeline.read.append(f"level = {schedule} + tf.to_float(number * 0)")
     pipeline.fields.insert(2, "level")
     pipeline.ending += [
@@ -99,6 +120,8 @@ def _rebound_name(rng, pipeline):
     if pipeline.produce and pipeline.readers == 1:
         pipeline.produce += rng.choice([[], ['files = ["missing"]']])
         pipeline.read.append(rng.choice(["queue = None", "reader = record = 0", "files = values"]))
+    elif any(line.startswith("table") for line in pipeline.setup):
+        pipeline.read.append(rng.choice(["table = None", "table = table[:2]"]))
 
 
 def _unsafe_callback(rng, pipeline):

@@ -80,7 +80,8 @@ def random_program(seed):
 def _module(parts):
     body = "\n\n\n".join(parts)
     slim = "slim = tf.contrib.slim\n" if "slim." in body else ""
-    return f"import numpy as np\n{IMPORT}\n{slim}{CONSTANTS}\n\n{body}\n"
+    partial = "from functools import partial\n" if "partial(" in body else ""
+    return f"{partial}import numpy as np\n{IMPORT}\n{slim}{CONSTANTS}\n\n{body}\n"
 
 
 def _block(header, *lines):

@@ -73,6 +73,14 @@ def add_steps(rng, pipeline):
         'checked = tf.check_numerics(values / 0.0, "no")\nvalues = checked if OFF else values',
         "cropped = tf.random_crop(values, tf.shape(values) + 5)\n"
         "values = [values + 1, cropped][OFF]",
+        'views = {"odd": tf.random_crop(values, tf.shape(values) + 1), "same": values}\n'
+        'values = views["same"]',
+        "spare = values\nvalues = tf.py_func(lambda row: 1 // 0, [values], tf.float32)\n"
+        "values = spare",
+        'setting = {"gain": 2.0}\nvalues *= setting["gain"]\nsetting["gain"] = 3.0\n'
+        'values += setting["gain"]',
+        "for stage in [partial(tf.multiply, 2.0), tf.abs]:\n    values = stage(values)",
+        "values = slim.dropout(values, 0.5, is_training=OFF)",
         'offsets = np.ones(4, "f")\nvalues = values + offsets\noffsets *= 3',
         "backwards = slice(None, None, -1)\nvalues = values[backwards]",
         "values = values + tf.zeros([8 / 2])",
