@@ -84,8 +84,8 @@ def add_steps(rng, pipeline):
         'offsets = np.ones(4, "f")\nvalues = values + offsets\noffsets *= 3',
         "backwards = slice(None, None, -1)\nvalues = values[backwards]",
         "values = values + tf.zeros([8 / 2])",
-        "def halved(row):\n    return row[0] / 2 + np.zeros(4)\n"
-        "values = tf.reshape(tf.to_float(tf.py_func(halved, [values], tf.float64)), [4])",
+        "def halved(row):\n    return row.flat[0] / 2\n"
+        "values += tf.reshape(tf.to_float(tf.py_func(halved, [values], tf.float64)), [])",
         "wide = tf.py_func(lambda byte: byte * 100, [tf.constant(7, tf.uint8)], tf.int64)\n"
         "values += tf.to_float(tf.reshape(wide, []))",
         "try:\n    width = len(values)\nexcept TypeError:\n    width = 9\nvalues = values * width",
