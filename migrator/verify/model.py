@@ -19,13 +19,15 @@ class Gap:
     actual: Any
     index: list[int] | None = None
     share: float = float("inf")  # Of the tolerance.
+    updated_at: str | None = None  # The file and line of a variable's update.
 
     @property
     def subject(self) -> str:
         return f"{self.role} {self.name}".strip()
 
     def __str__(self) -> str:
-        place = f" ({self.place})" if self.place else ""
+        places = [self.place, self.updated_at and f"updated at {self.updated_at}"]
+        place = f" ({', '.join(filter(None, places))})" if any(places) else ""
         index = f" at {self.index}" if self.index else ""
         values = ["none" if value is None else value for value in (self.expected, self.actual)]
         said = f"{self.aspect}{index}: expected {values[0]}, got {values[1]}"
@@ -38,6 +40,7 @@ class TakenStep:
     number: int  # Of the training step that it is, or that comes next.
     place: str | None
     error: str | None
+    is_optional: bool  # The other side may take it without a Session.
     loss: float | None
     variables: int
     is_compared: bool
@@ -107,7 +110,9 @@ def judge(original: list[TakenStep], migrated: list[TakenStep], has_failed: bool
     """Where a side `has_failed`, that explains a step that is missing or raises."""
     firsts = [step.first for step in migrated if step.first]
     difference = next((gap for gap in firsts if not (has_failed and gap.aspect == "outcome")), None)
-    old, new = ([step for step in side if step.kind != "read"] for side in (original, migrated))
+    old, new = (
+        [s for s in side if s.kind != "read" and not s.is_optional] for side in (original, migrated)
+    )
     if not (difference or has_failed) and len(old) != len(new):
         odd = max(old, new, key=len)[min(len(old), len(new))]
         states = ("taken", "not taken") if len(old) > len(new) else ("not taken", "taken")

@@ -102,7 +102,7 @@ class Report:
         if different := sum(bool(pair.difference) for pair in pairs):
             found.append(f"Different data in {different} of {counted(len(pairs), 'pipeline')}.")
         if gap := self.verdict.model.difference:
-            found.append(f"The model differs, from {gap.step} on.")
+            found.append(f"The model first differs in {gap.step}.")
         return found
 
     def _failures(self) -> list[str]:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import copy
 import os
-import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from tensorflow.python.ops import script_ops
 
+from . import generators
 from .extract import Extract
 
 _STATELESS = {
@@ -146,19 +145,22 @@ class PythonChance:
     @contextmanager
     def watching(self, pinned: bool) -> Iterator[None]:
         registry = script_ops.FuncRegistry
-        real, before = registry.__call__, (random.getstate(), np.random.get_state())
+        real = registry.__call__
+
+        def pinned_call(functions: Any, token: str, *args: Any) -> Any:
+            stream = generators.Stream("pinned")
+            with generators.drawing_from(stream):
+                result = real(functions, token, *args)
+            self.draws |= bool(stream.generators)
+            return result
 
         def call(functions: Any, token: str, *args: Any) -> Any:
             with self._lock:
-                _seed()
-                start = _position()
-                result = real(functions, token, *args)
-                self.draws |= _position() != start
+                result = pinned_call(functions, token, *args)
                 name = getattr(functions._funcs.get(token), "__module__", None) or ""
                 if token not in self._tried and not name.startswith("tensorflow"):
                     self._tried.add(token)
-                    _seed()
-                    self.is_unsteady |= repr(real(functions, token, *args)) != repr(result)
+                    self.is_unsteady |= repr(pinned_call(functions, token, *args)) != repr(result)
                 return result
 
         if pinned:
@@ -167,15 +169,3 @@ class PythonChance:
             yield
         finally:
             registry.__call__ = real
-            random.setstate(before[0])
-            np.random.set_state(before[1])
-
-
-def _seed() -> None:
-    random.seed(0)
-    np.random.seed(0)
-
-
-def _position() -> Any:
-    numpy_state: Any = np.random.get_state()
-    return random.getstate(), numpy_state[2]

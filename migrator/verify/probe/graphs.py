@@ -14,7 +14,7 @@ _TAPS = ("QueueDequeue", "ReaderRead", "IteratorGetNext")
 VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _SPARSE = ("TakeManySparseFromTensorsMap", "DeserializeSparse", "DeserializeManySparse")
 _ENCLOSED = re.compile(r"(^|/)(cond|while)(_\d+)?/")
-_FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
+FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 
 
 @dataclass
@@ -190,7 +190,7 @@ def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
     for op in in_order(values):
         for tensor in op.outputs:
             meets_model = any(u in model and not is_gradient(u) for u in tensor.consumers())
-            if meets_model and op.type not in _FLOW and not any(tensor is t for t in found):
+            if meets_model and op.type not in FLOW and not any(tensor is t for t in found):
                 found.append(tensor)
     return found
 

@@ -24,6 +24,8 @@ from .channel import Channel
 from .draining import Drainer
 from .extract import NotDrainable, Setup, extract
 from .file_calls import is_users
+from .model import lite
+from .model.keras_models import KerasModels
 from .model.sessions import Sessions
 from .model.steps import Steps
 from .patching import after_import, replace
@@ -49,6 +51,7 @@ class Observer:
         self._steady: dict[Any, bool] = {}  # By source.
         self._steps = Steps(job, channel)
         self._sessions = Sessions(self._steps, self._is_steady)
+        self._keras = KerasModels(self._steps, lambda: all(self._steady.values() or [False]))
         self._reads = self._tapes = 0
         self._busy = False
         self._reported = 0.0
@@ -67,6 +70,8 @@ class Observer:
         # By the clock, it would take batches and draws from the steps.
         replace(supervisor.SVSummaryThread, "run_loop", lambda real, thread: None)
         self._sessions.install()
+        self._keras.install()
+        lite.install(self._steps)
         for name in _OPERATORS:
             replace(tf.Tensor, f"__{name}__", self._operator)
             replace(tf.Tensor, f"__r{name}__", self._operator)
@@ -88,9 +93,8 @@ class Observer:
         return result
 
     def _gradient(self, real: Any, *args: Any, **keywords: Any) -> Any:
-        if ops.executing_eagerly_outside_functions() and is_users(
-            sys._getframe(2).f_code.co_filename
-        ):
+        is_own = is_users(sys._getframe(2).f_code.co_filename) and not self._keras.active
+        if is_own and ops.executing_eagerly_outside_functions():
             self._channel.note("the steps under a GradientTape were not compared")
             self._tapes += 1
             if self._tapes > self._job["steps"]:
@@ -135,11 +139,17 @@ class Observer:
     ) -> Any:
         if self._is_unobserved(session):
             return real(session, fetches, feed_dict, *args, **kw)
-        with session.graph.as_default():  # Where TensorFlow looks fetches up.
-            setup = self._before(session, fetches, feed_dict or {})
-            result = self._sessions.run(
-                lambda *given: real(session, *given, *args, **kw), session, fetches, feed_dict
-            )
+        try:
+            with session.graph.as_default():  # Where TensorFlow looks fetches up.
+                setup = self._before(session, fetches, feed_dict or {})
+                result = self._sessions.run(
+                    lambda *given: real(session, *given, *args, **kw), session, fetches, feed_dict
+                )
+        except Exception:
+            files = [entry[0] for entry in traceback.extract_tb(sys.exc_info()[2])]
+            if not any(file.endswith(("client/session.py", "framework/ops.py")) for file in files):
+                self._fail()  # It is no fault of the program's.
+            raise
         if setup:
             self._history[session].append(setup)
         return result
@@ -192,10 +202,13 @@ class Observer:
         try:
             yield
         except Exception:
-            self._channel.send("fault", message=traceback.format_exc())
-            self._channel.finish()
+            self._fail()
         finally:
             self._busy = False
+
+    def _fail(self) -> None:
+        self._channel.send("fault", message=traceback.format_exc())
+        self._channel.finish()
 
     def _capture_graph(
         self, graph: Any, wanted: list[Any], needed: set[Any], history: list[Setup], feeds: Any
@@ -263,6 +276,8 @@ class Observer:
         real(iterator, dataset, *args, **kw)
         if dataset is None or not tf.executing_eagerly() or self._busy:
             return
+        if self._keras.active and not self._keras.active.takes_dataset:
+            return  # Keras has made this one, of arrays or a generator.
         with self._lock, self._capturing():
             if not any(dataset is seen for seen in self._datasets):
                 self._datasets.append(dataset)
@@ -292,7 +307,8 @@ class Observer:
             self._capture(pipeline, [Setup({pipeline.start}, {})], {}, is_read=True)
 
     def _next(self, real: Any, iterator: Any) -> Any:
-        self._count_read()
+        if not self._keras.active:
+            self._count_read()
         return real(iterator)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from ..raising import is_own
 
 _START = os.getcwd()
+_PLACES: dict[Any, str | None] = {}
 
 
 def frames() -> Iterator[Any]:
@@ -26,7 +27,9 @@ def here() -> str | None:
 
 
 def place_of(op: Any) -> str | None:
-    return _first_own((frame[0], frame[1]) for frame in reversed(list(op.traceback or ())))
+    if op not in _PLACES:
+        _PLACES[op] = _first_own((frame[0], frame[1]) for frame in list(op.traceback or ())[::-1])
+    return _PLACES[op]
 
 
 def _first_own(lines: Iterable[tuple[str, int]]) -> str | None:

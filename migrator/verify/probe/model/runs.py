@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import tensorflow as tf
@@ -29,6 +30,7 @@ _HOUSEKEEPING = ("Save", "Restore", "MakeIterator", "IteratorToStringHandle", "I
 _UNSTEADY = ("QueueSize", "QueueIsClosed", "ReaderNum", "Timestamp", "GetSessionHandle", "Encode")
 _CHOICES = ("ArgMax", "ArgMin", "InTopK", "TopK", "Round", "NonMaxSuppression", "CTC")
 _COMPARISONS = ("Greater", "GreaterEqual", "Less", "LessEqual")
+_GRADIENT_OF = re.compile(r"gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
 _CHECKS = ("IsVariableInitialized", "VarIsInitializedOp")
 
 
@@ -47,7 +49,8 @@ class Run:
         self.written = {variable for op in self.writers for variable in written_by(op)}
         own = [fetch for fetch in own if not _is_summary(fetch, fed)]
         self.results = [fetch for fetch in own if _has_value(fetch)]
-        self.roots = [*own, *self.writers]
+        self.loss = _objective(graph, needed_for(own, fed), fed)
+        self.roots = [*own, *self.writers, *([] if self.loss is None else [self.loss])]
         self.ops = needed_for(self.roots, fed)
         self.kind = self._kind()
 
@@ -125,6 +128,9 @@ class Computation:
         self._unsteady = unsteady | self.races.unsteady | (run.written & ops)
         self._discrete = self._after(op for op in ops if _is_choice(op))
         self._derived = self._after(filter(is_gradient, ops)) | self.races.after_update
+        self.forward = ops - self._derived - self._unsteady
+        self.callbacks = [op.get_attr("token") for op in in_order(ops) if "PyFunc" in op.type]
+        self.is_new = True
         racing = [op for op in run.writers if op in self.races.unsteady]
         self.unsteady_variables = {variable.name for op in racing for variable in written_by(op)}
 
@@ -137,6 +143,23 @@ class Computation:
         if tensor.op in self._derived:
             return closeness.DERIVED
         return closeness.DISCRETE if tensor.op in self._discrete else closeness.COMPUTED
+
+
+def _objective(graph: Any, ops: set[Any], fed: Any) -> Any:
+    """What the run's first gradient is taken of, if computing that too has no effect."""
+    names = (_GRADIENT_OF.search(op.name) for op in in_order(ops))
+    found = next((match.group(1) for match in names if match), None)
+    try:
+        op = graph.get_operation_by_name(found or "")
+    except (KeyError, ValueError):
+        return None
+    if is_enclosed(op) or not op.outputs[0].dtype.is_floating:
+        return None
+    more = [op for op in needed_for([op], fed) - ops if op.type != "ReadVariableOp"]
+    is_harmful = any(
+        op.op_def.is_stateful or op.type == "Placeholder" or written_by(op) for op in more
+    )
+    return None if is_harmful else op.outputs[0]
 
 
 def _is_choice(op: Any) -> bool:

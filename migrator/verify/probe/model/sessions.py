@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.client import session as sessions
+from tensorflow.python.ops import script_ops
 from tensorflow.python.util import nest
 
-from .. import graphs
+from .. import generators, graphs
 from ..patching import replace
 from ..raising import is_own
-from . import batches, closeness, draws
-from .graph_variables import GraphVariables, collected
+from . import batches, closeness, draws, landmarks, threads
+from .graph_variables import GraphVariables, collected, written_by
 from .places import frames, place_of
 from .recording import storable
 from .runs import LOOK, SETUP, Computation, Run
@@ -51,10 +52,17 @@ class Sessions:
         self._main = threading.current_thread()
         self._lock = threading.Lock()
         self._own = threading.local()
-        self.is_paused = False  # Another adapter is taking the steps.
+        self._callbacks: dict[str, int] = {}  # The place of each `py_func` in its step.
 
     def install(self) -> None:
         replace(tf.Graph, "is_feedable", self._is_feedable)
+        replace(script_ops.FuncRegistry, "__call__", self._call_back)
+
+    def _call_back(self, real: Any, functions: Any, token: Any, *args: Any) -> Any:
+        """A pipeline's `py_func`s run at any time, and a step's in any order."""
+        name = f"py_func {self._callbacks.get(tf.compat.as_str(token), 'of a pipeline')}"
+        with generators.drawing_from(generators.stream(name)):
+            return real(functions, token, *args)
 
     def _is_feedable(self, real: Any, graph: Any, tensor: Any) -> bool:
         """A constant that shape inference has looked at can still be an initial value to set."""
@@ -86,7 +94,8 @@ class Sessions:
         is_main = threading.current_thread() is self._main
         if not is_main and run.kind == TRAINING:
             self._steps.channel.note("steps that other threads take were not compared")
-        if self.is_paused or not is_main or (run.kind == LOOK and not _is_called_directly()):
+        is_left = self._steps.is_in_keras or (run.kind == LOOK and not is_own(_caller()[0]))
+        if not is_main or (is_left and run.kind != SETUP):
             self._compared = None if run.written else self._compared
             return real(fetches, feed_dict)
 
@@ -116,7 +125,7 @@ class Sessions:
 
     def _take_step(self, run: Run, call: _Call, known: _Graph, state: _Session) -> None:
         kind = EVALUATION if run.kind == LOOK else run.kind
-        step = self._steps.begin(kind, can_train=_can_train(run.graph))
+        step = self._steps.begin(kind, _can_train(run.graph), "keras" in _caller()[1])
         outlines = step.fact("batches")
         key = run, repr(outlines)
         if key not in known.computations:
@@ -125,6 +134,7 @@ class Sessions:
         found, computation = known.computations[key]
         step.fact("batches", [batch.outline for batch in found or []])
         step.is_half = computation.is_half
+        self._callbacks = {tf.compat.as_str(t): i for i, t in enumerate(computation.callbacks)}
         if found is None:
             step.give_up("it takes its data in a way that cannot be replayed")
         elif computation.is_left_to_chance:
@@ -136,15 +146,17 @@ class Sessions:
         if kind != READ:
             step.variables_before(store, self._compared is not store)
             self._compared = store
+        taking = _Taking(step, run, computation, call, store)
         try:
-            _Taking(step, run, computation, call, store).take(found or [], self._is_steady)
+            taking.take(found or [], self._is_steady)
         except tf.errors.OpError as error:
             self._compared = None if run.written else self._compared
             step.end(type(error).__name__)
             raise
         if kind != READ:
-            written = {variable.name for variable in run.written}
+            written = {v.name: place_of(op) for op in run.writers for v in written_by(op)}
             step.variables_after(store, written, computation.unsteady_variables)
+        taking.explain()
         step.end()
 
     def _store(self, graph: Any, known: _Graph, state: _Session, call: _Call) -> GraphVariables:
@@ -195,10 +207,11 @@ class _Taking:
     ) -> None:
         self._step, self._run, self._computation = step, run, computation
         self._call, self._store = call, store
+        self._landmarks: list[Any] = []
 
     def take(self, found: list[batches.Batch], is_steady: Callable[[Any], bool]) -> None:
         step, call, computation = self._step, self._call, self._computation
-        step.compare("feed", [_value(t, call.feeds[t.name]) for t in computation.feeds])
+        self._compare_feeds()
         steady = step.fact("steady", [all(map(is_steady, batch.taps)) for batch in found])
         if step.is_replayed:
             self._replay_batches(found, steady)
@@ -207,12 +220,43 @@ class _Taking:
         more = [tensor for batch in found for tensor in batch.tensors] if step.is_recorded else []
         for op in computation.draws if is_paired else ():
             more += [*draws.parameters_of(op), *op.outputs]
-        call.go(more)
+        loss = [] if self._run.loss is None else [self._run.loss]
+        if computation.is_new and (step.is_recorded or step.is_replayed):
+            self._landmarks = landmarks.choose(computation.forward, [*self._run.results, *loss])
+        computation.is_new = False
+        call.go([*more, *self._landmarks, *loss])
         for index, batch in enumerate(found if step.is_recorded else ()):
             step.keep(f"batch {index}", call.arrays(batch.tensors))
         if is_paired:
             self._compare_draws()
         self._compare_results()
+
+    def explain(self) -> None:
+        marks = [landmarks.mark(self._call.arrays([tensor])[0]) for tensor in self._landmarks]
+        expected = self._step.fact("landmarks", marks)
+        found = self._step.is_unexplained and landmarks.first_stranger(expected or [], marks)
+        if found:
+            tensor = self._landmarks[found[0]]
+            self._step.report("tensor", tensor.name, place_of(tensor.op), found[1], is_cause=True)
+
+    def _compare_feeds(self) -> None:
+        step, call, tensors = self._step, self._call, self._computation.feeds
+        values = [_value(tensor, call.feeds[tensor.name]) for tensor in tensors]
+        expected = step.kept("feed") or []
+        is_racing = step.fact(
+            "is_racing", step.is_recorded and bool(values) and threads.are_racing()
+        )
+        for index, old in enumerate(expected if is_racing and len(expected) == len(values) else ()):
+            value, tensor = values[index], tensors[index]
+            gap = closeness.of_values(old, value.array, value.nature)
+            fits = old.dtype == value.array.dtype and tensor.shape.is_compatible_with(old.shape)
+            if gap and gap.share > 1 and old.ndim and fits:
+                step.note(
+                    "the program's threads decide which batch it feeds, so the migrated"
+                    " program was given the original's, and its own were not compared"
+                )
+                value.array = call.given[tensor.name] = old
+        step.compare("feed", values)
 
     def _replay_batches(self, found: list[batches.Batch], steady: list[bool]) -> None:
         """The pipelines still deliver, so that they end, or fail, when they would have."""
@@ -272,8 +316,9 @@ class _Taking:
         step, call, results = self._step, self._call, self._run.results
         results = [t for t in results if not isinstance(call.values[t.name], _HANDLE)]
         values = [_value(t, call.values[t.name], self._computation.nature_of(t)) for t in results]
-        losses = [v for v in values if v.array.dtype.kind == "f" and not v.array.shape]
-        step.loss = float(losses[0].array) if losses else None
+        losses = [v.array for v in values if v.array.dtype.kind == "f" and not v.array.shape]
+        losses = losses if self._run.loss is None else call.arrays([self._run.loss])
+        step.loss = float(losses[0].mean()) if losses and losses[0].size else None
         # What the program does with them, such as sampling, then starts from the same numbers.
         for index, array in enumerate(step.compare("fetch", values)):
             name = results[index].name
@@ -328,13 +373,16 @@ def _feeds(graph: Any, feed_dict: Any) -> Iterator[tuple[str, Any]]:
             yield tensor.name, array
 
 
-def _is_called_directly() -> bool:
-    """Not by a library's own loop, which looks at the global step when its clock says so."""
+def _caller() -> tuple[str, str]:
+    """The file and the module that asked for this run, past TensorFlow's wrappers.
+
+    A library's own loop looks at the global step when its clock says so.
+    """
     for frame in frames():
         module = str(frame.f_globals.get("__name__"))
         if not (module.startswith("tensorflow") and module.rpartition(".")[2] in _PASSING):
-            return is_own(frame.f_code.co_filename)
-    return False
+            return frame.f_code.co_filename, module
+    return "<none>", ""
 
 
 def _can_train(graph: Any) -> bool:

@@ -12,6 +12,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..channel import Channel
 from . import closeness, variables
 from .closeness import Gap
@@ -53,19 +55,28 @@ class Steps:
                 self._starts.setdefault(entry["key"], deque()).append(entry)
         self.comparison = Comparison(self.reader)
         self.has_differed = False
+        self.is_in_keras = False  # Keras's adapter is taking the steps, so a Session's are none.
+        self.listed: list[Any] = []  # The variables of the latest step.
         self.trained = 0
         self._in_a_row = self._evaluations = 0
         self._seconds = 0.0  # That those evaluations took.
 
-    def begin(self, kind: str, can_train: bool = True) -> Step:
-        """Ends the process instead, once the program has gone far enough."""
+    def begin(self, kind: str, can_train: bool, is_optional: bool = False) -> Step:
+        """Ends the process instead, once the program has gone far enough.
+
+        An optional step is one that the other side may take without a Session, and so unseen.
+        """
         expected = self._reads if kind == READ else self._steps
+        while expected and expected[0]["is_optional"] and not is_optional:
+            expected.popleft()
+        if is_optional and expected and not expected[0]["is_optional"]:
+            return Step(self, kind, None, is_optional)
         if not expected:
             if self._was_stopped and not self._steps and (kind != READ or not self._reads):
                 self.stop()
             if self._is_enough(kind, can_train):
                 self.stop()
-        return Step(self, kind, expected.popleft() if expected else None)
+        return Step(self, kind, expected.popleft() if expected else None, is_optional)
 
     def _is_enough(self, kind: str, can_train: bool) -> bool:
         if self._steps:
@@ -108,9 +119,9 @@ class Steps:
 
 
 class Step:
-    def __init__(self, steps: Steps, kind: str, expected: Entry) -> None:
+    def __init__(self, steps: Steps, kind: str, expected: Entry, is_optional: bool) -> None:
         self._steps, self._expected = steps, expected
-        self._entry: Entry = {"kind": kind, "facts": {}, "values": {}}
+        self._entry: Entry = {"kind": kind, "is_optional": is_optional, "facts": {}, "values": {}}
         self._place, self._began = here(), time.monotonic()
         self._gaps: list[dict[str, Any]] = []
         self._variables = 0
@@ -130,6 +141,13 @@ class Step:
     def differs(self) -> bool:
         return any(gap["share"] > 1 for gap in self._gaps)
 
+    @property
+    def is_unexplained(self) -> bool:
+        """Whether this step has the first difference, although it was given the same."""
+        first = next((gap for gap in self._gaps if gap["share"] > 1), None)
+        is_result = first and first["role"] in ("fetch", "variable") and first["aspect"] == "value"
+        return bool(is_result) and not self._steps.has_differed
+
     def fact(self, name: str, own: Any = None) -> Any:
         """Record a piece of JSON. Returns the original's, if this step has one to follow."""
         self._entry["facts"][name] = own
@@ -139,7 +157,10 @@ class Step:
         """The two sides cannot be given the same input, so their results say nothing."""
         self._is_blind = self._entry["is_blind"] = True
         if self._entry["kind"] != READ:
-            self._steps.channel.note(f"the results of a step were not compared: {reason}")
+            self.note(f"the results of a step were not compared: {reason}")
+
+    def note(self, message: str) -> None:
+        self._steps.channel.note(message)
 
     def keep(self, role: str, arrays: list[Any]) -> None:
         if self._steps.writer:
@@ -151,7 +172,7 @@ class Step:
 
     def compare(self, role: str, values: list[Value]) -> list[Any]:
         """Returns the arrays to go on with: the original's, for as long as the two agree."""
-        arrays = [value.array for value in values]
+        arrays = [np.asarray(value.array) for value in values]
         self.keep(role, arrays)
         expected = self.kept(role)
         if expected is None:
@@ -160,7 +181,7 @@ class Step:
             self.report(role, "", None, closeness.mismatch("count", len(expected), len(values)))
             return arrays
         for index, value in enumerate(values):
-            gap = closeness.of_values(expected[index], value.array, value.nature, self.is_half)
+            gap = closeness.of_values(expected[index], arrays[index], value.nature, self.is_half)
             if gap:
                 self.report(role, value.name, value.place, gap)
         return arrays if self.differs or self._steps.has_differed else expected
@@ -175,21 +196,23 @@ class Step:
         """`have_changed` says that more than the steps so far may have set them."""
         steps = self._steps
         self._variables = len(store.variables)
+        listing = variables.listing(store)
+        have_changed, steps.listed = have_changed or listing != steps.listed, listing
         if steps.writer and have_changed:
             names = {variable.name for variable in store.variables}
-            self._entry["listing"] = variables.listing(store)
+            self._entry["listing"] = listing
             self._entry["before"] = variables.record(store, names, steps.writer)
         if not self._expected or steps.has_differed:
             return
         if "listing" in self._expected:
             steps.comparison.state = self._expected["before"]
-            self._report_all(
-                "variable", store, variables.listing_gaps(self._expected["listing"], store)
-            )
+            gaps = variables.listing_gaps(self._expected["listing"], store)
+            self._report_all("variable", store, gaps if "is_blind" not in self._entry else [])
         if (have_changed or "listing" in self._expected) and not self.differs:
             self._settle("starting value", store, steps.comparison.at_rest(store))
 
     def variables_after(self, store: Store, written: Any, unsteady: Any = ()) -> None:
+        """`written` holds, for each variable that the step may set, the place that does it."""
         steps = self._steps
         if steps.writer:
             self._entry["after"] = variables.record(store, written, steps.writer)
@@ -200,6 +223,8 @@ class Step:
         gaps = steps.comparison.after_step(store, after, written, self.is_half)
         excused = {*unsteady, *self._expected.get("unsteady", ())} if self.is_replayed else gaps
         self._settle("variable", store, {n: None if n in excused else gaps[n] for n in gaps})
+        for gap in self._gaps:
+            gap["updated_at"] = written.get(gap["name"]) if gap["role"] == "variable" else None
 
     def _settle(self, role: str, store: Store, gaps: dict[str, Any]) -> None:
         found = [(v.name, gaps[v.name]) for v in store.variables if gaps.get(v.name)]
@@ -232,6 +257,7 @@ class Step:
                 number=number,
                 place=self._place,
                 error=error,
+                is_optional=self._entry["is_optional"],
                 loss=self.loss if self.loss is not None and not math.isnan(self.loss) else None,
                 variables=self._variables,
                 is_compared=self.is_replayed and not error,

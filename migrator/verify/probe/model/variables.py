@@ -112,9 +112,12 @@ class Comparison:
             # Slots first, since they explain their weight.
             for name in sorted(values, key=lambda name: name not in owners):
                 actual, expected = values[name], self._reader.load(self.state[name])
-                start = self._reader.load(before[name]) if name in before else None
+                # An optimizer can make its slots in its first step.
+                start = (
+                    self._reader.load(before[name]) if name in before else np.zeros_like(expected)
+                )
                 gap = closeness.of_values(expected, actual, closeness.COMPUTED)
-                is_alike = start is not None and start.shape == expected.shape == actual.shape
+                is_alike = start.shape == expected.shape == actual.shape
                 if is_alike and expected.dtype.kind == "f" and expected.dtype == actual.dtype:
                     family = _family(name, store)
                     size = closeness.size_of_change(start, expected)

@@ -1,0 +1,113 @@
+"""`tfmigrate verify` on programs that train."""
+
+import json
+
+import pytest
+
+from tests.migrator.test_verify import migrated, needs_tensorflow, on_both_tensorflows, verify
+from tfmigrate.verify.capture import Capture
+from tfmigrate.verify.model import Gap, TakenStep
+from tfmigrate.verify.page import html_page
+from tfmigrate.verify.report import Report
+from tfmigrate.verify.status import activity
+from tfmigrate.verify.verdict import decide
+
+# Only its last step can differ, so one run shows that all before it agree.
+PROGRAM = """\
+import random
+import numpy as np
+import tensorflow as tf
+
+data = np.random.RandomState().randn(32, 3, 4).astype("float32")
+layers = tf.keras.layers
+model = tf.keras.Sequential(
+    [layers.Flatten(input_shape=(3, 4)), layers.Dense(8), layers.Dropout(0.5), layers.Dense(1)]
+)
+model.compile(tf.keras.optimizers.Adam(), "mse")
+model.fit(data, data[:, 0, 0], batch_size=16, verbose=0)
+model.predict(data)
+
+with tf.Graph().as_default():
+    rows = tf.data.Dataset.from_tensor_slices(data).shuffle(32).repeat(2).repeat().batch(4)
+    x = rows.make_one_shot_iterator().get_next()
+    scale = tf.placeholder(tf.float32, [])
+    cell = tf.nn.rnn_cell.DropoutWrapper(tf.nn.rnn_cell.GRUCell(4), output_keep_prob=0.5)
+    outputs, _ = tf.nn.dynamic_rnn(cell, x * scale, dtype=tf.float32)
+    noise = tf.py_func(lambda: np.float32(np.random.rand()), [], tf.float32)
+    loss = tf.reduce_mean(tf.square(outputs - noise))
+    train = tf.train.AdamOptimizer(0.01).minimize(loss)
+    last = tf.train.GradientDescentOptimizer(0.5).minimize(loss)
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        sess.make_callable(train, [scale])(random.random())
+        loss.eval({scale: random.choice(range(9))})
+        train.run({scale: np.random.rand()})
+        sess.run(last, {scale: 1})
+"""
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_an_unseeded_program_agrees_up_to_a_changed_rate(tree, tf1_python):
+    migrated(tree, {"train.py": PROGRAM})
+    text = (tree / "train.py").read_text().replace("Optimizer(0.5)", "Optimizer(0.55)")
+    (tree / "train.py").write_text(text)
+    options = ["--tf1-python", tf1_python] if tf1_python else []
+    options += ["--steps", "5", "--format", "json", "--report", "page.html"]
+    result = verify(".", *options, "--", "train.py")
+
+    assert result.exit_code == 1, result.output
+    report = json.loads(result.stdout)
+    assert [pipeline["same"] for pipeline in report["pipelines"]] == [True], report
+    model, line = report["model"], text[: text.index("0.55")].count("\n") + 1
+    assert (model["steps"], model["evaluations"], report["notes"]) == (5, 2, [])
+    assert model["losses"]["migrated"] == pytest.approx(model["losses"]["original"], rel=1e-4)
+    found = [model["difference"][field] for field in ("step", "name", "updated_at")]
+    assert found == ["step 5", "rnn/gru_cell/gates/kernel", f"train.py:{line}"]
+    assert (tree / "page.html").read_text().count("<circle") == 10
+
+
+def step(number, loss=1.0, first=None, kind="training"):
+    return TakenStep(
+        kind, number, "a.py:9", None, False, loss, 2, True, first, [first] * bool(first)
+    )
+
+
+def report(old, new):
+    sides = Capture(steps=old, tensorflow="1.15.5"), Capture(steps=new, tensorflow="2.22.1")
+    return Report(decide(*sides), *sides, True, False)
+
+
+def test_steps_alone_are_enough_to_agree():
+    steps = [step(1), step(2), step(3, kind="evaluation")]
+    same = report(steps, steps)
+    assert same.verdict.is_same
+    assert same.as_plain_text().endswith("The same model in 2 training steps and 1 evaluation.")
+    assert "equal to the last bit" in html_page(same, "a.py")
+
+
+@pytest.mark.parametrize(("old", "new", "said"), [(2, 1, "got not taken"), (1, 2, "got taken")])
+def test_a_step_that_only_one_side_takes_is_a_difference(old, new, said):
+    verdict = report(*([step(n + 1) for n in range(count)] for count in (old, new))).verdict
+    assert not verdict.is_same
+    assert str(verdict.model.difference).startswith("step 2")
+    assert str(verdict.model.difference).endswith(said)
+
+
+def test_the_page_and_the_json_hold_any_name_and_number():
+    gap = Gap("step 1", "variable", "<script>", "<b>.py:1", "value", 1.0, float("inf"), [0])
+    different = report([step(1, None)], [step(1, float("inf"), gap)])
+    page = html_page(different, "<i>.py")
+    assert not any(tag in page for tag in ("<script>", "<b>", "<i>", "<svg"))
+    assert "variable &lt;script&gt; (&lt;b&gt;.py:1), value at [0]" in page
+    assert json.loads(different.as_json(), parse_constant=pytest.fail)["model"]["same"] is False
+    assert "The model first differs in step 1." in different.as_text()
+
+
+def test_the_terminal_shows_the_step(tmp_path):
+    events, said = tmp_path / "events", []
+    for event in ({"event": "started"}, {"event": "draining"}, {"event": "step", "number": 2}):
+        with events.open("a") as file:
+            print(json.dumps(event), file=file)
+        said.append(activity(events, "original", 3).removesuffix(" the original program"))
+    assert said == ["Running", "Reading from", "Step 2 of 3 of"]
