@@ -62,8 +62,8 @@ def test_an_unseeded_program_agrees_up_to_a_changed_rate(tree, tf1_python):
     model, line = report["model"], text[: text.index("0.55")].count("\n") + 1
     assert (model["steps"], model["evaluations"], report["notes"]) == (5, 2, [])
     assert model["losses"]["migrated"] == pytest.approx(model["losses"]["original"], rel=1e-4)
-    found = [model["difference"][field] for field in ("step", "name", "updated_at")]
-    assert found == ["step 5", "rnn/gru_cell/gates/kernel", f"train.py:{line}"]
+    found = [model["difference"][field] for field in ("step", "role", "place")]
+    assert found == ["step 5", "optimizer setting", f"train.py:{line}"]
     assert (tree / "page.html").read_text().count("<circle") == 10
 
 

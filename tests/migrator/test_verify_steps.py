@@ -129,7 +129,7 @@ def test_rounding_is_no_difference_although_adam_makes_steps_of_it(compare):
         ({"width": 5}, "variable", "weights", "shape"),
         ({"dropout": 0.3}, "tensor", "dropout/", "mean"),
         ({"loop_dropout": 0.4}, "tensor", "", ""),
-        ({"rate": 1.02e-3}, "variable", "weights", "value"),
+        ({"rate": 1.001e-3}, "optimizer setting", "lr of ", "value"),
         ({"scale": 1.001}, "feed", "x:0", "value"),
         ({"steps": 2}, "step", "", "outcome"),
     ],
@@ -146,6 +146,27 @@ def test_a_moving_average_is_compared(compare):
     changed, dropped = compare(training, decay=0.8), compare(training, has_average=False)
     assert changed.difference.name == dropped.difference.name == "weights/ExponentialMovingAverage"
     assert (changed.difference.step, dropped.difference.aspect) == ("step 2", "update")
+
+
+def by_hand(run, s):
+    """With the start just beside zero, `nudge` decides which side of the ReLU one unit is on."""
+    weights = variable([0.0] + [1.0] * 99, "weights")
+    loss = tf.reduce_sum(tf.nn.relu(weights + (s.nudge - 1)))
+    update = weights.assign_sub(s.rate * tf.gradients(loss, weights)[0])
+    run(weights.initializer)
+    run(update.op)
+
+
+def test_a_rate_that_no_optimizer_holds_shows_in_the_update(compare):
+    gap = compare(by_hand, rate=1.02e-3).difference
+    assert (gap.role, gap.name) == ("variable", "weights")
+    assert "test_verify_steps.py:" in gap.updated_at
+
+
+def test_a_relu_that_rounding_tips_over_is_no_difference(compare):
+    model = compare(by_hand, nudge=1 + 1e-9)
+    assert model.difference is None
+    assert (model.largest[0].name, model.largest[0].index) == ("weights", [0])
 
 
 def test_a_seeded_draw_is_not_replayed(compare):

@@ -10,7 +10,7 @@ import numpy as np
 # What is known of a value decides its tolerance.
 GIVEN = "given"  # Fed, read or drawn.
 COMPUTED = "computed"
-DERIVED = "derived"  # From gradients. One ReLU that rounding tips over moves those visibly.
+DERIVED = "derived"  # From gradients.
 DISCRETE = "discrete"  # From a choice between floats, which a near tie can turn.
 UNSTEADY = "unsteady"  # Two runs of the original need not agree.
 
@@ -19,6 +19,7 @@ _TOLERANCES = {
     "float32": {GIVEN: 1e-5, COMPUTED: 1e-4, DERIVED: 5e-3},
     "float16": {GIVEN: 2e-3, COMPUTED: 2e-2, DERIVED: 1e-1},
 }
+AFTER_A_KINK, WITH_UNSEEN_KINKS = 0.2, 0.05  # For gradients: see `kinks`.
 _TURNED = 1e-3  # The share of choices that may go the other way.
 _CANCELLED = 0.01  # A result near zero is taken to be a sum of terms of this size.
 _LAST_PLACES = 4  # Rounding of a variable's own value, in units of its last place.
@@ -35,11 +36,19 @@ class Gap:
     index: Any = None  # Of the element that is furthest off.
 
 
+@dataclass
+class Leeway:
+    """What one step is allowed beyond its dtypes."""
+
+    is_half: bool = False  # Some of it is computed in 16 bits.
+    for_gradients: float = 0.0
+
+
 def mismatch(aspect: str, expected: Any, actual: Any) -> Gap:
     return Gap(float("inf"), aspect, expected, actual)
 
 
-def of_values(expected: Any, actual: Any, nature: str, is_half: bool = False) -> Gap | None:
+def of_values(expected: Any, actual: Any, nature: str, leeway: Any = None) -> Gap | None:
     """None where they are equal to the last bit."""
     if expected.dtype != actual.dtype:
         return mismatch("dtype", expected.dtype.name, actual.dtype.name)
@@ -52,7 +61,7 @@ def of_values(expected: Any, actual: Any, nature: str, is_half: bool = False) ->
         if nature == DISCRETE:
             return _at(unequal, unequal.mean() / _TURNED, expected, actual)
         return _at(unequal, float("inf"), expected, actual)
-    tolerance = _tolerance(expected, COMPUTED if nature == DISCRETE else nature, is_half)
+    tolerance = _tolerance(expected, COMPUTED if nature == DISCRETE else nature, leeway or Leeway())
     size = _finite(np.abs(expected))
     floor = 0.0 if nature == GIVEN else tolerance * _CANCELLED
     floor = _TURNED if nature == DISCRETE and expected.size == 1 else floor
@@ -81,7 +90,7 @@ class Update:
     It is measured against the change, not the value, or a wrong rate would pass for rounding.
     """
 
-    def __init__(self, before: Any, expected: Any, actual: Any, doubt: Any, is_half: bool) -> None:
+    def __init__(self, before: Any, expected: Any, actual: Any, doubt: Any, leeway: Leeway) -> None:
         """`doubt` is, for each element, how far the optimizer's slots disagree, from 0 to 1."""
         change = _finite(_distance(before, expected))
         allowed = _LAST_PLACES * np.finfo(expected.dtype).eps * _finite(np.abs(expected))
@@ -91,7 +100,7 @@ class Update:
         excess = np.maximum(distance - allowed, 0)
         self.size = _root_mean_square(change)
         self._excess = _root_mean_square(excess)
-        self._tolerance = _tolerance(expected, DERIVED, is_half)
+        self._tolerance = _tolerance(expected, DERIVED, leeway)
         self._gap = _at(excess if self._excess else distance, 0.0, expected, actual)
 
     def gap(self, largest: float) -> Gap:
@@ -113,8 +122,9 @@ def disagreement(expected: Any, actual: Any) -> Any:
     return np.minimum(_finite(_ratio(_distance(expected, actual), size)), 1)
 
 
-def _tolerance(array: Any, nature: str, is_half: bool) -> float:
-    return _TOLERANCES["float16" if is_half else array.real.dtype.name][nature]
+def _tolerance(array: Any, nature: str, leeway: Leeway) -> float:
+    tolerance = _TOLERANCES["float16" if leeway.is_half else array.real.dtype.name][nature]
+    return max(tolerance, leeway.for_gradients) if nature == DERIVED else tolerance
 
 
 def _distance(a: Any, b: Any) -> Any:

@@ -127,7 +127,7 @@ class _Call:
         self._feeds.append(Value("shuffle", None, np.bool_(bool(given.get("shuffle", True)))))
         if generators.stated_seed("numpy") is None or not _has_tensorflow_seed():
             given["shuffle"] = False  # Each version shuffles by another generator.
-        hooks = {
+        hooks: dict[str, Any] = {
             "on_epoch_begin": lambda *_, **__: self._begin_epoch(),
             "on_batch_begin": lambda *_, **__: self._begin(TRAINING),
             "on_batch_end": lambda _, batch, logs: self._end_batch(logs),
@@ -164,6 +164,9 @@ class _Call:
             step.compare("feed", self._feeds)
         if not self._model.built:
             step.give_up("the model made its weights only in that step")
+        step.leeway.for_gradients = closeness.WITH_UNSEEN_KINKS
+        if self._is_first and kind == TRAINING:
+            step.compare_settings("optimizer setting", _settings(self._model.optimizer))
         store = self._store(has_slots=False)
         step.variables_before(store, self._is_first)
         self._owner.settled.update(map(id, store.weights.values()))
@@ -208,6 +211,15 @@ def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         replace(owner, name, wrapper)
         method = vars(owner)[name]
         functools.update_wrapper(method, real)
+
+
+def _settings(optimizer: Any) -> dict[str, Value]:
+    try:
+        config = optimizer.get_config()
+    except (AttributeError, NotImplementedError):  # One of `tf.train`.
+        return {}
+    numbers = {k: v for k, v in config.items() if isinstance(v, (float, np.floating))}
+    return {name: Value(name, None, number) for name, number in numbers.items()}
 
 
 def _watch_layers(module: Any) -> None:

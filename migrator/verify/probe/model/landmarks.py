@@ -26,12 +26,17 @@ def choose(forward: set[Any], results: list[Any]) -> list[Any]:
     found: list[Any] = []
     numbers = 0
     for tensor in _handed_on(forward, {result.name for result in results}):
-        sizes = tensor.shape.as_list() if tensor.shape.ndims is not None else [None] * 4
-        numbers += int(np.prod([_UNKNOWN_SIZE if size is None else size for size in sizes]))
+        numbers += size_of(tensor)
         if numbers > _MOST_NUMBERS or len(found) == _MOST:
             break
         found.append(tensor)
     return found
+
+
+def size_of(tensor: Any) -> int:
+    """A guess, where the graph does not say."""
+    sizes = tensor.shape.as_list() if tensor.shape.ndims is not None else [None] * 4
+    return int(np.prod([_UNKNOWN_SIZE if size is None else size for size in sizes]))
 
 
 def _handed_on(forward: set[Any], results: set[str]) -> Iterator[Any]:

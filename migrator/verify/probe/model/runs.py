@@ -20,6 +20,7 @@ from ..graphs import (
 )
 from . import closeness, draws
 from .graph_variables import ASSIGNS, collected, initializer_of, written_by
+from .kinks import Kinks
 from .races import Races
 from .steps import EVALUATION, READ, TRAINING
 
@@ -31,6 +32,7 @@ _UNSTEADY = ("QueueSize", "QueueIsClosed", "ReaderNum", "Timestamp", "GetSession
 _CHOICES = ("ArgMax", "ArgMin", "InTopK", "TopK", "Round", "NonMaxSuppression", "CTC")
 _COMPARISONS = ("Greater", "GreaterEqual", "Less", "LessEqual")
 _GRADIENT_OF = re.compile(r"gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
+_SETTING = re.compile(r"(lr|alpha|momentum|rho|beta[12]|epsilon|l[12])$")
 _CHECKS = ("IsVariableInitialized", "VarIsInitializedOp")
 
 
@@ -131,6 +133,13 @@ class Computation:
         self.forward = ops - self._derived - self._unsteady
         self.callbacks = [op.get_attr("token") for op in in_order(ops) if "PyFunc" in op.type]
         self.is_new = True
+        self.kinks = Kinks(ops if self._derived else set())
+        self.settings = [
+            (f"{name} of {written_by(op)[0].name}", op, tensor)
+            for op in run.writers
+            for name, tensor in _settings(op)
+            if self.nature_of(tensor) in (closeness.COMPUTED, closeness.DISCRETE)
+        ]
         racing = [op for op in run.writers if op in self.races.unsteady]
         self.unsteady_variables = {variable.name for op in racing for variable in written_by(op)}
 
@@ -160,6 +169,15 @@ def _objective(graph: Any, ops: set[Any], fed: Any) -> Any:
         op.op_def.is_stateful or op.type == "Placeholder" or written_by(op) for op in more
     )
     return None if is_harmful else op.outputs[0]
+
+
+def _settings(update: Any) -> list[tuple[str, Any]]:
+    """An optimizer's rate, momentum and the like, each with TensorFlow's name for it."""
+    if "Apply" not in update.type or is_enclosed(update):
+        return []
+    named = [(arg.name, update.inputs[i]) for i, arg in enumerate(update.op_def.input_arg)]
+    named = [(name, tensor) for name, tensor in named if tensor.shape.ndims == 0]
+    return [(name, tensor) for name, tensor in named if _SETTING.match(name)]
 
 
 def _is_choice(op: Any) -> bool:

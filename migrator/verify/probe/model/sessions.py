@@ -133,7 +133,7 @@ class Sessions:
             known.computations[key] = found, Computation(run, found or [])
         found, computation = known.computations[key]
         step.fact("batches", [batch.outline for batch in found or []])
-        step.is_half = computation.is_half
+        step.leeway.is_half = computation.is_half
         self._callbacks = {tf.compat.as_str(t): i for i, t in enumerate(computation.callbacks)}
         if found is None:
             step.give_up("it takes its data in a way that cannot be replayed")
@@ -224,12 +224,29 @@ class _Taking:
         if computation.is_new and (step.is_recorded or step.is_replayed):
             self._landmarks = landmarks.choose(computation.forward, [*self._run.results, *loss])
         computation.is_new = False
+        more += [*computation.kinks.tensors, *(setting[-1] for setting in computation.settings)]
         call.go([*more, *self._landmarks, *loss])
         for index, batch in enumerate(found if step.is_recorded else ()):
             step.keep(f"batch {index}", call.arrays(batch.tensors))
         if is_paired:
             self._compare_draws()
+        sides = computation.kinks.sides(call.values)
+        expected = step.fact("kinks", sides) or []
+        step.leeway.for_gradients = computation.kinks.tolerance(expected, sides)
         self._compare_results()
+        self._compare_training()
+
+    def _compare_training(self) -> None:
+        """The loss and the optimizer's settings, which the program need not fetch."""
+        step, values, loss = self._step, self._call.values, self._run.loss
+        if loss is not None and step.loss is not None:
+            value = _value(loss, step.loss, self._computation.nature_of(loss))
+            step.compare_settings("loss", {loss.name: value})
+        settings = {
+            key: Value(key, place_of(op), values[tensor.name])
+            for key, op, tensor in self._computation.settings
+        }
+        step.compare_settings("optimizer setting", settings)
 
     def explain(self) -> None:
         marks = [landmarks.mark(self._call.arrays([tensor])[0]) for tensor in self._landmarks]

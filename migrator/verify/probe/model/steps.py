@@ -126,7 +126,7 @@ class Step:
         self._gaps: list[dict[str, Any]] = []
         self._variables = 0
         self._is_blind = bool(expected and expected.get("is_blind"))
-        self.is_half = False  # Some of it is computed in 16 bits.
+        self.leeway = closeness.Leeway()
         self.loss: float | None = None
 
     @property
@@ -145,7 +145,9 @@ class Step:
     def is_unexplained(self) -> bool:
         """Whether this step has the first difference, although it was given the same."""
         first = next((gap for gap in self._gaps if gap["share"] > 1), None)
-        is_result = first and first["role"] in ("fetch", "variable") and first["aspect"] == "value"
+        is_result = (
+            first and first["role"] in ("fetch", "loss", "variable") and first["aspect"] == "value"
+        )
         return bool(is_result) and not self._steps.has_differed
 
     def fact(self, name: str, own: Any = None) -> Any:
@@ -181,10 +183,20 @@ class Step:
             self.report(role, "", None, closeness.mismatch("count", len(expected), len(values)))
             return arrays
         for index, value in enumerate(values):
-            gap = closeness.of_values(expected[index], arrays[index], value.nature, self.is_half)
+            gap = closeness.of_values(expected[index], arrays[index], value.nature, self.leeway)
             if gap:
                 self.report(role, value.name, value.place, gap)
         return arrays if self.differs or self._steps.has_differed else expected
+
+    def compare_settings(self, role: str, values: dict[str, Value]) -> None:
+        """Single numbers, such as rates, where both sides have one under the same key."""
+        own = {key: float(value.array) for key, value in values.items()}
+        expected = self.fact(role, own) or {}
+        for key in sorted(set(own) & set(expected)) if self.is_replayed else ():
+            old, new = (np.asarray(side[key], np.float32) for side in (expected, own))
+            gap = closeness.of_values(old, new, values[key].nature, self.leeway)
+            if gap:
+                self.report(role, values[key].name, values[key].place, gap)
 
     def report(self, role: str, name: str, place: Any, gap: Gap, is_cause: bool = False) -> None:
         """`is_cause` puts it before the results that it explains."""
@@ -220,7 +232,7 @@ class Step:
         if not self._expected or steps.has_differed:
             return
         after = self._expected.get("after", {})
-        gaps = steps.comparison.after_step(store, after, written, self.is_half)
+        gaps = steps.comparison.after_step(store, after, written, self.leeway)
         excused = {*unsteady, *self._expected.get("unsteady", ())} if self.is_replayed else gaps
         self._settle("variable", store, {n: None if n in excused else gaps[n] for n in gaps})
         for gap in self._gaps:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import closeness
-from .closeness import Gap
+from .closeness import Gap, Leeway
 from .recording import RecordingReader, RecordingWriter, Stored
 
 _CHUNK = 16 * 10**6  # Numbers that are read at once.
@@ -100,7 +100,9 @@ class Comparison:
                     gaps[name] = gap
         return gaps
 
-    def after_step(self, store: Store, after: dict[str, Stored], written: Any, half: bool) -> Gaps:
+    def after_step(
+        self, store: Store, after: dict[str, Stored], written: Any, leeway: Leeway
+    ) -> Gaps:
         before, self.state = self.state, {**self.state, **after}
         names = {name for name in [*after, *written] if name in self.state}
         owners = store.owners
@@ -127,7 +129,7 @@ class Comparison:
                         doubts[owners[name]] = np.maximum(doubts.get(owners[name], 0), doubt)
                     if gap and name in written:
                         doubt = doubts.get(name, 0)
-                        update = closeness.Update(start, expected, actual, doubt, half)
+                        update = closeness.Update(start, expected, actual, doubt, leeway)
                         updates[name] = update, family
                 if gap:
                     is_dropped = name not in written
