@@ -150,6 +150,8 @@ def call(function: Callable[..., Any], given: dict[str, str], arguments: Argumen
         elif isinstance(result, AbstractContextManager):
             with result:
                 pass
+        elif isinstance(result, tuple | list) and any(map(tf.is_tensor, result)):
+            traits.add(Trait.SEVERAL)
     for spy, trait in (
         (adding, Trait.COLLECTION),
         (reading, Trait.STATEFUL),
@@ -218,7 +220,9 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def traits_of(name: str, function: Callable[..., Any]) -> set[Trait]:
     if op := generated_op(function):
-        return op_traits(op, has_argument=bool(registry.get(op).input_arg))
+        inputs, outputs = registry.get(op).input_arg, registry.get(op).output_arg
+        is_several = len(outputs) > 1 or any(o.number_attr or o.type_list_attr for o in outputs)
+        return op_traits(op, bool(inputs)) | ({Trait.SEVERAL} if is_several else set())
     parameters = parameters_of(function)
     required = [p.name for p in parameters if p.default is p.empty]
     optional = [p.name for p in parameters if p.default is not p.empty]
@@ -244,12 +248,8 @@ def callables() -> Iterator[tuple[str, Any]]:
     known = set(map(id, public.values()))
     for name in (*_INNER_MODULES, *(f"gen_{name}" for name in _GENERATED_MODULES)):
         for member, value in members_of(f"tensorflow.python.ops.{name}_ops"):
-            is_generated = name.startswith("gen_") and re.fullmatch(
-                r"[a-z0-9_]+(?<!fallback)", last(member)
-            )
-            if id(value) in known or (
-                is_generated and inspect.isfunction(value) and generated_op(value)
-            ):
+            is_op = name.startswith("gen_") and member.islower() and not member.endswith("fallback")
+            if id(value) in known or (is_op and inspect.isfunction(value) and generated_op(value)):
                 yield member, value
 
 

@@ -104,10 +104,8 @@ def effects_of_name(api: str) -> tuple[Effect, ...]:
     if not api or is_graph_free(api) or _PLAIN_OBJECTS.fullmatch(api) or _ROLES.intersection(found):
         return tuple(found)
     traits = traits_of(api)
-    return (
-        *found,
-        *(Effect[t.name] for t in sorted([Trait.UNTRACED] if traits is None else traits)),
-    )
+    traits = frozenset([Trait.UNTRACED]) if traits is None else traits - {Trait.SEVERAL}
+    return (*found, *(Effect[trait.name] for trait in sorted(traits)))
 
 
 def effects_of_call(call: Place, api: str) -> tuple[Effect, ...]:

@@ -13,7 +13,8 @@ from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.scopes import Function
 
 _LAZY_BUILTINS = {"map", "filter", "zip", "iter", "enumerate"}
-_KEEP_FUNCTIONS = ("functools.partial", "threading.", "itertools.", "tf.py_func", "tf.keras.")
+_KEEP_FUNCTIONS = ("functools.partial", "threading.", "itertools.", "tf.keras.")
+_KEEP_FUNCTIONS += ("tf.py_func", "tf.numpy_function", "tf.contrib.eager.py_func")
 
 
 class Values(Containers):
@@ -93,7 +94,7 @@ class Values(Containers):
         # Where nothing is assigned yet, a class sees the global, and a module a star import's.
         has_default = isinstance(owner, ast.ClassDef) or (is_global and bool(star_imports(module)))
         is_in_order = owner is place.body and not module.scopes.is_shared(name)
-        if is_in_order and (has_default or len(bindings) > 1) and not _runs_later(place):
+        if is_in_order and (has_default or len(bindings) > 1) and not runs_later(place):
             version = control_flow_of(module, place.body).read_by(node)
             default = [place] * bool(has_default and version and version.may_be_unset)
             if version and (found := _holders(place, version) + default):
@@ -126,7 +127,7 @@ def _holders(place: Place, version: Version) -> list[Place]:
     return [place.at(version.node)] if version.node and not version.mutates else []
 
 
-def _runs_later(place: Place) -> bool:
+def runs_later(place: Place) -> bool:
     """Whether it stands in a lambda or generator that is kept, and so sees later assignments."""
     scopes = place.module.scopes
     scope = scopes.of(place.node)

@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.apis.catalog import TF, lookup, table
 
 
 class Trait(StrEnum):
-    """A function with none of these is pure."""
+    """A function with none of these, or only `SEVERAL`, is pure."""
 
     RANDOM = auto()
     STATEFUL = auto()  # Changes state, or gives what can change.
@@ -23,6 +23,7 @@ class Trait(StrEnum):
     COLLECTION = auto()
     UNFIT = auto()  # It works in a graph, and fails inside `map`.
     UNTRACED = auto()
+    SEVERAL = auto()  # It gives a tuple or list of tensors.
 
 
 # These build no ops, though some hand on the tensors that they are given.

@@ -16,7 +16,7 @@ from .inputs import read_input
 from .links import Structure, marker_of
 from .producers import rows_of_outputs
 from .queue_calls import arguments_of
-from .refusal import Refusal
+from .refusal import STEPS_STAY, Refusal
 from .segment import Input, Segment, Sink, Steps
 from .sinks import readers_of
 from .steps import StepSelection
@@ -78,7 +78,7 @@ def unbatched_sink(context: Context, trace: Trace) -> Sink:
     A refusal costs nothing here: the steps then stay outside the dataset, as they were.
     """
     head, flow = trace.start, trace.flow
-    stay = Refusal(head, "the steps stay where they are", "")
+    stay = Refusal(head, *STEPS_STAY)
     block = head.module.tree.block(head.statement)
     users = [s for s in block if position(s) > position(head.statement) and _consumes(head, s)]
     reads = reads_of(trace.definitions)

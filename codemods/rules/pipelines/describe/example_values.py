@@ -63,7 +63,7 @@ def unknown_rank(column: int) -> int:
 def features_of(context: Context, argument: Place) -> Features:
     """What a parser gives for this spec, which must be written out."""
     specs = context.values.origins(argument)
-    require(len(specs) == 1 and not context.values.mutations(specs[0]))
+    require(len(specs) == 1 and not context.values.may_change(specs[0]))
     spec = specs[0].node
     require(isinstance(spec, ast.Dict) and all(type(key) is ast.Constant for key in spec.keys))
     assert isinstance(spec, ast.Dict)

@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate.codemods.analysis.captures import captured_effects
 from tfmigrate.codemods.analysis.effects import RUNS_UNASKED, Effect, Effects, effects_of_name
-from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of
+from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of, reads_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import may_run_twice
 from tfmigrate.codemods.syntax.scopes import Function
@@ -13,7 +13,7 @@ from .autograph import is_safe_with_autograph
 from .context import Context
 from .demand import Demand, fallible_calls
 from .op_names import check_names_of_steps
-from .refusal import NO_SOURCE, STORES, Refusal
+from .refusal import NO_SOURCE, STEPS_STAY, STORES, Refusal
 from .segment import Steps
 from .steps import StepSelection
 from .trace import loads_by_name, outside_loads
@@ -99,6 +99,8 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC})
     steps.commutes_with_shuffle = not ordered
     steps.is_ordered = ordered or (graph_seed and steps.random)
+    if selection.sink.call is None:
+        _check_runs_on_demand(selection, steps, effects)
     steps.collects = effects.get(Effect.COLLECTION)
     steps.skips_autograph = not is_safe_with_autograph(context, running, effects)
 
@@ -139,14 +141,30 @@ def _runs_unasked(context: Context, call: Place) -> bool:
 
 
 def _check_all_parts_ran(selection: StepSelection, running: list[Place]) -> None:
-    """A dataset that is handed on computes its whole element, also what nobody takes."""
-    context, at = selection.context, selection.at
-    for found in selection.inputs:
-        if found.link and found.link.fallible:
-            demand = Demand(context, running, selection.sink.per_example)
-            for call, parts in found.link.fallible.items():
-                if not any(demand.needs(at.at(found.expression), (part,)) for part in parts):
-                    raise Refusal(call, *_UNASKED)
+    """A dataset computes its whole element, also what nobody takes, and ends with any source."""
+    context, inputs = selection.context, selection.inputs
+    if len(inputs) < 2 and not any(found.link and found.link.fallible for found in inputs):
+        return
+    demand = Demand(context, running, selection.sink.per_example)
+    for found in inputs:
+        element = selection.at.at(found.expression)
+        if len(inputs) > 1 and not demand.needs(element):
+            raise Refusal(element, "the batch may not need one of its sources", "Build only one.")
+        for call, parts in found.link.fallible.items() if found.link else ():
+            if not any(demand.needs(element, (part,)) for part in parts):
+                raise Refusal(call, *_UNASKED)
+
+
+def _check_runs_on_demand(selection: StepSelection, steps: Steps, effects: Effects) -> None:
+    """Without a queue, a step ran when its result was fetched, and not ahead of that."""
+    flow, outputs = selection.flow, selection.sink.outputs
+    users = (reads_of(flow.reaching(output)) for output in outputs)
+    fetches = {
+        frozenset(r.statement for r in reads if not selection.is_inner(r)) for reads in users
+    }
+    is_apart = len(fetches) > 1 and (steps.is_ordered or fallible_calls(selection))
+    if is_apart or Effect.PY_FUNC in effects or Effect.PRINTS in effects:
+        raise Refusal(selection.at, *STEPS_STAY)
 
 
 def check_start(steps: Steps) -> None:

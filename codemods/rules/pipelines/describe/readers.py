@@ -5,6 +5,7 @@ import ast
 from tfmigrate.codemods.analysis.apis.queue_api import READERS, READS
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.types.domain import Kind
 
 from .context import Context
 from .portable import copied, is_visible, portable
@@ -135,6 +136,8 @@ def _has_text_column(context: Context, decode: Place) -> bool:
         changes = [change.statement for change in context.values.mutations(origin)]
         for node in (inner for root in [origin.node, *changes] for inner in ast.walk(root)):
             is_text = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+            is_named = isinstance(node, ast.Name) and isinstance(origin.at(node).parent, ast.List)
+            is_text |= is_named and not context.kinds(origin.at(node)) <= {Kind.INTEGER, Kind.FLOAT}
             if is_text or origin.module.api(node) == "tf.string":
                 return True
     return False

@@ -5,6 +5,7 @@ from tfmigrate.codemods.analysis.place import Place
 BATCHED_TWICE = "the same examples are batched more than once", "Batch once, then split."
 NO_SOURCE = "the batched tensors cannot be followed to their source", "Batch where you read."
 SPREAD = "arguments come from `*` or `**`", "Write the arguments out."
+STEPS_STAY = "the steps stay where they are", ""  # Never shown: the read converts alone.
 STORES = "the preprocessing stores a tensor outside", "Batch it instead."
 
 

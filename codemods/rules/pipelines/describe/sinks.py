@@ -6,12 +6,14 @@ from contextlib import suppress
 from typing import cast
 
 from tfmigrate.codemods.analysis.apis.queue_api import BUCKET, BUCKET_BY_LENGTH, PREFETCH_QUEUE
+from tfmigrate.codemods.analysis.apis.traits import Trait, traits_of
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.analysis.types.library import MAKES_SPARSE
 from tfmigrate.codemods.syntax.expressions import filled
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import position
 
 from .context import Context
 from .links import Marker, Structure, marker_of
@@ -29,7 +31,7 @@ from .queue_calls import (
 )
 from .queue_uses import dequeues_of
 from .refusal import Refusal
-from .segment import Batching, Container, Shuffle, Sink
+from .segment import Batching, Container, Copied, Shuffle, Sink
 
 _BUCKETS = (BUCKET, BUCKET_BY_LENGTH)
 _SETTINGS = ("batch_size", "capacity", "seed", "enqueue_many", "shapes", "bucket_boundaries")
@@ -82,10 +84,21 @@ def threads_of(context: Context, calls: Iterable[Place], upstream: Place) -> str
         code = str(count) if type(count) is int and count > 1 else ""
         if threads and count is None:
             with suppress(Refusal):
-                moved = portable(context, threads, lambda parameter: None)
-                code = moved.code if is_visible(moved, upstream) else ""
+                moved = portable(context, context.values.origin(threads) or threads, lambda _: None)
+                code = moved.code if _is_known_at(moved, upstream) else ""
         found.add(code)
     return found.pop() if len(found) == 1 else ""
+
+
+def _is_known_at(expression: Copied, place: Place) -> bool:
+    """Whether it is only a lookup, of names that have their one value by then."""
+    own = (node for module, node in expression.names if module is place.module)
+    bindings = [place.module.scopes.bindings(vars(name)["id"], name) for name in own]
+    is_set = all(
+        len(found) == 1 and position(found[0]) < position(place.node) for found in bindings
+    )
+    is_lookup = isinstance(expression.place.node, ast.Name | ast.Attribute)
+    return is_set and is_lookup and is_visible(expression, place)
 
 
 def readers_of(context: Context, sink: Place) -> str:
@@ -139,6 +152,8 @@ def _may_be(context: Context, output: Place, sequences: set[Kind]) -> bool:
         match origin.node:
             case ast.Subscript(whole, index) if context.kinds(origin.at(index)) - _KEYS:
                 kinds |= context.kinds(origin.at(whole)) & SEQUENCES
+            case ast.Call() if Trait.SEVERAL in (traits_of(origin.called_api) or ()):
+                kinds |= set() if Kind.LIST in context.kinds(origin) else {Kind.TUPLE}
     return bool(kinds & sequences)
 
 

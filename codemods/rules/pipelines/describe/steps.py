@@ -16,6 +16,7 @@ from tfmigrate.codemods.analysis.flow.versions import (
     reads_of,
 )
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.values import runs_later
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 
@@ -112,12 +113,21 @@ class StepSelection:
         outer = [r for r in reads if self.region.unit_of.get(r.statement) is not unit]
         if not outer or not all(map(self.is_inner, outer)) or not self._is_local(definitions):
             return False
+        if any(map(self._sees_later_value, outer)):
+            return False
         effects = self.context.effects.of_running([self.at.at(unit)])
         if effects.keys() & _STAYS or self.jump_in(unit):
             return False
         is_filled = any(r.node in self.flow.definition_at for r in outer)
         is_neighbour = self.region.index[unit] > first_head and not self._is_second_name(unit)
         return is_neighbour or is_filled or self._is_random(unit)
+
+    def _sees_later_value(self, read: Read) -> bool:
+        """A `py_func` reads its variables while the data flows."""
+        at = self.at.at(read.node)
+        return (runs_later(at) or at.body is not self.flow.scope) and not set(
+            self.flow.at_exit(read.variable)
+        ) <= set(read.definitions)
 
     def _is_second_name(self, unit: ast.stmt) -> bool:
         """`kept = name`, which holds a value while the name gets another."""

@@ -7,6 +7,7 @@ from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.flow.versions import Definition, Read, reads_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import surely_assigned
+from tfmigrate.codemods.analysis.values import runs_later
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .python_order import check_python_order
@@ -17,6 +18,12 @@ from .trace import loads_by_name, outside_loads
 
 _USED_TWICE = "a per-example tensor is also used outside the batch", "Batch it, and use that."
 _REASSIGNED = "a variable of the preprocessing is reassigned before the batch", "Rename one use."
+
+
+def can_be_renamed(at: Place, read: Read) -> bool:
+    """Whether its statement only reads the variable, and at once."""
+    is_own = at.statement is read.statement and read.node not in at.flow.definition_at
+    return is_own and not runs_later(at)
 
 
 class VariableCheck:
@@ -154,7 +161,7 @@ class VariableCheck:
             if definition.variable == read.variable
         )
         is_set = self.flow.is_assigned(read.node) or "." in read.variable
-        is_plain = at.statement is read.statement and read.node not in self.flow.definition_at
+        is_plain = can_be_renamed(at, read)
         is_outer = not any(self.selection.is_moved(d) for d in definitions)
         is_copy = getattr(unit, "value", None) is read.node and unit in self.selection.moved
         if is_set and is_plain and is_outer and not is_copy and not any(d.mutates for d in later):

@@ -4,6 +4,8 @@ import ast
 
 from tfmigrate.codemods.analysis.apis.queue_api import QUEUE_PRODUCERS
 from tfmigrate.codemods.analysis.arguments import is_constant
+from tfmigrate.codemods.analysis.changes import changed_by
+from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.findings import PipelineId
@@ -17,6 +19,7 @@ from ..describe.trace import Trace, assignment_reads
 from ..emit.pen import Pen
 from .moves import Move, Round
 
+_EACH_ITS_OWN = "each thread preprocesses differently"
 _UNLIKE = "the inputs of a join are not copies of one input", "Build them in one plain loop."
 
 
@@ -51,6 +54,11 @@ def single_input(
     count, is_once = code_of(sink.at(turns)) if turns else "1", not turns or is_constant(turns, 1)
     if any(repeated in sink.module.tree.ancestors(head.node) for head in heads) and not is_once:
         raise Refusal(sink, "each input of a join has a producer of its own", "Share one producer.")
+    running = sink.at(repeated)
+    draw = context.effects.of_running([running]).get(Effect.PYTHON_RANDOM)
+    changes = (at for at in changed_by(context, running).values() if at.statement is not append)
+    if not is_once and (difference := draw or next(filter(_is_in_place, changes), None)):
+        raise Refusal(difference, _EACH_ITS_OWN, "Prepare every example in one way.")
     queues = [h for h in heads if h.called_api in QUEUE_PRODUCERS or marker_of(h) is Marker.QUEUE]
     uses = (read.node for queue in queues for read in assignment_reads(queue))
     has_own_readers = any(repeated in sink.module.tree.ancestors(use) for use in uses)
@@ -71,6 +79,11 @@ def single_input(
             )
 
     return Move(owners, [sink], make)
+
+
+def _is_in_place(change: Place) -> bool:
+    """A plain assignment gives every turn the same, as `_check_turns_are_alike` has seen to."""
+    return not isinstance(change.node, ast.Name | ast.Attribute)
 
 
 def _fuse_earlier_copies(
@@ -155,9 +168,7 @@ def _repetition(
     if not is_range or len(sizes := vars(loop.iter)["args"]) != 1 or counter is None:
         raise Refusal(sink.at(loop.iter), *_UNLIKE)
     if any(isinstance(mention.ctx, ast.Load) for mention in mentions):
-        raise Refusal(
-            sink.at(loop.target), "each thread preprocesses differently", "Drop the index."
-        )
+        raise Refusal(sink.at(loop.target), _EACH_ITS_OWN, "Drop the index.")
     return repeated, sizes[0], example
 
 

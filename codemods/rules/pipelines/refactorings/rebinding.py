@@ -3,6 +3,7 @@
 from tfmigrate.codemods.findings import PipelineId
 
 from ..describe.refusal import Rebound
+from ..describe.variables import can_be_renamed
 from ..emit.sources import last_name
 from .moves import Move, Round
 
@@ -16,7 +17,7 @@ def keep_value(owners: set[PipelineId], rebound: Rebound) -> Move:
         pen.editor.statements.above(statement.statement, f"{name} = {read.code}")
         for other in flow.reads_in(statement.statement):
             is_same = other.variable == flow.variable(read.node)
-            is_plain = read.at(other.node).statement is other.statement
+            is_plain = can_be_renamed(read.at(other.node), other)
             if is_same and is_plain and flow.reaching(other.node) == flow.reaching(read.node):
                 pen.editor.replace(other.node, name)
 
