@@ -18,7 +18,6 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.solver import Solver
 from tfmigrate.codemods.syntax.scopes import Function
 
-from .context import Context
 from .links import Fallible
 from .steps import StepSelection
 from .trace import functions_run_by
@@ -44,9 +43,12 @@ class _Fate(Enum):
 
 
 class Demand:
-    def __init__(self, context: Context, running: list[Place], needed: Iterable[ast.AST]) -> None:
-        """`running` is the code of the steps, and `needed` what they give."""
-        self._context, self._needed = context, set(needed)
+    def __init__(
+        self, selection: StepSelection, running: list[Place], *, loops_run: bool = False
+    ) -> None:
+        """`running` is the code of the steps. With `loops_run`, each loop has a turn."""
+        self._context = context = selection.context
+        self._needed, self.loops_run = set(selection.sink.per_example), loops_run
         self._ask = Solver().question(self._find_loss, False, or_)
         reached = context.effects.reached(running)
         # A callee stands for its call, without the arguments.
@@ -281,8 +283,9 @@ class _Walk:
                     if len(fates) == 1
                     else _Fate.OPEN
                 )
-            case ast.For() | ast.While():  # It may have no turn.
-                return _Fate.LOST if self.block(node.body) is _Fate.LOST else _Fate.OPEN
+            case ast.For() | ast.While():
+                fate = self.block(node.body)
+                return fate if fate is _Fate.LOST or self._demand.loops_run else _Fate.OPEN
             case ast.Try() | ast.Match():
                 inner = (d for d in flow.definitions_in(node) if not d.mutates)
                 return (

@@ -125,7 +125,7 @@ def _check_dependencies(selection: StepSelection) -> None:
 
 def _has_idle_ops(selection: StepSelection, running: list[Place]) -> bool:
     context = selection.context
-    demand = Demand(context, running, selection.sink.per_example)
+    demand = Demand(selection, running)
     return any(_runs_unasked(context, call) and not demand.needs(call) for call in demand.calls)
 
 
@@ -142,10 +142,10 @@ def _runs_unasked(context: Context, call: Place) -> bool:
 
 def _check_all_parts_ran(selection: StepSelection, running: list[Place]) -> None:
     """A dataset computes its whole element, also what nobody takes, and ends with any source."""
-    context, inputs = selection.context, selection.inputs
+    inputs = selection.inputs
     if len(inputs) < 2 and not any(found.link and found.link.fallible for found in inputs):
         return
-    demand = Demand(context, running, selection.sink.per_example)
+    demand = Demand(selection, running, loops_run=True)
     for found in inputs:
         element = selection.at.at(found.expression)
         if len(inputs) > 1 and not demand.needs(element):
