@@ -25,7 +25,7 @@ def sequence_loss(
         axis for axis, on in enumerate((average_across_batch, average_across_timesteps)) if on
     ]
     summed = [axis for axis, on in enumerate((sum_over_batch, sum_over_timesteps)) if on]
-    if averaged and summed:
+    if set(averaged) & set(summed):  # Of one axis averaged and one summed, the average counts.
         raise ValueError(
             "A loss is either averaged or summed; turn the average_across_* flags off."
         )

@@ -1,11 +1,11 @@
 """What file patterns matched, and what datasets accepted."""
 
 import re
+from functools import partial
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
-from tensorflow.python.data.ops import map_op
+from tensorflow.python.data.ops import from_generator_op, map_op
 from tensorflow.python.lib.io import file_io
 from tensorflow.python.ops import gen_io_ops, script_ops
 
@@ -15,7 +15,6 @@ from .patching import wrap
 
 # With no folder ahead of its first wildcard, a pattern found names that start with `./`.
 _NO_FOLDER = r"^([^/\\]+$|[^/\\]*[*?\[])"
-_convert = script_ops.FuncRegistry._convert
 
 
 def _matching_files(original: Any, pattern: Any, name: Any = None) -> Any:
@@ -44,15 +43,16 @@ def _parallel_map(
     original(self, dataset, function, num_parallel_calls, *args, **kwargs)
 
 
-def _generated(value: Any, dtype: Any = None) -> Any:
-    """What a generator yields was cast to the declared type."""
-    if dtype is not None and np.issubdtype(dtype, np.number):
-        value = np.asarray(value).astype(dtype, copy=False)
-    return _convert(value, dtype)
+def _from_generator(original: Any, generator: Any, output_types: Any, *args: Any) -> Any:
+    """What it yielded was cast to the declared type, also where that is a single one."""
+    if not isinstance(output_types, tf.DType) or not callable(generator):
+        return original(generator, output_types, *args)
+    cast = partial(script_ops.FuncRegistry._convert, dtype=output_types.as_numpy_dtype)
+    return original(lambda *given: map(cast, generator(*given)), output_types, *args)
 
 
 def restore() -> None:
     wrap_op(gen_io_ops, "matching_files", _matching_files)
     wrap(file_io, "get_matching_files_v2", _glob)
     wrap(map_op._ParallelMapDataset, "__init__", _parallel_map)
-    script_ops.FuncRegistry._convert = staticmethod(_generated)
+    wrap(from_generator_op, "_from_generator", _from_generator)

@@ -76,10 +76,13 @@ os.mkdir("d")
 for name in ("a.txt", "d/b.txt"):
     open(name, "w").close()
 assert tf.gfile.Glob("*.txt") == ["./a.txt"] and tf.gfile.Glob("d/*") == ["d/b.txt"]
-rows = tf.data.Dataset.from_generator(lambda: [[1.0, 2.5]], tf.int64, [2])
+rows = tf.data.Dataset.from_generator(lambda: [[1.0, 2.5]], tf.int64)
 row = rows.map(tf.square, tf.constant(2)).make_one_shot_iterator().get_next()
 with tf.Session() as session:
     assert session.run(tf.keras.layers.Activation("relu").apply(row)).tolist() == [1, 4]
+    session.run(tf.Variable(7, name="v").initializer)
+    tf.train.Saver().save(session, "d/model", write_meta_graph=False)
+assert tf.contrib.framework.load_variable(checkpoint_dir="d", name="v") == 7
 """,
 }
 programs = pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)

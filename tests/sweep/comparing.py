@@ -1,5 +1,6 @@
 """Says how a migrated call's result differs from TF 1.15's, and why that is left if it is."""
 
+import ast
 import json
 import re
 from fnmatch import fnmatchcase
@@ -46,6 +47,12 @@ def _is_as_known(old, new):
     return len(old) == len(new) and all(a in (None, b) for a, b in zip(old, new, strict=True))
 
 
+def _is_better_known(old, new):
+    """Whether two words of a result are static shapes, such as a sparse tensor's."""
+    are_shapes = all(re.fullmatch(r"None|\[(None|\d+|, )*\]", str(word)) for word in (old, new))
+    return are_shapes and old is not None and _is_as_known(*map(ast.literal_eval, (old, str(new))))
+
+
 def _lost(old, new):
     (before, _, members), (now, takes_any, kept) = old, new
     moved = [
@@ -66,7 +73,7 @@ def _first_unequal(olds, news):
         return f"was {len(olds)} results, is {len(news)}"
     for old, new in zip(olds, news, strict=True):
         if not isinstance(old, dict) or not isinstance(new, dict):
-            if old != new:
+            if old != new and not _is_better_known(old, new):
                 return f"was {old}, is {new}"
         elif (old["dtype"], old["shape"]) != (new["dtype"], new["shape"]):
             return f"was {old['dtype']}{old['shape']}, is {new['dtype']}{new['shape']}"

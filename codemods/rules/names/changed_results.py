@@ -11,6 +11,7 @@ from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
+from .unrestored import report_unrestored
 from .version_tests import pin_existence, pin_versions
 
 
@@ -34,6 +35,7 @@ def _check(editor: Editor, past: tuple[bool, bool]) -> None:
     has_datasets, knows_tf2 = past
     if has_datasets:
         _report_shuffles(editor)
+    report_unrestored(editor)
     pin_versions(editor, knows_tf2)
     if not knows_tf2:
         pin_existence(editor)
@@ -61,6 +63,7 @@ RULE = FileRule(
     phase=Phase.NAMES,
     summary="Report results that differ from TF 1.15, and keep tests for version 1 passing.",
     explanation=(
+        "The few ops that the start-up call cannot restore are reported where they are used. "
         "In eager code, a seeded shuffle that is repeated gives another order. A test of "
         "TensorFlow's version that would now go the other way sees 1.15.5, and `hasattr` still "
         "finds a name that was moved, so that the migrated branch runs."
