@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 
 import pytest
@@ -21,7 +20,8 @@ from tfmigrate.verify.lowering import lowered
 from tfmigrate.verify.raised import CodeLine, Fate, Raised
 
 OLD_LINE = "print 'started'\n"  # So that the file is rewritten, and its original stored.
-PYTHON2 = os.environ.get("TFMIGRATE_PYTHON2") or shutil.which("python2.7")
+PYTHON2 = os.environ.get("TFMIGRATE_TF1_PYTHON2")  # Python 2.7 with TensorFlow 1.15.0.
+needs_python2 = pytest.mark.skipif(not PYTHON2, reason="needs TFMIGRATE_TF1_PYTHON2")
 
 
 def spoiled(tree, program, old="SOUND", new="SPOILED", *options):
@@ -227,7 +227,7 @@ def test_the_whole_probe_lowers_to_python_2_syntax():
     from fissix import pygram, pytree
     from fissix.pgen2.driver import Driver
 
-    files = [*CHECKOUT.glob("migrator/verify/probe/*.py"), CHECKOUT / "migrator/comparison.py"]
+    files = [*CHECKOUT.glob("migrator/verify/probe/**/*.py"), CHECKOUT / "migrator/comparison.py"]
     for file in files:
         text = lowered(file.read_text("utf-8"), "backports")
         tree = Driver(pygram.python_grammar_no_print_statement, pytree.convert).parse_string(text)
@@ -255,7 +255,8 @@ result = b, c, d, e, list(f(*c, 1, **e[0], z=2)), f"{a!r:>3}{{{d}", max([], defa
     assert after["result"] == before["result"]
 
 
-@pytest.mark.skipif(not PYTHON2, reason="needs Python 2.7")
+@pytest.mark.tf1
+@needs_python2
 def test_on_python_2_the_original_runs_as_it_was(tree):
     library = (
         "import words\nassert 'a' == b'a' and 7 / 2 == 3\nfile('notes.txt', 'w').write('new')\n"
@@ -267,6 +268,32 @@ def test_on_python_2_the_original_runs_as_it_was(tree):
     result = verify(".", "--tf1-python", PYTHON2, "--", "-m", "tool.main")
     assert snapshot(tree) == before
     assert "tool/main.py:4: KeyError: <type 'unicode'>" in result.stderr
+
+
+OLD_TRAINING = """\
+import random
+import tensorflow as tf
+
+words = tf.train.slice_input_producer([["a", "bb", "ccc"], [1.0, 2.0, 3.0]])
+word, target = tf.train.shuffle_batch(words, 2, 8, 2)
+scale = tf.placeholder(tf.float32, [])
+weight = tf.get_variable("weight", [8])
+loss = tf.reduce_sum(tf.nn.dropout(weight * scale, 0.5) - tf.reduce_sum(target)) ** 2
+step = tf.train.AdamOptimizer(0.1).minimize(loss)
+with tf.train.MonitoredSession() as session:
+    for number in xrange(9):
+        print session.run([step, loss, word], {scale: random.random() + number / 2})
+"""
+
+
+@pytest.mark.tf1
+@needs_python2
+def test_data_and_steps_on_python_2_are_the_measure(tree):
+    migrated(tree, {"main.py": OLD_TRAINING})
+    result = verify(".", "--tf1-python", PYTHON2, "--", "main.py")
+    assert result.exit_code == 0, result.output
+    assert "TensorFlow 1.15.0, as it was" in result.stdout
+    assert "same data in 1 pipeline, and the same model in 3 training steps" in result.stdout
 
 
 def test_a_set_of_text_has_one_order_whatever_the_hashes(tree, tmp_path):
