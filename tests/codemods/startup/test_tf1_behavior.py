@@ -180,3 +180,13 @@ def test_keras_is_selected_ahead_of_a_new_import_in_a_tf2_script():
     code = f"try:\n    {IMPORT}finally:\n    pass\ntf.compat.v1.layers.dense(x, 1).numpy()\n"
     text, _ = rewrite(code)
     assert text.index("import os") < text.index("TF_USE_LEGACY_KERAS") < text.index(IMPORT)
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [("os.environ.setdefault('{}', '1')", 1), ("print(os.environ.get('{}'))", 2)],
+)
+def test_a_tf2_script_may_have_selected_keras_itself(line, count):
+    code = f"import os\n{line.format('TF_USE_LEGACY_KERAS')}\n{IMPORT}"
+    text, _ = rewrite(f"{code}tf.compat.v1.layers.dense(x, 1).numpy()\n")
+    assert text.count("TF_USE_LEGACY_KERAS") == count
