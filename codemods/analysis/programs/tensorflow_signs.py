@@ -78,6 +78,8 @@ def _candidates(module: Module) -> Iterator[tuple[ast.AST, str, _Sign]]:
             yield node, EAGER_CODE, (Dialect.TF2, Weight.SIGN)
         elif api_name(name) in SWITCHES and is_patched and builds_graph:
             yield node, PATCHED, (Dialect.TF1, Weight.SIGN)
+        elif name == "tensorflow.compat.v2" and getattr(node, "asname", "") == "tf":
+            yield node, "`compat.v2` as `tf`", (Dialect.TF2, Weight.SIGN)
         elif sign := _date_of(name):
             yield node, _shown(name), sign
         elif _awaits_graph_mode(name, has_keras):

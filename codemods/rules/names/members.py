@@ -292,6 +292,7 @@ digits = tf1_models.predict_classes(model, images)
     ),
     FileRule(
         name="dimension-values",
+        is_for_old_code=True,
         phase=Phase.NAMES,
         summary="Replace shape[i].value where TF1 behaviour stays off.",
         explanation=(

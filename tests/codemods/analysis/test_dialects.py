@@ -301,6 +301,11 @@ def test_current_code_keeps_the_meaning_of_current_libraries(sign):
     assert run(code)[2].files == {}
 
 
+def test_code_on_compat_v2_keeps_its_dimensions():
+    code = "import tensorflow.compat.v2 as tf\ntf.zeros([2]).shape.dims[0].value\n"
+    assert run(code + "tf.compat.v1.placeholder(x)\n")[2].files == {}
+
+
 def test_a_module_that_both_pythons_load_is_left_and_asked_about():
     files = {"main.py": "x = map(f, y)\n", "old.py": "import main\nprint 1\n"}
     files["new.py"] = "import main\nprint(f'{1}')\n"
