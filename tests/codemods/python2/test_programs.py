@@ -539,3 +539,18 @@ def test_a_function_of_a_module_is_no_method_of_a_dict():
 def test_a_branch_for_python2_does_not_make_a_python2_program(choice):
     code = f"import platform, sys\n{choice}\nprint(7 / 2)\n"
     assert rewrite(code, RULES)[0] == code
+
+
+@pytest.mark.parametrize(
+    ("literal", "is_left"),
+    [
+        (r"'\xe9'", True),
+        (r"'a\351'", True),
+        (r"u'\xe9'", False),
+        (r"b'\xe9'", False),
+        ("'é'", False),
+    ],
+)
+def test_an_escape_that_was_one_byte_is_reported(literal, is_left):
+    findings = rewrite(f"print {literal}\n", RULES)[1].findings
+    assert any(finding.status is Status.LEFT for finding in findings) == is_left

@@ -6,6 +6,7 @@ import builtins
 from tfmigrate.codemods.analysis.guards import PYTHON2, PYTHON3, refuses
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.literals import escapes_a_byte
 from tfmigrate.codemods.syntax.shebang import declared_python, python3_shebang
 from tfmigrate.codemods.syntax.tree import position
 
@@ -29,6 +30,7 @@ def convert(editor: Editor, verdict: Python2File) -> None:
     if not verdict.is_python2:
         return
     hash_order.report(editor)
+    _report_escaped_bytes(editor)
     _admit_python3(editor)
     for path in verdict.unconverted:
         message = f"{path} belongs to this Python 2 program, but is not being rewritten."
@@ -46,6 +48,14 @@ def _repair(editor: Editor, verdict: Python2File) -> None:
     classes.convert(editor)
     _convert_prints(editor)
     _report_leaked_variables(editor)
+
+
+def _report_escaped_bytes(editor: Editor) -> None:
+    module = editor.module
+    for node in () if has_future(module, "unicode_literals") else module.tree.nodes(ast.Constant):
+        if escapes_a_byte(module, node):
+            message = "An escape above `\\x7f` was one byte, and is now a character."
+            editor.report(node, Status.LEFT, message, 'Write `b"..."` if these are bytes.')
 
 
 def _admit_python3(editor: Editor) -> None:
