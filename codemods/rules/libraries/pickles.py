@@ -18,13 +18,13 @@ _STREAMS = ("BytesIO", "StringIO", "urlopen", "stdin", "buffer", "makefile")
 _WEB = ("flask.", "django.", "bottle.", "fastapi.", "requests.", "tornado.")
 
 
-class Load(NamedTuple):
+class ArrayLoad(NamedTuple):
     call: ast.Call
     reads_objects: bool  # By what the file does with the result.
     name: Words
 
 
-def loads(facts: ModuleFacts) -> Iterator[Load]:
+def loads(facts: ModuleFacts) -> Iterator[ArrayLoad]:
     """Each load that leaves the default, but for those of bytes that come from elsewhere."""
     calls = [
         call
@@ -37,7 +37,7 @@ def loads(facts: ModuleFacts) -> Iterator[Load]:
     unwrapped = set(_unwrapped(facts)) if calls else set()
     for call in calls:
         has_encoding = any(keyword.arg == "encoding" for keyword in call.keywords)
-        yield Load(call, has_encoding or call in unwrapped, name_of(facts, call.args[0]))
+        yield ArrayLoad(call, has_encoding or call in unwrapped, name_of(facts, call.args[0]))
 
 
 def saved_dictionaries(facts: ModuleFacts) -> Iterator[Words]:
