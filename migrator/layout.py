@@ -28,8 +28,15 @@ def is_foreign(path: Path) -> bool:
     )
 
 
+def is_tensorflow_itself(folder: Path) -> bool:
+    """It implements the old names, so its code would be taken for a program that uses them."""
+    is_named = folder.name in ("tensorflow", "tensorflow_core")
+    return is_named and os.path.exists(f"{folder}/python/framework/ops.py")
+
+
 def holds_user_code(folder: Path) -> bool:
-    return not (folder.name.startswith(".") or folder.name == SHIM or is_foreign(folder))
+    is_ours_or_hidden = folder.name.startswith(".") or folder.name == SHIM
+    return not (is_ours_or_hidden or is_foreign(folder) or is_tensorflow_itself(folder))
 
 
 def walk(

@@ -11,7 +11,7 @@ from tfmigrate.codemods.engine.rewrite import accepts, holds_code
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.syntax.shebang import is_python_script
 from tfmigrate.errors import CommandError, FileProblem
-from tfmigrate.layout import FORWARDER, holds_user_code, real, walk
+from tfmigrate.layout import FORWARDER, holds_user_code, is_tensorflow_itself, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
 from tfmigrate.reading.pin_files import pin_files
 from tfmigrate.reading.source_file import SourceFile, read
@@ -97,6 +97,8 @@ class _Search:
                 if self._tree.project_of(real(target)):
                     yield real(target)
             return
+        if is_tensorflow_itself(target):
+            raise CommandError(f"{target} is TensorFlow itself; name the programs that use it")
         unversioned = Unversioned(target)
 
         def is_taken(path: Path) -> bool:

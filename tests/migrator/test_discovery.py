@@ -146,3 +146,11 @@ def test_a_requirement_list_keeps_its_encoding(tree, encoding):
     write(tree, {"a.py": OLD, "requirements.txt": text.format("==1.15.0").encode(encoding)})
     assert tfmigrate("rewrite", ".").exit_code == 0
     assert (tree / "requirements.txt").read_bytes() == text.format(">=2.16").encode(encoding)
+
+
+def test_a_copy_of_tensorflow_is_left_alone(tree):
+    write(tree, {"vendor/tensorflow/python/framework/ops.py": OLD, "kaffe/tensorflow/net.py": OLD})
+    assert tfmigrate("rewrite", ".").exit_code == 0
+    assert (tree / "vendor/tensorflow/python/framework/ops.py").read_text() == OLD
+    assert (tree / "kaffe/tensorflow/net.py").read_text() != OLD
+    assert "is TensorFlow itself" in tfmigrate("rewrite", "vendor/tensorflow").stderr
