@@ -91,6 +91,9 @@ class _Search:
                 is_constructor = getattr(callee.node, "name", "") == "__init__"
                 if isinstance(callee.node, Function | ast.Lambda) and not is_constructor:
                     yield from self._values.results(callee)
+        if classes := self._values.classes_of(call):  # A slim decoder calls its handlers.
+            handlers = self._values.members(classes, "tensors_to_item")
+            yield from (result for method in handlers for result in self._values.results(method))
         if call.called_builtin == "getattr" and len(node.args) > 1:
             name = getattr(node.args[1], "value", None)
             yield from self._values.symbols.stores(call.module.path, str(name))

@@ -16,7 +16,7 @@ from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.apis.traits import Trait, is_graph_free, traits_of
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
-from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
+from tfmigrate.codemods.analysis.flow.mutation import MUTATORS, is_changed_in_place
 from tfmigrate.codemods.analysis.origins.targets import iterated_into
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
@@ -86,6 +86,7 @@ _PYTHON_KINDS = {Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.OBJECT, Kind.NONE, Ki
 # What these give can be followed through their objects.
 _PLAIN_METHODS = {"read", "read_up_to", "dequeue", "dequeue_many", "dequeue_up_to", "get", "items"}
 _PLAIN_METHODS |= {"astype", "reshape", "tolist", "copy", "split", "strip", "format", "transpose"}
+_TAKE_TENSORS = {*_PLAIN_METHODS, *MUTATORS, "decode", "lookup", "info", "debug"}
 _HARMLESS_LIBRARIES = {"tf", "slim", "numpy", "six", "tfmigrate_compat", *sys.stdlib_module_names}
 
 
@@ -225,8 +226,21 @@ class EffectFinder:
                 callee not in self.values.callees(call) or is_seeded(self.values, call, api)
             ):
                 yield Effect.SEEDED
-        elif not (is_known_builtin(call) or call.called_method or _is_plain_class(callee)):
+        elif call.called_method:
+            yield from [Effect.UNKNOWN] * self._hands_tensor_out(call)
+        elif not (is_known_builtin(call) or _is_plain_class(callee)):
             yield Effect.UNKNOWN
+
+    def _hands_tensor_out(self, method: Place) -> bool:
+        """To an object that comes from outside the tree. Any other is judged where it is made."""
+        return (
+            method.called_method not in _TAKE_TENSORS
+            and any(Kind.TENSOR in self._types.of(value).kinds for value in method.arguments)
+            and any(
+                isinstance(origin.node, ast.arg) and not self.values.classes_of(origin)
+                for origin in self.values.origins(method.receiver)
+            )
+        )
 
     def callables(self, value: Place) -> list[Place]:
         """What runs when the value is called: functions, imported names, and anything unknown."""

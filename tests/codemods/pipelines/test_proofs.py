@@ -205,6 +205,23 @@ def test_a_step_that_cannot_be_followed_does_not_move(steps, outcome):
     assert rewritten(last, "\n".join(["rows = [1]", *above]))[1].startswith(outcome)
 
 
+@pytest.mark.parametrize("step", ["given(x)", "given.apply(x)"])
+def test_a_step_from_outside_the_tree_does_not_move(step):
+    source = f"{START}def inputs(rows, given):\n    {READ}    x = {step}\n    {BATCH}"
+    assert "not known" in outcomes_of(rewrite_sources({"main.py": source}))[0]
+
+
+def test_a_handler_that_draws_is_seen_through_its_decoder():
+    above = """
+        rows = ["a"]
+        class Noise(tf.contrib.slim.tfexample_decoder.ItemHandler):
+            def tensors_to_item(self, tensors):
+                return tf.random_uniform([], seed=1)
+        decoder = tf.contrib.slim.tfexample_decoder.TFExampleDecoder({}, {"a": Noise([])})
+        print(decoder)"""
+    assert "random tensor" in rewritten("x, = decoder.decode(x, ['a'])", above)[1]
+
+
 @pytest.mark.parametrize(
     ("step", "threads", "calls"),
     [

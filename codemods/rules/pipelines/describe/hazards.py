@@ -126,18 +126,17 @@ def _check_dependencies(selection: StepSelection) -> None:
 def _has_idle_ops(selection: StepSelection, running: list[Place]) -> bool:
     context = selection.context
     demand = Demand(selection, running)
-    return any(_runs_unasked(context, call) and not demand.needs(call) for call in demand.calls)
-
-
-def _runs_unasked(context: Context, call: Place) -> bool:
-    assert isinstance(call.node, ast.Call)
-    given = call.arguments
-    callees = [*context.effects.callables(call.at(call.node.func)), *given]
-    apis = (callee.module.api(callee.node) for callee in callees)
-    effects = {effect for api in apis for effect in effects_of_name(api)}
-    if Effect.RANDOM in effects:  # A draw can only fail on what it takes from the example.
-        return Effect.RAISES in effects and Effect.SOURCE in context.effects.behind(given)
-    return not RUNS_UNASKED.isdisjoint(effects)
+    draws: list[Place] = []
+    for call in demand.calls:
+        callees = [*context.effects.callables(call.at(vars(call.node)["func"])), *call.arguments]
+        apis = (callee.module.api(callee.node) for callee in callees)
+        effects = {effect for api in apis for effect in effects_of_name(api)}
+        if effects & RUNS_UNASKED and not demand.needs(call):
+            if Effect.RANDOM not in effects:
+                return True
+            draws += call.arguments
+    # A draw can only fail on what it takes from the example.
+    return context.effects.first_behind(draws, {Effect.SOURCE}) is not None
 
 
 def _check_all_parts_ran(selection: StepSelection, running: list[Place]) -> None:
