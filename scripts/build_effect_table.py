@@ -248,8 +248,9 @@ def callables() -> Iterator[tuple[str, Any]]:
     known = set(map(id, public.values()))
     for name in (*_INNER_MODULES, *(f"gen_{name}" for name in _GENERATED_MODULES)):
         for member, value in members_of(f"tensorflow.python.ops.{name}_ops"):
-            is_op = name.startswith("gen_") and member.islower() and not member.endswith("fallback")
-            if id(value) in known or (is_op and inspect.isfunction(value) and generated_op(value)):
+            is_op = name in ("array", "math") or name.startswith("gen_")
+            is_op &= member.islower() and not member.endswith(("fallback", "endpoints"))
+            if id(value) in known or is_op:
                 yield member, value
 
 

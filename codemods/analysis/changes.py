@@ -52,8 +52,8 @@ def changed_by(facts: Facts, code: Place) -> dict[object, Place]:
             owners = facts.values.origins(place.at(node.value))
             if not all(owner.node in inside and _is_new(owner) for owner in owners):
                 found[node.attr] = place
-        elif isinstance(getattr(node, "ctx", None), ast.Store) and type(place.body) is ast.Module:
-            found[place.body, getattr(node, "id", "")] = place
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            found |= {(place.body, node.id): place} if type(place.body) is ast.Module else {}
         if changed := list(_changed_at(facts, place)):
             found |= dict.fromkeys(_objects(facts, changed) - inside, place)
     return found
