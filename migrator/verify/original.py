@@ -20,9 +20,8 @@ from tfmigrate.writing import journal
 from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
-_PYTHON2, _BEFORE_1_0 = "python-2", "before-1.0"
-# For TensorFlow 1.15 on Python 3. It has lost the names from before 1.0 too.
-_FOR_TF1 = {_PYTHON2, _BEFORE_1_0, "notebooks"}
+_OLDER_TENSORFLOW = {"before-1.0", "flags"}  # What TensorFlow 1.15 has lost too.
+_FOR_TF1 = {"python-2", "notebooks", *_OLDER_TENSORFLOW}  # On Python 3.
 
 
 @dataclass(frozen=True)
@@ -73,9 +72,9 @@ class StoredTree:
         return any(self._script in (decision.path, "") for decision in decided)
 
     @property
-    def is_before_1_0(self) -> bool:
+    def is_older_than_tf1_15(self) -> bool:
         return any(
-            finding.rule == _BEFORE_1_0 and finding.path in self._program
+            finding.rule in _OLDER_TENSORFLOW and finding.path in self._program
             for finding in self._converted.findings
             if finding.status is not Status.LEFT
         )

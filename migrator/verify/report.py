@@ -59,7 +59,7 @@ class Report:
         verdict = self.verdict
         how = ", with its names mapped and its queues kept"
         if self.on_tf1:
-            how = ", with Python 2 and pre-1.0 code converted" if self.is_mapped else ", as it was"
+            how = ", with code too old for it converted" if self.is_mapped else ", as it was"
         lines = []
         if self.original.tensorflow:
             lines.append(f"The original ran on TensorFlow {self.original.tensorflow}{how}.")

@@ -42,8 +42,8 @@ def original_side(
     if tf1_python != AUTO:
         tf1_python = interpreter(tf1_python, "--tf1-python")
         return _on_tf1(tree, tf1_python, _is_python2(tf1_python), {}, [])
-    # Code from before TensorFlow 1.0 must be converted, and that gives Python 3.
-    on_python2 = tree.is_python2 and not tree.is_before_1_0
+    # Code that is too old for TensorFlow 1.15 must be converted, and that gives Python 3.
+    on_python2 = tree.is_python2 and not tree.is_older_than_tf1_15
     notes = []
     if on_python2 and not environment.has_python2():
         on_python2 = False

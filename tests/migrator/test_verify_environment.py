@@ -99,6 +99,12 @@ def test_a_python_2_program_gets_python_2_7_from_conda_and_is_converted_for_uv(t
     assert "uv has no Python 2.7" in result.stdout
 
 
+def test_flags_that_tensorflow_1_15_has_lost_are_converted_and_need_python_3(tree, calls):
+    flags = "import tensorflow as tf\nflags = tf.app.flags\nprint flags.FLAGS.__flags\n"
+    project(tree, "print 'old'\nraise KeyError\n" + flags)
+    assert "python=3.7" in calls(failing="tensorflow==1.15.5")[1][0]
+
+
 def test_a_half_built_environment_is_never_used(tree, calls, tmp_path):
     project(tree)
     result, _ = calls(failing="tensorflow==1.15.5")
