@@ -125,6 +125,8 @@ def command(
         replace_all({real(page): html_page(report, shlex.join(program)).encode()})
     if verdict.original_failure:
         raise CommandError(f"the original program failed: {verdict.original_failure.summary}")
+    if not (verdict.is_same or verdict.differs or verdict.failure):
+        raise CommandError("nothing could be compared")
     ctx.exit(0 if verdict.is_same else 1)
 
 

@@ -99,21 +99,24 @@ def _unordered(old: Pipeline, new: Pipeline) -> Iterator[Judgement]:
     is_random = old.traits["random"] or new.traits["random"]
     mixed = old.traits["mixed"] or new.traits["mixed"]
     fixed = ", with the random draws fixed" if is_random else ""
-    a, b = (_sample(side, pinned=True, unshuffled=False) for side in (old, new))
+    # Chance decides which examples a part of shuffled data holds, unless shuffling is off.
+    is_split = old.traits["split"]
+    fixed += f"{' and' if fixed else ', with'} shuffling off" if is_split else ""
+    a, b = (_sample(side, pinned=True, unshuffled=is_split) for side in (old, new))
     is_exact = bool(a and b and old.traits["pinnable"] and new.traits["pinnable"])
     is_whole = bool(a and b and a.is_whole and b.is_whole)
     made: list[Judgement] = []
     if a and b and is_exact:
-        made += _multiset(a, b, _dropped(old), fixed, aligned=False)
+        made += _multiset(a, b, _dropped(old), fixed, aligned=is_split)
         c, d = (_sample(side, pinned=True, unshuffled=True) for side in (old, new))
-        if c and d and (not is_whole or a.end == "end"):
+        if c and d and not is_split and (not is_whole or a.end == "end"):
             how = f"{fixed}{' and' if fixed else ', with'} shuffling off"
             made += _multiset(c, d, _dropped(old) if mixed else 0, how, aligned=True)
             # Parts that are shuffled apart come together again once shuffling is off.
             if found := examples.mispaired(c.rows, b.rows):
                 made.append(Judgement("multiset", f"the examples that both gave{fixed}", found))
     yield from made
-    if made and (mixed or not is_random):
+    if made and (mixed or is_split or not is_random):
         return  # The share of each input of a join follows the speed of its thread.
     # Two draws from different parts of a large data set would differ by themselves.
     a, b = (_sample(side, pinned=False, unshuffled=True) for side in (old, new))

@@ -14,6 +14,11 @@ from tfmigrate.verify.failures import Failure
 from tfmigrate.verify.model import Gap, Model, TakenStep
 from tfmigrate.verify.verdict import Verdict
 
+_NOT_SHOWN = (
+    "Not shown: that TensorFlow 1 gave these numbers, since both sides had the new names and the"
+    " start-up call. `--tf1-python auto` shows that."
+)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -78,7 +83,9 @@ class Report:
             lines += wrapped(f"Note: {note}", "", "  ")
         if verdict.failure or verdict.original_failure:
             return "\n".join([*lines, *self._failures()]).lstrip("\n")
-        if verdict.is_same or self._differences():
+        if verdict.is_same and not self.on_tf1:
+            lines += wrapped(_NOT_SHOWN, "", "  ")
+        if verdict.is_same or verdict.differs:
             colour = "green" if verdict.is_same else "red"
             lines.append(click.style(self.headline, fg=colour, bold=verdict.is_same))
         return "\n".join(lines)

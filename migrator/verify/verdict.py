@@ -31,8 +31,11 @@ class Verdict:
 
     @property
     def is_same(self) -> bool:
-        differs = self.model.difference or any(pair.difference for pair in self.pairs)
-        return bool(self.pairs or self.model.compared) and not (self.failure or differs)
+        return bool(self.pairs or self.model.compared) and not (self.failure or self.differs)
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.model.difference) or any(pair.difference for pair in self.pairs)
 
 
 def obstacle(pipeline: Pipeline) -> str | None:

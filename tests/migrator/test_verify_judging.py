@@ -15,6 +15,7 @@ TRAITS = {
     "pinnable": True,
     "shuffled": True,
     "mixed": False,
+    "split": False,
     "filtered": False,
     "ordered": False,
     "queues": 2,

@@ -1,12 +1,13 @@
 """`tfmigrate verify` on programs that train."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.migrator.test_verify import migrated, needs_tensorflow, on_both_tensorflows, verify
 from tfmigrate.verify.capture import Capture
-from tfmigrate.verify.model import Gap, TakenStep
+from tfmigrate.verify.model import Gap, TakenStep, read_step
 from tfmigrate.verify.page import html_page
 from tfmigrate.verify.report import Report
 from tfmigrate.verify.status import activity
@@ -102,6 +103,20 @@ def test_the_page_and_the_json_hold_any_name_and_number():
     assert "variable &lt;script&gt; (&lt;b&gt;.py:1), value at [0]" in page
     assert json.loads(different.as_json(), parse_constant=pytest.fail)["model"]["same"] is False
     assert "The model first differs in step 1." in different.as_text()
+
+
+def test_the_page_draws_both_curves_from_the_probes_events():
+    gap = {"role": "fetch", "name": "loss:0", "place": None, "aspect": "value", "share": 0.25}
+    fields = vars(step(1)) | {"largest": [gap | {"expected": 1.0, "actual": 1.00001}]}
+    page = html_page(report([step(1), step(2, 0.5)], [read_step(fields), step(2, 0.5)]), "a.py")
+    assert page.count('<polyline points="80.0,28.0 692.0,224.0"/>') == 2
+    assert "<td>fetch loss:0, value</td>" in page and "<td>25.0%</td>" in page
+
+
+def test_the_default_mode_says_what_it_does_not_show():
+    on_tf1 = report([step(1)], [step(1)])
+    assert "Not shown" not in on_tf1.as_text()
+    assert "Not shown: that TensorFlow 1" in replace(on_tf1, on_tf1=False).as_text()
 
 
 def test_the_terminal_shows_the_step(tmp_path):

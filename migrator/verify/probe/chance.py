@@ -23,6 +23,7 @@ _STATELESS = {
 }
 _SHUFFLE_BUFFERS = ("ShuffleDataset", "ShuffleAndRepeatDataset")
 _BATCHES = ("DequeueMany", "DequeueUpTo", "BatchDataset")
+_SPLITS = ("TakeDataset", "SkipDataset", "ShardDataset")
 _MIXERS = ("Interleave", "GroupByWindow")
 
 
@@ -46,6 +47,7 @@ def traits(extract: Extract) -> dict[str, Any]:
         "random": bool(draws) or has("RandomDataset"),
         "pinnable": all(node.op in _STATELESS for node in draws) and not has("RandomDataset"),
         "shuffled": has("Shuffle"),
+        "split": any(map(_splits_by_chance, _bodies(extract.graph_def))),
         "mixed": mixed,
         "filtered": has("FilterDataset"),
         "ordered": not (racy or (0, 0) in seeds or has("ShuffleQueue", *_SHUFFLE_BUFFERS)),
@@ -89,6 +91,21 @@ def _takes_epochs(node: Any, nodes: dict[str, Any]) -> bool:
     while source is not None and "MapDataset" in source.op:
         source = _input(source, 0, nodes)
     return source is not None and source.op == "RepeatDataset"
+
+
+def _splits_by_chance(body: Any) -> bool:
+    """Whether it takes or skips a part of what an unseeded shuffle gives."""
+    nodes = {node.name: node for node in body}
+    for node in body:
+        source = node if node.op in _SPLITS and not _takes_epochs(node, nodes) else None
+        while source is not None and "Dataset" in source.op and source.input:
+            if source.op.startswith(_SHUFFLE_BUFFERS):
+                seed = _input(source, 2, nodes)
+                is_stated = seed is not None and seed.op == "Const"
+                if not (is_stated and tf.make_ndarray(seed.attr["value"].tensor)):
+                    return True
+            source = _input(source, 0, nodes)
+    return False
 
 
 def _files(nodes: list[Any]) -> list[str]:

@@ -68,7 +68,7 @@ class Drainer:
         if found["plain"]["error"]:
             return found
         whole = (guide or found["plain"])["end"]
-        if known["shuffled"] and whole != "repeats":
+        if known["shuffled"] and (whole != "repeats" or known["split"]):
             found["still"] = self._sample(self._limit, pinned=True, unshuffled=True)
         if known["shuffled"] and known["random"] and whole not in ("end", "repeats"):
             found["unshuffled"] = self._sample(few, unshuffled=True)

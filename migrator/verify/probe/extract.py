@@ -8,9 +8,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from .graphs import Pipeline, inputs_of, is_dataset, is_variable, reach, users_of
+from .graphs import VARIABLES, Pipeline, inputs_of, is_dataset, is_variable, reach, users_of
 
-_SETTERS = ("Assign", "InitializeTable", "LookupTableImport", "LookupTableInsert")
+SETTERS = ("Assign", "InitializeTable", "LookupTableImport", "LookupTableInsert")
 
 
 class NotDrainable(Exception):
@@ -50,7 +50,7 @@ def extract(pipeline: Pipeline, history: list[Setup], feeds: dict[str, Any]) -> 
         ]
         more = [getattr(step, "op", step) for step in steps]
         if is_variable(op) or "Table" in op.type:
-            own = [user for user in users_of(op) if user.type.startswith(_SETTERS) and user in done]
+            own = [user for user in users_of(op) if user.type.startswith(SETTERS) and user in done]
             setters.update(own)
             more += own
         return [*inputs_of(op), *more]
@@ -59,6 +59,7 @@ def extract(pipeline: Pipeline, history: list[Setup], feeds: dict[str, Any]) -> 
     roots += [pipeline.start] if pipeline.start else []
     roots += [pipeline.handle.op] if pipeline.handle is not None else []
     ops = reach(roots, needs)
+    ops |= reach(_variables_in_functions(graph, ops), needs)
     for op in ops:
         if op.type.startswith("QueueDequeue") or is_dataset(op):
             queues = [tensor.op for tensor in op.inputs if tensor.op.type.endswith("QueueV2")]
@@ -78,6 +79,13 @@ def extract(pipeline: Pipeline, history: list[Setup], feeds: dict[str, Any]) -> 
     feeds = {k: v for k, v in relevant(feeds).items() if "Placeholder" in _op_of(graph, k).type}
     used = list({runner for op in ops for runner in runners.get(op, [])})
     return Extract(_graph_def(graph, ops), [step for step in setup if step[0]], used, feeds)
+
+
+def _variables_in_functions(graph: Any, ops: set[Any]) -> list[Any]:
+    """The shim cannot capture a reference variable, so its functions share one by name."""
+    nodes = [node for f in _graph_def(graph, ops).library.function for node in f.node_def]
+    shared = {node.attr["shared_name"].s.decode() for node in nodes if node.op in VARIABLES}
+    return [op for op in graph.get_operations() if is_variable(op) and op.name in shared]
 
 
 def _op_of(graph: Any, name: str) -> Any:

@@ -13,6 +13,7 @@ LAYERS = ("Conv2D", "Conv3D", "MatMul")  # A frozen model has no variables, but 
 _TAPS = ("QueueDequeue", "ReaderRead", "IteratorGetNext")
 VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _SPARSE = ("TakeManySparseFromTensorsMap", "DeserializeSparse", "DeserializeManySparse")
+_INPUT_START = re.compile(r"(^|/)input_start(_\d+)?/")
 _ENCLOSED = re.compile(r"(^|/)(cond|while)(_\d+)?/")
 FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 
@@ -40,6 +41,11 @@ def is_dataset(op: Any) -> bool:
 
 def is_variable(op: Any) -> bool:
     return op.type in VARIABLES
+
+
+def starts_input(op: Any) -> bool:
+    """Whether it belongs to the shim's code by which an iterator starts itself."""
+    return bool(_INPUT_START.search(op.name))
 
 
 def is_enclosed(op: Any) -> bool:
@@ -213,7 +219,7 @@ def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:
     found = []
     for iterator, handle in choices:
         starts = [op for op in users_of(iterator) if op.type == "MakeIterator"]
-        if any(op.name.startswith("input_start") or "/input_start" in op.name for op in starts):
+        if any(map(starts_input, starts)):
             starts = []  # The shim's iterators start themselves.
         for start in in_order(set(starts) - automatic) or [None]:
             found.append(Pipeline(tap, parts, start, handle, is_loose))

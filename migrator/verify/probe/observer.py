@@ -22,7 +22,7 @@ from ...comparison import describe
 from . import graphs
 from .channel import Channel
 from .draining import Drainer
-from .extract import NotDrainable, Setup, extract
+from .extract import SETTERS, NotDrainable, Setup, extract
 from .file_calls import is_users
 from .model import lite
 from .model.keras_models import KerasModels
@@ -32,6 +32,7 @@ from .patching import after_import, replace
 
 _MOST_READS = 1000  # Of eager code. A program that only reads may go on to build other pipelines.
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
+_SETTING_UP = (*SETTERS, "MakeIterator")
 _OPERATORS = ("add", "sub", "mul", "truediv")
 _SHIM_BUCKETS = "tfmigrate_compat.queues.buckets"
 
@@ -184,7 +185,8 @@ class Observer:
                     return None
                 is_training = any(op.type.startswith(_TRAINING) for op in needed)
                 if not is_training:
-                    return Setup(needed, feeds) if is_new or feeds else None
+                    sets_up = any(op.type.startswith(_SETTING_UP) for op in needed)
+                    return Setup(needed, feeds) if sets_up and (is_new or feeds) else None
             if is_new:
                 with self._capturing():
                     self._capture_graph(graph, wanted, needed, history, feeds)

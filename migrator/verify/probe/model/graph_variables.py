@@ -10,7 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from ..graphs import in_order, is_enclosed, is_variable, users_of
+from ..graphs import in_order, inputs_of, is_enclosed, is_variable, reach, users_of
 from .places import place_of
 from .recording import storable
 from .variables import Store, Variable
@@ -49,17 +49,25 @@ def collected(graph: Any, key: str) -> set[Any]:
     return {op for op in found if op is not None and is_variable(op)}
 
 
+def moved_by_pipelines(graph: Any) -> set[Any]:
+    """Variables, such as a count of examples, that change whenever a queue's thread runs."""
+    runners = graph.get_collection("queue_runners")
+    steps = {getattr(step, "op", step) for runner in runners for step in runner.enqueue_ops}
+    return {variable for op in reach(steps, inputs_of) for variable in written_by(op)}
+
+
 class GraphVariables(Store):
     def __init__(self, graph: Any, ops: Any, ready: set[Any]) -> None:
         """`ready` holds the variables that a run has set or used, and grows."""
         trainable = collected(graph, "trainable_variables")
         self.ops = {op.name: op for op in ops}
-        self._ready = ready
+        self._ready, self._moving = ready, moved_by_pipelines(graph)
         self.run: Any = None  # Takes fetches and feeds. Each step gives its own.
         Store.__init__(self, [_describe(op, op in trainable) for op in in_order(ops)])
 
     def read(self, names: list[str]) -> dict[str, Any]:
-        readers = {name: _reader(self.ops[name]) for name in names if self.ops[name] in self._ready}
+        readable = self._ready - self._moving
+        readers = {name: _reader(self.ops[name]) for name in names if self.ops[name] in readable}
         readers = {name: tensor for name, tensor in readers.items() if tensor is not None}
         try:
             values = self.run(readers, {}) if readers else {}

@@ -17,9 +17,10 @@ from ..graphs import (
     is_tap,
     is_variable,
     reach,
+    starts_input,
 )
 from . import closeness, draws
-from .graph_variables import ASSIGNS, collected, initializer_of, written_by
+from .graph_variables import ASSIGNS, collected, initializer_of, moved_by_pipelines, written_by
 from .kinks import Kinks
 from .races import Races
 from .steps import EVALUATION, READ, TRAINING
@@ -39,7 +40,11 @@ _CHECKS = ("IsVariableInitialized", "VarIsInitializedOp")
 def needed_for(roots: Any, fed: Any) -> set[Any]:
     """The ops that will run, up to the pipelines."""
     ops = [getattr(root, "op", root) for root in roots if root.name not in fed]
-    return reach(ops, lambda op: [] if is_tap(op) else inputs_of(op, fed))
+
+    def sources(op: Any) -> list[Any]:
+        return [] if is_tap(op) else [i for i in inputs_of(op, fed) if not starts_input(i)]
+
+    return reach(ops, sources)
 
 
 class Run:
@@ -127,6 +132,7 @@ class Computation:
         feeds = [run.graph.get_tensor_by_name(name) for name in run.fed if name in used]
         self.feeds = sorted(feeds, key=lambda tensor: (tensor.op._id, tensor.value_index))
         unsteady = self._after(op for op in ops if op.type.startswith(_UNSTEADY))
+        unsteady |= self._after(ops & moved_by_pipelines(run.graph))
         self._unsteady = unsteady | self.races.unsteady | (run.written & ops)
         self._discrete = self._after(op for op in ops if _is_choice(op))
         self._derived = self._after(filter(is_gradient, ops)) | self.races.after_update

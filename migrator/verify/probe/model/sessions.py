@@ -213,11 +213,14 @@ class _Taking:
         step, call, computation = self._step, self._call, self._computation
         self._compare_feeds()
         steady = step.fact("steady", [all(map(is_steady, batch.taps)) for batch in found])
-        if step.is_replayed:
-            self._replay_batches(found, steady)
+        more = []
+        for index, batch in enumerate(found):
+            if step.is_replayed and not steady[index]:
+                self._replay_batch(index, batch)
+            # A replayed pipeline still delivers, so that it ends, or fails, when it would have.
+            more += [*batch.taps, *batch.tensors]
         is_paired = self._replay_draws()
         self._read_early()
-        more = [tensor for batch in found for tensor in batch.tensors] if step.is_recorded else []
         for op in computation.draws if is_paired else ():
             more += [*draws.parameters_of(op), *op.outputs]
         loss = [] if self._run.loss is None else [self._run.loss]
@@ -226,8 +229,8 @@ class _Taking:
         computation.is_new = False
         more += [*computation.kinks.tensors, *(setting[-1] for setting in computation.settings)]
         call.go([*more, *self._landmarks, *loss])
-        for index, batch in enumerate(found if step.is_recorded else ()):
-            step.keep(f"batch {index}", call.arrays(batch.tensors))
+        for index, batch in enumerate(found):
+            self._compare_batch(index, batch)
         if is_paired:
             self._compare_draws()
         sides = computation.kinks.sides(call.values)
@@ -275,24 +278,21 @@ class _Taking:
                 value.array = call.given[tensor.name] = old
         step.compare("feed", values)
 
-    def _replay_batches(self, found: list[batches.Batch], steady: list[bool]) -> None:
-        """The pipelines still deliver, so that they end, or fail, when they would have."""
-        step, call = self._step, self._call
-        taken = [t for batch in found for tap in batch.taps for t in tap.outputs]
-        taken = [t for t in taken if t.dtype != tf.variant and t.name not in call.feeds]
-        wanted = {t.name: t for t in [*taken, *(t for batch in found for t in batch.tensors)]}
-        own = call.execute(wanted, {}, False) if wanted else {}
-        call.given.update(own)
-        for index, batch in enumerate(found):
-            arrays = (step.kept(f"batch {index}") or [])[batch.skipped :]
-            for position, array in enumerate(arrays):
-                tensor = batch.tensors[position]
-                if tensor.name in call.feeds:
-                    continue
-                call.given[tensor.name] = array
-                gap = closeness.of_values(array, storable(own[tensor.name]), closeness.COMPUTED)
-                if gap and steady[index]:
-                    step.report("batch", tensor.name, place_of(tensor.op), gap)
+    def _original_batch(self, index: int, batch: batches.Batch) -> list[tuple[Any, Any]]:
+        """Each tensor that the program does not feed itself, with the original's array."""
+        arrays = (self._step.kept(f"batch {index}") or [])[batch.skipped :]
+        pairs = [(batch.tensors[position], array) for position, array in enumerate(arrays)]
+        return [pair for pair in pairs if pair[0].name not in self._call.feeds]
+
+    def _replay_batch(self, index: int, batch: batches.Batch) -> None:
+        self._call.given.update((t.name, array) for t, array in self._original_batch(index, batch))
+
+    def _compare_batch(self, index: int, batch: batches.Batch) -> None:
+        self._step.keep(f"batch {index}", self._call.arrays(batch.tensors))
+        for tensor, array in self._original_batch(index, batch):
+            gap = closeness.of_values(array, self._call.arrays([tensor])[0], closeness.COMPUTED)
+            if gap:
+                self._step.report("batch", tensor.name, place_of(tensor.op), gap)
 
     def _replay_draws(self) -> bool:
         """Returns whether the two sides make the same draws, one for one."""

@@ -176,6 +176,7 @@ class Step:
         """Returns the arrays to go on with: the original's, for as long as the two agree."""
         arrays = [np.asarray(value.array) for value in values]
         self.keep(role, arrays)
+        natures = self.fact(f"natures of {role}", [value.nature for value in values])
         expected = self.kept(role)
         if expected is None:
             return arrays
@@ -183,7 +184,8 @@ class Step:
             self.report(role, "", None, closeness.mismatch("count", len(expected), len(values)))
             return arrays
         for index, value in enumerate(values):
-            gap = closeness.of_values(expected[index], arrays[index], value.nature, self.leeway)
+            nature = closeness.UNSTEADY if natures[index] == closeness.UNSTEADY else value.nature
+            gap = closeness.of_values(expected[index], arrays[index], nature, self.leeway)
             if gap:
                 self.report(role, value.name, value.place, gap)
         return arrays if self.differs or self._steps.has_differed else expected
