@@ -50,7 +50,6 @@ def restore() -> None:
         (layers.Conv2DTranspose, "call", _transposed),
         (layers.Flatten, "call", _flatten),
         (layers.Dropout, "call", _idle_dropout),
-        (layers.Embedding, "call", 1),
         (BatchNormalizationBase, "_fused_batch_norm", _momentum),
     ):
         wrap_in_graphs(layer, method, partial(counting, more))

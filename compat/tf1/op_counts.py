@@ -17,9 +17,11 @@ from tensorflow.python.ops import (
     gen_array_ops,
     image_ops_impl,
     linalg_ops,
+    linalg_ops_impl,
     math_ops,
     nn_impl,
     parsing_ops,
+    resource_variable_ops,
     special_math_ops,
     tensor_array_ops,
 )
@@ -76,7 +78,8 @@ _MORE: dict[Any, dict[str, Any]] = {
         "encode_png": lambda image, **_: -1 if _is_static(image) else -23,
         "per_image_standardization": 1,
     },
-    linalg_ops: {"eye": lambda batch_shape, **_: -(batch_shape is None)},
+    resource_variable_ops.BaseResourceVariable: {"sparse_read": 1},
+    linalg_ops_impl: {"eye": lambda batch_shape, **_: -(batch_shape is None)},
     # `rewrite` merges an empty summary where the queues had the only ones.
     summary: {"merge": lambda inputs, **_: -(inputs == [""])},
     saver.BaseSaverBuilder: {"_AddShardedSaveOpsForV2": -3},

@@ -59,9 +59,15 @@ def _shuffle(
     return shuffled
 
 
+def _anew(original: Any, iterator: Any, dataset: Any) -> Any:
+    """A dataset now keeps its running copy, and with it the state of its shuffles."""
+    return original(iterator, dataset.skip(0))
+
+
 def _enable_eager(original: Any, *args: Any, **kwargs: Any) -> Any:
     """Only in such a program. Keras started a dataset anew for each epoch, in a graph."""
     wrap(shuffle_op, "_shuffle", _shuffle)
+    wrap(iterator_ops.OwnedIterator, "_create_iterator", _anew)
     return original(*args, **kwargs)
 
 

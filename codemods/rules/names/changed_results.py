@@ -16,7 +16,7 @@ from .version_tests import pin_existence, pin_versions
 
 
 def _survey(project: Project) -> dict[str, tuple[bool, bool]]:
-    """For a TF1 file: whether it uses tf.data eagerly, and whether its owner wrote for TF2 as well."""
+    """For a TF1 file: whether it uses tf.data eagerly, and was written for TF2 as well."""
     programs, outlines = programs_of(project), project.original_outlines
     return {
         path: (

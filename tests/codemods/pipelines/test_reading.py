@@ -193,10 +193,8 @@ def test_a_graph_seed_counts_through_its_inner_module():
     noisy = "{}".join(["tf.cast(tf.size(", "), tf.float32) + tf.random_normal([])"])
     start = f"{TF}from tensorflow.python.framework import random_seed\n"
     pipelines = f"{batched('a', noisy)}\n{batched('b', noisy)}\n"
-    assert outcomes(migrated(f"{start}random_seed.set_random_seed(1)\n{pipelines}")[1]) == [
-        (4, "shim"),
-        (5, "shim"),
-    ]
+    text, _ = migrated(f"{start}random_seed.set_random_seed(1)\n{pipelines}")
+    assert str(text).count("queue_seeds.in_place_of(") == 2
 
 
 @pytest.mark.parametrize(("count", "skips"), [(3, False), (20, True)])

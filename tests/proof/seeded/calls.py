@@ -6,7 +6,9 @@ It prints the seeds of the call's random ops, and those that ops after either st
 import re
 from pathlib import Path
 
-CALLS = Path(__file__).with_name("calls.txt").read_text().splitlines()
+_LISTS = Path(__file__).with_name("calls.txt").read_text().split("# These are known to differ.\n")
+EXACT, INEXACT = (text.splitlines() for text in _LISTS)
+CALLS = EXACT + INEXACT
 # The batch size and the length of images and sequences.
 SIZES = {"known": (3, 6), "any batch": (None, 6), "any size": (None, None)}
 
@@ -40,7 +42,8 @@ def measure(label, call, names, sizes):
         except ValueError:  # The call needs sizes that are known, or others.
             return print(label, "refused")
         nodes = [op.node_def for op in graph.get_operations()]
-        seeds = [node.attr["seed2"].i for node in nodes if "seed2" in node.attr]
+        draws = [node for node in nodes if "seed2" in node.attr and "Queue" not in node.op]
+        seeds = sorted({node.attr["seed2"].i for node in draws})
         seeds.append(tf.get_seed(None)[1])
         ends = [end for end in results if isinstance(end, tf.Tensor) and end.dtype.is_floating]
         starts = [tensor for tensor in inputs if isinstance(tensor, tf.Tensor)]

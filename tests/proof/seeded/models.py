@@ -116,12 +116,13 @@ FED = """\
 x, labels = tf.placeholder(tf.float32, [{batch}] + {shape}), tf.placeholder(tf.int32, [{batch}])
 feed = {{x: rows[:4], labels: classes[:4]}}"""
 QUEUED = """\
+scale = tf.constant(0.5)
 row, label = tf.train.slice_input_producer([rows, classes], shuffle={shuffle})
 {step}
 x, labels = tf.train.batch([row, label], 4)
 feed = {{}}"""
 STEPS = ["row = row * 2 - 1", "row += tf.random_uniform([], 0, 0.5)"]
-STEPS += ["row = tf.cond(tf.random_uniform([]) > 0.5, lambda: -row, lambda: row)"]
+STEPS += ["row = tf.cond(tf.random_uniform([]) > 0.5, lambda: -row, lambda: row * scale)"]
 DATASET = """\
 dataset = tf.data.Dataset.from_tensor_slices((rows, classes)).shuffle(9).repeat()
 dataset = dataset.map(lambda row, label: (row + tf.random_normal([]), label)).batch(4)

@@ -16,6 +16,7 @@ from .inputs import read_input
 from .links import Structure, marker_of
 from .producers import rows_of_outputs
 from .queue_calls import arguments_of
+from .queue_ops import segment_ops
 from .refusal import STEPS_STAY, Refusal
 from .segment import Input, Segment, Sink, Steps
 from .sinks import readers_of
@@ -39,8 +40,10 @@ def analyse(context: Context, heads: list[Place], at: Place, sink: Sink) -> Segm
         raise Refusal(at, "a prefetch queue follows tables or variables", "Dequeue from the batch.")
     segment = Segment(at, inputs, steps, sink)
     segment.feeds_prefetch = sink.batch is not None and _reaches_prefetch_queue(context, at)
-    segment.batch_first = batch_first(context, segment)
     segment.own_rows = None if inputs else rows_of_outputs(context, at, sink, steps)
+    segment.queue_ops = segment_ops(context, heads, segment)
+    # Steps that are edited for batches would take other ops.
+    segment.batch_first = None if segment.queue_ops else batch_first(context, segment)
     return segment
 
 
@@ -51,7 +54,9 @@ def analyse_read(context: Context, head: Place) -> Segment:
     at = head.at(found.expression)
     no_steps = Sink(at.statement, None, [], False, found.structure)
     VariableCheck(StepSelection(context, at, [found], no_steps)).steps()
-    return Segment(at, [found], steps, None)
+    segment = Segment(at, [found], steps, None)
+    segment.queue_ops = segment_ops(context, [head], segment)
+    return segment
 
 
 def _source_is_stateful(context: Context, inputs: list[Input]) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, SOURCES
+from tfmigrate.codemods.analysis.apis.seeds import GRAPH_SEEDS
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.outline import Outline
@@ -16,8 +17,6 @@ from tfmigrate.codemods.findings import PipelineId
 from .identity import ids_in
 from .links import Link, Marker, link_number, marker_of
 from .queue_calls import HEAD_MARKERS, queue_calls
-
-_GRAPH_SEEDS = {"tf.set_random_seed", "tf.random.set_random_seed", "tf.random.set_seed"}
 
 
 @dataclass
@@ -101,4 +100,4 @@ class Context(Facts):
         return any(use.endswith("random.seed") for use in self.uses(place))
 
     def seeds_graph(self, place: Place) -> bool:
-        return not _GRAPH_SEEDS.isdisjoint(self.uses(place))
+        return not GRAPH_SEEDS.isdisjoint(self.uses(place))

@@ -6,23 +6,17 @@ from tfmigrate.codemods.analysis.captures import captured_effects
 from tfmigrate.codemods.analysis.effects import RUNS_UNASKED, Effect, Effects, effects_of_name
 from tfmigrate.codemods.analysis.flow.versions import Merge, definitions_of, reads_of
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.repetition import may_run_twice
 from tfmigrate.codemods.syntax.scopes import Function
 
 from .autograph import is_safe_with_autograph
 from .context import Context
 from .demand import Demand, fallible_calls
 from .op_names import check_names_of_steps
-from .refusal import NO_SOURCE, STEPS_STAY, STORES, Refusal
+from .refusal import NO_SOURCE, STEPS_STAY, STORES, UNCOUNTED, Refusal
 from .segment import Steps
 from .steps import StepSelection
 from .trace import loads_by_name, outside_loads
 
-# Each map function counts its ops' seeds from zero.
-SAME_DRAWS = (
-    "two maps would draw the same random numbers from the graph's seed",
-    "Give each random op a seed of its own, and drop the graph's.",
-)
 _FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
 _SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
 _HAND_QUEUE = "the examples come from a queue that the program fills", "Use `from_generator`."
@@ -91,10 +85,8 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     steps.default = captured_effects(context.effects, captured).get(Effect.DEFAULT)
     steps.random = Effect.RANDOM in effects
     graph_seed = context.seeds_graph(at)
-    if graph_seed and Effect.RANDOM in effects:
-        steps.draws_from_graph_seed = effects[Effect.RANDOM]
-        if may_run_twice(context, at):
-            raise Refusal(effects[Effect.RANDOM], *SAME_DRAWS)
+    if graph_seed and Effect.STORE in effects:  # Counting their ops runs the steps twice.
+        raise Refusal(effects[Effect.STORE], *UNCOUNTED)
     _check_can_run_again(context, at, effects)
     ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC})
     steps.commutes_with_shuffle = not ordered

@@ -41,6 +41,10 @@ class Link:
     structure: Structure = field(default_factory=Structure)
     threads: str = ""  # Those of the batch downstream, as the code upstream can name them.
     readers: str = ""  # Each of this many inputs of a join had a reader of its own.
+    # Of a join whose ops can be counted: its inputs, and how often their steps were built.
+    inputs: str = ""
+    copies: str = ""
+    shares_reader: bool = False
     stateful: bool = False  # Upstream uses tables or variables.
     default: Place | None = None  # Upstream uses this `placeholder_with_default`.
     fallible: Fallible = field(default_factory=dict)

@@ -8,6 +8,11 @@ SPREAD = "arguments come from `*` or `**`", "Write the arguments out."
 STEPS_STAY = "the steps stay where they are", ""  # Never shown: the read converts alone.
 STORES = "the preprocessing stores a tensor outside", "Batch it instead."
 
+UNCOUNTED = (
+    "under the graph's seed, plain tf.data would give later ops other random numbers",
+    "Give each random op a seed of its own, and drop the graph's.",
+)
+
 
 class Refusal(Exception):
     def __init__(self, at: Place, cause: str, fix: str, *, kept: bool = False) -> None:

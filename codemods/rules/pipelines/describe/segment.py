@@ -169,7 +169,6 @@ class Steps:
     is_ordered: bool = False  # The program can see in which order the examples are prepared.
     commutes_with_shuffle: bool = True
     random: bool = False
-    draws_from_graph_seed: Place | None = None
     collects: Place | None = None  # A summary, which a map function would lose.
     has_idle_ops: bool = False  # A function may run ops that the graph did not.
     skips_autograph: bool = False
@@ -190,6 +189,20 @@ class BatchFirst:
 
 
 @dataclass
+class QueueOps:
+    """The ops of a segment's queues. A term is a number, or code that gives one."""
+
+    before: list[int | str] = field(default_factory=list)  # The steps.
+    after: list[int | str] = field(default_factory=list)
+    copies: str = ""  # A join built its steps so many times,
+    each: int = 0  # and these ops, which read.
+    converting: list[Column] = field(default_factory=list)  # One op each, unless it is a tensor.
+    shuffles: list[tuple[Producer, int]] = field(default_factory=list)  # With the ops before each.
+    outside: list[Column] = field(default_factory=list)  # Expressions whose own ops must count.
+    keeps_draws: bool = False  # The random ops of the segment itself get their old seeds.
+
+
+@dataclass
 class Segment:
     at: Place  # The sink's call or statement; without a sink, the read.
     inputs: list[Input]
@@ -197,4 +210,5 @@ class Segment:
     sink: Sink | None  # None: the element is taken where it was read, and the rest stays.
     feeds_prefetch: bool = False
     batch_first: BatchFirst | None = None
+    queue_ops: QueueOps | None = None  # Only under a graph seed.
     own_rows: Producer | None = None  # No inputs or steps: `enqueue_many` took arrays apart.

@@ -12,7 +12,6 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Finding, Outcome, PipelineId, Status
 
 from ..describe.context import Context, Memory
-from ..describe.hazards import SAME_DRAWS
 from ..describe.links import marker_of
 from ..describe.queue_calls import is_head
 from ..describe.refusal import Refusal
@@ -33,7 +32,6 @@ class _Attempt:
     zipped: set[PipelineId] = field(default_factory=set)  # Reported with the one they follow.
     touched: dict[str, int] = field(default_factory=dict)  # A line of each edited file.
     escaping: set[PipelineId] = field(default_factory=set)
-    seeded_maps: list[tuple[set[PipelineId], Place]] = field(default_factory=list)
 
 
 def convert(project: Project, sources: Collection[str], *, sourceless: bool) -> None:
@@ -105,10 +103,8 @@ def _attempt(project: Project, wanted: set[PipelineId]) -> _Attempt:
         attempt.refusals = {}
         has_moved = _play(current, wanted, attempt)
         attempt.escaping |= current.escaping
-        attempt.seeded_maps += current.seeded_maps
         if not has_moved:
             _refuse_unfinished(current.context, attempt)
-            _refuse_same_draws(current.context, attempt)
             return attempt
         current.commit()
 
@@ -155,13 +151,6 @@ def _refuse_unfinished(context: Context, attempt: _Attempt) -> None:
     for call in calls:
         if call.called_api in BATCHES:
             attempt.refusals = _hidden_sources(context, call, attempt.escaping) | attempt.refusals
-
-
-def _refuse_same_draws(context: Context, attempt: _Attempt) -> None:
-    files = Counter(min(owners).path for owners, _ in attempt.seeded_maps)
-    for owners, draw in attempt.seeded_maps:
-        if sum(files[path] for path in context.values.symbols.related(min(owners).path)) > 1:
-            attempt.refusals = dict.fromkeys(owners, Refusal(draw, *SAME_DRAWS)) | attempt.refusals
 
 
 def _hidden_sources(

@@ -48,7 +48,7 @@ _STILL_USED = (
     " to take them from the batches"
 )
 _OTHER_ORDER = "the seed gives another order than the shuffle queue's, the same on every run"
-_OTHER_DRAWS = "the graph's seed gives other draws than on TensorFlow 1, from the same distribution"
+_OTHER_DRAWS = "the graph's seed gives this pipeline other draws than it did; later ops keep theirs"
 
 
 class Chooser:
@@ -232,8 +232,6 @@ def _conversion(
             current.editor(dequeue).rewrite(dequeue.node, element, dequeue.receiver.node)
         _note_changes(current, segment)
         current.escaping |= owners if escapes else set()
-        if steps.draws_from_graph_seed:
-            current.seeded_maps.append((owners, steps.draws_from_graph_seed))
 
     return Move(owners, [at, *dequeues, *helper_edits], make, replaces=[*heads, at])
 
@@ -252,10 +250,10 @@ def _note_changes(current: Round, segment: Segment) -> None:
         sink and sink.batch and sink.batch.buffer,
     ]
     shuffles = [buffer for buffer in buffers if buffer and buffer.when]
-    is_random = shuffles or steps.random or any(found.producer.shuffle for found in segment.inputs)
+    ops = segment.queue_ops
     if any(shuffle.seed for shuffle in shuffles):
         current.note_change(at, _OTHER_ORDER)
-    elif is_random and current.context.seeds_graph(at):
+    elif ops and (shuffles or (not ops.keeps_draws and (steps.random or ops.shuffles))):
         current.note_change(at, _OTHER_DRAWS)
 
 

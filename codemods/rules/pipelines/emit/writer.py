@@ -16,6 +16,7 @@ from ..describe.steps import Region
 from .batching import add_batch, add_selection, as_before
 from .function import MapFunction, index_fields
 from .pen import Chain, Pen
+from .seeding import Counting
 from .sources import commas, start_chain, zipped
 
 _BLOCKS = "# Records are parsed in blocks, which is several times faster than one by one."
@@ -32,6 +33,7 @@ class SegmentWriter:
         names = (n.id for target in self.targets for n in ast.walk(target) if type(n) is ast.Name)
         # Tells a second pipeline's names from the first's.
         self.subject = next((name for name in names if name.strip("_") and name != "self"), "input")
+        self.counting = Counting(pen, segment.queue_ops)
         self.comments: list[str] = []  # Those of statements that the dataset replaces.
         self.unpackings = [
             segment.at.at(i.expression).statement for i in segment.inputs if i.targets
@@ -44,6 +46,15 @@ class SegmentWriter:
 
     def write(self) -> None:
         sink, statements = self.segment.sink, self.editor.statements
+        with self.counting:
+            self._write_dataset(sink)
+        self.mover.take_away()
+        statements.leading(self.statement, *self.comments)
+        # Where the statement stays, its comments are still about it.
+        add = statements.leading if sink and (sink.link or not sink.call) else statements.before
+        add(self.statement, *self.pen.wrapped(self.pen.written))
+
+    def _write_dataset(self, sink: Sink | None) -> None:
         if sink is None:
             self._write_read()
         elif self.segment.own_rows and sink.batch:
@@ -53,11 +64,6 @@ class SegmentWriter:
             self._finish(chain, sink)
         else:
             self._finish(self._mapped(sink), sink)
-        self.mover.take_away()
-        statements.leading(self.statement, *self.comments)
-        # Where the statement stays, its comments are still about it.
-        add = statements.leading if sink and (sink.link or not sink.call) else statements.before
-        add(self.statement, *self.pen.wrapped(self.pen.written))
 
     def _keep_comments(self, replaced: ast.stmt) -> None:
         """A read's comments stay above the steps that follow it, if any do."""
@@ -127,6 +133,7 @@ class SegmentWriter:
             pen.written.append(_BLOCKS)
             chain.then("batch(256)")
         if name:
+            name = self.counting.steps(name)
             name = f"{pen.shim('pruning')}.only_needed({name})" if steps.has_idle_ops else name
             calls = sink.threads if steps.is_ordered else f"{pen.tf}.data.AUTOTUNE"
             chain.then(f"map({name}, num_parallel_calls={calls})" if calls else f"map({name})")
@@ -157,7 +164,7 @@ class SegmentWriter:
             chain.assign(self.pen.unedited.expression(self.targets[0]))
             self.editor.statements.remove(self.statement)
         elif sink.link:
-            self._replace(sink.call, chain.value())
+            self._replace(sink.call, chain.assign() if self.segment.queue_ops else chain.value())
         elif sink.prefetch:
             chain.then(f"prefetch({sink.prefetch})")
             self._replace(sink.call, self._iterator(chain.assign()))
@@ -182,6 +189,8 @@ class SegmentWriter:
     def _next_in_place(self, dataset: str, replaced: ast.expr) -> str:
         """The iterator gets a statement of its own where one for both would be too long."""
         element, module = self._next(dataset), self.editor.module
+        if self.segment.queue_ops:  # The statement's other ops count, and the iterator's do not.
+            return self.pen.assign(element, "element", f"{self.subject}_element")
         depth = sum(isinstance(outer, ast.stmt) for outer in module.tree.ancestors(self.statement))
         rest = plain_length(module.code(self.statement)) - plain_length(module.code(replaced))
         if self.steps.stateful or 4 * (depth + 2) + rest + plain_length(element) < layout.WIDTH:

@@ -10,9 +10,11 @@ from ..describe.hazards import check_captured
 from ..describe.links import Marker
 from ..describe.producers import read_producer
 from ..describe.queue_calls import require_unconditional
+from ..describe.queue_ops import producer_ops
 from ..describe.queue_uses import takings
 from ..describe.refusal import Refusal
 from ..describe.trace import functions_run_by
+from ..emit.seeding import Counting
 from ..emit.sources import start_chain
 from .moves import Move, Round
 from .signatures import every_call
@@ -35,17 +37,20 @@ def convert_in_place(context: Context, first: Place) -> Move:
     stateful = check_captured(context, [s for _, settings in described.values() for s in settings])
     for producer in producers:
         require_unconditional(producer, "read")
+    queue_ops = {call: producer_ops(context, call, found) for call, (found, _) in described.items()}
     owners = set(map(context.id_of, producers))
 
     def make(current: Round) -> None:
         link = context.new_link(owners, stateful=stateful)
         for producer, (found, _) in described.items():
             pen, statement = current.pen(producer), producer.parent
+            is_assigned = isinstance(statement, ast.Assign)
+            name = pen.unedited.expression(vars(statement)["targets"][0]) if is_assigned else ""
+            with Counting(pen, queue_ops[producer]):
+                name = start_chain(pen, found, name or pen.fresh("files", "input_files")).assign()
             if isinstance(statement, ast.Assign):
-                start_chain(pen, found, pen.unedited.expression(statement.targets[0])).assign()
                 pen.editor.statements.replace(statement, *pen.wrapped(pen.written))
             else:
-                name = start_chain(pen, found, pen.fresh("files", "input_files")).assign()
                 pen.editor.statements.before(producer.statement, *pen.wrapped(pen.written))
                 pen.editor.replace(producer.node, name)
         for queue in queues:

@@ -2,13 +2,14 @@
 
 import ast
 
-from tfmigrate.codemods.analysis.apis.queue_api import QUEUE_PRODUCERS
+from tfmigrate.codemods.analysis.apis.queue_api import QUEUE_PRODUCERS, READERS
 from tfmigrate.codemods.analysis.arguments import is_constant
 from tfmigrate.codemods.analysis.changes import changed_by
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 from tfmigrate.codemods.findings import PipelineId
+from tfmigrate.codemods.syntax.tree import position
 
 from ..describe.context import Context
 from ..describe.links import Link, Marker, marker_of
@@ -65,6 +66,11 @@ def single_input(
 
     def make(current: Round) -> None:
         link = context.new_link(owners, readers=count if has_own_readers and not is_once else "")
+        if _holds_every_step(repeated, traces):
+            link.inputs, link.copies = count, "" if is_once else count
+            readers = (n for n, _ in sink.module.references if sink.module.api(n) in READERS)
+            outside = (sink.at(n) for n in readers if repeated not in sink.module.tree.ancestors(n))
+            link.shares_reader = any(reader.body is sink.body for reader in outside)
         editor, code = current.editor(sink), code_of(sink.at(example))
         is_named = built is not argument and append is None
         if is_named:
@@ -83,7 +89,19 @@ def single_input(
 
 def _is_in_place(change: Place) -> bool:
     """A plain assignment gives every turn the same, as `_check_turns_are_alike` has seen to."""
-    return not isinstance(change.node, ast.Name | ast.Attribute)
+    return not isinstance(change.node, ast.Name | ast.Attribute | ast.Tuple | ast.List)
+
+
+def _holds_every_step(repeated: ast.AST, traces: list[Trace]) -> bool:
+    """Whether each input of a join built all that follows the producer for itself."""
+    return all(
+        trace.start.at(step.node).statement is trace.start.statement
+        or repeated in trace.start.module.tree.ancestors(step.node)
+        or position(step.node) >= position(trace.start.at(repeated).statement)
+        for trace in traces
+        for step in trace.definitions
+        if step.node
+    ) and isinstance(repeated, ast.For | ast.ListComp | ast.List)
 
 
 def _fuse_earlier_copies(

@@ -38,7 +38,6 @@ class Round:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.escaping: set[PipelineId] = set()  # Unbatched here, but handed to other code.
-        self.seeded_maps: list[tuple[set[PipelineId], Place]] = []
         self._editors: dict[str, Editor] = {}
         self._claimed: set[ast.AST] = set()
         self._replaced: set[ast.AST] = set()

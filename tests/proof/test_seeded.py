@@ -1,0 +1,58 @@
+"""Seeded programs give the numbers of TF 1.15.5. Running this module records those anew."""
+
+from pathlib import Path
+
+import pytest
+
+from .recordings import read_recording, record
+from .running import migrate, mismatch
+from .seeded import calls, models, shuffles
+
+RECORDED = Path(__file__).with_name("seeded") / "recorded"
+EAGER = """\
+import tensorflow as tf
+
+tf.enable_eager_execution()
+rows = tf.data.Dataset.range(50).shuffle(50)
+held_out, rest = ({int(row) for row in part} for part in (rows.take(20), rows.skip(20)))
+print("shared", len(held_out & rest))
+print("paired", all(int(a) == int(b) for a, b in tf.data.Dataset.zip((rows, rows.map(abs)))))
+seeded = tf.data.Dataset.range(9).shuffle(9, seed=2)
+print("passes", [[int(row) for row in seeded] for _ in range(2)])
+"""
+OWN_SEEDS = """\
+import tensorflow as tf
+
+x, layer = tf.ones([2, 6]), tf.layers.Dropout(0.5, seed=3)
+draws = [layer(x, training=True), layer(x, training=True), tf.nn.dropout(x, 0.7, seed=4)]
+draws += [tf.random_gamma([3], 2.0, seed=5), tf.random_poisson(3.0, [3], seed=6)]
+draws += [tf.multinomial(x, 4, seed=7), tf.keras.initializers.glorot_normal(8)([2, 2])]
+print("draws", *tf.Session().run(draws))
+"""
+PROGRAMS = {
+    "calls": calls.program(calls.EXACT[::11]),
+    "shuffles": shuffles.program(shuffles.TRIALS[::37]),
+    "eager": {"main.py": EAGER},
+    "own_seeds": {"main.py": OWN_SEEDS},
+    **{f"model_{seed}": models.model(seed) for seed in (4, 5, 9, 10)},
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_migration_prints_what_the_original_did(name, tf2):
+    expected = read_recording(RECORDED / f"{name}.json.gz")
+    assert mismatch(expected, tf2.run(migrate(PROGRAMS[name])[0])) is None
+
+
+@pytest.mark.tf1
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_recording_is_true(name, tf1):
+    assert mismatch(read_recording(RECORDED / f"{name}.json.gz"), tf1.run(PROGRAMS[name])) is None
+
+
+if __name__ == "__main__":
+    from .running import TF1_PYTHON, Runner
+
+    with Runner(TF1_PYTHON) as runner:
+        for label, files in PROGRAMS.items():
+            record(RECORDED / f"{label}.json.gz", files, runner)
