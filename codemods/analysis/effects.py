@@ -106,6 +106,8 @@ def effects_of_name(api: str) -> tuple[Effect, ...]:
         return tuple(found)
     traits = traits_of(api)
     traits = frozenset([Trait.UNTRACED]) if traits is None else traits - {Trait.SEVERAL}
+    if traits & {Trait.VARIABLE, Trait.TABLE}:
+        traits -= {Trait.COLLECTION}  # These are in collections of their own.
     return (*found, *(Effect[trait.name] for trait in sorted(traits)))
 
 

@@ -61,7 +61,10 @@ def _refuse(effects: Effects, reasons: dict[Effect, tuple[str, str]]) -> None:
 
 def check_captured(context: Context, expressions: list[Place]) -> bool:
     """Refuses values that a dataset would freeze. Returns whether they need an initializer."""
-    effects = captured_effects(context.effects, expressions)
+    return _check_steady(captured_effects(context.effects, expressions))
+
+
+def _check_steady(effects: Effects) -> bool:
     _refuse(effects, _WHEN_CAPTURED)
     return not _NEEDS_START.isdisjoint(effects)
 
@@ -80,9 +83,8 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     steps.has_idle_ops = not RUNS_UNASKED.isdisjoint(effects) and _has_idle_ops(selection, running)
     _check_all_parts_ran(selection, running)
     steps.fallible = fallible_calls(selection) if selection.sink.link else {}
-    captured = _captured(selection, running)
-    steps.stateful = check_captured(context, captured)
-    steps.default = captured_effects(context.effects, captured).get(Effect.DEFAULT)
+    captured = captured_effects(context.effects, _captured(selection, running))
+    steps.stateful, steps.default = _check_steady(captured), captured.get(Effect.DEFAULT)
     steps.random = Effect.RANDOM in effects
     graph_seed = context.seeds_graph(at)
     if graph_seed and Effect.STORE in effects:  # Counting their ops runs the steps twice.

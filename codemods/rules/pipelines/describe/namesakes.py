@@ -71,9 +71,9 @@ def _is_stored(context: Context, name: Place) -> bool:
         effects = context.effects.of_running([name.at(name.statement)])
         # Only `tf.Variable` heeds the number that a scope's name gets.
         is_name_scope = call.called_api.endswith("name_scope")
-        return Effect.COLLECTION in effects or (
-            Effect.VARIABLE in effects
-            and (is_name_scope or effects[Effect.VARIABLE].called_api == "tf.Variable")
+        made = effects.get(Effect.VARIABLE) or effects.get(Effect.UNTRACED)
+        return Effect.COLLECTION in effects or bool(
+            made and (is_name_scope or made.called_api == "tf.Variable")
         )
     return bool(_STORES_NAME.fullmatch(call.called_api))
 
