@@ -137,7 +137,7 @@ def test_a_python_command_without_a_suffix_is_rewritten(tree):
     write(tree, {"train": script + OLD, "shell": "#!/bin/sh\n" + OLD, "blob": b"\0\xff"})
     assert [file["path"] for file in report("--dry-run", "train")["files"]] == ["train"]
     assert [file["path"] for file in report(".")["files"]] == ["train"]
-    assert "tf.io.decode_raw" in (tree / "train").read_text()
+    assert "tf.io.gfile.glob" in (tree / "train").read_text()
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-8", "latin-1"])

@@ -188,10 +188,10 @@ def test_only_a_long_run_in_a_terminal_shows_progress(monkeypatch, capsys, is_te
 def test_the_decisions_are_shown_with_their_evidence(tree):
     write(tree, {"a.py": OLD + "print parse(1)\n"})
     summary = tfmigrate("rewrite", "--dry-run", ".").stderr
-    assert "Written for TensorFlow 1: 1 file (`tf.decode_raw` in a.py)" in summary
+    assert "Written for TensorFlow 1: 1 file (`tf.gfile.Glob` in a.py)" in summary
     assert [list(decision.values()) for decision in report("--dry-run", ".")["decisions"]] == [
         ["a.py", "python", "py2", ["Python 2 syntax in a.py:6"]],
-        ["a.py", "tensorflow", "tf1", ["`tf.decode_raw` in a.py:5"]],
+        ["a.py", "tensorflow", "tf1", ["`tf.gfile.Glob` in a.py:5"]],
     ]
     refused = tfmigrate("rewrite", ".", "--from", "tf1", "--from", "tf2")
     assert (refused.exit_code, "exclude each other" in refused.stderr) == (2, True)

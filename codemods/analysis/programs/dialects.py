@@ -46,7 +46,7 @@ class Dialects:
         outlines = project.first_outlines
         starting = {path for path in outlines if START_UP in outlines[path].imports}
         switching = {path for path in outlines if outlines[path].uses & SWITCHES}
-        self._started = self._graph.programs_with(starting)
+        self.started = self._graph.programs_with(starting)  # These make the start-up call.
         # Someone has got these programs ready for TF2, or begun to.
         self.prepared = self._graph.programs_with(
             path for path in starting | switching if not self._shows_tf1(path)
@@ -69,7 +69,7 @@ class Dialects:
         if path not in self._newcomers or self._shows_tf1(path):
             return ruling
         is_tf2 = ruling.dialect is Dialect.TF2
-        if self._looks_migrated(path) and (is_tf2 or path in self._started):
+        if self._looks_migrated(path) and (is_tf2 or path in self.started):
             return Ruling(Dialect.TF2)
         if is_tf2 and ruling.weight > Weight.HINT:
             return ruling
@@ -103,7 +103,7 @@ class Dialects:
         for path in filter(self._is_ported, self.converted):
             originals.pop(path, None)
         shown = self._scales.history(self._now, originals, self.converted)
-        for path in self._scales.unfamiliar(self._started):
+        for path in self._scales.unfamiliar(self.started):
             if self._looks_migrated(path) and not self._shows_tf1(path):
                 shown[path] = [Evidence(Dialect.TF1, Weight.SIGN, "migrated code", path)]
         scripts = (p for p, outline in outlines.items() if outline.runs_code)

@@ -277,14 +277,16 @@ print(iterator.output_shapes)
         before="""\
 import tensorflow as tf
 
-model.compile(tf.keras.optimizers.SGD(lr=0.1), "mse", metrics=["accuracy"])
+tf.logging.info("Training")
+model.compile(tf.keras.optimizers.SGD(0.1), "mse", metrics=["accuracy"])
 digits = model.predict_classes(images)
 """,
         after="""\
 import tensorflow as tf
 from tfmigrate_compat import tf1_models
 
-model.compile(tf.keras.optimizers.SGD(lr=0.1), "mse", metrics=["acc"])
+tf.logging.info("Training")
+model.compile(tf.keras.optimizers.SGD(0.1), "mse", metrics=["acc"])
 digits = tf1_models.predict_classes(model, images)
 """,
         run=_rewrite_models,

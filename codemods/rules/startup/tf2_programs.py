@@ -24,7 +24,8 @@ _KERAS_2_ONLY = re.compile(
 
 def _preparing_for(users: Callable[[Project], Paths], project: Project) -> dict[str, Reach]:
     programs = programs_of(project)
-    return reaches(project, programs.of_dialect(programs.starts_for(users(project)), *_NOT_TF1))
+    scripts = programs.of_dialect(programs.starts_for(users(project)), *_NOT_TF1)
+    return reaches(project, scripts - programs.versions.started)
 
 
 def _using_slim(project: Project) -> Paths:
