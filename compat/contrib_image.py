@@ -56,7 +56,8 @@ def angles_to_projective_transforms(
 
 def translations_to_projective_transforms(translations: Any, name: str | None = None) -> Any:
     with tf.name_scope(name or "translations_to_projective_transforms"):
-        shifts = tf.reshape(tf.convert_to_tensor(translations, tf.float32), [-1, 2])
+        shifts = tf.convert_to_tensor(translations, tf.float32)
+        shifts = tf.reshape(shifts, [1 if shifts.shape.rank == 1 else -1, 2])
         dx, dy = shifts[:, 0], shifts[:, 1]
         one, zero = tf.ones_like(dx), tf.zeros_like(dx)
         return tf.stack([one, zero, -dx, zero, one, -dy, zero, zero], axis=1)

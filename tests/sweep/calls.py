@@ -256,7 +256,8 @@ def _variants(template, function):
     for name in names[len(args) :]:
         flipped = {"True": ["False"], "False": ["True"]}.get(defaults[name])
         options = function.facts.get("choices", {}).get(name) or flipped or _OPTIONAL.get(name, ())
-        for option in options if name not in keywords else ():
+        # Only trainable weights get fixed values.
+        for option in options if name not in (*keywords, "trainable") else ():
             yield (name, option), _with(template, args, keywords | {name: option})
     if len(args) <= len(names) and not {"_sentinel", "keyword_required"} & set(names):
         given = dict(zip(names, args, strict=False)) | keywords

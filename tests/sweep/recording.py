@@ -5,16 +5,23 @@ import json
 import random
 from pathlib import Path
 
+from .comparing import reason
+
 PATH = Path(__file__).with_name("recorded.json.gz")
-_OTHER_CALLS = 150
+_OTHER_CALLS = 100
 
 
 def write(functions, restored, differences):
     """Keeps a call for each restored aspect of a function, and a seeded sample of the rest."""
-    results = {call: result for function in functions for call, result in function.calls.items()}
+    results = {
+        call: result
+        for function in functions
+        for call, result in function.calls.items()
+        if not reason(function.name, *call, "values")  # Such a call may have agreed by chance.
+    }
     chosen = {(found["name"], found["aspect"]): call for call, found in reversed(restored.items())}
     agreeing = sorted(results.keys() - differences.keys())
-    calls = {*chosen.values(), *random.Random(0).sample(agreeing, _OTHER_CALLS)}
+    calls = {*(results.keys() & chosen.values()), *random.Random(0).sample(agreeing, _OTHER_CALLS)}
     rows = [[*call, results[call]] for call in sorted(calls)]
     PATH.write_bytes(gzip.compress(json.dumps(rows).encode(), mtime=0))
 

@@ -13,25 +13,31 @@ _DIFFERENCES = {
     "rejection_resample": "A seed selects other elements",
     "ctc_loss_v2": "Steps beyond a sequence's length get another gradient",
     "tridiagonal_solve": "A singular matrix raises no error, and so ends in another way",
-    "cumulative_logsumexp det expm matrix_determinant matrix_rank max_pool3d pinv quantize "
-    "quantize_v2 slogdet svd unsorted_segment_max unsorted_segment_min": (
-        "An input that holds NaN or infinity gives another result"
-    ),
+    "cumulative_logsumexp det expm matrix_determinant matrix_rank max_pool3d max_pooling3d "
+    "pinv quantize quantize_v2 LinearOperatorFullMatrix slogdet svd unsorted_segment_max "
+    "unsorted_segment_min": ("An input that holds NaN or infinity gives another result"),
 }
 _BY_NAME = {name: text for names, text in _DIFFERENCES.items() for name in names.split()}
-# The place of `k`, which TF 1.15 took and ignored.
-_DIAGONALS = {"diag": 2, "diag_part": 2, "set_diag": 3}
-_DIAGONALS |= {f"matrix_{name}": place for name, place in _DIAGONALS.items()}
+_IGNORED_K = "TF 1.15 ignored `k`, and always took the main diagonal."
+# Those that differ only with an argument: its place and keyword, and the message.
+_WITH_ARGUMENT = {
+    **{
+        prefix + name: (place, "k", _IGNORED_K)
+        for prefix in ("", "matrix_")
+        for name, place in (("diag", 2), ("diag_part", 2), ("set_diag", 3))
+    },
+    "LSTMBlockCell": (2, "cell_clip", "The gradient now stops at `cell_clip`, which it ignored."),
+}
 
 
 def report_unrestored(editor: Editor) -> None:
     module = editor.module
     for node, qualified in module.references:
-        name = qualified.rpartition(".")[2]
-        if name in _BY_NAME and module.api(node).startswith("tf."):
-            editor.report(node, Status.CHANGED, f"{_BY_NAME[name]} than in TF 1.15.")
-        elif name in _DIAGONALS and module.api(node).startswith("tf."):
-            call = module.tree.call_of(node)
-            if call and argument_at(call, _DIAGONALS[name], "k"):
-                message = "TF 1.15 ignored `k`, and always took the main diagonal."
-                editor.report(node, Status.CHANGED, message, "Drop `k` to get the old result.")
+        name, message = qualified.rpartition(".")[2], ""
+        if name in _BY_NAME:
+            message = f"{_BY_NAME[name]} than in TF 1.15."
+        elif name in _WITH_ARGUMENT and (call := module.tree.call_of(node)):
+            place, keyword, text = _WITH_ARGUMENT[name]
+            message = text if argument_at(call, place, keyword) else ""
+        if message and module.api(node).startswith("tf."):
+            editor.report(node, Status.CHANGED, message)

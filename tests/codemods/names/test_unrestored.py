@@ -16,6 +16,7 @@ def reports(code, head=HEAD):
         ("image.non_max_suppression(boxes, scores, 5)", "2,048 candidates"),
         ("map(tf.linalg.svd, matrices)", "NaN or infinity"),
         ("tf.contrib.data.rejection_resample(f, shares)", "other elements"),
+        ("tf.contrib.rnn.LSTMBlockCell(8, cell_clip=3)", "cell_clip"),
         ("tf.matrix_diag(x, k=1)", "ignored `k`"),
     ],
 )
