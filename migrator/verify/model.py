@@ -46,6 +46,7 @@ class TakenStep:
     is_compared: bool
     first: Gap | None
     largest: list[Gap]
+    start: Gap | None = None  # A starting value that differed, and was replaced by the original's.
 
     @property
     def is_training(self) -> bool:
@@ -61,9 +62,9 @@ def _title(kind: str, number: int) -> str:
 
 def read_step(fields: dict[str, Any]) -> TakenStep:
     title = _title(fields["kind"], fields["number"])
-    first = fields["first"] and Gap(title, **fields["first"])
+    first, start = (fields[key] and Gap(title, **fields[key]) for key in ("first", "start"))
     largest = [Gap(title, **gap) for gap in fields["largest"]]
-    fields.update(first=first, largest=largest)
+    fields.update(first=first, start=start, largest=largest)
     return TakenStep(**fields)
 
 
@@ -94,11 +95,17 @@ class Model:
     @property
     def largest(self) -> list[Gap]:
         """Each value once, where it was furthest off."""
-        gaps = sorted((g for s in self.migrated for g in s.largest), key=lambda gap: -gap.share)
+        found = (gap for step in self.migrated for gap in (step.start, *step.largest) if gap)
+        gaps = sorted(found, key=lambda gap: -gap.share)
         unique: dict[str, Gap] = {}
         for gap in gaps:
             unique.setdefault(gap.subject, gap)
         return list(unique.values())[:_MOST_GAPS]
+
+    @property
+    def after_the_start(self) -> Gap | None:
+        """The first difference that is left once both sides start from the original's values."""
+        return next((step.first for step in self.migrated if step.first), None)
 
     @property
     def losses(self) -> list[list[float | None]]:
@@ -108,7 +115,7 @@ class Model:
 
 def judge(original: list[TakenStep], migrated: list[TakenStep], has_failed: bool) -> Model:
     """Where a side `has_failed`, that explains a step that is missing or raises."""
-    firsts = [step.first for step in migrated if step.first]
+    firsts = [gap for step in migrated for gap in (step.start, step.first) if gap]
     difference = next((gap for gap in firsts if not (has_failed and gap.aspect == "outcome")), None)
     old, new = (
         [s for s in side if s.kind != "read" and not s.is_optional] for side in (original, migrated)

@@ -148,7 +148,11 @@ def _model_lines(model: Model) -> list[str]:
     lines = ["", click.style(f"The model: {counted(model.variables, 'variable')}", bold=True)]
     if model.difference:
         lines.append(f"  {click.style('DIFFERS', fg='red')} in {model.difference.step}")
-        return lines + wrapped(f"First difference: {model.difference}", "  ", "    ")
+        lines += wrapped(f"First difference: {model.difference}", "  ", "    ")
+        if model.compared and any(step.start is model.difference for step in model.migrated):
+            rest = model.after_the_start or f"the same in {_extent(model.compared)}"
+            lines += wrapped(f"From the original's starting values: {rest}", "  ", "    ")
+        return lines
     same = click.style("same   ", fg="green")
     if model.variables:
         lines.append(f"  {same} variables: names, shapes, dtypes and starting values")

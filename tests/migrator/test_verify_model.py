@@ -119,6 +119,13 @@ def test_the_default_mode_says_what_it_does_not_show():
     assert "Not shown: that TensorFlow 1" in replace(on_tf1, on_tf1=False).as_text()
 
 
+def test_other_starting_values_do_not_hide_whether_the_steps_agree():
+    gap = Gap("step 1", "starting value", "w", "a.py:1", "value", 1.0, 2.0)
+    different = report([step(1)], [replace(step(1), start=gap)])
+    assert different.verdict.model.difference is gap
+    assert "starting values: the same in 1 training step" in different.as_text()
+
+
 def test_the_terminal_shows_the_step(tmp_path):
     events, said = tmp_path / "events", []
     for event in ({"event": "started"}, {"event": "draining"}, {"event": "step", "number": 2}):

@@ -169,6 +169,11 @@ def test_a_relu_that_rounding_tips_over_is_no_difference(compare):
     assert (model.largest[0].name, model.largest[0].index) == ("weights", [0])
 
 
+def test_the_steps_are_compared_after_other_starting_values(compare):
+    assert compare(training, deviation=0.2).after_the_start is None
+    assert compare(training, deviation=0.2, scale=2).after_the_start.role == "feed"
+
+
 def test_a_seeded_draw_is_not_replayed(compare):
     assert compare(training, {"seed": 1}).difference is None
     assert compare(training, {"seed": 1}, seed=2).difference.role == "random draw"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -23,7 +24,9 @@ from .recording import storable
 from .runs import LOOK, SETUP, Computation, Run
 from .steps import EVALUATION, READ, TRAINING, Step, Steps, Value
 
-_PASSING = ("session", "monitored_session", "ops", "variables", "resource_variable_ops")
+_PASSING = re.compile(
+    r"tensorflow\w*\.python\.(client|framework|ops|util|training\.monitored_session)|tfmigrate_compat"
+)
 
 
 class _Graph:
@@ -397,7 +400,7 @@ def _caller() -> tuple[str, str]:
     """
     for frame in frames():
         module = str(frame.f_globals.get("__name__"))
-        if not (module.startswith("tensorflow") and module.rpartition(".")[2] in _PASSING):
+        if not _PASSING.match(module):
             return frame.f_code.co_filename, module
     return "<none>", ""
 

@@ -124,6 +124,7 @@ class Step:
         self._entry: Entry = {"kind": kind, "is_optional": is_optional, "facts": {}, "values": {}}
         self._place, self._began = here(), time.monotonic()
         self._gaps: list[dict[str, Any]] = []
+        self._start: Any = None
         self._variables = 0
         self._is_blind = bool(expected and expected.get("is_blind"))
         self.leeway = closeness.Leeway()
@@ -225,6 +226,12 @@ class Step:
         if (have_changed or "listing" in self._expected) and not self.differs:
             self._settle("starting value", store, steps.comparison.at_rest(store))
 
+    def _set_start_aside(self) -> None:
+        """Other initial weights, as from a seed, would hide whether the steps agree."""
+        wrong = [gap for gap in self._gaps if gap["share"] > 1]
+        if wrong and all(gap["aspect"] not in ("shape", "dtype", "state") for gap in wrong):
+            self._start, self._gaps = wrong[0], [g for g in self._gaps if g not in wrong]
+
     def variables_after(self, store: Store, written: Any, unsteady: Any = ()) -> None:
         """`written` holds, for each variable that the step may set, the place that does it."""
         steps = self._steps
@@ -243,6 +250,8 @@ class Step:
     def _settle(self, role: str, store: Store, gaps: dict[str, Any]) -> None:
         found = [(v.name, gaps[v.name]) for v in store.variables if gaps.get(v.name)]
         self._report_all(role, store, found)
+        if role == "starting value":
+            self._set_start_aside()
         if not self.differs:  # From then on each side goes its own way, for the loss curves.
             self._steps.comparison.align(store, gaps)
 
@@ -276,6 +285,7 @@ class Step:
                 variables=self._variables,
                 is_compared=self.is_replayed and not error,
                 first=first,
+                start=self._start,
                 largest=sorted(gaps, key=lambda gap: -gap["share"])[:_LARGEST],
             )
         steps.has_differed |= bool(first)
