@@ -13,8 +13,10 @@ from tfmigrate.codemods.syntax.builtin_names import star_imports
 from tfmigrate.codemods.syntax.scopes import Function
 
 _LAZY_BUILTINS = {"map", "filter", "zip", "iter", "enumerate"}
-_KEEP_FUNCTIONS = ("functools.partial", "threading.", "itertools.", "tf.keras.")
-_KEEP_FUNCTIONS += ("tf.py_func", "tf.numpy_function", "tf.contrib.eager.py_func")
+_KEEP_FUNCTIONS = (
+    *("functools.partial", "threading.", "itertools.", "tf.keras."),
+    *("tf.py_func", "tf.numpy_function", "tf.contrib.eager.py_func"),
+)
 
 
 class Values(Containers):

@@ -14,7 +14,7 @@ def keep_value(owners: set[PipelineId], rebound: Rebound) -> Move:
     def make(current: Round) -> None:
         pen, flow = current.pen(statement), read.flow
         name = pen.fresh(f"earlier_{last_name(read.node) or 'value'}")
-        pen.editor.statements.above(statement.statement, f"{name} = {read.code}")
+        pen.editor.statements.above(statement.statement, f"{name} = {flow.variable(read.node)}")
         for other in flow.reads_in(statement.statement):
             is_same = other.variable == flow.variable(read.node)
             is_plain = can_be_renamed(read.at(other.node), other)
