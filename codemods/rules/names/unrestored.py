@@ -7,15 +7,18 @@ from tfmigrate.codemods.syntax.editor import Editor
 _SUPPRESSIONS = " ".join(
     f"non_max_suppression{kind}" for kind in ("", "_overlaps", "_padded", "_with_scores")
 )
+_NOT_FINITE = """
+    CategoricalHinge LinearOperatorFullMatrix categorical_hinge cumulative_logsumexp det expm
+    matrix_determinant matrix_rank max_pool3d max_pooling3d pinv pool3d quantize quantize_v2 slogdet
+    svd unsorted_segment_max unsorted_segment_min
+"""
 _DIFFERENCES = {
     _SUPPRESSIONS: "Among more than 2,048 candidates, equal scores are taken in another order",
     "combined_non_max_suppression": "Equal scores are taken in another order",
     "rejection_resample": "A seed selects other elements",
     "ctc_loss_v2": "Steps beyond a sequence's length get another gradient",
     "tridiagonal_solve": "A singular matrix raises no error, and so ends in another way",
-    "cumulative_logsumexp det expm matrix_determinant matrix_rank max_pool3d max_pooling3d "
-    "pinv quantize quantize_v2 LinearOperatorFullMatrix slogdet svd unsorted_segment_max "
-    "unsorted_segment_min": ("An input that holds NaN or infinity gives another result"),
+    _NOT_FINITE: "An input that holds NaN or infinity gives another result",
 }
 _BY_NAME = {name: text for names, text in _DIFFERENCES.items() for name in names.split()}
 _IGNORED_K = "TF 1.15 ignored `k`, and always took the main diagonal."
