@@ -1,4 +1,6 @@
-"""In a seeded graph, gradients take as many ops as in TF 1.15, so later ops keep their seeds.
+"""Gradients take as many ops as in TF 1.15, so later ops keep their seeds.
+
+That holds in every graph, since a program may set its seed after its first gradients.
 
 The common ones build the old ops. A corrected count would not do for those: inside a loop, each
 tensor that a gradient reads from the forward pass adds the ops of a stack.
@@ -208,7 +210,7 @@ def _gradient_function(original: Any, op: Any) -> Any:
     function = original(op)
     # A program's own gradient stays, and so do those of complex numbers.
     is_stock = getattr(function, "__module__", "").startswith("tensorflow.python.ops.")
-    if op.graph.seed is None or not is_stock or "_gradient_op_type" in op.node_def.attr:
+    if not is_stock or "_gradient_op_type" in op.node_def.attr:
         return function
     if op.type == "FusedBatchNormV3":
         return _batch_norm

@@ -3,6 +3,7 @@
 Most only need the count corrected. Those whose gradient would differ too build the old ops.
 """
 
+import inspect
 from functools import partial
 from typing import Any
 
@@ -48,6 +49,18 @@ def _image_checks(image: Any, **_: Any) -> int:
     return 22 if image.shape[-3:].is_fully_defined() else -4
 
 
+def _slice_bounds(slice_spec: Any, **_: Any) -> int:
+    """One tensor in a slice now makes tensors of its other bounds, and so of all in their lists."""
+    items = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
+    rows = [(s.start, s.stop, s.step) for s in items if isinstance(s, slice)]
+    if not any(isinstance(bound, tf.Tensor) for row in rows for bound in row):
+        return 0
+    rows += [(item, item, 1) for item in items if tf.is_tensor(item)]
+    return -len(items) * sum(
+        not any(map(tf.is_tensor, bounds)) for bounds in zip(*rows, strict=True)
+    )
+
+
 # How many more ops TF 1.15 built: a number, or a function of the arguments.
 _MORE: dict[Any, dict[str, Any]] = {
     gen_array_ops: {"split": 1},
@@ -57,9 +70,6 @@ _MORE: dict[Any, dict[str, Any]] = {
         "matrix_diag_part": -2,
         "one_hot": lambda on_value, off_value, **_: _constants(on_value, off_value),
         "sparse_placeholder": lambda shape, **_: -(shape is not None),
-    },
-    tensor_array_ops._GraphTensorArray: {
-        "size": lambda self, **_: not self._dynamic_size and tf.is_tensor(self._size)
     },
     parsing_ops: {
         "parse_example_v2": lambda features, **_: len(features) - 3,
@@ -201,7 +211,19 @@ def _saturate_cast(call: Any, value: Any, dtype: Any, **_: Any) -> Any:
         return call(value=value)
 
 
+def _array_size(call: Any, self: Any, name: Any) -> Any:
+    return tf.raw_ops.TensorArraySizeV3(handle=self.handle, flow_in=self.flow, name=name)
+
+
+def _array_stack(call: Any, self: Any, name: Any) -> Any:
+    """Its length was not static, so gradients after it read shapes at run time."""
+    v1 = tf.compat.v1
+    with v1.colocate_with(self.handle), v1.name_scope(name, "TensorArrayStack"):
+        return self.gather(tf.range(0, self.size()), name=name)
+
+
 _REBUILT: dict[Any, dict[str, Any]] = {
+    tensor_array_ops._GraphTensorArray: {"size": _array_size, "stack": _array_stack},
     array_ops: {"zeros": _filled, "ones": _filled, "reshape": _reshape, "ones_like_v2": _ones_like},
     clip_ops: {"clip_by_global_norm": _clip_by_global_norm},
     linalg_ops: {"norm": _norm},
@@ -217,6 +239,8 @@ _REBUILT: dict[Any, dict[str, Any]] = {
 
 
 def restore() -> None:
+    slicing = inspect.getmodule(inspect.unwrap(tf.Tensor.__getitem__))  # It has moved.
+    wrap_in_graphs(slicing, "_slice_helper", partial(counting, _slice_bounds))
     for owner, functions in _MORE.items():
         for name, more in functions.items():
             wrap_in_graphs(owner, name, partial(counting, more))

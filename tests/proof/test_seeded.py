@@ -29,7 +29,18 @@ draws += [tf.random_gamma([3], 2.0, seed=5), tf.random_poisson(3.0, [3], seed=6)
 draws += [tf.multinomial(x, 4, seed=7), tf.keras.initializers.glorot_normal(8)([2, 2])]
 print("draws", *tf.Session().run(draws))
 """
+LATE_SEED = """\
+import tensorflow as tf
+
+w = tf.Variable([[1.0, -2.0], [3.0, 0.5]])
+slopes = tf.gradients(tf.reduce_sum(tf.reduce_mean(tf.maximum(w / 2, 0.1) ** 2, 0)), w)
+tf.set_random_seed(66)
+with tf.Session() as session:
+    session.run(w.initializer)
+    print("results", *session.run([slopes[0], tf.random_normal([3])]))
+"""
 PROGRAMS = {
+    "late_seed": {"main.py": LATE_SEED},
     "calls": calls.program(calls.EXACT[::11]),
     "shuffles": shuffles.program(shuffles.TRIALS[::37]),
     "eager": {"main.py": EAGER},
