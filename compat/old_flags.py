@@ -3,6 +3,8 @@
 Unlike absl's flags, these take any default, any name, `--flag False`, and new attributes.
 """
 
+from __future__ import annotations  # `verify` also imports it on Python 3.7.
+
 import argparse
 import sys
 from collections.abc import Callable

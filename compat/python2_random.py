@@ -1,5 +1,7 @@
 """The draws that Python 2 made from a seed. Python 3 has the same floats, but other integers."""
 
+from __future__ import annotations  # `verify` also imports it on Python 3.7.
+
 import math
 import random as _random
 from typing import Any
