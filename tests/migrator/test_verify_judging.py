@@ -60,6 +60,15 @@ def outcome(old, new):
     return last.difference and (last.comparison, last.difference.aspect)
 
 
+def test_a_part_of_an_unseeded_shuffle_is_compared_with_shuffling_off():
+    def part(numbers, still):
+        return pipeline(numbers, still=still, split=True)
+
+    old = part(range(40), range(40))
+    assert outcome(old, part(range(100, 140), range(40))) is None
+    assert outcome(old, part(range(40), range(20, 60))) == ("multiset", "value")
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_another_order_rounding_and_dropped_batch_are_no_difference(seed):
     draw = random.Random(seed)
