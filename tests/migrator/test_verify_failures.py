@@ -14,6 +14,7 @@ from tests.migrator.test_verify import (
     verify,
 )
 from tests.migrator.trees import CHECKOUT, snapshot, write
+from tests.proof.running import TF1_PYTHON
 from tfmigrate.verify.causes import fix_for
 from tfmigrate.verify.failures import own_lines
 from tfmigrate.verify.lowering import lowered
@@ -294,6 +295,14 @@ def test_data_and_steps_on_python_2_are_the_measure(tree):
     assert result.exit_code == 0, result.output
     assert "TensorFlow 1.15.0, as it was" in result.stdout
     assert "same data in 1 pipeline, and the same model in 3 training steps" in result.stdout
+
+
+@pytest.mark.tf1
+def test_the_shim_that_converted_code_needs_loads_on_python_3_7(tree):
+    modules = "old_flags, python2, python2_random"
+    migrated(tree, {"main.py": f"{OLD_LINE}from tfmigrate_compat import {modules}\n"})
+    result = verify(".", "--tf1-python", TF1_PYTHON, "--", "main.py")
+    assert "nothing was captured" in result.stderr, result.output
 
 
 def test_a_set_of_text_has_one_order_whatever_the_hashes(tree, tmp_path):

@@ -39,6 +39,10 @@ class Loader:
         from importlib.machinery import SourceFileLoader
 
         def get_code(real: Any, loader: Any, name: str) -> Any:
+            if name.startswith("tfmigrate_compat.") and sys.version_info < (3, 9):  # noqa: UP036
+                # The shim's annotations are too new to be evaluated.
+                flag = __future__.annotations.compiler_flag
+                return compile(loader.get_data(loader.path), loader.path, "exec", flag, True)
             return self.code(loader.path) if self.takes(loader.path) else real(loader, name)
 
         replace(SourceFileLoader, "get_code", get_code)
