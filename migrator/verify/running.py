@@ -96,6 +96,8 @@ class Runner:
             "PYTHONHASHSEED": "0",
             "PYTHONUNBUFFERED": "1",
             "MPLBACKEND": "agg",
+            # TensorFlow 1 starts tools that lie beside its Python.
+            "PATH": os.pathsep.join([os.path.dirname(python), *os.get_exec_path()]),
             "TMPDIR": str(scratch / "tmp"),
         }
         changed = {**environment, **side.variables}

@@ -7,10 +7,12 @@ its own, so that timing cannot decide who gets which number.
 
 from __future__ import annotations
 
+import itertools
 import numbers
 import random
 import re
 import sys
+import tempfile
 import threading
 import time
 import zlib
@@ -33,6 +35,7 @@ class _State:
     streams: dict[str, Stream] = {}
     stated: dict[str, Any] = {"python": None, "numpy": None}  # The program's seeds.
     fresh = threads = 0
+    names = itertools.count()
 
 
 class Stream:
@@ -77,6 +80,15 @@ def fix() -> None:
     _seed(random._inst, "python", True)
     _divert(random, "python", random._inst)
     after_import("numpy.random", _fix_numpy)
+    replace(tempfile, "_get_candidate_names", _temporary_names)
+
+
+def _temporary_names(real: Any) -> Any:
+    """A file's name can be part of the data."""
+    frame: Any = sys._getframe(2)
+    while frame.f_globals is vars(tempfile):
+        frame = frame.f_back
+    return (str(n).zfill(8) for n in _State.names) if is_users(frame.f_code.co_filename) else real()
 
 
 def _fix_numpy(module: Any) -> None:
