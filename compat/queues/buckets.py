@@ -4,12 +4,28 @@ from typing import Any
 
 import tensorflow as tf
 
+from ..op_count import counted_as
 from .evaluation import Evaluation
 from .examples import Examples, as_list
 from .handover import NeedsQueue, log_handover, require_private_graph_queue
 from .streams import start, summarise
 
 v1 = tf.compat.v1
+
+_CHOOSING_OPS = 9  # With which TF 1.15 found the bucket for a length.
+
+
+def _queue_ops(tensors: list[Any], batch_size: Any, buckets: int, keep_input: Any) -> int:
+    """How many ops TF 1.15 built for the buckets' queues. The seeds of later ops depend on it."""
+    sparse = sum(isinstance(tensor, tf.SparseTensor) for tensor in tensors)
+    converted = sum(not tf.is_tensor(tensor) for tensor in tensors)
+    parts = len(tensors) if sparse else converted + len({id(t) for t in tensors if tf.is_tensor(t)})
+    ops = 14 + converted + buckets * (24 + parts - tf.is_tensor(batch_size))
+    if sparse:
+        ops += 7 * sparse + parts
+    if tf.is_tensor(keep_input):  # One more branch holds all that fills the queues.
+        ops += 8 + buckets + parts + 9 * sparse
+    return int(ops)
 
 
 def bucket(
@@ -30,7 +46,8 @@ def bucket(
     size_per_bucket = isinstance(batch_size, list | tuple)
     if size_per_bucket and len(batch_size) != num_buckets:
         raise ValueError(f"batch_size must be one number, or a list of {num_buckets}")
-    with v1.name_scope(name, "bucket", as_list(tensors)) as scope:
+    ops = _queue_ops(as_list(tensors), batch_size, num_buckets, keep_input)
+    with counted_as(ops), v1.name_scope(name, "bucket", as_list(tensors)) as scope:
         examples = Examples(tensors, keep_input, False, shapes)
         if not dynamic_pad:
             examples.require_known_shapes()
@@ -89,10 +106,12 @@ def bucket_by_sequence_length(
     if not boundaries or boundaries != sorted(set(boundaries)):
         raise ValueError(f"bucket_boundaries must be increasing lengths, not {boundaries}")
     with v1.name_scope(name, "bucket_by_sequence_length", as_list(tensors)):
-        length = tf.convert_to_tensor(input_length, tf.int32)
+        with counted_as(_CHOOSING_OPS + (not tf.is_tensor(input_length))):
+            length = tf.convert_to_tensor(input_length, tf.int32)
+            which = tf.reduce_sum(tf.cast(length >= boundaries, tf.int32))
         _, (lengths, *batches) = bucket(
             [length, *as_list(tensors)],
-            tf.reduce_sum(tf.cast(length >= boundaries, tf.int32)),
+            which,
             batch_size,
             len(boundaries) + 1,
             num_threads,

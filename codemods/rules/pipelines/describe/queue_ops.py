@@ -15,6 +15,7 @@ from .links import Marker, marker_of
 from .queue_calls import arguments_of, code_of, listed_items
 from .refusal import UNCOUNTED, Refusal
 from .segment import Column, Gives, Input, Producer, QueueOps, Segment, Size
+from .sinks import may_be_sparse
 from .steps import Region
 
 _QUEUE = 4  # With the ops that fill it and close it.
@@ -48,6 +49,14 @@ def segment_ops(context: Context, heads: list[Place], segment: Segment) -> Queue
     is_join = at.called_api.endswith("_join")
     join = context.link(arguments_of(at)["tensors_list"]) if is_join else None
     if join and not join.inputs:
+        raise Refusal(at, *UNCOUNTED)
+    # A helper's steps are counted there: once, and with no batch in sight.
+    is_continued = any(marker_of(head) is Marker.NEXT for head in heads)
+    if is_continued and join:
+        raise Refusal(at, *UNCOUNTED)
+    # The ops that store a sparse tensor are counted only with the steps of a single input.
+    outputs = map(at.at, sink.outputs if sink and batch and (is_continued or join) else ())
+    if any(may_be_sparse(context, output) for output in outputs):
         raise Refusal(at, *UNCOUNTED)
     ops = QueueOps(copies=join.copies if join else "")
     for head, found in zip(heads, segment.inputs, strict=True):

@@ -218,7 +218,7 @@ def _batch(context: Context, at: Place, arguments: dict[str, Place], sink: Sink)
         size_of(context, arguments["batch_size"]),
         drop_remainder=not smaller if isinstance(smaller, bool) else filled("not {}", smaller),
         padded=padded,
-        may_be_sparse=bool(padded) and any(_may_be_sparse(context, at.at(o)) for o in sink.outputs),
+        may_be_sparse=bool(padded) and any(may_be_sparse(context, at.at(o)) for o in sink.outputs),
         unbatch=flag_of(arguments.get("enqueue_many"), False),
     )
     if "min_after_dequeue" in arguments:
@@ -246,7 +246,7 @@ def _batch(context: Context, at: Place, arguments: dict[str, Place], sink: Sink)
     return batch
 
 
-def _may_be_sparse(context: Context, output: Place) -> bool:
+def may_be_sparse(context: Context, output: Place) -> bool:
     if not any(map(MAKES_SPARSE.search, context.uses(output))):
         return False
     items = list(map(output.at, getattr(output.node, "values", None) or [output.node]))
