@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from typing import Any
 
 from . import file_calls, generators, lockdown, program, raising
@@ -21,6 +22,8 @@ def main(job_file: str) -> None:
     loader.install()
     overlay = Overlay(job["scratch"])
     os.chdir(overlay.folder(job["start"]))
+    # The program's modules on PYTHONPATH then lie in the overlay, as its script does.
+    sys.path[1:] = [overlay.inside(p) if file_calls.is_users(p) else p for p in sys.path[1:]]
     lockdown.allow_writes_only_in(job["scratch"])
     file_calls.divert(overlay, channel.note)
     generators.fix()

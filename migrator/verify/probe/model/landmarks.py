@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..graphs import FLOW, in_order, is_enclosed, is_variable
+from ..graphs import FLOW, in_order, is_enclosed, is_variable, reach
 from ..rows import fingerprint
 from .closeness import Gap
 from .places import place_of
@@ -60,16 +60,27 @@ def mark(array: Any) -> list[Any]:
     return [found["shape"], found["numbers"]]
 
 
-def first_stranger(expected: list[Any], actual: list[Any]) -> tuple[int, Gap] | None:
+def first_stranger(
+    expected: list[Any], actual: list[Any], tensors: list[Any]
+) -> tuple[int, Gap] | None:
     """The first of `actual` that the original lacks, where that has another in its place."""
     lonely = [old for old in expected if not any(_is_like(old, new) for new in actual)]
+    known = [tensors[i] for i, new in enumerate(actual) if any(_is_like(o, new) for o in expected)]
+    # What leads to a known value is no cause. Pythons number the lines of a long statement
+    # differently, so each side has landmarks there that the other lacks.
+    sound = reach((tensor.op for tensor in known), _float_sources)
     for index, new in enumerate(actual):
-        if any(_is_like(old, new) for old in expected):
+        if tensors[index].op in sound:
             continue
         for old in lonely:
             if old[0] == new[0]:
                 return index, _gap(old, new)
     return None
+
+
+def _float_sources(op: Any) -> list[Any]:
+    inputs = [] if op.type in ("ZerosLike", "OnesLike") else op.inputs
+    return [tensor.op for tensor in inputs if tensor.dtype.is_floating]
 
 
 def _is_like(old: list[Any], new: list[Any]) -> bool:

@@ -257,7 +257,9 @@ class _Taking:
     def explain(self) -> None:
         marks = [landmarks.mark(self._call.arrays([tensor])[0]) for tensor in self._landmarks]
         expected = self._step.fact("landmarks", marks)
-        found = self._step.is_unexplained and landmarks.first_stranger(expected or [], marks)
+        found = self._step.is_unexplained and landmarks.first_stranger(
+            expected or [], marks, self._landmarks
+        )
         if found:
             tensor = self._landmarks[found[0]]
             self._step.report("tensor", tensor.name, place_of(tensor.op), found[1], is_cause=True)
