@@ -1,5 +1,6 @@
 """The tensors given to a batching function: dense on the way in, as they were on the way out."""
 
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -59,6 +60,10 @@ class Examples:
                 rank = rank + 1 if rank and not self._many else rank
                 batch = tf.io.deserialize_many_sparse(batch, original.dtype, rank)
             values.append(batch)
+        if any(isinstance(value, tf.SparseTensor) for value in values):
+            # Each part then came from an op of this name.
+            named = partial(tf.identity, name="control_dependency")
+            values = tf.nest.map_structure(named, values, expand_composites=True)
         if isinstance(self._container, dict):
             return dict(zip(sorted(self._container, key=str), values, strict=True))
         return values[0] if len(values) == 1 else values

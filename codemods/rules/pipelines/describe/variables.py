@@ -143,9 +143,12 @@ class VariableCheck:
 
     def _check_source_reads(self) -> None:
         """The dataset is built at the sink, so the source's arguments must last until there."""
-        for statement in [*self.selection.consumed, *self.selection.heads]:
+        consumed = self.selection.consumed
+        for statement in [*consumed, *self.selection.heads]:
             for read in self.flow.reads[statement]:
-                if statement in self.selection.consumed or read.node in self.selection.source_nodes:
+                if read.definitions and all(d.statement in consumed for d in read.definitions):
+                    continue  # A reader or a queue, which the dataset does not name.
+                if statement in consumed or read.node in self.selection.source_nodes:
                     position = self.region.index.get(statement, -1)
                     if self._is_written_after(read.variable, position):
                         raise self._reassigned(read)
