@@ -11,10 +11,13 @@ KINDS = ("activation", "rate", "update", "name", "feed")
 _ACTIVATIONS = {"relu", "leaky_relu", "tanh", "sigmoid"}
 _TF = '__import__("tensorflow")'
 # Each example of the first fed batch moves on by one place, away from its other parts.
+# Where no dense batch is fed, a number such as a dropout rate changes.
 _ROLLED = (
-    "(lambda feeds, np=__import__('numpy'): {{**feeds, **dict([(key, np.roll(value, 1, 0))"
+    "(lambda feeds, np=__import__('numpy'): {{**feeds, **dict(([(key, value * 0.9)"
+    " for key, value in feeds.items() if type(value) is float and value]"
+    " + [(key, np.roll(value, 1, 0))"
     " for key, value in feeds.items() if hasattr(key, 'op') and not hasattr(key, 'indices')"
-    " and np.ndim(value) and not np.array_equal(value, np.roll(value, 1, 0))][-1:])}})({})"
+    " and np.ndim(value) and not np.array_equal(value, np.roll(value, 1, 0))])[-1:])}})({})"
 )
 
 
