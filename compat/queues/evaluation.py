@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from .streams import CHUNK, Source, forever, map_until_end, streams_by_handle
-from .subgraph import Subgraph
+from .subgraph import Subgraph, is_seeded
 
 # Marked stateful, yet unaffected by the order of the calls.
 _ORDER_FREE = ("Assert", "LookupTableFind", "LookupTableSize", "ReadFile", "TensorArray")
@@ -100,6 +100,4 @@ def _depends_on_order(op: Any) -> bool:
         return True
     if not op.op_def.is_stateful or op.type.startswith(_ORDER_FREE):
         return False
-    if "seed2" in op.node_def.attr:
-        return bool(op.get_attr("seed") or op.get_attr("seed2"))
-    return True
+    return "seed2" not in op.node_def.attr or is_seeded(op)

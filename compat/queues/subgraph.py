@@ -1,5 +1,6 @@
 """Find the ops that compute some tensors, and repeat them inside a dataset's function."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -35,6 +36,10 @@ class Subgraph:
         self.ops = [op for op in ancestors if op not in outside]
         for op in ancestors:
             _check(op, with_queues)
+        # Runners that shared a seeded op took turns at its numbers. Copies must not repeat them.
+        copies = self._graph.tf1_copies = getattr(self._graph, "tf1_copies", Counter())
+        self._earlier_copies = {op: copies[op.name] for op in self.ops if is_seeded(op)}
+        copies.update(op.name for op in self._earlier_copies)
 
     def _ancestors(self, is_boundary: Any) -> list[Any]:
         """In order of creation, which puts each op after its inputs, loops apart."""
@@ -75,6 +80,9 @@ class Subgraph:
         }
         definition = tf.compat.v1.GraphDef(versions=self._graph.graph_def_versions)
         definition.node.extend(_portable(op, copied) for op in self.ops)
+        for op, node in zip(self.ops, definition.node, strict=True):
+            if earlier := self._earlier_copies.get(op):
+                node.attr["seed2"].i ^= earlier << 32
         definition.library.function.extend(_functions_called(definition.node, self._graph))
         used = {tensor.name for op in self.ops for tensor in op.inputs}
         wanted = [tensor.name for tensor in self.tensors if tensor.op in copied]
@@ -83,6 +91,10 @@ class Subgraph:
             results = tf.graph_util.import_graph_def(definition, input_map, wanted, name="copy")
             inputs.update(zip(wanted, results, strict=True))
         return [tf.identity(inputs[tensor.name]) for tensor in self.tensors]
+
+
+def is_seeded(op: Any) -> bool:
+    return "seed2" in op.node_def.attr and bool(op.get_attr("seed") or op.get_attr("seed2"))
 
 
 def _parents(op: Any) -> list[Any]:

@@ -5,13 +5,25 @@ from typing import Any
 
 import numpy as np
 from tensorflow.python.eager import context
-from tensorflow.python.framework import dtypes
+from tensorflow.python.framework import dtypes, ops
 from tensorflow.python.ops import script_ops
 
 from .promotion import KINDS, plain, with_old_rules
 
-_py_func = script_ops._internal_py_func
+_register = script_ops._internal_py_func
 _py_func_in_any_mode = script_ops.py_func_common
+
+
+def _py_func(*args: Any, **kwargs: Any) -> Any:
+    """A callback lived as long as the outermost graph. It now dies with a dataset's function."""
+    results = _register(*args, **kwargs)
+    outermost = inner = ops.get_default_graph()
+    while getattr(outermost, "outer_graph", None):
+        outermost = outermost.outer_graph
+    if outermost is not inner and (kept := getattr(inner, "_py_funcs_used_in_graph", None)):
+        outermost.tf1_callbacks = getattr(outermost, "tf1_callbacks", [])
+        outermost.tf1_callbacks.append(kept[-1])
+    return results
 
 
 def _declared(result: Any, dtype: Any) -> Any:
@@ -56,6 +68,7 @@ def _with_numpy_1(func: Any, inp: Any, Tout: Any, **options: Any) -> Any:
 
 
 def restore() -> None:
+    script_ops._internal_py_func = _py_func
     if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
         script_ops._internal_py_func = _with_numpy_1
         script_ops.py_func_common = _at_once
