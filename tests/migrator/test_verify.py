@@ -166,6 +166,22 @@ def test_an_eager_loop_is_compared_with_the_session_that_it_replaced(tree):
     assert "sequence: all 3 examples" in result.stdout
 
 
+MONITORED = """\
+import tensorflow as tf
+numbers = tf.train.batch([tf.train.range_input_producer(6, 1, shuffle=False).dequeue()], 2)
+with tf.train.MonitoredSession() as sess:
+    while not sess.should_stop():
+        print(sess.run(tf.get_default_graph().as_graph_element(numbers)))
+"""
+
+
+def test_a_sessions_readiness_check_is_no_step_once_the_last_variable_has_gone(tree):
+    migrated(tree, {"main.py": MONITORED})
+    assert "MonitoredSession" in (tree / "main.py").read_text()
+    result = verify(".", "--", "main.py")
+    assert result.exit_code == 0, result.output
+
+
 CHANGES = """\
 import os, pathlib, shutil, sqlite3, subprocess, sys
 root = pathlib.Path(sys.argv[1])

@@ -66,6 +66,9 @@ class Run:
         variables = set(filter(is_variable, self.ops))
         if any(kind.startswith(_HOUSEKEEPING) for kind in kinds):
             return SETUP
+        # With no variable left, as after `num_epochs` has gone, this check is only a constant.
+        if any("report_uninitialized_" in op.name for op in self.ops):
+            return SETUP
         updates = [op for op in self.writers if not self._only_loads(op)]
         if updates:
             kept = {v for op in updates for v in written_by(op) if _is_float(v)}
