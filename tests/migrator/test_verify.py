@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -178,6 +179,14 @@ with tf.train.MonitoredSession() as sess:
 def test_a_sessions_readiness_check_is_no_step_once_the_last_variable_has_gone(tree):
     migrated(tree, {"main.py": MONITORED})
     assert "MonitoredSession" in (tree / "main.py").read_text()
+    result = verify(".", "--", "main.py")
+    assert result.exit_code == 0, result.output
+
+
+def test_a_buckets_number_is_not_replayed_as_a_column(tree):
+    fixtures = CHECKOUT / "fixtures"
+    shutil.copytree(fixtures / "data", tree, dirs_exist_ok=True)
+    migrated(tree, {p.name: p.read_text() for p in (fixtures / "buckets/before").glob("*.py")})
     result = verify(".", "--", "main.py")
     assert result.exit_code == 0, result.output
 

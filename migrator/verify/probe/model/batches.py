@@ -17,7 +17,10 @@ class Batch:
 
     @property
     def outline(self) -> dict[str, Any]:
-        types = [[t.dtype.name, t.shape.as_list() if t.shape.ndims else None] for t in self.tensors]
+        types = [
+            [tensor.dtype.name, None if tensor.shape.ndims is None else tensor.shape.as_list()]
+            for tensor in self.tensors
+        ]
         return {"is_loose": self.is_loose, "types": types}
 
 
