@@ -176,6 +176,7 @@ with tf.train.MonitoredSession() as sess:
 """
 
 
+@needs_tensorflow
 def test_a_sessions_readiness_check_is_no_step_once_the_last_variable_has_gone(tree):
     migrated(tree, {"main.py": MONITORED})
     assert "MonitoredSession" in (tree / "main.py").read_text()
@@ -183,6 +184,7 @@ def test_a_sessions_readiness_check_is_no_step_once_the_last_variable_has_gone(t
     assert result.exit_code == 0, result.output
 
 
+@needs_tensorflow
 def test_a_buckets_number_is_not_replayed_as_a_column(tree):
     fixtures = CHECKOUT / "fixtures"
     shutil.copytree(fixtures / "data", tree, dirs_exist_ok=True)
