@@ -81,7 +81,12 @@ def _local_variable_maker(inspection: Inspection, call: Place) -> str:
 
 def _fed_producers(inspection: Inspection) -> Iterator[Fault]:
     effects = inspection.effects
+    feeding = set(inspection.files_using("placeholder"))
+    importers = inspection.project.graph.importers
     for call in inspection.calls_of(*PRODUCERS, *BATCHES):
+        # Following every queue's input through a large program would take seconds.
+        if feeding.isdisjoint([call.module.path, *importers[call.module.path]]):
+            continue
         given = argument(call, 0, SIGNATURES.get(call.called_api, "_").split()[0])
         # Behind a batch, a helper that the model also calls would seem to bring its placeholder.
         if given and effects.first_behind([given], {Effect.SOURCE, Effect.HAND_QUEUE}):
