@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from enum import Flag, auto
+from functools import cache, partial
 
 from tfmigrate.codemods.analysis.apis.parsed_features import IMAGE_DECODERS, sizes_of, tf_name
 from tfmigrate.codemods.analysis.apis.queue_api import BATCHES
@@ -30,6 +31,7 @@ _KEEPS_SHAPE = (
 
 
 def _find(inspection: Inspection) -> Iterator[Fault]:
+    shapes_for = cache(partial(_Shapes, inspection))  # Each searches a program for `set_shape`.
     for call in inspection.calls_of(*BATCHES):
         assert isinstance(call.node, ast.Call)
         given = given_values(call.node, BATCHES.get(call.called_api, "").split()) or {}
@@ -39,7 +41,7 @@ def _find(inspection: Inspection) -> Iterator[Fault]:
             examples = _parts_of(inspection, call.at(given["tensors_list"]))
         if not all(is_constant(s, None, False) for s in settings):
             continue
-        shapes = _Shapes(inspection, call.module.path)
+        shapes = shapes_for(call.module.path)
         for part in (part for example in examples for part in _parts_of(inspection, example)):
             if unknown := shapes.unknown_in(part):
                 what = "size" if _Unknown.SIZE in unknown else "number of channels"
