@@ -75,14 +75,13 @@ def rewrite(
 
 def _shim_files(done: Rewrite) -> Iterator[tuple[str, str]]:
     """The shim's modules that the code imports, and a forwarder wherever it may be looked for."""
-    needs = {path: modules.imported_by(outline) for path, outline in done.outlines.items()}
-    users = [path for path, files in needs.items() if files]
+    users = [path for path, outline in done.outlines.items() if modules.imported_by(outline)]
     if not users:
         return
     top = PurePosixPath(users[0]).parents[-1]
     if top.is_absolute():
-        top = PurePosixPath(commonpath([PurePosixPath(path).parent for path in needs]))
-    for file, text in sorted(modules.with_dependencies(set().union(*needs.values())).items()):
+        top = PurePosixPath(commonpath([PurePosixPath(path).parent for path in done.outlines]))
+    for file, text in modules.texts_for(done.outlines.values()).items():
         yield str(top / SHIM / file), modules.stamped(text)
     for folder in sorted(search_folders(users, done.graph, done.outlines, done.code)):
         if top in folder.parents:

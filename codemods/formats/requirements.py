@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from tfmigrate.codemods.analysis.apis import shim_manifest
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.usage import START_UP
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.codemods.syntax.module import api_name
 from tfmigrate.codemods.syntax.source import Source
 
 RULE_NAME = "requirements"
@@ -28,16 +28,6 @@ _NUMPY_CEILING = (2, 6)
 _NUMPY_PIN = "<{}.{}".format(*_NUMPY_CEILING)
 _OPEN_TO_ANY_NUMPY = (2, 20)  # Earlier releases of TensorFlow set a lower ceiling themselves.
 
-# What a name in the shim needs, other than TensorFlow and what comes with it.
-SHIM_NEEDS = {
-    "contrib_layers": ("tf-slim",),
-    "scipy_misc": ("Pillow",),
-    "slim_repairs": ("tf-slim", "tf-keras"),
-    **dict.fromkeys(
-        ("DatasetDataProvider", "parallel_read", "prefetch_queue", "single_pass_read"), ("tf-slim",)
-    ),
-}
-
 # Older releases conflict with TensorFlow 2.15 and later, or do not install beside it.
 # TensorFlow 2.22 does install beside NumPy 1.26, and then fails in `Session.run`.
 _FLOORS = {
@@ -55,7 +45,10 @@ def is_list(path: str) -> bool:
 
 def packages_for(outlines: Iterable[Outline], also: Iterable[str] = ()) -> list[str]:
     """Arguments for `pip install`, TensorFlow first."""
+    outlines = list(outlines)
+    for_shim = shim_manifest.libraries_for({name for each in outlines for name in each.names})
     needed = {need for outline in outlines for need in _needs(outline)}.union(also)
+    needed |= {{"PIL": "Pillow"}.get(name, name.replace("_", "-")) for name in for_shim - {"numpy"}}
     if "estimator" in needed:
         pins = {"tensorflow": "==2.15.*", "tf-keras": "==2.15.*"}
     else:
@@ -70,12 +63,12 @@ def _needs(outline: Outline) -> set[str]:
     needed = {root.replace("_", "-") for root in roots & _LIBRARIES}
     if "TF_USE_LEGACY_KERAS" in outline.environment or START_UP in outline.uses:
         needed.add("tf-keras")
-    for name in {*outline.uses, *map(api_name, outline.imports)}:
-        if name.startswith("tfmigrate_compat."):
-            needed.update(*(SHIM_NEEDS.get(part, ()) for part in name.split(".")))
-        elif f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")):
+    for name in outline.names:
+        if f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")):
             needed.add("estimator")
-    if needed - {"Pillow"}:
+        elif name.startswith("tfmigrate_compat.slim_repairs"):
+            needed |= {"tf-slim", "tf-keras"}
+    if needed:
         needed.add("tensorflow")
     return needed
 

@@ -1,8 +1,13 @@
 """Makes current TensorFlow behave as TF 1.15 did. Each module here restores one topic."""
 
+import pkgutil
 from functools import cache
+from importlib import import_module
 
 from . import keras_2
+
+# Each declares `USED_BY`, and is copied only into trees that use one of those names.
+_OPTIONAL_TOPICS: tuple[str, ...] = ()
 
 
 def restore_tf1_behavior(*, eager: bool = False) -> None:
@@ -13,6 +18,7 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
     _restore_calls()
     if not eager:
         _restore_graphs()
+    _restore_optional_topics()
 
 
 @cache
@@ -46,3 +52,11 @@ def _restore_graphs() -> None:
     graph_mode.restore()
     freezing.restore()
     seeds.restore()
+
+
+@cache
+def _restore_optional_topics() -> None:
+    present = {module.name for module in pkgutil.iter_modules(__path__)}
+    for topic in _OPTIONAL_TOPICS:
+        if topic in present:
+            import_module(f".{topic}", __name__).restore()

@@ -24,8 +24,7 @@ def place(tree: Workspace, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Chang
     links = {link: to for link, to in inputs.links.items() if to in rewrite.outlines}
     outlines = {path: rewrite.outlines[links.get(path, path)] for path in rewrite.outlines}
     bystanders = inputs.read_only - links.keys()
-    needs = {path: modules.imported_by(outlines[path]) for path in outlines.keys() - bystanders}
-    users = [path for path, files in needs.items() if files]
+    users = [path for path in outlines.keys() - bystanders if modules.imported_by(outlines[path])]
     texts = {path: rewrite.code[links.get(path, path)] for path in outlines}
     searched = search_folders(users, rewrite.graph, outlines, texts)
     folders = {tree.root / folder for folder in searched}
@@ -33,7 +32,7 @@ def place(tree: Workspace, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Chang
 
     wanted: dict[Path, str] = {}
     packages = set()
-    files = {file for path in users for file in needs[path]}
+    inherited: set[str] = set()
     for folder in folders:
         if (project := tree.project_of(folder)) is None:
             continue
@@ -42,11 +41,12 @@ def place(tree: Workspace, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Chang
             package = earlier
         else:
             package = project / SHIM
-            files |= _known_files(earlier)  # Scripts that this run does not see may rely on them.
+            inherited |= _known_files(earlier)  # Scripts outside this run may rely on them.
         packages.add(package)
         if package.parent != folder:
             wanted[folder / FORWARDER] = modules.forwarder(folder.relative_to(package.parent))
-    for file, text in modules.with_dependencies(files).items():
+    in_use = (outlines[path] for path in rewrite.graph.programs_with(users))
+    for file, text in modules.texts_for(in_use, inherited).items():
         wanted |= {package / file: text for package in packages}
     return _changes(tree, sorted(wanted.items()))
 

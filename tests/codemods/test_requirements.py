@@ -1,14 +1,10 @@
-import re
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from tests.codemods.rewriting import rewrite_tree
 from tests.migrator.trees import CHECKOUT
-from tfmigrate import compat
 from tfmigrate.codemods.findings import Status
-from tfmigrate.codemods.formats.requirements import SHIM_NEEDS
 
 TF = "import tensorflow as tf\n"
 CURRENT = "tensorflow>=2.16\nnumpy<2.6\n"
@@ -112,13 +108,3 @@ def test_each_list_serves_its_own_folder():
 def test_a_locked_list_is_reported():
     result = updated("tensorflow==1.4 \\\n    --hash=sha256:00\n")[1]
     assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.LEFT])
-
-
-@pytest.mark.parametrize(("library", "package"), [("tf_slim", "tf-slim"), ("PIL", "Pillow")])
-def test_the_needs_of_the_shim_are_all_listed(library, package):
-    importers = {
-        file.stem
-        for file in Path(compat.__file__).parent.glob("*.py")
-        if re.search(rf"^(from|import) {library}\b", file.read_text(), re.M)
-    }
-    assert importers <= {name for name, needs in SHIM_NEEDS.items() if package in needs}

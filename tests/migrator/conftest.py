@@ -1,6 +1,8 @@
 import pytest
 
+from scripts.build_shim_manifest import manifest_of
 from tests.migrator.trees import write
+from tfmigrate.codemods.analysis.apis import shim_manifest
 from tfmigrate.shim import modules
 
 
@@ -24,7 +26,11 @@ def small_shim(tmp_path_factory, monkeypatch):
         "parts/tens.py": "from .. import (\n    ten,\n)\nFORTY = 4 * ten.VALUE\n",
         "ten.py": "VALUE = 10\n",
         "other.py": "VALUE = 7\n",
+        "tf1/__init__.py": "",
+        "tf1/sound.py": 'USED_BY = ("wave",)\nimport soundfile\n',
     }
     write(folder, files)
+    manifest = manifest_of(folder)
     monkeypatch.setattr(modules, "COMPAT", folder)
+    monkeypatch.setattr(shim_manifest, "entries", lambda: manifest)
     return folder

@@ -1,11 +1,9 @@
-import ast
 import json
 import shutil
 
 import pytest
 
 from tests.migrator.trees import OLD, USES_SHIM, python, report, snapshot, tfmigrate, write
-from tfmigrate.shim import modules
 
 PRINTS = USES_SHIM + "print(answer.VALUE)\n"
 ADD_PATH = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), '{}'))\n"
@@ -189,15 +187,9 @@ def test_nothing_is_added_through_a_link(tree, small_shim, name, options):
     assert "link" in result.stderr
 
 
-@pytest.mark.parametrize(
-    "path", sorted(modules.COMPAT.rglob("*.py")), ids=lambda p: str(p.relative_to(modules.COMPAT))
-)
-def test_each_real_shim_module_is_copied_with_all_that_it_imports(path):
-    copied = modules.with_dependencies([path.relative_to(modules.COMPAT).as_posix()])
-    assert path.read_text() in copied.values()
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            for module in [base, *(base / alias.name for alias in node.names)]:
-                for file in (module.with_suffix(".py"), module / "__init__.py"):
-                    assert not file.exists() or file.read_text() in copied.values()
+@pytest.mark.parametrize(("module", "is_copied"), [("wave", True), ("waves", False)])
+def test_an_optional_topic_is_copied_only_where_it_is_used(tree, small_shim, module, is_copied):
+    write(tree, {"a.py": "import tfmigrate_compat.tf1\nimport b\n", "b.py": f"import {module}\n"})
+    tfmigrate("rewrite", ".")
+    assert (tree / "tfmigrate_compat/tf1/__init__.py").exists()
+    assert (tree / "tfmigrate_compat/tf1/sound.py").exists() == is_copied

@@ -29,6 +29,11 @@ class Outline:
     usage: Usage
     borrowed: frozenset[str]  # The names that `uses` gives by what they hold in another file.
 
+    @property
+    def names(self) -> frozenset[str]:
+        """All that it imports or uses, as `api_name` spells them."""
+        return self.uses.union(map(api_name, self.imports))
+
     def reaches(self, name: str) -> bool:
         """Whether the code uses this dotted name, or an attribute of it."""
         return name in self.borrowed or any(f"{use}.".startswith(f"{name}.") for use in self.uses)
