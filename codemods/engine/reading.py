@@ -13,6 +13,7 @@ from tfmigrate.codemods.engine.failures import blaming, file_failure
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper, SourceJob
 from tfmigrate.codemods.findings import Finding, Status
+from tfmigrate.codemods.formats.environment.imports import import_sites
 from tfmigrate.codemods.formats.notebooks.notebook import Notebook, is_notebook
 from tfmigrate.codemods.formats.pins import pins_of_script
 from tfmigrate.codemods.rules import rules_named
@@ -21,8 +22,8 @@ from tfmigrate.codemods.syntax.module import Module, parsed
 from tfmigrate.codemods.syntax.parsing import TOO_DEEP, check_nesting, parse
 from tfmigrate.codemods.syntax.source import Source
 
-# Whichever rules run, these say what a file was written for.
-_EVIDENCE: tuple[Scan[Any], ...] = tensorflow_signs, variables_in, pins_of_script
+# Whichever rules run, these say what a file was written for, and what it needs.
+_EVIDENCE: tuple[Scan[Any], ...] = tensorflow_signs, variables_in, pins_of_script, import_sites
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
+from tfmigrate.codemods.formats.environment.needs import Installation, TreeNeeds
 from tfmigrate.codemods.formats.pins import pins_of_script, serving_current_code, stale_pins
 from tfmigrate.codemods.formats.requirements import RULE_NAME as PINS_RULE
-from tfmigrate.codemods.formats.requirements import packages_for
 from tfmigrate.codemods.rules import all_rules, rules_named
 from tfmigrate.codemods.rules.rule import FormatRule, Phase, Rule
 from tfmigrate.codemods.syntax.module import parsed
@@ -33,12 +33,17 @@ class Rewrite:
     # The Python of each file after the run, changed or not; a notebook's cells are joined.
     code: dict[str, str]
     outlines: dict[str, Outline]  # Of that code.
-    requirements: list[str]  # Arguments for `pip install`.
+    installation: Installation
     ledger: PipelineLedger  # Its reports are those of `pipelines`, by id.
     decisions: list[Decision]
     # For each file, the rules that have converted its old dialect, and must not read it so again.
     rules_done: dict[str, frozenset[str]]
     newcomers: set[str]  # Files that joined a program after it was migrated.
+
+    @property
+    def requirements(self) -> list[str]:
+        """Arguments for `pip install`."""
+        return self.installation.requirements
 
 
 def accepts(path: str) -> bool:
@@ -112,7 +117,7 @@ def rewrite_sources(
         done.before_parts,
         {path: source.text for path, source in project.sources.items()},
         project.outlines,
-        packages_for(project.outlines[path] for path in in_use),
+        TreeNeeds(project, texts).of(in_use),
         ledger,
         [decision for decision in decisions if decision.path not in read_only],
         _rules_done(project, chosen),

@@ -25,6 +25,8 @@ def json_report(plan: Plan, dry_run: bool) -> str:
         "pipelines": list(map(asdict, plan.rewrite.pipelines)),
         "decisions": list(map(asdict, plan.rewrite.decisions)),
         "requirements": plan.rewrite.requirements,
+        "unknown_imports": plan.rewrite.installation.unknown,
+        "unchecked_libraries": plan.rewrite.installation.unchecked,
     }
     if dry_run:
         diff = b"".join(patch(plan.changes, plan.tree.root))

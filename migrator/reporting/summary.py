@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, Status
+from tfmigrate.codemods.formats.environment.needs import Installation
 from tfmigrate.layout import FORWARDER, SHIM
 from tfmigrate.plan import Plan
 from tfmigrate.reporting.line_numbers import lines_now
@@ -153,13 +154,24 @@ class Summary:
             where = "" if self.base == Path.cwd() else f" in {self.base}"
             yield f"Run this again without --dry-run, or give the diff to `git apply`{where}."
             return
-        if plan.rewrite.requirements:
-            yield f"Install:  pip install {shlex.join(plan.rewrite.requirements)}"
+        yield from _install_steps(plan.rewrite.installation)
         then = "Start" if plan.exit_code == 0 else "See to the places above, then start"
         yield f"{then} your program with its usual command{f', in {self.out}' if self.out else ''}."
         if not self.out:
             paths = (os.path.join(".", p) if str(p).startswith("-") else str(p) for p in self.paths)
             yield f"To go back:  tfmigrate undo {shlex.join(paths)}"
+
+
+def _install_steps(installation: Installation) -> Iterator[str]:
+    if installation.requirements:
+        yield f"Install:  pip install {shlex.join(installation.requirements)}"
+    for lead, names in (
+        ("Large, or built from source; install them where you need them", installation.apart),
+        ("Imported, but neither in the tree nor known to tfmigrate", installation.unknown),
+        ("Not checked for changes since TensorFlow 1's day", installation.unchecked),
+    ):
+        if names:
+            yield f"{lead}: {', '.join(names)}"
 
 
 def _by_rule(groups: list[list[Finding]]) -> Counter[str]:

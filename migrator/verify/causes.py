@@ -6,7 +6,7 @@ import shlex
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.findings import Status
 from tfmigrate.layout import SHIM
-from tfmigrate.verify.libraries import DISTRIBUTIONS
+from tfmigrate.verify.needs import DISTRIBUTIONS
 from tfmigrate.verify.raised import Raised
 
 _NO_MODULE = re.compile(r"(?:ModuleNotFound|Import)Error: No module named '?([\w.]+)")

@@ -21,7 +21,10 @@ _TENSORFLOW = {
 }
 _INSTALLERS = ("micromamba", "mamba", "conda", "uv")
 # Compiling an old release of one of these takes many minutes, and mostly fails.
-_ONLY_WHEELS = "h5py,llvmlite,matplotlib,numba,numpy,opencv-python,pandas,scikit-learn,scipy"
+_ONLY_WHEELS = (
+    "h5py,llvmlite,matplotlib,numba,numpy,opencv-python,opencv-python-headless,pandas,"
+    "scikit-learn,scipy"
+)
 _READY = "ready.json"  # Written last.
 _FOREIGN = ("PYTHONHOME", "PYTHONPATH", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "TF2_BEHAVIOR")
 _LOG_LINES = 8

@@ -5,10 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from tfmigrate.codemods.formats.environment import distributions as table
 from tfmigrate.codemods.formats.pins import SETUP_SCRIPT, holds_pins, library_pins
 from tfmigrate.codemods.formats.requirements import is_list, pins
-from tfmigrate.verify.libraries import CEILINGS, COMPANIONS, DISTRIBUTIONS
 
+DISTRIBUTIONS = {
+    module: table.normal(name)
+    for module, name in (table.DISTRIBUTIONS | table.TF1_DISTRIBUTIONS).items()
+}
 # TensorFlow 1.15 brings these, in the releases that it needs.
 _WITH_TENSORFLOW = re.compile(
     r"tensorflow(?:-gpu|-cpu|-estimator|-tensorboard)?|tensorboard.*|tf-nightly.*|protobuf|grpcio"
@@ -33,7 +37,7 @@ def needs_of(script: str, texts: Mapping[str, str], imported: Iterable[str]) -> 
     if any(name.startswith("opencv-") for name in pinned):  # It comes under several names.
         provided.discard(DISTRIBUTIONS["cv2"])
     names = provided | set(pinned)
-    names |= {other for name in names for other in COMPANIONS.get(name, ())}
+    names |= {other for name in names for other in table.TF1_COMPANIONS.get(name, ())}
     kept = {name for name in names if not _WITH_TENSORFLOW.fullmatch(name)}
     notes = []
     for name, suitable in _SUITABLE.items():
@@ -47,7 +51,7 @@ def needs_of(script: str, texts: Mapping[str, str], imported: Iterable[str]) -> 
 
 
 def _choices(name: str, versions: str) -> list[str]:
-    ceiling = CEILINGS.get(name, "")
+    ceiling = f"<{table.TF1_CEILINGS[name]}" if name in table.TF1_CEILINGS else ""
     is_open = not re.search(r"(?<![>!])=|<|~", versions)
     first = ",".join(filter(None, [versions, ceiling])) if is_open else versions
     options = [first, versions or ceiling, ceiling, ""]
@@ -67,7 +71,7 @@ def _nearest_pins(script: str, texts: Mapping[str, str]) -> dict[str, str]:
 
 def _pins_of(path: str, text: str) -> dict[str, str]:
     """A private or conda package's name may be a stranger's on PyPI."""
-    known = set(DISTRIBUTIONS.values())
+    known = {*DISTRIBUTIONS.values(), *table.ALTERNATIVES}
     if not is_list(path):
         return library_pins(text, known)
     is_private = _OTHER_SOURCE.search(text)

@@ -80,7 +80,7 @@ def test_it_says_what_it_downloads_installs_the_old_pins_and_does_so_once(tree, 
     result, (create, tensorflow, libraries, _) = calls(name)
     assert {"python=3.7", "3.7"} & set(create)
     assert "tensorflow==1.15.5" in tensorflow
-    wanted = "numpy==1.16.4 opencv-python<4.3 pillow<7 pyyaml<6 scipy==1.1.0 tqdm>=4"
+    wanted = "numpy==1.16.4 opencv-python-headless<4.3 pillow<7 pyyaml<6 scipy==1.1.0 tqdm>=4"
     assert requirements(libraries) == wanted.split()
     assert result.stderr.startswith("Building an environment")
     assert wanted in result.stderr

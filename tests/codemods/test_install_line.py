@@ -1,0 +1,67 @@
+import pytest
+
+from tests.codemods.rewriting import rewrite_tree
+
+TF = "import tensorflow as tf\n"
+CORE = ["tensorflow>=2.16", "numpy<2.6"]
+
+
+def installation(code, **others):
+    files = {path.replace("__", "/", 1) + ".py": text for path, text in others.items()}
+    return rewrite_tree({"main.py": TF + code, **files}, ["requirements"])[1].installation
+
+
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ("from sklearn.svm import SVC\nimport yaml, pylab", "matplotlib pyyaml scikit-learn"),
+        ("def f():\n    import pandas", "pandas<3"),
+        ("import cv2", "opencv-python-headless<5"),
+        ("import cv2\ncv2.xfeatures2d.SURF_create()", "opencv-contrib-python-headless<5"),
+        ("from google.cloud import storage", "google-cloud-storage"),
+        ("import pkg_resources", "setuptools<81"),
+        ("try:\n    import ujson\nexcept ImportError:\n    import json", "ujson"),
+        ("import os, cPickle, urllib2, imp, __builtin__\nfrom . import scipy", ""),
+        ("import torch", "torch"),
+    ],
+)
+def test_an_import_is_named_by_its_distribution(code, wanted):
+    found = installation(code)
+    assert (found.requirements, found.unknown) == (CORE + wanted.split(), [])
+
+
+def test_a_module_that_left_python_is_installed_where_it_is_gone():
+    last = installation("import imghdr").requirements[-1]
+    assert last == 'standard-imghdr; python_version >= "3.13"'
+
+
+@pytest.mark.parametrize(
+    ("handler", "unknown"),
+    [
+        ("except ImportError:\n    pass", []),
+        ("except:\n    print('slow')", []),
+        ("except (OSError, ImportError):\n    sys.exit('install it')", ["fastnms"]),
+        ("except ImportError:\n    raise", ["fastnms"]),
+        ("except KeyError:\n    pass", ["fastnms"]),
+    ],
+)
+def test_an_unknown_name_is_told_and_never_installed(handler, unknown):
+    found = installation(f"import sys\ntry:\n    import fastnms\n{handler}\n")
+    assert (found.requirements, found.unknown) == (CORE, unknown)
+
+
+def test_the_trees_own_modules_are_not_installed():
+    code = "import wget, easydict, helpers\nfrom lib import made_by_protoc"
+    found = installation(code, wget="", lib__easydict="", lib__helpers="")
+    assert (found.requirements, found.unknown) == (CORE, [])
+
+
+def test_a_module_in_a_package_hides_no_library():
+    files = {"main.py": f"{TF}import lmdb, io_.lmdb", "io_/lmdb.py": "", "io_/__init__.py": ""}
+    assert rewrite_tree(files, ["requirements"])[1].requirements == [*CORE, "lmdb"]
+
+
+def test_what_is_large_or_needs_a_compiler_cannot_break_the_line():
+    found = installation("import dlib", convert="import torch, tqdm, scipy")
+    assert (found.requirements, found.apart) == ([*CORE, "scipy", "tqdm"], ["dlib", "torch"])
+    assert found.unchecked == ["tqdm"]
