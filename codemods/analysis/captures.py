@@ -30,6 +30,8 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 _GIVES_NO_TENSOR = re.compile(r"(os|glob|math|re|json|pathlib|argparse|tf\.(io\.)?gfile)\..*")
 _LOOKS_UP = re.compile(r"get_(tensor|operation)_by_name|get_collection(_ref)?|as_graph_element")
+# With one of these the proof has failed. To look on could take in the whole tree, to no end.
+_UNPROVED = {Effect.UNKNOWN, Effect.UNTRACED}
 _CODE = ast.Module | Function | ast.Lambda
 _CONTAINERS = ast.List | ast.Dict | ast.ListComp | ast.DictComp
 
@@ -50,7 +52,8 @@ class _Search:
             found = self._made_by(origin)
             effects = dict.fromkeys(found, origin) | effects
             ends = is_fetch(origin) or _GIVES_NO_TENSOR.fullmatch(origin.called_api)
-            if not (ends or origin.called_method == "as_list" or Effect.BATCH in found):
+            ends = ends or origin.called_method == "as_list" or Effect.BATCH in found
+            if not ends and _UNPROVED.isdisjoint(effects):
                 pending += [*self._finder.inputs(origin), *self._other_inputs(origin)]
         return effects
 
