@@ -108,6 +108,7 @@ def main() -> int:
     os.environ.update(TF_USE_LEGACY_KERAS="1", TF_CPP_MIN_LOG_LEVEL="3")
     sys.modules["tfmigrate_compat"] = shim = ModuleType("tfmigrate_compat")
     shim.__path__ = [str(COMPAT)]
+    imports("import tfmigrate_compat.estimator_repairs")
     repositories = sorted(path for path in arguments.folder.iterdir() if path.is_dir())
     clean = unreported = 0
     for repository in repositories:

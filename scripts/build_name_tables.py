@@ -2,8 +2,8 @@
 
     python scripts/build_name_tables.py [TF1_PYTHON TF2_PYTHON]
 
-The second interpreter also needs tf-slim and tf-keras. Without the two, it only enters the names of
-name_successors.py and of compat/contrib_*.py into the tables as they are.
+The second interpreter needs tfmigrate with its `tf` extra. Without the two, it only enters the
+names of name_successors.py and of compat/contrib_*.py into the tables as they are.
 """
 
 import ast
@@ -29,7 +29,10 @@ from name_successors import (
 ROOT = Path(__file__).resolve().parent.parent
 TABLES = ROOT / "codemods/analysis/apis/tables"
 TF, V1 = "tensorflow", "tensorflow.compat.v1"
-_UNSTABLE = ("raw_ops", "experimental", "keras", "losses", "metrics", "optimizers", "initializers")
+_UNSTABLE = (
+    "raw_ops", "experimental", "keras", "losses", "metrics", "optimizers", "initializers",
+    "estimator",
+)  # fmt: skip
 # Importing these finds another module than the attribute, and even replaces the attribute.
 _BAD_IMPORTS = re.compile(r"tensorflow\.(compat\.v1\.(app|nn)|distribute|lite)\b")
 _FUTURE = {"absolute_import", "division", "print_function"}
@@ -206,6 +209,8 @@ class Successors:
             return f"tf:{keras}" if self.fates.get(keras, "gone") != "gone" else None
         if module in self.tf2.modules:
             return f"{module}:"
+        if short.startswith("python.estimator") and f"{TF}_estimator.{short}" in self.tf2.modules:
+            return f"{TF}_estimator.{short}:"
         if not _is_slim(module) or short.endswith("slim.nets"):
             return None
         twins = [
@@ -253,8 +258,7 @@ class Successors:
         return self.tf1.is_module(identity) == self.tf2.is_module(self.members(home)[name])
 
     def _is_alive(self, name: str) -> bool:
-        fate = self.fates.get(name, "new")
-        return fate not in ("gone", "new") or (fate == "gone" and name.startswith("estimator."))
+        return self.fates.get(name, "new") not in ("gone", "new")
 
     def entry(self, module: str) -> dict[str, Any]:
         """`same` are reached through `to`; a `moved` target `>module` is another old module."""

@@ -2,8 +2,8 @@
 
     python scripts/dump_api.py OUT.json [TF1.json]
 
-Given the description of TF 1.15, it also describes tf-slim and what remains of TF 1.15's private
-modules. It runs on Python 3.7, which TF 1.15 needs.
+Given the description of TF 1.15, it also describes tf-slim, tensorflow-estimator and what remains
+of TF 1.15's private modules. It runs on Python 3.7, which TF 1.15 needs.
 """
 
 from __future__ import annotations
@@ -21,9 +21,11 @@ from typing import Any
 
 _PRIVATE = re.compile(
     r"tensorflow\.(core|python\.(client|data|debug|eager|feature_column|framework|keras|layers"
-    r"|lib|ops|platform|pywrap_tensorflow$|saved_model|summary|tools|training|user_ops|util))"
+    r"|estimator|lib|ops|platform|pywrap_tensorflow$|saved_model|summary|tools|tpu|training"
+    r"|user_ops|util))"
     r"(\.|$)|tensorflow\.python$"
 )
+_LOADED_ON_DEMAND = re.compile(r"tensorflow\.contrib\.(estimator|predictor|tpu)\b")
 _NOT_API = {"absolute_import", "division", "print_function", "python", "core", "tools", "compiler"}
 _NOT_WALKED = ("compat.v1", "compat.v2", "contrib")
 
@@ -133,6 +135,8 @@ def _is_importable(path: str) -> bool:
 def main(out: str, old: str | None = None) -> None:
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
     tf = importlib.import_module("tensorflow")
+    if old is not None:
+        importlib.import_module("tfmigrate.compat.estimator_repairs")
     description = Description()
     description.walk("tensorflow", tf)
     framework = importlib.import_module("tensorflow.python.framework")
@@ -143,6 +147,7 @@ def main(out: str, old: str | None = None) -> None:
         for optional in ("contrib.slim.nets", "contrib.eager.python.tfe"):
             importlib.import_module(f"tensorflow.{optional}")
         loaded = {_canonical(name) for name in sys.modules}
+        loaded.update(filter(_LOADED_ON_DEMAND.match, sources))
         description.add_importable([p for p in sources if ".contrib" in p and p in loaded])
         description.add("tensorflow.contrib.eager", tf.contrib.eager)
     else:
@@ -150,8 +155,9 @@ def main(out: str, old: str | None = None) -> None:
         public = list(description.modules)
         with open(old) as file:
             description.add_importable([p for p in json.load(file)["modules"] if _PRIVATE.match(p)])
-        slim = importlib.import_module("tf_slim")
-        description.add_importable(_source_modules("tf_slim", slim.__path__[0]))
+        for package in ("tf_slim", "tensorflow_estimator.python"):
+            folder = importlib.import_module(package).__path__[0]
+            description.add_importable(_source_modules(package, folder))
     facts = {
         "version": tf.__version__,
         "public": public,

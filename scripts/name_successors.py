@@ -24,6 +24,11 @@ MODULES = {
     "contrib.signal": "tf:signal",
     "contrib.slim": "tf_slim:",
     "contrib.tensorboard.plugins.projector": "tensorboard.plugins.projector:",
+    "python.estimator.keras": "tensorflow_estimator.python.estimator.keras_lib:",
+    **{
+        f"contrib.tpu.python.tpu.{name}": f"tensorflow_estimator.python.estimator.tpu.{name}:"
+        for name in ("tpu_config", "tpu_context", "tpu_estimator")
+    },
 }
 
 # Paths of releases before 1.15, and the module of 1.15 that has their members.

@@ -20,6 +20,7 @@ _LINE = re.compile(
 _SPECIFIER = re.compile(r"([<>=!~]=*)[ \t]*([\w.*+]+)")
 _TENSORFLOW = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"}
 _LIBRARIES = {"tensorboard", "tensorflow", "tf_keras", "tf_slim"}
+_ESTIMATOR = ("tf.estimator.", "tf.keras.estimator.", "tensorflow_estimator.")
 _OLDEST_TENSORFLOW = (2, 15)
 OLDEST_PYTHON = (3, 9)  # For that TensorFlow.
 
@@ -49,12 +50,12 @@ def packages_for(outlines: Iterable[Outline], also: Iterable[str] = ()) -> list[
     for_shim = shim_manifest.libraries_for({name for each in outlines for name in each.names})
     needed = {need for outline in outlines for need in _needs(outline)}.union(also)
     needed |= {{"PIL": "Pillow"}.get(name, name.replace("_", "-")) for name in for_shim - {"numpy"}}
-    if "estimator" in needed:
-        pins = {"tensorflow": "==2.15.*", "tf-keras": "==2.15.*"}
-    else:
-        pins = {"tensorflow": ">=2.16", "numpy": _NUMPY_PIN}
-        needed |= {"numpy"} if "tensorflow" in needed else set()
-    names = ("tensorflow", "numpy", "tf-keras", "tf-slim", "tensorboard", "Pillow")
+    pins = {"tensorflow": ">=2.16", "numpy": _NUMPY_PIN, "tensorflow-estimator": ">=2.15"}
+    needed |= {"numpy"} if "tensorflow" in needed else set()
+    names = (
+        "tensorflow", "numpy", "tf-keras", "tf-slim", "tensorflow-estimator", "tensorboard",
+        "Pillow",
+    )  # fmt: skip
     return [name + pins.get(name, "") for name in names if name in needed]
 
 
@@ -64,8 +65,8 @@ def _needs(outline: Outline) -> set[str]:
     if "TF_USE_LEGACY_KERAS" in outline.environment or START_UP in outline.uses:
         needed.add("tf-keras")
     for name in outline.names:
-        if f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")):
-            needed.add("estimator")
+        if f"{name}.".startswith(_ESTIMATOR):
+            needed.add("tensorflow-estimator")
         elif name.startswith("tfmigrate_compat.slim_repairs"):
             needed |= {"tf-slim", "tf-keras"}
     if needed:
@@ -110,7 +111,7 @@ class _List:
     def add_after(self, entry: _Entry, requirements: Iterable[str]) -> None:
         """Add those whose packages the list does not name."""
         named = {entry.name for entry in self.entries}
-        if missing := [r for r in requirements if _normal(re.split("[<=]", r)[0]) not in named]:
+        if missing := [r for r in requirements if _normal(re.split("[<=>]", r)[0]) not in named]:
             self.lines[entry.line : entry.line] = missing
             self.report(entry, Status.CONVERTED, f"Added {', '.join(missing)}.")
 
@@ -146,12 +147,11 @@ def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[F
 
 
 def _pin_tensorflow(listed: _List, entry: _Entry, versions: str) -> None:
-    is_other_release = versions.startswith("==") and "2.15" not in entry.versions
     if entry.name == "tensorflow-gpu":
         entry.head = "tensorflow"
         note = "; for a GPU on Linux, install `tensorflow[and-cuda]`"
         listed.pin(entry, versions, Status.CHANGED, note)
-    elif is_other_release or is_below(entry.versions, _OLDEST_TENSORFLOW):
+    elif is_below(entry.versions, _OLDEST_TENSORFLOW):
         listed.pin(entry, versions, Status.CONVERTED)
 
 

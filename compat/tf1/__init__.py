@@ -7,7 +7,7 @@ from importlib import import_module
 from . import keras_2
 
 # Each declares `USED_BY`, and is copied only into trees that use one of those names.
-_OPTIONAL_TOPICS: tuple[str, ...] = ()
+_OPTIONAL_TOPICS: tuple[str, ...] = ("estimators",)
 
 
 def restore_tf1_behavior(*, eager: bool = False) -> None:

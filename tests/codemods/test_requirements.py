@@ -72,7 +72,7 @@ def test_no_list_allows_a_numpy_that_breaks_tensorflow(tensorflow, before, after
 
 def test_the_tf_extra_is_the_install_line():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
-    printed = updated("", "import tf_keras, tf_slim\n")[1].requirements
+    printed = updated("", "import tf_keras, tf_slim, tensorflow_estimator\n")[1].requirements
     assert project["optional-dependencies"]["tf"] == printed
 
 
@@ -89,9 +89,11 @@ def test_only_what_is_needed_is_added():
     assert result.requirements == [*CURRENT.split(), "tf-slim", "Pillow"]
 
 
-def test_estimator_programs_get_the_last_version_that_has_them():
+def test_estimator_programs_get_the_package_that_has_it():
     code = f"{TF}import os\nos.environ['TF_USE_LEGACY_KERAS'] = '1'\ntf.estimator.Estimator(f)\n"
-    assert updated("tensorflow\n", code)[0] == "tensorflow==2.15.*\ntf-keras==2.15.*\n"
+    assert (
+        updated("tensorflow==1.15\n", code)[0] == f"{CURRENT}tf-keras\ntensorflow-estimator>=2.15\n"
+    )
     prose = f'{TF}"""Like\ntf.estimator.Estimator, with TF_USE_LEGACY_KERAS.\nimport tf_slim\n"""\n'
     assert rewrite_tree({"main.py": prose})[1].requirements == CURRENT.split()
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 TF = "tensorflow"
 V1 = "tensorflow.compat.v1"
+ESTIMATOR = "tensorflow_estimator"
 _PRIVATE_ROOTS = ("python", "core")
 # Where the public modules are defined. Editors complete imports with these paths.
 _API, _TF1_API = f"{TF}._api", f"{TF}._api.v1"
@@ -78,12 +79,18 @@ def public_name(qualified: str) -> str:
     return lookup(qualified).public or ""
 
 
-def is_estimator(public: str) -> bool:
-    return public.partition(".")[0] == "estimator"
+@cache
+def is_estimator(qualified: str) -> bool:
+    """Whether this name, or its successor, lies in the tensorflow-estimator package."""
+    if not is_tensorflow(qualified):
+        return False
+    entry = lookup(qualified)
+    home = entry.target.module if entry.target else entry.public or ""
+    return home.partition(".")[0] in ("estimator", ESTIMATOR)
 
 
 def is_tensorflow(qualified: str) -> bool:
-    return qualified.partition(".")[0] in (TF, "tf_slim")
+    return qualified.partition(".")[0] in (TF, "tf_slim", ESTIMATOR)
 
 
 @cache
@@ -95,7 +102,11 @@ def without_v1(qualified: str) -> str:
 
 @cache
 def lookup(qualified: str) -> Entry:
-    """`qualified` starts with `tensorflow` or `tf_slim`."""
+    """`qualified` is a name that `is_tensorflow`."""
+    if qualified.startswith(f"{ESTIMATOR}.contrib"):
+        return lookup(TF + qualified.removeprefix(ESTIMATOR))
+    if qualified.startswith(ESTIMATOR):
+        return Entry(qualified.count(".") + 1, target=Target(qualified))
     if f"{qualified}.".startswith(f"{_TF1_API}."):
         entry = lookup(TF + qualified.removeprefix(_TF1_API))
         return entry._replace(length=entry.length + _TF1_API.count("."))
@@ -114,11 +125,8 @@ def _public(name: str, parts: list[str], length: int, in_v1: bool = False) -> En
             return Entry(length, name, is_module=True)
         name = f"{name}.{parts[length]}".lstrip(".")
         length += 1
-        # Estimator's hooks are those of `tf.train`, which outlived it.
-        if is_estimator(name) and fate(hook := name.replace("estimator", "train", 1)) == "v1":
-            name = hook
         known = fate(name) or (in_v1 and name in _listed("newer_in_v1"))
-        if not known or (known == "gone" and not is_estimator(name)):
+        if not known or known == "gone":
             return Entry(length)
     return Entry(length, name)
 

@@ -3,7 +3,13 @@
 import re
 from functools import cache
 
-from tfmigrate.codemods.analysis.apis.catalog import fate, is_tensorflow, lookup, public_name
+from tfmigrate.codemods.analysis.apis.catalog import (
+    ESTIMATOR,
+    fate,
+    is_tensorflow,
+    lookup,
+    public_name,
+)
 from tfmigrate.codemods.syntax.module import api_name
 
 SESSIONS = ("tf.Session", "tf.InteractiveSession")
@@ -36,7 +42,7 @@ _PLAIN_CONTRIB = re.compile(
     r"|learn\.python\.learn\.datasets|framework\.nest|layers\.one_hot_encoding)(\..*)?|\.\w+)?$"
 )
 _PRIVATE_GRAPH = re.compile(
-    r"tf\.python\.(client\.session|layers|training|summary|tools\.freeze_graph"
+    r"tf\.python\.(client\.session|estimator|layers|training|summary|tools\.freeze_graph"
     r"|ops\.(variable|state_ops|rnn|data_flow|lookup|gradients|losses|metrics|array_ops\.placeholder"
     r"|control_flow_ops\.(switch|merge|with_dependencies))"
     r"|framework\.(test_util\.TensorFlowTestCase|ops\.(Graph|\w*_collection|\w*_default_graph)))"
@@ -89,7 +95,7 @@ def needs_graph(api: str) -> bool:
     if root == "slim":
         return not _PLAIN_SLIM.match(api)
     if root != "tf":
-        return False
+        return root == ESTIMATOR
     if rest.startswith("python."):
         return bool(_PRIVATE_GRAPH.match(api))
     public = lookup(f"tensorflow.{rest}").public if rest else ""

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis.apis.catalog import public_name
+from tfmigrate.codemods.analysis.apis.catalog import is_estimator, public_name
 from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build, needs_graph
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
 from tfmigrate.codemods.analysis.programs.outline import Outline
@@ -129,13 +129,28 @@ class Programs:
 
     @cached_property
     def building(self) -> Paths:
-        """The files whose own code may build an op, or takes a class from Keras."""
-        return self.using(is_from_keras).union(
+        """The files whose own code may build an op, or takes a class from Keras or Estimator."""
+        return self._borrowing.union(
             path
             for outlines in (self._first, self._outlines)
             for path, outline in outlines.items()
             if any(map(may_build, outline.usage.applied))
         )
+
+    @cached_property
+    def with_estimator(self) -> Paths:
+        """The files whose program needs more of Estimator than the names of its modes."""
+        return self.beside(lambda name: is_estimator(name) and ".ModeKeys." not in name)
+
+    @cached_property
+    def estimating(self) -> Paths:
+        """The files that need `tf.estimator` to be there."""
+        return self.using(is_estimator) & self.with_estimator
+
+    @cached_property
+    def _borrowing(self) -> Paths:
+        """The files that use a name which only a prepared TensorFlow gets right."""
+        return self.using(is_from_keras) | self.estimating
 
     @cached_property
     def in_graph_mode(self) -> Paths:
@@ -196,7 +211,7 @@ class Programs:
         return self._graph.loading(
             path
             for path in unprepared
-            if any(map(is_from_keras, self._outlines[path].usage.names))
+            if path in self._borrowing
             or any(
                 not callee or may_build(callee) or self.lies_in(self.loading, path, callee)
                 for callee in self._outlines[path].usage.called_on_import

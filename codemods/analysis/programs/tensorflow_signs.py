@@ -163,6 +163,7 @@ def is_tf1_name(qualified: str) -> bool:
         return True
     fate = catalog.fate(entry.public or "")
     moved = fate.startswith("=") and not qualified.startswith("tensorflow.keras.optimizers")
+    moved |= fate == "differs" and catalog.is_estimator(qualified) and not entry.is_module
     return not qualified.startswith(V1) and (moved or fate in ("v1", "gone"))
 
 

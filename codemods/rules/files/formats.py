@@ -35,7 +35,7 @@ _REQUIREMENTS = FormatRule(
     summary="Update the TensorFlow pin in requirements files.",
     explanation=(
         "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
-        "2.15 for Estimator programs, else 2.16 or later. tf-slim, tf-keras and Pillow are added "
+        "2.16 or later. tf-slim, tf-keras, tensorflow-estimator and Pillow are added "
         "where the code now needs them, and old pins that cannot install beside them are lifted. "
         "NumPy is kept below the first release that TensorFlow cannot be imported with. An old "
         "pin in `setup.py`, `setup.cfg`, `pyproject.toml`, `environment.yml` or a `Pipfile` is "

@@ -41,7 +41,6 @@ class Bindings:
         self._dead_aliases: list[tuple[ast.Assign, str, str]] = []
         self.kept: set[str] = set()  # Variables that some use still goes through,
         self.bypassed: set[str] = set()  # and those that some use no longer does.
-        self.estimator_imports: list[ast.AST] = []
 
     def stays(self, qualified: str) -> bool:
         """Whether the name is left alone, whatever the tables offer.
@@ -51,6 +50,8 @@ class Bindings:
         dialect = self._around.dialect
         if qualified.startswith("tf_slim") or catalog.is_in_current_api_package(qualified):
             return True
+        if qualified.startswith(catalog.ESTIMATOR):
+            return ".contrib" not in qualified
         if catalog.lookup(qualified).is_gone:
             is_old = dialect is Dialect.TF1 or self._around.in_graph_mode
             return catalog.is_unlisted(qualified) or not (is_old or catalog.was_removed(qualified))
@@ -144,8 +145,6 @@ class Bindings:
         if target is None and is_guarded(self._module, alias):
             return None
         statement = self._module.tree.parents[alias]
-        if target and target.path.startswith("compat.v1.estimator"):
-            self.estimator_imports.append(statement)
         is_same = target is not None and target.dotted == old
         is_public = target is not None and target.module == TF
         if isinstance(statement, ast.Import) and not alias.asname:

@@ -35,10 +35,12 @@ _WAYS_OUT = {
     r"contrib\.learn.*\.read_": (
         "Read with tf.data: TFRecordDataset, or experimental.make_batched_features_dataset."
     ),
-    r"contrib\.(learn|estimator|tpu|timeseries)|python\.estimator": (
-        "Use tf.estimator on TensorFlow 2.15, or Keras."
+    r"contrib\.tensor_forest|.*([bB]oosted_?[tT]rees)": (
+        "Its compiled ops are gone. Train the trees again with scikit-learn."
     ),
-    r"contrib\.(tensor_forest|boosted_trees)": "Use TensorFlow Decision Forests or scikit-learn.",
+    r"contrib\.(learn|estimator|tpu|timeseries)|python\.estimator": (
+        "Write the model as the model_fn of a tf.estimator.Estimator."
+    ),
     r"contrib\.factorization": "Use scikit-learn.",
     r"contrib\.(slim|layers)\.\w*(column|feature)": "Use tf.feature_column.",
     r"contrib\.(session_bundle|predictor)": "Use tf.compat.v1.saved_model.",
@@ -90,17 +92,8 @@ def report_scattered(editor: Editor, qualified: str, at: ast.AST) -> None:
 def report_placeholder(editor: Editor, callee: ast.expr) -> None:
     """What an earlier run could not migrate is still left."""
     match editor.module.tree.call_of(callee):
-        case ast.Call(args=[ast.Constant(str(name))]) if "v1.estimator" not in name:
+        case ast.Call(args=[ast.Constant(str(name))]):
             report_missing(editor, name, callee)
-
-
-def report_estimator(editor: Editor, at: ast.AST) -> None:
-    message = "tf.estimator left TensorFlow in 2.16; this file is migrated for 2.15."
-    fix = (
-        "Run this program on TensorFlow 2.15, the last with Estimator: "
-        "pip install 'tensorflow==2.15.*' 'tf-keras==2.15.*' (Python 3.11 or older)."
-    )
-    editor.report(at, Status.LEFT, message, fix)
 
 
 def report_standalone_keras(editor: Editor) -> None:

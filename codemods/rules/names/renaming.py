@@ -28,7 +28,7 @@ def _survey(project: Project) -> dict[str, Surroundings]:
     if project not in _surveys:
         programs, first = programs_of(project), project.original_outlines
         upgrades = find_upgrades(first, project.graph)
-        saving, estimating = programs.beside(_SAVES.search), programs.beside(_needs_estimator)
+        saving = programs.beside(_SAVES.search)
         names_casts = any(map(names_a_cast, project.outlines.values()))
         project.findings += about_programs(project)
         _surveys[project] = {
@@ -38,7 +38,7 @@ def _survey(project: Project) -> dict[str, Surroundings]:
                 upgrade=upgrades.get(path, Upgrade.NONE),
                 in_graph_mode=path in programs.in_graph_mode,
                 has_saver=path in saving,
-                has_estimator=path in estimating,
+                has_estimator=path in programs.with_estimator,
                 names_casts=names_casts,
                 exported=_exported(project, path),
                 first_uses=first[path].uses,
@@ -57,10 +57,6 @@ def _may_change(outline: Outline) -> bool:
         or not all(map(is_settled, outline.usage.names - {catalog.TF}))
         or any(name.startswith(("tensorflow.", "keras")) for name in outline.imports)
     )
-
-
-def _needs_estimator(qualified: str) -> bool:
-    return catalog.is_estimator(catalog.public_name(qualified)) and ".ModeKeys." not in qualified
 
 
 def _exported(project: Project, path: str) -> frozenset[str]:
@@ -186,7 +182,7 @@ size = array_ops.shape(tf.stack([1, 2]))
         explanation=(
             "Each such name is a finding with the way out. Where it would stop the import of its "
             "module, in an import, a base class or a default value, a placeholder stands in that "
-            "fails only when it is called. Estimator programs are migrated for TF 2.15."
+            "fails only when it is called."
         ),
         before="""\
 from tensorflow.contrib.crf import crf_decode

@@ -64,7 +64,6 @@ class Renaming:
         self._editor, self._module, self._around = editor, editor.module, around
         self.steps = steps = PendingEdits(list)
         self._bindings = Bindings(editor, around, steps)
-        self._estimator_uses: list[ast.AST] = []
         self._is_mixed: dict[tuple[str, ast.AST | None], bool] = {}
         for node, qualified in self._module.references:
             if catalog.is_tensorflow(qualified):
@@ -74,9 +73,6 @@ class Renaming:
         self._bindings.plan()
         if around.in_graph_mode and around.dialect is Dialect.TF1:
             steps.add(NO_SUCCESSOR, missing.report_standalone_keras, editor)
-        uses = [*self._bindings.estimator_imports, *self._estimator_uses]
-        if around.has_estimator and uses:
-            steps.add(NO_SUCCESSOR, missing.report_estimator, editor, uses[0])
 
     def _plan_reference(self, node: ast.Name | ast.Attribute, qualified: str) -> None:
         chain: list[ast.expr] = [node]  # `a.b.c`, `a.b`, `a`.
@@ -149,7 +145,7 @@ class Renaming:
     def _plan_successor(self, use: _Use) -> bool:
         """Returns whether the use no longer goes through its variable."""
         public, held = use.entry.public, self._bindings.target_of(use.held)
-        if public and catalog.is_estimator(public) and self._plan_estimator(use, public):
+        if public == "estimator.ModeKeys" and self._plan_mode(use):
             return True
         reached = held.member(*use.written) if held else None
         if public is None:
@@ -257,20 +253,13 @@ class Renaming:
         is_passed_on = bool(public) and not self._bindings.alias_of(node)
         return is_passed_on or builtin_called(self._module, parent) == "getattr"
 
-    def _plan_estimator(self, use: _Use, public: str) -> bool:
-        """Code that never calls an Estimator must still import on a TensorFlow without one."""
-        parent, rule = self._module.tree.parents[use.node], rule_for(use.qualified)
-        key = getattr(parent, "attr", "") if public.endswith(".ModeKeys") else ""
-        on_import = not use.call and _runs_on_import(self._module, use.node)
-        if key in _MODE_KEYS and (on_import or not self._around.has_estimator):
-            self.steps.add(rule, self._write_mode, parent, key)
-            return True
-        self._estimator_uses.append(use.node)
-        if is_base := on_import and isinstance(parent, ast.ClassDef | ast.arguments):
-            name = successors.in_v1(public).dotted
-            self.steps.add(rule, self._write_placeholder, use.node, name)
-            self.steps.add(rule, note_rename, self._editor, use.node, use.qualified, name)
-        return is_base
+    def _plan_mode(self, use: _Use) -> bool:
+        """A program that only compares modes needs no Estimator package."""
+        parent = self._module.tree.parents[use.node]
+        key = getattr(parent, "attr", "")
+        if is_plain := key in _MODE_KEYS and not self._around.has_estimator:
+            self.steps.add(rule_for(use.qualified), self._write_mode, parent, key)
+        return is_plain
 
     def _plan_labels(self, use: _Use, labels: successors.Labels) -> None:
         for argument, keyword in labels:

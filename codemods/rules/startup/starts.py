@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.apis.catalog import is_estimator, is_tensorflow
 from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build
 from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.programs.usage import callees
@@ -118,7 +118,7 @@ def _may_use_tensorflow(module: Module, reach: Reach, statement: ast.stmt) -> bo
     named = (module.resolve(node) for node in inside if isinstance(node, ast.Attribute))
     return (
         not reach.working_imports.isdisjoint(imported)
-        or any(map(is_from_keras, [*imported, *filter(None, named)]))
+        or any(is_from_keras(n) or is_estimator(n) for n in [*imported, *filter(None, named)])
         or any(
             not callee or may_build(callee) or callee in reach.callees
             for callee in callees(module, statement)

@@ -1,4 +1,4 @@
-"""What a TF2 program needs in order to go on using tf-slim, or the layers of `compat.v1`."""
+"""What a TF2 program needs in order to go on using tf-slim, Estimator or `compat.v1` layers."""
 
 import ast
 import re
@@ -17,9 +17,7 @@ from .starts import Reach, reaches, starts
 
 _VARIABLE = "TF_USE_LEGACY_KERAS"
 _NOT_TF1 = Dialect.TF2, Dialect.UNKNOWN  # A TF1 program has all this from the start-up call.
-_KERAS_2_ONLY = re.compile(
-    r"(layers|nn\.rnn_cell|estimator|feature_column\.(input_layer|linear_model))\b"
-)
+_KERAS_2_ONLY = re.compile(r"(layers|nn\.rnn_cell|feature_column\.(input_layer|linear_model))\b")
 
 
 def _preparing_for(users: Callable[[Project], Paths], project: Project) -> dict[str, Reach]:
@@ -32,8 +30,13 @@ def _using_slim(project: Project) -> Paths:
     return programs_of(project).using(lambda name: name.startswith("tf_slim"))
 
 
+def _using_estimator(project: Project) -> Paths:
+    programs = programs_of(project)
+    return programs.estimating | programs.using(lambda name: name.endswith(".model_to_estimator"))
+
+
 def _using_keras_2(project: Project) -> Paths:
-    return programs_of(project).using(
+    return _using_estimator(project) | programs_of(project).using(
         lambda name: (
             name.startswith(f"{catalog.V1}.keras") or _KERAS_2_ONLY.match(catalog.public_name(name))
         )
@@ -63,14 +66,14 @@ def _select_keras(editor: Editor, reach: Reach) -> None:
     editor.imports.set_first(places, with_import)
 
 
-def _import_repairs(editor: Editor, reach: Reach) -> None:
+def _import_repairs(repairs: str, editor: Editor, reach: Reach) -> None:
     """Loads the repairs before anything uses TensorFlow."""
     module = editor.module
     imported = map(module.import_target, module.tree.nodes(ast.alias))
-    if "tfmigrate_compat.slim_repairs" not in imported:
+    if f"tfmigrate_compat.{repairs}" not in imported:
         for start in starts(module, reach):
-            start.add(editor, "from tfmigrate_compat import slim_repairs  # noqa: F401")
-            editor.report(start.first, Status.CONVERTED, "Imported the shim's slim_repairs.")
+            start.add(editor, f"from tfmigrate_compat import {repairs}  # noqa: F401")
+            editor.report(start.first, Status.CONVERTED, f"Imported the shim's {repairs}.")
 
 
 RULES = (
@@ -122,7 +125,32 @@ from tfmigrate_compat import slim_repairs  # noqa: F401
 
 print(slim.one_hot_encoding([1], 3).numpy())
 """,
-        run=_import_repairs,
+        run=partial(_import_repairs, "slim_repairs"),
         survey=partial(_preparing_for, _using_slim),
+    ),
+    FileRule(
+        name="estimator-repairs",
+        phase=Phase.NAMES,
+        summary="Bring tf.estimator back in a TF2 program.",
+        explanation=(
+            "TensorFlow dropped Estimator in 2.16. Each TF2 script that loads such code imports "
+            "`estimator_repairs`, which makes the tensorflow-estimator package run, and puts it "
+            "where it was. A TF1 program gets that from `tf1-behavior`."
+        ),
+        before="""\
+import tensorflow as tf
+
+tf.random.set_seed(1)
+model = tf.estimator.LinearRegressor(columns)
+""",
+        after="""\
+import tensorflow as tf
+from tfmigrate_compat import estimator_repairs  # noqa: F401
+
+tf.random.set_seed(1)
+model = tf.estimator.LinearRegressor(columns)
+""",
+        run=partial(_import_repairs, "estimator_repairs"),
+        survey=partial(_preparing_for, _using_estimator),
     ),
 )

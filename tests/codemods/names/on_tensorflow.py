@@ -12,6 +12,8 @@ from types import ModuleType
 os.environ["TF_USE_LEGACY_KERAS"] = "1"
 import tensorflow as tf
 
+importlib.import_module("tfmigrate.compat.estimator_repairs")
+
 
 def failing(statements):
     found = []

@@ -60,7 +60,7 @@ def in_tf1(code):
         ("tf.contrib.data.Dataset.range(1)", "tf.data.Dataset.range(1)"),
         ("tf.contrib.eager.Iterator(d)", "iter(d)"),
         ("tf.contrib.signal.stft(x, 2, 1)", "tf.signal.stft(x, 2, 1)"),
-        ("tf.estimator.SessionRunHook", "tf.compat.v1.train.SessionRunHook"),
+        ("tf.estimator.DNNClassifier([4], c)", "tf.compat.v1.estimator.DNNClassifier([4], c)"),
         ("mode == tf.estimator.ModeKeys.PREDICT", 'mode == "infer"'),
         (
             "nn = tf.nn\nnn.relu(nn.xw_plus_b(x))",
@@ -132,7 +132,7 @@ def test_leaves_alone(code):
         ),
         (
             "class Net(tf.estimator.Estimator): pass",
-            'class Net(removed.name("tf.compat.v1.estimator.Estimator")): pass',
+            "class Net(tf.compat.v1.estimator.Estimator): pass",
         ),
         (
             "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
@@ -356,12 +356,10 @@ def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
     assert len(rewrite(text, RULES)[1].findings) == 3
 
 
-def test_an_estimator_program_is_migrated_for_2_15():
+def test_an_estimator_program_keeps_its_modes_and_leaves_nothing():
     text, result = in_tf1("def f(): tf.estimator.Estimator(tf.estimator.ModeKeys.TRAIN)")
-    assert (
-        text == "def f(): tf.compat.v1.estimator.Estimator(tf.compat.v1.estimator.ModeKeys.TRAIN)"
-    )
-    assert ["2.15" in finding.fix for finding in result.findings if finding.fix] == [True]
+    assert text == "def f(): tf.compat.v1.estimator.Estimator(tf.estimator.ModeKeys.TRAIN)"
+    assert not any(finding.fix for finding in result.findings)
 
 
 @pytest.mark.parametrize(

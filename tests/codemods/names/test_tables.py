@@ -113,7 +113,7 @@ def all_targets():
     for entry in set(map(catalog.lookup, names)):
         if entry.target:
             yield entry.target
-        elif entry.public and not catalog.is_estimator(entry.public):
+        elif entry.public:
             yield successors.for_value(entry.public, entry.is_module, Dialect.TF1)
             yield successors.with_old_variable_names(entry.public)
     yield from (catalog.Target("tensorflow", name) for name in CASTS.values())
