@@ -76,6 +76,8 @@ class TreeNeeds:
             modules.add("tf_keras")
         if any(name.startswith("tfmigrate_compat.slim_repairs") for name in uses):
             modules |= {"tf_slim", "tf_keras"}
+        if any(f"{name}.".startswith(("tf.estimator.", "tf.keras.estimator.")) for name in uses):
+            modules.add("tensorflow_estimator")
         return {table.DISTRIBUTIONS[name] for name in modules if name in table.DISTRIBUTIONS}
 
 
@@ -83,9 +85,8 @@ def _pinned(names: list[str], uses: Collection[str]) -> list[str]:
     lines = {name: name + table.ceiling(name) for name in names}
     if "tensorflow" in lines:
         lines["tensorflow"] = "tensorflow>=2.16"
-    if any(f"{name}.".startswith(("tf.estimator.", "tensorflow_estimator.")) for name in uses):
-        lines |= {name: f"{name}==2.15.*" for name in lines.keys() & {"tensorflow", "tf-keras"}}
-        lines.pop("numpy", None)
+    if "tensorflow-estimator" in lines:
+        lines["tensorflow-estimator"] = "tensorflow-estimator>=2.15"
     from_opencv = {name.split(".")[1] for name in uses if name.startswith("cv2.")}
     if _OPENCV in lines and from_opencv & _OPENCV_CONTRIB:
         lines[_OPENCV] = lines[_OPENCV].replace("opencv", "opencv-contrib")
