@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .libraries.numpy_functions import as_array
+from .libraries.numpy_scalars import by_value
+
 NINF = -np.inf
 trapz = getattr(np, "trapezoid", None) or vars(np)["trapz"]
 
@@ -34,23 +37,13 @@ cast = _Casts()
 
 def array(data: Any) -> Any:
     """Items of different shapes make an array of objects, as they did until NumPy 1.24."""
-    return _converted(np.array, data)
+    return as_array(np.array, data)
 
 
 def asarray(data: Any) -> Any:
-    return _converted(np.asarray, data)
-
-
-def _converted(convert: Any, data: Any) -> Any:
-    try:
-        return convert(data)
-    except ValueError as error:
-        if "inhomogeneous" not in str(error):
-            raise
-    return np.array(data, dtype=object)
+    return as_array(np.asarray, data)
 
 
 def weak(value: Any) -> Any:
-    """A NumPy scalar as a Python number, which leaves a float32 array its type."""
-    is_scalar = isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0
-    return value.item() if is_scalar else value
+    """A scalar that widens an array only if its value needs that."""
+    return value if np.ndim(value) else by_value(np.asarray(value)[()])

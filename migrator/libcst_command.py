@@ -6,7 +6,7 @@ from pathlib import Path
 import libcst as cst
 from libcst.codemod import CodemodCommand
 
-from tfmigrate.codemods.analysis.programs.usage import START_UP
+from tfmigrate.codemods.analysis.programs.usage import LIBRARY_START_UP, START_UP
 from tfmigrate.codemods.engine.background import Knowledge
 from tfmigrate.codemods.engine.rewrite import Rewrite, rewrite_sources
 from tfmigrate.codemods.findings import Finding, Status
@@ -52,7 +52,7 @@ class MigrateCommand(CodemodCommand):
         for finding in done.findings:
             if finding.status is not Status.CONVERTED:
                 self.warn(_described(finding))
-        if START_UP in done.outlines[name].uses and not self._has_start_up():
+        if done.outlines[name].uses & {START_UP, LIBRARY_START_UP} and not self._has_start_up():
             self.warn(f"This file now imports {SHIM}, which is not here yet. {_WHOLE_RUN}")
         others = done.graph.programs_with([name]) - {name}
         if users := sorted(path for path in others if done.outlines[path].usage.names):
@@ -64,7 +64,7 @@ class MigrateCommand(CodemodCommand):
 
     def _has_start_up(self) -> bool:
         folders = Path(self.context.filename or "main.py").absolute().parents
-        return any((folder / SHIM / "tf1").is_dir() for folder in folders)
+        return any((folder / SHIM / "libraries").is_dir() for folder in folders)
 
     def _surroundings(self) -> tuple[str, Inputs, Knowledge]:
         """The file's name in its project, and the files that imports connect to it."""
@@ -79,7 +79,7 @@ class MigrateCommand(CodemodCommand):
 def _new_shim_modules(done: Rewrite, name: str) -> str:
     before = imported_by(done.before_pipelines.first_outlines[name])
     added = {file.partition("/")[0] for file in imported_by(done.outlines[name]) - before}
-    added -= {"__init__.py", "tf1"}  # Nearly every file needs the start-up call.
+    added -= {"__init__.py", "libraries", "tf1"}  # Nearly every file needs the start-up call.
     return ", ".join(sorted(file.removesuffix(".py") for file in added))
 
 

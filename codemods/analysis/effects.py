@@ -78,7 +78,7 @@ _BY_NAME = {
 }
 _PLAIN_OBJECTS = re.compile(
     r"tf\.(\w+Reader|(contrib\.)?data\..*|get_default_graph)|slim\.parallel_reader\.get_data_files"
-    r"|tfmigrate_compat\.(records|padding|python2\w*|numpy1|old_\w+|scipy_misc|mnist)\..*"
+    r"|tfmigrate_compat\.(records|padding|python2\w*|libraries|numpy1|old_\w+|scipy_misc|mnist)\..*"
 )
 _ROLES = {Effect.SOURCE, Effect.BATCH, Effect.HAND_QUEUE, Effect.SESSION}
 _BUILTINS = {*dir(builtins), "xrange", "unicode", "long", "reduce", "file"} - {"eval", "exec"}

@@ -4,6 +4,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
+from ..libraries import restore_library_behavior
 from . import keras_2
 
 # Each declares `USED_BY`, and is copied only into trees that use one of those names.
@@ -15,6 +16,7 @@ def restore_tf1_behavior(*, eager: bool = False) -> None:
 
     With `eager`, execution stays eager, and only the results of single calls are restored.
     """
+    restore_library_behavior()
     _restore_calls()
     if not eager:
         _restore_graphs()

@@ -8,7 +8,8 @@ from tensorflow.python.eager import context
 from tensorflow.python.framework import dtypes, ops
 from tensorflow.python.ops import script_ops
 
-from .promotion import KINDS, plain, with_old_rules
+from ..libraries.numpy_scalars import KINDS
+from .promotion import plain, with_old_rules
 
 _register = script_ops._internal_py_func
 _py_func_in_any_mode = script_ops.py_func_common

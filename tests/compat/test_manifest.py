@@ -5,7 +5,7 @@ import pytest
 from scripts.build_shim_manifest import current_files, manifest_of
 from tests.migrator.trees import write
 from tfmigrate.codemods.analysis.apis import shim_manifest
-from tfmigrate.compat import tf1
+from tfmigrate.compat import libraries, tf1
 
 
 def test_the_manifest_and_its_page_are_current():
@@ -15,7 +15,8 @@ def test_the_manifest_and_its_page_are_current():
 
 def test_the_start_up_call_knows_each_optional_topic():
     declared = {file for file, entry in shim_manifest.entries().items() if "used_by" in entry}
-    assert {file.split("/")[1].removesuffix(".py") for file in declared} == {*tf1._OPTIONAL_TOPICS}
+    known = {*tf1._OPTIONAL_TOPICS, *libraries._OPTIONAL_TOPICS.values()}
+    assert {file.split("/")[1].removesuffix(".py") for file in declared} == known
 
 
 @pytest.mark.parametrize(

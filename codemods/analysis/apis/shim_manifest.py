@@ -20,8 +20,9 @@ def files_for(names: Collection[str]) -> set[str]:
     start-up call and another use the topic.
     """
     files = {file for name in names for file in files_on_way(name)}
+    copied = with_imports(files)
     for file, entry in entries().items():
-        if "used_by" in entry and "tf1/__init__.py" in files:
+        if "used_by" in entry and f"{file.partition('/')[0]}/__init__.py" in copied:
             stems = tuple(f"{stem}." for stem in entry["used_by"])
             if any(f"{name}.".startswith(stems) for name in names):
                 files.add(file)

@@ -75,6 +75,31 @@ class Dialects:
             return ruling
         return self._scales.answered(path, Ruling(Dialect.UNKNOWN))
 
+    def with_old_libraries(self, rule: str) -> set[str]:
+        """The files that were written for the libraries of TF1's day, and are new to the rule.
+
+        A file without evidence of its own goes by the nearest folder that has some. Beside migrated
+        code, it must have been there before, since its owner now writes for current libraries.
+        """
+        near: dict[str, set[Dialect]] = defaultdict(set)
+        unmigrated: set[str] = set()
+        for path, ruling in self.rulings.items():
+            if ruling.weight > Weight.HINT:
+                for folder in _folders(path):
+                    near[folder].add(ruling.dialect)
+                unmigrated.update(() if path in self.started else _folders(path))
+        later = self._scales.unfamiliar(frozenset(self.rulings))
+
+        def is_old(path: str) -> bool:
+            ruling = self.rulings[path]
+            if ruling.weight > Weight.HINT:
+                return self.reading(rule, path).dialect is Dialect.TF1
+            folder = next((folder for folder in _folders(path) if folder in near), "")
+            is_beside = near.get(folder) == {Dialect.TF1} and ruling.dialect is not Dialect.TF2
+            return is_beside and (folder in unmigrated or path not in later)
+
+        return set(filter(is_old, self.rulings.keys() - self._converted(rule)))
+
     def answer(self, path: str) -> Dialect:
         """What the owner has said of the file, even if the evidence overrules it."""
         return self._scales.answered(path, Ruling(Dialect.UNKNOWN)).dialect
@@ -163,6 +188,12 @@ class Dialects:
             if not ruling.evidence and len(hints := beside[dirname(path)]) == 1
             if path not in in_script or Dialect.TF2 in hints
         }
+
+
+def _folders(path: str) -> list[str]:
+    """From the file's own upwards."""
+    parts = path.split("/")[:-1]
+    return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
 def _may_be_eager_tf1(outline: Outline) -> bool:

@@ -10,6 +10,8 @@ from tfmigrate.codemods.analysis.facts import ModuleFacts
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 
+from .ragged import Raggedness
+
 Words = frozenset[str]  # Those of a file's name that the source shows.
 
 _NOT_IN_A_NAME = re.compile(r".*[/\\]|%[\d.]*\w|\{[^{}]*\}|\.np[yz]$")
@@ -40,9 +42,12 @@ def loads(facts: ModuleFacts) -> Iterator[ArrayLoad]:
         yield ArrayLoad(call, has_encoding or call in unwrapped, name_of(facts, call.args[0]))
 
 
-def saved_dictionaries(facts: ModuleFacts) -> Iterator[Words]:
+def saved_objects(facts: ModuleFacts) -> Iterator[Words]:
+    """The files that get a dictionary or a ragged list."""
+    raggedness = Raggedness(facts)
     for call in _calls(facts, "numpy.save"):
-        if (data := argument_at(call, 1, "arr")) and Kind.DICT in facts.types_of(data).kinds:
+        data = argument_at(call, 1, "arr")
+        if data and (Kind.DICT in facts.types_of(data).kinds or raggedness.holds(facts.at(data))):
             yield name_of(facts, argument_at(call, 0, "file"))
 
 

@@ -17,7 +17,9 @@ from tfmigrate.codemods.syntax.scopes import Function, bound_name
 from tfmigrate.codemods.syntax.tree import blocks_of, position
 
 _SLIM = "tensorflow.contrib.slim"
-_LOADING_SHIM = re.compile(r"tfmigrate_compat\.(?!mnist|numpy1|old_|python2|removed|scipy_misc)")
+_LOADING_SHIM = re.compile(
+    r"tfmigrate_compat\.(?!libraries|mnist|numpy1|old_|python2|removed|scipy_misc)"
+)
 
 
 class Reach(NamedTuple):

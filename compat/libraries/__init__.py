@@ -1,0 +1,38 @@
+"""Makes NumPy and other libraries behave as they did in 2019, for the program's own code.
+
+What a value's type decides is restored here. What the source shows was rewritten in place.
+"""
+
+import pkgutil
+from functools import cache, partial
+from importlib import import_module
+
+from . import numpy_arrays, numpy_scalars, own_code
+
+# By the module that each changes. Each declares `USED_BY`, and is copied only where that is used.
+_OPTIONAL_TOPICS = {
+    "numpy": "numpy_functions",
+}
+
+
+def restore_library_behavior() -> None:
+    """It holds for the process, and loads no library but NumPy. Calling again is harmless."""
+    own_code.adopt_caller()
+    _restore()
+
+
+@cache
+def _restore() -> None:
+    import wrapt
+
+    numpy_arrays.restore()
+    numpy_scalars.restore()
+    present = {module.name for module in pkgutil.iter_modules(__path__)}
+    for library, topic in _OPTIONAL_TOPICS.items():
+        if topic in present:
+            wrapt.register_post_import_hook(partial(_restore_topic, topic), library)
+
+
+def _restore_topic(topic: str, _library: object) -> None:
+    import_module(f".{topic}", __name__).restore()
+    own_code.update_imported_names()
