@@ -119,6 +119,11 @@ class Editor:
         """Replaces a compound statement's first line, as in `for x in y:`."""
         self._edits.append(Edit(*layout.header_span(self.module, statement), code, self.rule))
 
+    def decorate(self, function: ast.FunctionDef, decorator: str) -> None:
+        """Adds a decorator, below those that the function has."""
+        start, indent = self.module.span(function)[0], layout.indent_of(self.module, function)
+        self._edits.append(Edit(start, start, f"@{decorator}\n{indent}", self.rule))
+
     def set_shebang(self, line: str) -> None:
         self.statements.stale_comments.append(self.module.lines[0])
         self._edits.append(Edit(0, len(self.module.lines[0]), line, self.rule))

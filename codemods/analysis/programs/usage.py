@@ -11,6 +11,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
 
 START_UP = "tfmigrate_compat.tf1.restore_tf1_behavior"
+STRINGS_START_UP = "tfmigrate_compat.python2_tensorflow.restore_python2_strings"
 LIBRARY_START_UP = "tfmigrate_compat.libraries.restore_library_behavior"  # The other includes it.
 
 _LOADERS = {"importlib.import_module", "imp.load_source", "imp.load_module", "runpy.run_path"}
