@@ -16,7 +16,7 @@ INSTALLED = {
     "migrator": "tfmigrate",
 }
 LIBRARIES = {
-    "codemods": {"libcst", "fissix"},
+    "codemods": {"libcst", "fissix", "packaging"},
     "migrator": {"click", "google", "google_crc32c", "libcst"},
 }
 LAYERS = [

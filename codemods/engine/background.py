@@ -8,6 +8,7 @@ from tfmigrate.codemods.engine.mapper import Mapper
 from tfmigrate.codemods.engine.reading import ReadFile, ReadJob, project_of, read_file
 from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.formats import pins
+from tfmigrate.codemods.formats.environment.shipping import declares_package
 from tfmigrate.codemods.syntax.source import Source
 
 
@@ -42,6 +43,7 @@ def background_of(
         known.past,
         {file.path: file.outline for file in originals if file.outline},
         {file.path: file.scans for file in originals},
+        any(declares_package(*file) for file in texts.items()),
     )
 
 

@@ -15,8 +15,7 @@ from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
 from tfmigrate.codemods.formats.environment.needs import Installation, TreeNeeds
-from tfmigrate.codemods.formats.pins import pins_of_script, serving_current_code, stale_pins
-from tfmigrate.codemods.formats.requirements import RULE_NAME as PINS_RULE
+from tfmigrate.codemods.formats.pins import serving_current_code
 from tfmigrate.codemods.rules import all_rules, rules_named
 from tfmigrate.codemods.rules.rule import FormatRule, Phase, Rule
 from tfmigrate.codemods.syntax.module import parsed
@@ -92,16 +91,14 @@ def rewrite_sources(
     findings = [notebooks[f.path].place(f) if f.path in notebooks else f for f in findings]
     findings += [finding for file in files for finding in file.problems]
     decisions = sorted(_decisions(project))
-    in_scripts = {p: found for p, found in project.scanned(pins_of_script).items() if found}
-    pinning = [*in_scripts, *(path for path in formats if not holds_code(path))]
-    untouched = serving_current_code(pinning, decisions).union(read_only)
-    for path, rule in formats.items():
-        if rule and rule.update and path not in untouched:
-            text, reported = rule.update(Source(path, texts[path]), project.outlines)
-            changed[path] = Source(path, text)
-            findings += reported
-    for path in in_scripts.keys() - untouched if PINS_RULE in names else ():
-        findings += stale_pins(path, in_scripts[path], project.outlines)
+    needs = TreeNeeds(project, texts)
+    declaring = needs.declarations.keys() - project.read_only
+    declaring -= serving_current_code(declaring, decisions)
+    for rule in chosen:
+        if isinstance(rule, FormatRule) and rule.update:
+            for source, reported in rule.update(needs, declaring):
+                changed[source.path] = source
+                findings += reported
     ledger = project.pipelines
     ledger.reports = {
         each: notebooks[each.path].place_pipeline(report) if each.path in notebooks else report
@@ -117,7 +114,7 @@ def rewrite_sources(
         done.before_parts,
         {path: source.text for path, source in project.sources.items()},
         project.outlines,
-        TreeNeeds(project, texts).of(in_use),
+        needs.installation(in_use),
         ledger,
         [decision for decision in decisions if decision.path not in read_only],
         _rules_done(project, chosen),

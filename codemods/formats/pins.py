@@ -8,28 +8,21 @@ from posixpath import basename
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight
-from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, Status
-from tfmigrate.codemods.formats import requirements
-from tfmigrate.codemods.formats.requirements import is_above, is_below
+from tfmigrate.codemods.formats.environment.declarations import reader_of
+from tfmigrate.codemods.formats.environment.distributions import specifiers
+from tfmigrate.codemods.formats.environment.revision import OLDEST_PYTHON, RULE_NAME
+from tfmigrate.codemods.formats.environment.setup_script import SETUP_SCRIPT
+from tfmigrate.codemods.formats.environment.versions import from_other_notation, is_above, is_below
 from tfmigrate.codemods.syntax.module import Module
-from tfmigrate.codemods.syntax.source import Source
 
-SETUP_SCRIPT = "setup.py"
-
-_DECLARATIONS = re.compile(
-    r"(?:^|/)(?:Pipfile|pyproject\.toml|setup\.cfg|[\w.-]*(?:env|environment|conda)[\w.-]*\.ya?ml)$"
-)
 _IMAGES = re.compile(r"(?:^|/)(?:Dockerfile(?:[.-](?!py$)[\w.-]+)?|runtime\.txt)$")
-_ANY_PIN = r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
-    (?P<name> NAMES )
+_PIN = re.compile(r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
+    (?P<name> tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python )
     (?:\[[\w,-]*\])?
     (?: ["']? [ \t]* = [ \t]* (?:\{.{0,200}?version[ \t]*=[ \t]*)? (?=["'<>~]) ["']? )?  # A key.
     (?P<versions> (?: [ \t]* ,? [ \t]* [<>=!~^]=* [ \t]* \d[\w.*]* )+ | (?<=["'])\d[\w.*]*
-        | [:-]\d\.[\d.]+ )"""
-_OURS = r"tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python"
-_PIN = re.compile(_ANY_PIN.replace("NAMES", _OURS))
-_FIX = "Change it to `{}`, and lift the pins that are as old."
+        | [:-]\d\.[\d.]+ )""")
 
 
 class Pin(NamedTuple):
@@ -41,7 +34,7 @@ class Pin(NamedTuple):
     def evidence(self, path: str) -> Evidence | None:
         """A floor says little: newer versions may have been used since."""
         old, new = (Dialect.PY2, Dialect.PY3) if self.is_python else (Dialect.TF1, Dialect.TF2)
-        first_new = (3, 0) if self.is_python else (2, 0)
+        first_new = "3" if self.is_python else "2"
         if is_below(self.versions, first_new):
             return Evidence(old, Weight.SIGN, f"`{self.written}`", path, self.line)
         if is_above(self.versions, first_new):
@@ -54,29 +47,20 @@ class Pin(NamedTuple):
 
 def holds_pins(path: str) -> bool:
     """Whether the file may pin versions. A setup script does too, but is read as code."""
-    return requirements.is_list(path) or bool(_DECLARATIONS.search(path) or _IMAGES.search(path))
+    return basename(path) != SETUP_SCRIPT and bool(reader_of(path) or _IMAGES.search(path))
 
 
-def pins_in(lines: Iterable[tuple[int, str]], pattern: re.Pattern[str] = _PIN) -> Iterator[Pin]:
+def pins_in(lines: Iterable[tuple[int, str]]) -> Iterator[Pin]:
     """Finds them as pip, conda, Pipenv, Poetry and Docker write them."""
     for number, line in lines:
-        for found in pattern.finditer(line.partition("#")[0].partition(";")[0]):
-            versions = re.sub(r"^\s*(?:[:=-]\s*)?(\d[\w.]*?)\.?\*?$", r"==\1.*", found["versions"])
-            versions = re.sub(r"\^\s*(\d+)[\w.]*", r"==\1.*", versions)
+        for found in _PIN.finditer(line.partition("#")[0].partition(";")[0]):
+            versions = from_other_notation(found["versions"])
             is_python = "python" in found["name"].lower()
             yield Pin(number, is_python, versions, re.sub("[\"']", "", found[0]))
 
 
 def pins_of_text(text: str) -> list[Pin]:
     return list(pins_in(enumerate(text.split("\n"), 1)))
-
-
-def library_pins(text: str, names: Iterable[str]) -> dict[str, str]:
-    """The specifiers that a file of any of these kinds gives for these packages."""
-    lines = list(enumerate(text.split("\n"), 1))
-    patterns = {name: re.compile(_ANY_PIN.replace("NAMES", re.escape(name))) for name in names}
-    found = {name: next(pins_in(lines, pattern), None) for name, pattern in patterns.items()}
-    return {name: "".join(pin.versions.split()).strip(",") for name, pin in found.items() if pin}
 
 
 def pins_of_script(module: Module) -> list[Pin]:
@@ -86,8 +70,8 @@ def pins_of_script(module: Module) -> list[Pin]:
         if isinstance(text := node.value, str):
             if getattr(module.tree.parents[node], "arg", "") == "python_requires":
                 text = f"python{text}"
-            if _PIN.match(text):
-                found += pins_in([(module.line(node), text)])
+            rows = (row.strip() for row in text.split("\n"))
+            found += pins_in((module.line(node), row) for row in rows if _PIN.match(row))
     return found
 
 
@@ -110,37 +94,25 @@ def serving_current_code(paths: Iterable[str], decisions: Collection[Decision]) 
 
 
 def _folders_of(paths: Iterable[str]) -> set[str]:
-    return {folder for path in paths for folder in _above(path)}
+    return {folder for path in paths for folder in folders_above(path)}
 
 
 def _nearest(path: str, folders: set[str]) -> str:
-    return next((folder for folder in _above(path) if folder in folders), "")
+    return next((folder for folder in folders_above(path) if folder in folders), "")
 
 
-def _above(path: str) -> list[str]:
+def folders_above(path: str) -> list[str]:
     parts = path.split("/")[:-1]
     return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
-def stale_pins(path: str, pins: Iterable[Pin], outlines: Mapping[str, Outline]) -> list[Finding]:
+def stale_pins(path: str, pins: Iterable[Pin]) -> list[Finding]:
     """Those that would install what the migrated code cannot run on."""
     findings = []
     for pin in pins:
-        oldest = requirements.OLDEST_PYTHON if pin.is_python else (2, 0)
-        if is_below(pin.versions, oldest) and not _IMAGES.search(path):
+        if is_below(pin.versions, OLDEST_PYTHON if pin.is_python else "2"):
             message = f"`{pin.written}` rules out the versions that the migrated code needs."
-            wanted = (
-                "python>=3.10" if pin.is_python else requirements.packages_near(path, outlines)[0]
-            )
-            fix = _FIX.format(wanted)
-            findings.append(
-                Finding(path, pin.line, requirements.RULE_NAME, Status.LEFT, message, fix)
-            )
+            wanted = "python>=3.11" if pin.is_python else f"tensorflow{specifiers('tensorflow')}"
+            fix = f"Change it to `{wanted}`, and lift the pins that are as old."
+            findings.append(Finding(path, pin.line, RULE_NAME, Status.LEFT, message, fix))
     return findings
-
-
-def update(source: Source, outlines: Mapping[str, Outline]) -> tuple[str, list[Finding]]:
-    """A requirement list gets new pins. Those of any other file are reported."""
-    if requirements.is_list(source.path):
-        return requirements.update(source, outlines)
-    return source.text, stale_pins(source.path, pins_of_text(source.text), outlines)

@@ -13,6 +13,7 @@ from tfmigrate.codemods.analysis.programs.evidence import Weight
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Dialect, Finding
+from tfmigrate.codemods.formats.environment.needs import TreeNeeds
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.source import Source
@@ -107,8 +108,8 @@ class FormatRule(Rule):
     """Lets files other than `.py` take part."""
 
     matches: Callable[[str], bool]  # Given a path.
-    # For a file that holds no Python: its new text and findings, given the outlines of the code.
-    update: Callable[[Source, Mapping[str, Outline]], tuple[str, list[Finding]]] | None = None
+    # For files that declare requirements: the new text and the findings of those with these paths.
+    update: Callable[[TreeNeeds, set[str]], Iterable[tuple[Source, list[Finding]]]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tfmigrate.codemods.formats.pins import SETUP_SCRIPT, holds_pins
+from tfmigrate.codemods.formats.environment.setup_script import SETUP_SCRIPT
+from tfmigrate.codemods.formats.pins import holds_pins
 from tfmigrate.reading.workspace import Workspace, looks_like_project
 
 

@@ -172,6 +172,8 @@ def _install_steps(installation: Installation) -> Iterator[str]:
     ):
         if names:
             yield f"{lead}: {', '.join(names)}"
+    if installation.opens_windows:
+        yield "For OpenCV's windows, leave `-headless` out of its name. That needs a desktop."
 
 
 def _by_rule(groups: list[list[Finding]]) -> Counter[str]:

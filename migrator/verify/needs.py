@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tfmigrate.codemods.formats.environment import distributions as table
-from tfmigrate.codemods.formats.pins import SETUP_SCRIPT, holds_pins, library_pins
-from tfmigrate.codemods.formats.requirements import is_list, pins
+from tfmigrate.codemods.formats.environment.declarations import read_declaration, reader_of
+from tfmigrate.codemods.formats.environment.pip_lists import is_list
+from tfmigrate.codemods.syntax.source import Source
 
 DISTRIBUTIONS = {
     module: table.normal(name)
@@ -21,7 +22,6 @@ _WITH_TENSORFLOW = re.compile(
 )
 _SUITABLE = {"tensorflow": r"1\.15\b", "tensorflow-gpu": r"1\.15\b", "numpy": r"=1\.1[678]\b"}
 _PLAIN = re.compile(r"[a-z][\w.<>=!~*+,-]*", re.A)  # Never an option, a path or an address.
-_OTHER_SOURCE = re.compile(r"(?m)^\s*(?:-[if]|--(?:extra-)?index-url|--find-links|--no-index)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _choices(name: str, versions: str) -> list[str]:
 
 def _nearest_pins(script: str, texts: Mapping[str, str]) -> dict[str, str]:
     """From the closest folder that has any, from the script's own upwards. A list goes first."""
-    files = [p for p in texts if holds_pins(p) or PurePosixPath(p).name == SETUP_SCRIPT]
+    files = [p for p in texts if reader_of(p)]
     files.sort(key=lambda path: (not is_list(path), len(path), path))
     for folder in PurePosixPath(script).parents:
         near = (p for p in files if PurePosixPath(p).parent in (folder, folder / "requirements"))
@@ -71,8 +71,13 @@ def _nearest_pins(script: str, texts: Mapping[str, str]) -> dict[str, str]:
 
 def _pins_of(path: str, text: str) -> dict[str, str]:
     """A private or conda package's name may be a stranger's on PyPI."""
+    declared = read_declaration(Source(path, text))
     known = {*DISTRIBUTIONS.values(), *table.ALTERNATIVES}
-    if not is_list(path):
-        return library_pins(text, known)
-    is_private = _OTHER_SOURCE.search(text)
-    return {name: pin for name, pin in pins(text).items() if name in known or not is_private}
+    is_public = is_list(path) and declared and not declared.has_own_index
+    return {
+        entry.name: entry.versions
+        for listing in (declared.listings if declared else ())
+        for entry in listing.entries
+        if not entry.has_address and (is_public or entry.name in known)
+        if is_list(path) or entry.versions
+    }

@@ -75,6 +75,7 @@ class Background:
     # Of the originals in `past`.
     outlines: Mapping[str, Outline] = field(default_factory=dict)
     scans: Mapping[str, Mapping[Callable[[Module], Any], Any]] = field(default_factory=dict)
+    is_packaged: bool = False  # By `setup.cfg` or `pyproject.toml`.
 
 
 def variables_in(module: Module) -> frozenset[str]:

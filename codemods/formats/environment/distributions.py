@@ -5,6 +5,9 @@ is one listed that projects often give to a module of their own, such as `datase
 """
 
 import re
+from collections.abc import Collection
+
+from tfmigrate.codemods.formats.environment.unusable import UNUSABLE
 
 
 def normal(name: str) -> str:
@@ -90,21 +93,89 @@ LARGE = {"apache-beam", "jax", "jaxlib", "torch", "torchaudio", "torchvision", "
 # These are built while they install. One that fails to would stop the whole line, so none is in it.
 COMPILED = {"annoy", "dlib", "pesq", "pybullet", "pysptk", "pyworld"}
 
-# Distributions that provide the same import as the one in the table.
-ALTERNATIVES = _pairs("""
-    opencv-python:opencv-python-headless opencv-contrib-python:opencv-python-headless
-    opencv-contrib-python-headless:opencv-python-headless tensorflow-cpu:tensorflow
-    tensorflow-gpu:tensorflow psycopg2:psycopg2-binary python-levenshtein:levenshtein
-    progressbar:progressbar2 progressbar33:progressbar2 bs4:beautifulsoup4
-""")
+# These load TensorFlow.
+ON_TENSORFLOW = {
+    *("keras", "tensorboard", "tensorflow", "tensorflow-datasets", "tensorflow-estimator"),
+    *("tensorflow-hub", "tensorflow-probability", "tf-keras", "tf-slim"),
+}
+# What a distribution imports and does not ask for.
+COMPANIONS = {
+    "tensorflow-hub": ("setuptools", "tf-keras"),
+    "tensorflow-probability": ("tf-keras",),
+}
+# What libraries load only when code uses a certain function, or a method of that name.
+LOADED_BY = {
+    **{("pandas", word): "tables" for word in ("HDFStore", "read_hdf", "to_hdf")},
+    **{("pandas", word): "openpyxl" for word in ("ExcelWriter", "to_excel")},
+    **{("pandas", word): "pyarrow" for word in ("read_feather", "read_parquet", "to_parquet")},
+    ("pandas", "read_excel"): "openpyxl xlrd",
+    ("keras tf tf_keras", "ImageDataGenerator"): "scipy Pillow",
+    ("keras tf tf_keras", "load_img"): "Pillow",
+    ("keras tf tf_keras", "model_from_yaml"): "pyyaml",
+    ("keras tf tf_keras", "to_yaml"): "pyyaml",
+    ("keras tf tf_keras", "plot_model"): "pydot",
+    ("keras tf tf_keras", "TensorBoard"): "tensorboard",
+}
 
-# The first release that works beside current TensorFlow. Older ones conflict with it, or do not
-# install on Python 3.11. TensorFlow 2.22 does install beside NumPy 1.26, and then fails in a run.
-FLOORS = _pairs("""
-    absl-py:1.0 gast:0.4 grpcio:1.48 h5py:3.11 keras:2.15 lxml:4.9 matplotlib:3.8 numpy:2.0
-    opencv-python:4.10 pandas:2.2 pillow:9.1 protobuf:4.21 scikit-image:0.23 scikit-learn:1.4
-    scipy:1.13 six:1.12 tensorboard:2.15 tensorflow-estimator:2.15 tf-slim:1.1 wrapt:1.14
+# Names in lists that no longer install, or never did, and what is meant.
+RENAMED = _pairs("""
+    attrdict:attrdict3 cv2:opencv-python-headless msgpack-python:msgpack pil:Pillow
+    pycrypto:pycryptodome pytorch:torch skimage:scikit-image sklearn:scikit-learn
+    tensorflow-gpu:tensorflow tensorflow-tensorboard:tensorboard tf-nightly:tensorflow
+    tf-nightly-gpu:tensorflow yaml:pyyaml
 """)
+# Distributions, also conda's, that provide the same import as the one in the table.
+ALTERNATIVES = RENAMED | _pairs("""
+    bs4:beautifulsoup4 keras-gpu:keras matplotlib-base:matplotlib opencv:opencv-python-headless
+    opencv-contrib-python:opencv-python-headless opencv-python:opencv-python-headless
+    opencv-contrib-python-headless:opencv-python-headless progressbar:progressbar2
+    progressbar33:progressbar2 psycopg2:psycopg2-binary py-opencv:opencv-python-headless
+    pytables:tables python-levenshtein:levenshtein tensorflow-cpu:tensorflow
+    tensorflow-mkl:tensorflow
+""")
+# Backports of what Python now has, parts of TensorFlow 1, and what `pip freeze` picks up from
+# Ubuntu or conda although PyPI lacks it.
+_DROPPED = """
+    backports-abc backports-functools-lru-cache backports-lzma backports-shutil-get-terminal-size
+    backports-ssl-match-hostname backports-weakref enum34 funcsigs functools32 futures linecache2
+    ordereddict scandir singledispatch subprocess32 traceback2 unittest2 wsgiref distribute python
+    tb-nightly tensorboard-plugin-wit tensorflow-gpu-estimator tf-estimator-nightly
+    anaconda-client anaconda-navigator apturl command-not-found conda conda-build mkl-fft mkl-random
+    mkl-service pkg-resources pycosat pygobject python-apt ssh-import-id ubuntu-drivers-common ufw
+    unattended-upgrades wincertstore
+"""
+DROPPED = {*_DROPPED.split(), *(name for name, _ in UNUSABLE.values() if name)}
+_DROPPED_FROM_CONDA = """
+    -tflow-select -tflow-1100-select -tflow-190-select cudatoolkit cudnn cupti keras-applications
+    keras-base keras-preprocessing python-abi tensorflow-base tensorflow-gpu-base
+"""
+DROPPED_FROM_CONDA = set(_DROPPED_FROM_CONDA.split())
+
+# A pin below this release may fail on a supported Python, or beside current TensorFlow and NumPy 2.
+# In an old list, the pin of a known distribution without a floor is lifted too.
+FLOORS = _pairs("""
+    absl-py:1.0 addict:0 appdirs:0 astor:0.8 astunparse:1.6.3 attrs:19.2 audioread:3.1
+    beautifulsoup4:4.9 bleach:3.3 cachetools:4.0 certifi:2023 cffi:1.17 chardet:3.0 click:6.0
+    cloudpickle:2.2 colorama:0 contourpy:1.3 cycler:0.10 cython:3.0 decorator:4.3 docopt:0
+    easydict:1.7 falcon:3.1 flask:2.2 flatbuffers:24.3 future:0.18.3 fuzzywuzzy:0 gast:0.4
+    gensim:4.4 google-auth:2.0 google-pasta:0.2 graphviz:0.10 grpcio:1.48 gym:0.17 h5py:3.11
+    html5lib:1.1 idna:2.5 imageio:2.33 imutils:0 inflect:0 ipython:8.0 itsdangerous:2.0 jieba:0
+    jinja2:3.0 joblib:1.2 keras:2.15 keras-applications:1.0.6 keras-preprocessing:1.1
+    kiwisolver:1.4.7 librosa:0.10.2 llvmlite:0.44 lws:1.2.8 lxml:4.9 markdown:3.4 markupsafe:2.1
+    matplotlib:3.8 mido:0 mock:3.0 moviepy:1.0.3 natsort:7.0 networkx:2.8 nltk:3.8 numba:0.61
+    numpy:2.0 opencv-python-headless:4.10 opt-einsum:2.3.2 packaging:22 pandas:2.2 pbr:5.11
+    pillow:9.1 pip:23.2 plumbum:1.8 prettytable:0 protobuf:4.21 pyaudio:0.2.14 pydub:0
+    pygments:2.13 pyparsing:3.0 python-dateutil:2.8.2 python-speech-features:0 pytz:2018
+    pyyaml:6.0.2 requests:2.28 resampy:0.4.3 scikit-image:0.23 scikit-learn:1.4 scipy:1.13
+    setuptools:68 sharedarray:3.2.4 six:1.16 tabulate:0.8.9 tensorboard:2.15 tensorflow:2.16
+    tensorflow-datasets:4.9 tensorflow-estimator:2.15 tensorflow-hub:0.16
+    tensorflow-probability:0.24 termcolor:1.1 terminaltables:0 tf-keras:2.16 tf-slim:1.1 toml:0
+    torch:2.5 torchvision:0.20 tqdm:0 typing-extensions:4.6 unidecode:0 urllib3:1.26.5
+    werkzeug:2.3.7 wget:0 wheel:0.41 wrapt:1.14 xlrd:1.1 xlwt:0 yacs:0
+""")
+KNOWN = set(map(normal, DISTRIBUTIONS.values()))
+# The floors that an install line states, since an older release may be installed already.
+_STATED_FLOORS = ("tensorflow", "tensorflow-estimator")
 
 # The first release that old programs must not get, where an earlier one installs on every
 # supported Python, with the reason.
@@ -116,6 +187,8 @@ CEILINGS = {
     "pandas": ("3", "ignores chained assignments, and gives read-only arrays"),
     "setuptools": ("81", "drops `pkg_resources`"),
 }
+# These need a release above the ceiling.
+_ABOVE_CEILING = {"networkx": ("scikit-image", "imgaug")}
 
 # For the original, on TensorFlow 1.15, where the tree names no release. Later ones removed what
 # programs of that time use.
@@ -135,10 +208,19 @@ CHECKED = {
     *("absl-py", "future", "h5py", "keras", "librosa", "matplotlib", "networkx", "numpy", "pandas"),
     *("pillow", "protobuf", "pyyaml", "scikit-learn", "scipy", "setuptools", "six", "tensorboard"),
     *("tensorflow", "tensorflow-estimator", "tf-keras", "tf-slim"),
+    *("gensim", "gym", "imageio", "nltk", "opencv-python-headless", "scikit-image"),
 }
 
 
-def ceiling(name: str) -> str:
-    """The specifier that keeps a distribution below its ceiling, if it has one."""
-    found = CEILINGS.get(ALTERNATIVES.get(normal(name), normal(name)))
-    return f"<{found[0]}" if found else ""
+def canonical(name: str) -> str:
+    """One name for all the distributions that provide an import."""
+    return normal(ALTERNATIVES.get(normal(name), name))
+
+
+def specifiers(name: str, beside: Collection[str] = ()) -> str:
+    """Those to install a distribution with, beside these others."""
+    name = canonical(name)
+    if name in _STATED_FLOORS:
+        return f">={FLOORS[name]}"
+    is_free = any(other in beside for other in _ABOVE_CEILING.get(name, ()))
+    return f"<{CEILINGS[name][0]}" if name in CEILINGS and not is_free else ""

@@ -1,6 +1,7 @@
-"""Lets every rule work on notebooks, and updates the pins in `requirements*.txt`."""
+"""Lets every rule work on notebooks, and updates the files that declare requirements."""
 
-from tfmigrate.codemods.formats import pins, requirements
+from tfmigrate.codemods.formats import pins
+from tfmigrate.codemods.formats.environment import revision, updates
 from tfmigrate.codemods.formats.notebooks import notebook
 from tfmigrate.codemods.rules.rule import FormatRule, Phase
 
@@ -30,21 +31,20 @@ _NOTEBOOKS = FormatRule(
     example_rules=("numpy",),
 )
 _REQUIREMENTS = FormatRule(
-    name=requirements.RULE_NAME,
+    name=revision.RULE_NAME,
     phase=Phase.REQUIREMENTS,
-    summary="Update the TensorFlow pin in requirements files.",
+    summary="Make the project's requirements install what the migrated code needs.",
     explanation=(
-        "A `requirements*.txt` that names TensorFlow gets a pin that the migrated code runs on: "
-        "2.16 or later. tf-slim, tf-keras, tensorflow-estimator and Pillow are added "
-        "where the code now needs them, and old pins that cannot install beside them are lifted. "
-        "NumPy is kept below the first release that TensorFlow cannot be imported with. An old "
-        "pin in `setup.py`, `setup.cfg`, `pyproject.toml`, `environment.yml` or a `Pipfile` is "
-        "reported."
+        "In `requirements*.txt`, `setup.py`, `setup.cfg`, `pyproject.toml`, `environment.yml` and "
+        "`Pipfile`, TensorFlow gets a pin that the migrated code runs on, and what the code "
+        "imports is added. Old pins that cannot install are lifted, also that of Python, and "
+        "backports are dropped. A few libraries get a ceiling that keeps their old results. A "
+        "project that `setup.cfg` or `pyproject.toml` packages installs the shim too."
     ),
     before="numpy==1.13.1\ntensorflow==1.4.1  # CPU only\ntqdm==4.19.4\n",
     after="numpy<2.6\ntensorflow>=2.16  # CPU only\ntqdm==4.19.4\n",
     matches=pins.holds_pins,
-    update=pins.update,
+    update=updates.updated_files,
     example_path="requirements.txt",
 )
 RULES = (_NOTEBOOKS, _REQUIREMENTS)

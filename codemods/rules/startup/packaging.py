@@ -15,8 +15,11 @@ _SETUP = ("setuptools.setup", "distutils.core.setup")
 _FINDERS = ("setuptools.find_packages", "setuptools.find_namespace_packages")
 
 
-def _survey(project: Project) -> dict[str, None]:
-    """The files at the top of the project, beside the shim, that say how it is imported."""
+def _survey(project: Project) -> dict[str, bool]:
+    """The files at the top of the project, beside the shim, that say how it is imported.
+
+    Each comes with whether `setup.cfg` or `pyproject.toml` describes the package.
+    """
     outlines = project.outlines
     importing = project.files_naming(lambda name: name.startswith(_SHIM))
     if project.read_only.issuperset([*programs_of(project).start_ups, *importing]):
@@ -29,15 +32,15 @@ def _survey(project: Project) -> dict[str, None]:
     is_package = any(target.startswith(".") for outline in at_top for target in outline.imports)
     if is_package and "__init__.py" in outlines and _SHIM not in outlines["__init__.py"].imports:
         paths.append("__init__.py")
-    return dict.fromkeys(paths)
+    return dict.fromkeys(paths, project.background.is_packaged)
 
 
-def _offer_shim(editor: Editor, _: None) -> None:
+def _offer_shim(editor: Editor, is_packaged: bool) -> None:
     if editor.module.path == "__init__.py":
         _put_folder_on_path(editor)
     for node, name in editor.module.references:
         if name in _SETUP and (call := editor.module.tree.call_of(node)):
-            _install_it(editor, call)
+            _install_it(editor, call, is_packaged)
 
 
 def _put_folder_on_path(editor: Editor) -> None:
@@ -59,13 +62,13 @@ def _may_load_code(statement: ast.stmt) -> bool:
     return True
 
 
-def _install_it(editor: Editor, call: ast.Call) -> None:
+def _install_it(editor: Editor, call: ast.Call, is_packaged: bool) -> None:
     module = editor.module
     packages, folders = (argument_at(call, None, key) for key in ("packages", "package_dir"))
     if _finds_all(module, packages):
         return
     if packages is None and (is_spread(call) or not argument_at(call, None, "py_modules")):
-        if is_spread(call) or not argument_at(call, None, "ext_modules"):
+        if is_spread(call) or not (is_packaged or argument_at(call, None, "ext_modules")):
             message = f"An installed copy of this project may lack {_SHIM}, which it imports."
             editor.report(call, Status.CHANGED, message, f"Install the `{_SHIM}*` packages too.")
         return

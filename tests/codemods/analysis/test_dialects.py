@@ -254,8 +254,8 @@ def test_a_stale_name_in_a_module_of_a_python_3_script_is_only_replaced():
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("setup.py", "setup(install_requires=['tensorflow==1.15.0'])\n"),
-        ("environment.yml", "dependencies:\n  - python=3.6\n"),
+        ("setup.py", "setup(install_requires='six\\ntensorflow==1.15.0'.split())\n"),
+        ("environment.yml", "dependencies: [python=3.6]\n"),
         ("Pipfile", 'tensorflow = "==1.12"\n'),
     ],
 )

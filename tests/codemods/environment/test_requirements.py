@@ -43,7 +43,6 @@ def test_old_pins_are_updated(before, after):
         "tensorflow==2.17.0\n",
         "tensorflow~=2.4\nnumpy~=2.5.1\n",
         "# tensorflow==1.4\n",
-        "tensorflow-hub==0.1\nnumpy==1.11\n",
     ],
 )
 def test_other_lists_are_left(text):
@@ -110,3 +109,90 @@ def test_each_list_serves_its_own_folder():
 def test_a_locked_list_is_reported():
     result = updated("tensorflow==1.4 \\\n    --hash=sha256:00\n")[1]
     assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.LEFT])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("futures==3.2  # for 2.7\nenum34\nargparse>=1.1\n", "# for 2.7\n"),
+        ("futures==3.2; python_version < '3'\n", None),
+        ("sklearn==0.0\n", "scikit-learn\n"),
+        ("sklearn\nscikit_learn==0.19.1\n", "scikit_learn\n"),
+        ("tensorflow-gpu==1.4\n", ""),
+        ("tqdm==4.19.4\nour-tool==0.3\n-e .\n./our-0.3.whl\ngit+https://example.org/a\n", None),
+        ("PyYAML[fast]==3.12 \\\n  --no-binary :all:\n", "PyYAML[fast] \\\n  --no-binary :all:\n"),
+        ("sentencepiece==0.1.8\n", "sentencepiece\n"),
+        ("scipy=1.1.0=py36_0\nsix>=1.1.*\n", "scipy\nsix\n"),
+        ("six @ file:///tmp/build/six_1605205327372/work\n", "six\n"),
+        ("scipy @ https://example.org/scipy.zip\n", None),
+    ],
+)
+def test_what_cannot_install_is_lifted_or_dropped(before, after):
+    assert updated(f"tensorflow==1.4\n{before}")[0] == CURRENT + (
+        before if after is None else after
+    )
+
+
+def test_a_wheel_of_tensorflow_is_a_pin():
+    wheel = "https://example.org/tensorflow_gpu-0.12.1-cp27-none-linux_x86_64.whl\n"
+    assert updated(wheel)[0] == CURRENT
+
+
+def test_a_frozen_list_keeps_only_the_pins_of_what_the_code_imports():
+    frozen = "absl-py==0.2 astor==0.6 gast==0.2 grpcio==1.12 stray==1 tqdm==4.1 used==2"
+    text, _ = updated("tensorflow==1.8\n" + frozen.replace(" ", "\n"), f"{TF}import tqdm, used\n")
+    assert text.split()[2:] == [
+        "absl-py",
+        "astor",
+        "gast",
+        "grpcio",
+        "stray",
+        "tqdm==4.1",
+        "used==2",
+    ]
+
+
+def test_a_list_without_tensorflow_gets_all_that_the_code_imports():
+    text, _ = updated("# Ours\nnumpy==1.12\npandas>=0.20\n", f"{TF}import pandas, yaml\n")
+    assert text == "# Ours\nnumpy<2.6\npandas>=0.20,<3\ntensorflow>=2.16\npyyaml\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "code", "after"),
+    [
+        ("networkx==1.11", "networkx", "networkx<3"),
+        ("networkx==3.2", "networkx", "networkx==3.2"),
+        ("networkx==1.11\nscikit-image", "networkx", "networkx\nscikit-image"),
+        ("Keras==2.2.4\nKeras-Applications==1.0.8", "tf_keras", "tf-keras"),
+        ("opencv_python==3.4.1.15", "cv2", "opencv_python<5"),
+    ],
+)
+def test_a_library_is_held_where_the_install_line_holds_it(before, code, after):
+    text, _ = updated(f"tensorflow==1.4\n{before}\n", f"{TF}import {code}\n")
+    assert text == f"{CURRENT}{after}\n"
+
+
+def test_pins_that_were_chosen_for_a_current_tensorflow_stay():
+    assert updated(f"{CURRENT}rich==13.0\n")[1].changed == {}
+
+
+def test_other_lists_are_lifted_and_not_extended():
+    files = {
+        "main.py": f"{TF}import scipy, yaml\n",
+        "requirements.txt": "scipy==1.1\n",
+        "requirements-gpu.txt": "-r requirements.txt\ntensorflow-gpu==1.4\n",
+        "requirements-dev.txt": "-r requirements-gpu.txt\nlxml==3.8\n",
+        "torch/main.py": "import scipy\n",
+        "torch/requirements.txt": "scipy==1.1\n",
+    }
+    assert rewrite_tree(files, ["requirements"])[0] == files | {
+        "requirements.txt": "scipy\n",
+        "requirements-gpu.txt": f"-r requirements.txt\n{CURRENT}pyyaml\n",
+        "requirements-dev.txt": "-r requirements-gpu.txt\nlxml\n",
+    }
+
+
+@pytest.mark.parametrize(("option", "is_named"), [("", True), ("-i https://example.org\n", False)])
+def test_a_name_that_the_owner_takes_from_pypi_is_no_guess(option, is_named):
+    found = updated(f"{option}word_tool==1\n", f"{TF}import word_tool\n")[1].installation
+    assert ("word-tool" in found.requirements, not found.unknown) == (is_named, is_named)
