@@ -17,6 +17,7 @@ from tfmigrate.codemods.findings import Status
 from tfmigrate.comparison import Order, first_difference
 
 TF1_PYTHON = os.environ.get("TFMIGRATE_TF1_PYTHON")
+WORKER = Path(__file__).with_name("worker.py")
 ORDERS = {"any order": Order.MULTISET, "shuffled": Order.ROWS}
 
 
@@ -31,7 +32,7 @@ class Run:
 class Runner:
     """One interpreter with TensorFlow loaded, for any number of programs."""
 
-    def __init__(self, python=sys.executable):
+    def __init__(self, python=sys.executable, worker=WORKER):
         self._scratch = tempfile.TemporaryDirectory()
         self._log = Path(self._scratch.name, "log")
         settings = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
@@ -40,7 +41,7 @@ class Runner:
         inherited = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
         with self._log.open("w") as log:
             self._worker = subprocess.Popen(
-                [python, str(Path(__file__).with_name("worker.py"))],
+                [python, str(worker)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

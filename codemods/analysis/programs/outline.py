@@ -4,7 +4,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.programs.usage import LIBRARY_START_UP, START_UP, Usage, usage_of
+from tfmigrate.codemods.analysis.programs.usage import (
+    LIBRARY_START_UP,
+    START_UP,
+    STRINGS_START_UP,
+    Usage,
+    usage_of,
+)
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children
@@ -99,5 +105,5 @@ def _only_declares(module: Module, statement: ast.stmt) -> bool:
         case ast.Expr(ast.Constant()):
             return True
         case ast.Expr(ast.Call(callee)):
-            return module.resolve(callee) in (START_UP, LIBRARY_START_UP)
+            return module.resolve(callee) in (START_UP, LIBRARY_START_UP, STRINGS_START_UP)
     return isinstance(statement, _DECLARATIONS)
