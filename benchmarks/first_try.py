@@ -21,6 +21,19 @@ from pathlib import Path
 SECONDS_FOR_A_STEP = 600
 TFMIGRATE = sys.executable, "-m", "tfmigrate"
 
+# Runs the cells in turn, without magics and shell commands.
+RUN_NOTEBOOK = r"""
+import json, re, sys
+for cell in json.load(open(sys.argv.pop(1), encoding="utf-8"))["cells"]:
+    if cell["cell_type"] == "code":
+        exec(re.sub(r"(?m)^([ ]*)[%!].*", r"\1pass", "".join(cell["source"])))
+"""
+
+
+def _arguments(command: str) -> list[str]:
+    words = shlex.split(command)
+    return ["-c", RUN_NOTEBOOK, *words] if words[0].endswith(".ipynb") else words
+
 
 class Failure(Exception):
     """Names the step that failed, and its last words."""
@@ -57,7 +70,7 @@ class Trial:
         """It runs in a copy, so that `verify` finds no checkpoint to resume from."""
         cwd = shutil.copytree(self._tree, self._logs / "ran", symlinks=True)
         for command in (*self._spec.get("before", ()), self._spec["command"]):
-            done = self._run("train", self._python, *shlex.split(command), cwd=cwd)
+            done = self._run("train", self._python, *_arguments(command), cwd=cwd)
         if not re.search(self._spec["trained"], done.stdout + done.stderr, re.M):
             raise Failure("train: it ended without training")
 
