@@ -50,6 +50,8 @@ def round(number: Any, ndigits: int = 0) -> float:
 
 
 def cmp(left: Any, right: Any) -> int:
+    if left is None or right is None:
+        return (right is None) - (left is None)
     return int(left > right) - int(left < right)
 
 
