@@ -44,6 +44,7 @@ def background_of(
         {file.path: file.outline for file in originals if file.outline},
         {file.path: file.scans for file in originals},
         any(declares_package(*file) for file in texts.items()),
+        pins.old_pillow({**texts, **known.pin_files, **old_texts}, (file.path for file in files)),
     )
 
 

@@ -17,12 +17,14 @@ from tfmigrate.codemods.formats.environment.versions import from_other_notation,
 from tfmigrate.codemods.syntax.module import Module
 
 _IMAGES = re.compile(r"(?:^|/)(?:Dockerfile(?:[.-](?!py$)[\w.-]+)?|runtime\.txt)$")
-_PIN = re.compile(r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
-    (?P<name> tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python )
+_ANY_PIN = r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
+    (?P<name> NAMES )
     (?:\[[\w,-]*\])?
     (?: ["']? [ \t]* = [ \t]* (?:\{.{0,200}?version[ \t]*=[ \t]*)? (?=["'<>~]) ["']? )?  # A key.
     (?P<versions> (?: [ \t]* ,? [ \t]* [<>=!~^]=* [ \t]* \d[\w.*]* )+ | (?<=["'])\d[\w.*]*
-        | [:-]\d\.[\d.]+ )""")
+        | [:-]\d\.[\d.]+ )"""
+_OURS = r"tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python"
+_PIN, _PILLOW_PIN = (re.compile(_ANY_PIN.replace("NAMES", names)) for names in (_OURS, "pillow"))
 
 
 class Pin(NamedTuple):
@@ -50,10 +52,10 @@ def holds_pins(path: str) -> bool:
     return basename(path) != SETUP_SCRIPT and bool(reader_of(path) or _IMAGES.search(path))
 
 
-def pins_in(lines: Iterable[tuple[int, str]]) -> Iterator[Pin]:
+def pins_in(lines: Iterable[tuple[int, str]], pattern: re.Pattern[str] = _PIN) -> Iterator[Pin]:
     """Finds them as pip, conda, Pipenv, Poetry and Docker write them."""
     for number, line in lines:
-        for found in _PIN.finditer(line.partition("#")[0].partition(";")[0]):
+        for found in pattern.finditer(line.partition("#")[0].partition(";")[0]):
             versions = from_other_notation(found["versions"])
             is_python = "python" in found["name"].lower()
             yield Pin(number, is_python, versions, re.sub("[\"']", "", found[0]))
@@ -83,6 +85,20 @@ def by_folder(pins: Mapping[str, Iterable[Pin]], code: Iterable[str]) -> dict[st
         home = path if path.endswith(".ipynb") else _nearest(path, with_code)
         found[home] += filter(None, (pin.evidence(path) for pin in pins[path]))
     return dict(found)
+
+
+def old_pillow(texts: Mapping[str, str], code: Iterable[str]) -> dict[str, str]:
+    """See `Background.old_pillow`. TensorFlow 1.14 came half a year before Pillow 7."""
+    with_code, own, by_date = _folders_of(code), {}, {}
+    for path in sorted(p for p in texts if holds_pins(p) or basename(p) == SETUP_SCRIPT):
+        home = _nearest(path, with_code)
+        for pin in pins_in(enumerate(texts[path].split("\n")), _PILLOW_PIN):
+            if is_below(pin.versions, "7") or is_above(pin.versions, "7"):
+                own[home] = f"`{pin.written}` in {path}" * is_below(pin.versions, "7")
+        for pin in pins_of_text(texts[path]):
+            if not pin.is_python and is_below(pin.versions, "1.15"):
+                by_date[home] = f"`{pin.written}` in {path}"
+    return by_date | own
 
 
 def serving_current_code(paths: Iterable[str], decisions: Collection[Decision]) -> set[str]:

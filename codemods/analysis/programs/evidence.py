@@ -76,6 +76,8 @@ class Background:
     outlines: Mapping[str, Outline] = field(default_factory=dict)
     scans: Mapping[str, Mapping[Callable[[Module], Any], Any]] = field(default_factory=dict)
     is_packaged: bool = False  # By `setup.cfg` or `pyproject.toml`.
+    # By folder: the pin that shows a Pillow before 7, or nothing if one shows a later one.
+    old_pillow: Mapping[str, str] = field(default_factory=dict)
 
 
 def variables_in(module: Module) -> frozenset[str]:

@@ -14,7 +14,7 @@ from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.guards import is_for_one_python
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight, shown_by
-from tfmigrate.codemods.analysis.programs.usage import is_main_guard
+from tfmigrate.codemods.analysis.programs.usage import STRINGS_START_UP, is_main_guard
 from tfmigrate.codemods.analysis.types.domain import FLOAT, INTEGER, UNKNOWN, Kind, Types
 from tfmigrate.codemods.findings import Dialect
 from tfmigrate.codemods.syntax.builtin_names import builtin_called, is_builtin, star_imports
@@ -22,13 +22,17 @@ from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.shebang import declared_python
 from tfmigrate.codemods.syntax.tree import dotted, position, python3_syntax
 
+from .failing_uses import bytes_used_as_text, failing_calls
+
 Division = ast.BinOp | ast.AugAssign
 
 KERNEL, SHEBANG, OLD_SYNTAX = "the kernel", "the shebang", "Python 2 syntax"
+BYTES_AS_TEXT = "text in place of TensorFlow's bytes"
 OLD_METHODS = {
     "has_key", "iteritems", "iterkeys", "itervalues", "viewitems", "viewkeys", "viewvalues",
 }  # fmt: skip
 _OLD_BUILTINS = {"xrange", "unicode", "unichr", "basestring", "raw_input", "execfile", "reduce"}
+_OLD_FUNCTIONS = {"long", "file", "cmp"}  # These are everyday variables too.
 _OLD_MODULES = {
     "cPickle", "cStringIO", "StringIO", "Queue", "ConfigParser", "urllib2", "urlparse", "httplib",
     "Tkinter", "copy_reg", "__builtin__", "SocketServer", "BaseHTTPServer", "HTMLParser",
@@ -38,7 +42,7 @@ _NEW_KEYWORDS = {"open": "encoding errors newline", "max": "default", "min": "de
 _NEW_MODULES = re.compile(
     r"(?:urllib\.(?:request|parse|error)|queue|pathlib|dataclasses|asyncio|_pickle|tkinter)\b"
 )
-_MAY_SHOW = {*OLD_METHODS, "keys", "items", "map", "zip", "filter", "range"}
+_MAY_SHOW = {*OLD_METHODS, "keys", "items", "range"}
 
 
 class VersionSigns(NamedTuple):
@@ -64,6 +68,11 @@ def signs_in(module: Module) -> VersionSigns:
         piece = shown_by(module, node, Dialect.PY2, f"`{shown}`", Weight.SIGN)
         if piece and node not in guarded and not (guarded and _is_in_stand_in(module, node)):
             old.append((name, piece))
+    for node, raises in bytes_used_as_text(module):
+        weight = Weight.SIGN if raises else Weight.HINT
+        piece = shown_by(module, node, Dialect.PY2, BYTES_AS_TEXT, weight)
+        if piece and not is_for_one_python(module, node):
+            old.append((STRINGS_START_UP, piece))
     new = [piece for piece in declared if piece.dialect is Dialect.PY3]
     is_repaired = module.source.repaired and not module.path.endswith(".ipynb")
     return VersionSigns(
@@ -151,6 +160,9 @@ def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
         called = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         if called in _MAY_SHOW and (shown := _failing_use(module, call, called)):
             yield call, called, shown
+        elif called in _OLD_FUNCTIONS and builtin_called(module, call) and not star_imports(module):
+            yield call, called, called
+    yield from failing_calls(module)
 
 
 def _failing_use(module: Module, call: ast.Call, called: str) -> str | None:
@@ -161,10 +173,7 @@ def _failing_use(module: Module, call: ast.Call, called: str) -> str | None:
     if called in ("keys", "items") and isinstance(call.func, ast.Attribute) and not call.args:
         is_indexed = isinstance(parent, ast.Subscript) and parent.value is call
         return f".{called}()[...]" if is_indexed and _is_on_dict(module, call) else None
-    builtin = builtin_called(module, call)
-    if builtin in ("map", "zip", "filter") and builtin_called(module, parent) == "len":
-        return f"len({builtin}(...))"
-    if builtin == "range" and any(map(_may_be_whole_quotient, call.args)):
+    if builtin_called(module, call) == "range" and any(map(_may_be_whole_quotient, call.args)):
         return None if has_future(module, "division") else "range(a / b)"
     return None
 

@@ -1,6 +1,8 @@
 """The `python-2` rule: decides which files belong to Python 2 programs, and has them converted."""
 
 import ast
+import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -8,6 +10,8 @@ from itertools import islice
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Ruling, Weight, variables_in
+from tfmigrate.codemods.analysis.programs.outline import Outline
+from tfmigrate.codemods.analysis.programs.usage import STRINGS_START_UP
 from tfmigrate.codemods.analysis.programs.weighing import PYTHON, Scales
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import Types
@@ -17,11 +21,16 @@ from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.source import Source
 
+from .orders import SeenOrders, seen_orders
 from .package_imports import Siblings, package_members
-from .signs import KERNEL, OLD_METHODS, OLD_SYNTAX, SHEBANG, VersionSigns, signs_in
+from .signs import BYTES_AS_TEXT, KERNEL, OLD_METHODS, OLD_SYNTAX, SHEBANG, VersionSigns, signs_in
 
 NAME = "python-2"
 UNDO = "If you ran it on Python 3, undo and rewrite with `--from py3`."
+_PASSES_VALUES = re.compile(
+    r"^(tf|slim)\..*(Session|Supervisor|Estimator|learning\.train|evaluat\w+|enable_eager_execution"
+    r"|py_func|from_generator|BytesList|Example|get_session)(\.|$)"
+)
 _FLOORING, _DIVIDING = Premises(is_python2=True), Premises()
 
 
@@ -37,6 +46,9 @@ class Python2File:
     is_seeded: bool  # Its program calls `random.seed`.
     types: dict[str, Types]  # Of imported constants, and of flags.
     unconverted: list[str]  # Read-only files that it imports and that divide.
+    orders: SeenOrders
+    has_own_reducers: bool  # A star import may give it a library's `sum`, `all` or `max`.
+    takes_strings: bool  # From TensorFlow.
 
     @property
     def is_python2(self) -> bool:
@@ -49,8 +61,8 @@ class Python2File:
     @property
     def is_certain(self) -> bool:
         """Whether more than a name in the code shows Python 2."""
-        is_in_code = self.reason.path.endswith((".py", ".ipynb"))
-        return not (is_in_code and self.reason.what.startswith("`"))
+        is_in_code, what = self.reason.path.endswith((".py", ".ipynb")), self.reason.what
+        return not (is_in_code and (what.startswith("`") or what == BYTES_AS_TEXT))
 
     def ask(self, editor: Editor, node: ast.AST | int, difference: str) -> None:
         """Asks for the version if it is not known, since this node's result depends on it."""
@@ -63,6 +75,9 @@ class _Survey:
     def __init__(self, project: Project) -> None:
         self.project, self.graph, self.signs = project, project.graph, project.scanned(signs_in)
         self.scales, self._mentioned = Scales(project, PYTHON), project.scanned(variables_in)
+        self._with_strings = self.graph.programs_with(
+            path for path, now in project.outlines.items() if STRINGS_START_UP in now.imports
+        )
         self.provided = cache(self._provided)
         self._program_flags = cache(self._flags_in)
         self._reassigned = cache(
@@ -92,11 +107,18 @@ class _Survey:
         return rulings
 
     def _python2(self, path: str, signs: VersionSigns) -> list[Evidence]:
-        return [piece for name, piece in signs.python2 if name not in self.provided(path)]
+        """What fails on Python 3."""
+        return [piece for piece in self._shown_old(path, signs) if piece.weight > Weight.HINT]
+
+    def _shown_old(self, path: str, signs: VersionSigns) -> list[Evidence]:
+        is_mended = path in self._with_strings and signs is self.signs[path]
+        void = self.provided(path) | ({STRINGS_START_UP} if is_mended else set())
+        pieces = (piece for name, piece in signs.python2 if name not in void)
+        return sorted(pieces, key=lambda piece: piece.weight is Weight.HINT)
 
     def _evidence(self, path: str, signs: VersionSigns) -> list[Evidence]:
         """An old name outlives its use, but a new one shows its date wherever it stands."""
-        old = filter(self.scales.may_run, self._python2(path, signs))
+        old = filter(self.scales.may_run, self._shown_old(path, signs))
         return [*islice(old, 1), *map(self.scales.discounted, signs.python3)]
 
     def needs_repair(self, path: str, ruling: Ruling) -> bool:
@@ -125,6 +147,19 @@ class _Survey:
                 offered = frozenset().union(*map(self._globals, self.graph.loaded_by(place[0])))
                 names |= (offered & self._mentioned[path]) - self._globals(path)
         return frozenset(names)
+
+    def has_library_star(self, path: str) -> bool:
+        """Whether it takes all names of a library other than Python's, perhaps by way of a file."""
+        pending = [path]
+        for file in pending:
+            for target in self.project.outlines[file].imports:
+                if not target.endswith("*"):
+                    continue
+                if place := self.graph.locate(file, target):
+                    pending += [place[0]] * (place[0] not in pending)
+                elif target.partition(".")[0] not in sys.stdlib_module_names:
+                    return True
+        return False
 
     def _flags_in(self, program: frozenset[str]) -> dict[str, Types]:
         flags: dict[str, Types] = {}
@@ -178,6 +213,8 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
     )
     dividing = {path for path in files if survey.signs[path].divides}
     unconverted = {path for path in dividing & project.read_only if not survey.old[path]}
+    old = {path for path in files - project.read_only if rulings[path].dialect is Dialect.PY2}
+    orders = seen_orders(project, old)
     return {
         path: Python2File(
             rulings[path],
@@ -187,9 +224,18 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
             path in seeded,
             survey.types(path) if path in dividing else {},
             sorted(graph.imports[path] & unconverted),
+            orders[path],
+            survey.has_library_star(path),
+            _takes_strings(project.outlines[path]),
         )
         for path in sorted(files - project.read_only)
     }
+
+
+def _takes_strings(outline: Outline) -> bool:
+    """Whether values can pass between the file's program and TensorFlow because of this file."""
+    has_examples = bool(outline.usage.names) and "bytes_list" in outline.attributes
+    return has_examples or any(map(_PASSES_VALUES.search, outline.uses))
 
 
 def _repair(source: Source) -> Source:

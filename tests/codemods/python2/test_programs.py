@@ -179,7 +179,8 @@ PROGRAMS = [
 
 def output_of(folder, texts, script):
     (folder / "tfmigrate_compat").mkdir()
-    shim = {"tfmigrate_compat/python2.py": Path(python2.__file__).read_text()}
+    modules = Path(python2.__file__).parent.glob("python2*.py")
+    shim = {f"tfmigrate_compat/{module.name}": module.read_text() for module in modules}
     for path, text in (texts | shim).items():
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_text(text)
@@ -370,15 +371,15 @@ def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
 @pytest.mark.parametrize(
     ("code", "is_reported"),
     [
-        ("chars = list(set(text))", True),
-        ("words = set(text)\nids = {w: i for i, w in enumerate(words)}", True),
+        ("chars = list(set(text) - stop)", True),
+        ("words = set(text) | more\nids = {w: i for i, w in enumerate(words)}", True),
         ("ids = dict(zip(counts.keys(), range(9)))", True),
         ("pairs = sorted(counts.items(), key=lambda pair: -pair[1])", True),
         ("pairs = counts.most_common(9)", True),
         ("pairs = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))", False),
         ("summaries = set(made)\nmerge(list(summaries))", False),
-        ("chars = sorted(list(set(text)))", False),
-        ("chars = list(set(text))\nchars.sort()", False),
+        ("chars = sorted(list(set(text) - stop))", False),
+        ("chars = list(set(text) - stop)\nchars.sort()", False),
         ("ids = enumerate(sorted(counts.keys()))", False),
         ("ids = enumerate(counts.keys())  # No OrderedDict.", True),
         ("from collections import OrderedDict as D\nd = D()\nenumerate(d.keys())", False),
@@ -388,9 +389,9 @@ def test_only_a_seeded_program_keeps_the_old_draws(is_seeded):
         ("import operator\nsorted(counts.items(), key=operator.itemgetter(0))", False),
         ("import operator\nsorted(counts.items(), key=operator.itemgetter(1))", True),
         ("words = sorted(counts.keys(), key=lambda word: word[0])", True),
-        ("chars = list(set(text))\n(chars\n.sort( ))", False),
-        ("chars = list(set(text))\nchars.sort(key=len)", True),
-        ("chars = list(set(text))  # No chars.sort()", True),
+        ("chars = list(set(text) - stop)\n(chars\n.sort( ))", False),
+        ("chars = list(set(text) - stop)\nchars.sort(key=len)", True),
+        ("chars = list(set(text) - stop)  # No chars.sort()", True),
     ],
 )
 def test_numbering_by_hash_order_is_reported(code, is_reported):
@@ -451,12 +452,6 @@ def test_what_cannot_be_converted_is_reported(code, message):
     assert finding.status is not Status.CONVERTED
 
 
-def test_only_what_may_be_text_is_encoded_for_a_bytes_list():
-    start = "import tensorflow as tf\nraw = image.tobytes()\ntf.train.BytesList(value="
-    text, _ = rewrite(f"{start}[raw, b'', bytes_name])\nprint 1\n", RULES)
-    assert text == f"{start}[raw, b'', tf.compat.as_bytes(bytes_name)])\nprint(1)\n"
-
-
 def test_an_array_of_objects_is_loaded_as_latin_1():
     text, _ = rewrite("import numpy\nprint numpy.load(path,  # Old.\n).item()\n", RULES)
     assert text == 'import numpy\nprint(numpy.load(path, encoding="latin1",  # Old.\n).item())\n'
@@ -495,7 +490,7 @@ def test_a_fault_in_both_languages_is_an_error(fault):
 @pytest.mark.parametrize(
     "code",
     [
-        "reader.next(8), coder.decode(ids), text.decode('iso-none'), text.decode('hex')",
+        "reader.next(8), coder.decode(ids), text.decode('iso-none')",
         "array.sort(0), array.sort(), sorted(xs, key=f)",
         "import tarfile\ntarfile.open(p).next()",
         "import abc\nclass A(object):\n  __metaclass__ = abc.ABCMeta",
@@ -510,14 +505,6 @@ def test_a_near_miss_is_left_alone(code):
 def test_numpys_divide_still_floors():
     text, _ = rewrite("import numpy as np\nprint np.divide(a, b)\n", RULES)
     assert text == f"import numpy as np\n{SHIM_IMPORT}print(python2.divide(a, b))\n"
-
-
-def test_a_string_file_is_reported_since_it_held_bytes_too():
-    text, result = rewrite("from cStringIO import StringIO\n", RULES)
-    assert text == "from io import StringIO\n"
-    assert [f.fix for f in result.findings if f.status is Status.CHANGED] == [
-        "Use `io.BytesIO` for bytes."
-    ]
 
 
 def test_a_function_of_a_module_is_no_method_of_a_dict():

@@ -16,6 +16,7 @@ _METHODS = {
     "next": "__next__",
     "__nonzero__": "__bool__",
     "__div__": "__truediv__",
+    "__idiv__": "__itruediv__",
     "__rdiv__": "__rtruediv__",
 }
 _STREAMS = ("sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__")
@@ -25,6 +26,7 @@ def convert(editor: Editor) -> None:
     module = editor.module
     for definition in module.tree.nodes(ast.ClassDef):
         members = {name: member for member in definition.body for name in _names_of(member)}
+        bases = list(map(dotted, definition.bases))
         for old, new in _METHODS.items():
             if isinstance(members.get(old), ast.FunctionDef) and new not in members:
                 editor.statements.after(members[old], "", f"{new} = {old}")
@@ -34,6 +36,9 @@ def convert(editor: Editor) -> None:
             editor.statements.after(members["write"], "", "def flush(self):", body)
             message = "Added `flush`, which Python 3 calls on `sys.stdout` as it exits."
             editor.report(members["write"], Status.CONVERTED, message)
+        if "__eq__" in members and "__hash__" not in members and bases == ["object"]:
+            editor.statements.after(members["__eq__"], "", "__hash__ = object.__hash__")
+            editor.report(members["__eq__"], Status.CONVERTED, "Its objects can still be keys.")
         if "__cmp__" in members and "__lt__" not in members:
             fix = "Define `__eq__` and `__lt__`, with `functools.total_ordering`."
             editor.report(members["__cmp__"], Status.LEFT, "Python 3 ignores `__cmp__`.", fix)

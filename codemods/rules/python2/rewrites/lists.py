@@ -30,11 +30,13 @@ _TAKE_ALL = {
 _TAKE_ONE_BY_ONE = {"all", "any", "next", "reduce", "functools.reduce", *_ITERATORS}
 _PASS_ON = {"enumerate", "iter", "itertools.izip"}
 _PASS_ON_SIZED = {"reversed", "tqdm.tqdm", "tqdm.auto.tqdm"}
+_REDUCERS = frozenset({"all", "any", "max", "min", "sum"})
 _READING_METHODS = {"get", "has_key", "keys", "values", "items", "index", "count", "shape"}
 
 
 def convert(editor: Editor, verdict: Python2File) -> None:
     module = editor.module
+    hidden = verdict.provided | (_REDUCERS if verdict.has_own_reducers else frozenset())
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
         name = _name_of(place)
@@ -43,8 +45,8 @@ def convert(editor: Editor, verdict: Python2File) -> None:
             if not is_kept and _is_of_dict(editor, call, verdict):
                 _convert_old_method(editor, call)
         elif name in ("range", *_ITERATORS) and call.args and name not in verdict.provided:
-            _convert_builtin(editor, call, name)
-        elif _is_view(place) and not (is_own_method(place) or _may_be_lazy(place)):
+            _convert_builtin(editor, call, name, hidden)
+        elif _is_view(place) and not (is_own_method(place) or _may_be_lazy(place, hidden)):
             editor.rewrite(call, "{}({})", spell(editor, "builtins:list", call), call)
             editor.report(call, Status.CONVERTED, f"`{name}()` still gives a list.")
 
@@ -92,10 +94,10 @@ def _convert_old_method(editor: Editor, call: ast.Call) -> None:
         editor.rewrite(call, "{} in {}", call.args[0], call.func.value)
 
 
-def _convert_builtin(editor: Editor, call: ast.Call, name: str) -> None:
+def _convert_builtin(editor: Editor, call: ast.Call, name: str, hidden: frozenset[str]) -> None:
     place, (function, *sequences) = Place(editor.module, call), call.args
     is_padding = name == "map" and is_constant(function, None) and not is_spread(call)
-    if not is_padding and _may_be_lazy(place):
+    if not is_padding and _may_be_lazy(place, hidden):
         return
     kind = _filtered_kind(place, *call.args) if name == "filter" and len(sequences) == 1 else "list"
     variable = _only_parameter(function) if len(sequences) == 1 and not is_spread(call) else None
@@ -136,14 +138,19 @@ def _only_parameter(function: ast.expr) -> str | None:
     return None
 
 
-def _may_be_lazy(call: Place) -> bool:
-    """Whether the code only iterates over the result, and gets what the list would have given."""
+def _may_be_lazy(call: Place, hidden: frozenset[str]) -> bool:
+    """Whether the code only iterates over the result, and gets what the list would have given.
+
+    The `hidden` names are not those of Python's own functions here.
+    """
     name, value = _name_of(call), call
     is_sized = name not in _ITERATORS
     while (user := _consumer(value)) in _PASS_ON or (is_sized and user in _PASS_ON_SIZED):
         if name == "range":
             return True
         value = value.at(value.parent or value.node)
+    if user in hidden:
+        return False
     if user in _TAKE_ALL or (is_sized and user in ("len", ".extend", ".update")):
         return True
     match parent := value.parent:
@@ -175,7 +182,9 @@ def _consumer(value: Place) -> str:
 
 
 def _runs_code(call: Place) -> bool:
-    """Whether a `map` or `filter` calls more than built-in functions, so that its timing counts."""
+    """Whether it runs a generator, or more than built-in functions, so that its timing counts."""
+    if _name_of(call) in _ITERATORS and any(map(_runs_generator, call.arguments)):
+        return True
     if _name_of(call) not in ("map", "filter"):
         return False
     function = vars(call.node)["args"][0]
@@ -183,6 +192,13 @@ def _runs_code(call: Place) -> bool:
         inner = (node.func for node in ast.walk(function) if isinstance(node, ast.Call))
         return not all(_is_pythons(call.at(each)) for each in inner)
     return not (is_constant(function, None) or _is_pythons(call.at(function)))
+
+
+def _runs_generator(items: Place) -> bool:
+    values, tree = Facts.of(items.module).values, items.module.tree
+    generators = set(map(items.module.scopes.of, tree.nodes(ast.Yield)))
+    calls = (o for o in values.origins(items) if type(o.node) is ast.Call) if generators else ()
+    return any(callee.node in generators for call in calls for callee in values.callees(call))
 
 
 def _is_pythons(function: Place) -> bool:

@@ -12,7 +12,7 @@ from tfmigrate.codemods.syntax.moved_names import move_names, spell
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..verdicts import UNDO, Python2File
-from . import SHIM
+from . import FILES, SHIM, STRINGS
 
 _BUILTINS = {
     "xrange": "builtins:range",
@@ -39,8 +39,12 @@ _NAMES = {
     "string.letters": "string:ascii_letters",
     "string.lowercase": "string:ascii_lowercase",
     "string.uppercase": "string:ascii_uppercase",
+    "string.maketrans": f"{STRINGS}:maketrans",
+    "string.translate": f"{STRINGS}:translate",
     "string.atof": "builtins:float",
     "string.atoi": "builtins:int",
+    "StringIO.StringIO": f"{FILES}:StringIO",
+    "cStringIO.StringIO": f"{FILES}:StringIO",
     "sys.maxint": "sys:maxsize",
     "time.clock": "time:process_time",
     "urllib2": "urllib.request:",
@@ -70,9 +74,10 @@ def has_moved(module: Module, node: ast.AST) -> bool:
     return getattr(node, "id", "") in _BUILTINS or module.resolve(node) in _moves()
 
 
-def convert(editor: Editor, verdict: Python2File) -> None:
+def convert(editor: Editor, verdict: Python2File, done: set[ast.AST]) -> None:
+    """`done` has the calls whose function is already replaced."""
     module = editor.module
-    removed = _remove_default_encoding(editor)
+    removed = done | _remove_default_encoding(editor)
     _move_imports(editor, verdict)
     stars = [star for star in star_imports(module) if star.split(".")[0] not in verdict.provided]
     places = _BUILTINS | {
@@ -90,7 +95,7 @@ def convert(editor: Editor, verdict: Python2File) -> None:
         if is_kept or call in removed or (name.id == "file" and not call):
             continue
         is_decoding = name.id == "unicode" and call and len(call.args) + len(call.keywords) > 1
-        place = f"{SHIM}:decode" if is_decoding else places[name.id]
+        place = f"{STRINGS}:decode" if is_decoding else places[name.id]
         editor.replace(name, spell(editor, place, name))
         editor.report(name, Status.CONVERTED, f"Replaced `{name.id}`.")
 
@@ -126,6 +131,3 @@ def _move_imports(editor: Editor, verdict: Python2File) -> None:
         if old in DRAWS and not verdict.is_certain:
             message = f"`random` makes the draws of Python 2, because of {verdict.reason}."
             editor.report(node, Status.CHANGED, message, UNDO)
-        if "StringIO" in old:
-            message = "`io.StringIO` holds text only; Python 2's held bytes as well."
-            editor.report(node, Status.CHANGED, message, "Use `io.BytesIO` for bytes.")

@@ -7,13 +7,24 @@ from tfmigrate.codemods.analysis.guards import PYTHON2, PYTHON3, refuses
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.literals import escapes_a_byte
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.shebang import declared_python, python3_shebang
 from tfmigrate.codemods.syntax.tree import position
 
 from ..package_imports import make_explicit
 from ..signs import has_future
 from ..verdicts import Python2File
-from . import changed_calls, classes, division, hash_order, lists, old_names
+from . import (
+    changed_calls,
+    classes,
+    division,
+    hash_order,
+    lists,
+    numbers,
+    old_names,
+    strings,
+    tensorflow_strings,
+)
 
 
 def convert(editor: Editor, verdict: Python2File) -> None:
@@ -29,7 +40,10 @@ def convert(editor: Editor, verdict: Python2File) -> None:
             verdict.ask(editor, line, "This is unchanged, and may fail or differ on Python 3.")
     if not verdict.is_python2:
         return
-    hash_order.report(editor)
+    numbers.convert(editor, verdict)
+    hash_order.convert(editor, verdict.orders)
+    if verdict.takes_strings:
+        tensorflow_strings.add_call(editor)
     _report_escaped_bytes(editor)
     _admit_python3(editor)
     for path in verdict.unconverted:
@@ -42,7 +56,7 @@ def convert(editor: Editor, verdict: Python2File) -> None:
 def _repair(editor: Editor, verdict: Python2File) -> None:
     if verdict.siblings:
         make_explicit(editor, verdict.siblings)
-    old_names.convert(editor, verdict)
+    old_names.convert(editor, verdict, strings.convert(editor, verdict))
     changed_calls.convert(editor, verdict)
     lists.convert(editor, verdict)
     classes.convert(editor)
@@ -109,7 +123,18 @@ def _report_leaked_variables(editor: Editor) -> None:
     for use in module.tree.nodes(ast.Name):
         if use.id in names and isinstance(use.ctx, ast.Load):
             source = leaked.get((use.id, scopes.of(use)))
-            is_unbound = not (scopes.bindings(use.id, use) or hasattr(builtins, use.id))
-            if source and position(source) < position(use) and is_unbound:
+            if source and position(source) < position(use) and _gets_leak(module, source, use):
                 message = f"`{use.id}` no longer outlives the list comprehension that sets it."
                 editor.report(use, Status.LEFT, message, "Use a `for` loop there.")
+
+
+def _gets_leak(module: Module, comprehension: ast.ListComp, use: ast.Name) -> bool:
+    """Whether no assignment stands between them, so that the use saw the last item."""
+    bindings = module.scopes.bindings(use.id, use)
+    if not bindings:
+        return not hasattr(builtins, use.id)
+    statement = module.tree.statement(comprehension)
+    block, start = module.tree.block(statement), position(statement)
+    follows = any(outer in block and outer is not statement for outer in module.tree.ancestors(use))
+    is_assigned = any(start <= position(each) <= position(use) for each in bindings)
+    return follows and not is_assigned

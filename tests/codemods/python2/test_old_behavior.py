@@ -1,0 +1,188 @@
+"""Which code changes, and which stays. tests/proof/python2 runs the results."""
+
+import pytest
+
+from tests.codemods.rewriting import rewrite, rewrite_tree
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+from tfmigrate.codemods.findings import Status
+
+RULES = ["python-2", "generator-ends", "pillow-resize"]
+IMPORTS = (
+    "import csv, gzip, hashlib, json, lmdb, math, pickle, re, struct, sys\n"
+    "import numpy as np\nimport tensorflow as tf\nfrom PIL import Image\n"
+)
+TF1 = "import tensorflow as tf\nfrom PIL import Image\ntf.placeholder(tf.int32)\n"
+
+
+def converted(code, start=f"{IMPORTS}print 1\n"):
+    text, _ = rewrite(f"{start}pass\n{code}\n", RULES)
+    return text.partition("pass\n")[2].removesuffix("\n").replace('"', "'")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        # Files.
+        "json.load(open(p)), json.loads(open(p).read())",
+        "open(p, 'w').write('%d' % n), open(p, 'wb').write(a.tobytes()), open(p, mode)",
+        "graph.ParseFromString(open(p, 'rb').read()), keep(open(p, 'rb').read())",
+        "np.loadtxt(open(p)), tf.gfile.GFile(p, 'w').write(s), open(p, 'w').close()",
+        "for line in open(p, 'rb'): re.compile(b'a')",
+        "for line in open(p, 'rU'): f(line)",
+        # Strings.
+        "np.frombuffer(gzip.open(p).read(4)), np.fromstring(s, sep=' '), bytearray(9)",
+        "hashlib.md5(s.encode('utf-8')), bytes_feature(s.encode('utf8')), model.encode(x)",
+        "b''.join([a.tobytes()]), ''.join(words), struct.pack('%sf' % n, x), bytes(b'a')",
+        "s.translate(table), re.sub('a', '', s), d.update(s), d.get(k), sys.stdout.readline()",
+        # Orders.
+        "d = {}\nx = sorted(d.items()), sum(d.values()), len(d), max(d), dict((k, 0) for k in d)",
+        "d = {}\nfor k in d:\n    if k: e[k] = d[k] + 1",
+        "d = {'rate': 1}\nfor k, v in d.items(): print(k)",
+        "words = list(set(text))\nwords.sort()",
+        "class A:\n    def __hash__(self): return hash(self.name)",
+        # Numbers.
+        "n = int(math.ceil(x) + 1), math.floor(x) > 2, a[:math.ceil(x)]",
+        "n = math.ceil(x)\nnp.zeros((n, 2))",
+        "best = None\nif best is None or x > best: best = x",
+        # Generators.
+        "def f(xs):\n    try: yield next(xs)\n    except StopIteration: return",
+        "def f(xs):\n    yield next(xs, 0)",
+        "def f(xs):\n    return next(xs)",
+        "from itertools import count\ndef f():\n    ids = count()\n    yield next(ids)",
+        # Images.
+        "a.resize((2, 2))\nb = a.resize(size, 3), a.resize(size, resample=3), np.resize(a, 2)",
+    ],
+)
+def test_what_needs_nothing_stays(code):
+    assert converted(code) == code
+
+
+@pytest.mark.parametrize(
+    ("code", "new"),
+    [
+        ("np.save(open(p, 'w'), a)", "np.save(open(p, 'wb'), a)"),
+        ("struct.unpack('i', open(p).read(4))", "struct.unpack('i', open(p, 'rb').read(4))"),
+        ("open(p, 'wb').write('a')", "open(p, 'w').write('a')"),
+        ("save(file(p, 'wb'))", "save(python2_files.open(p, 'wb'))"),
+        ("csv.reader(gzip.open(p))", "csv.reader(python2_files.open(p, using=gzip.open))"),
+        (
+            "f = open(p) if n else g\nh = f\nnext(h)",
+            "f = python2_files.open(p) if n else g\nh = f\nnext(h)",
+        ),
+        (
+            "with env.begin() as t: t.put(k, a.tobytes())",
+            "with env.begin() as t: t.put(python2_strings.binary(k), a.tobytes())",
+        ),
+        ("s.decode(args.encoding)", "python2_strings.decode(s, args.encoding)"),
+        ("d = {}\nfor k in d: f(k)", "d = python2_order.Dict()\nfor k in d: f(k)"),
+        ("n = math.ceil(x) * 2", "n = float(math.ceil(x)) * 2"),
+        ("b = a.resize(size)", "b = pillow6.resize(a, size)"),
+        (
+            "b = Image.open(p).convert('L').resize(size=s)",
+            "b = Image.open(p).convert('L').resize(size=s, resample=Image.NEAREST)",
+        ),
+        (
+            "def f(xs):\n    try: yield next(xs)\n    except StopIteration: raise",
+            "@generators.ends_on_stop_iteration\n"
+            "def f(xs):\n    try: yield next(xs)\n    except StopIteration: raise",
+        ),
+        ("g = (next(i) for i in xs)", "g = generators.until_stopped(next(i) for i in xs)"),
+        (
+            "def a(): raise StopIteration\ndef b(): a()\ndef c(): yield b()",
+            "def a(): raise StopIteration\ndef b(): a()\n"
+            "@generators.ends_on_stop_iteration\ndef c(): yield b()",
+        ),
+        (
+            "class A(object):\n    def __eq__(self, b): return 1",
+            "class A(object):\n    def __eq__(self, b): return 1\n\n    __hash__ = object.__hash__",
+        ),
+    ],
+)
+def test_a_change_is_as_small_as_the_source_allows(code, new):
+    assert converted(code) == new
+
+
+@pytest.mark.parametrize(
+    ("code", "is_python2"),
+    [
+        ("xs = map(f, ys)\nxs[0]", True),
+        ("xs = map(f, ys)\nif a: xs = list(xs)\nxs[0]", False),
+        ("order = range(9)\nnp.random.shuffle(order)", True),
+        ("range(9)[0], len(range(9)), np.array(range(9))", False),
+        ("[0] + range(9)", True),
+        ("xs = zip(a, b)\nxs.sort()", True),
+        ("np.array(map(float, xs))", True),
+        ("d = {}\nd.keys() + ks", True),
+        ("frame.keys() + 'a'", False),
+        ("csv.reader(open(p, 'rb'))", True),
+        ("pickle.load(open(p))", True),
+        ("csv.reader(open(p)), pickle.load(open(p, 'rb'))", False),
+        ("iter(xs).next()", True),
+        ("batches.next()", False),
+        ("'a'.decode('utf-8')", True),
+        ("sorted(xs, cmp=f)", True),
+        ("long(3)", True),
+        ("tf.train.BytesList(value=['a'])", True),
+        ("f.bytes_list.value[0].split(' ')", True),
+        ("f.bytes_list.value[0].decode().split(' ')", False),
+        ("tf.py_func(lambda s: s + '.npy', [x], t)", True),
+        ("tf.py_func(lambda s: s == 'train', [x], t)", True),
+        ("import queue\ntf.py_func(lambda s: s == 'train', [x], t)", False),
+        ("def f(s):\n  if b: s = s.decode()\n  return s + '.npy'\ntf.py_func(f, [x], t)", False),
+    ],
+)
+def test_a_use_that_fails_on_python_3_shows_python_2(code, is_python2):
+    assert converted(f"{code}\nx = 7 / 2", IMPORTS).endswith("7 // 2") == is_python2
+
+
+def test_a_python_3_generator_of_tf1s_day_still_ends():
+    code = "def f():\n    yield f'{1}'\n    raise StopIteration"
+    assert converted(code, TF1).endswith("    return")
+    assert converted(code, "import tensorflow as tf\ntf.keras.ops.add\n") == code
+    assert converted(code, "") == code
+
+
+@pytest.mark.parametrize(
+    ("pins", "is_nearest", "is_listed"),
+    [
+        ("Pillow==5.4.1", True, False),
+        ("tensorflow-gpu==1.12.0", True, False),
+        ("tensorflow==1.12.0\npillow>=8", False, False),
+        ("tensorflow==1.15.0\npillow>=4", False, True),
+    ],
+)
+def test_pins_show_the_pillow_of_a_python_3_program(pins, is_nearest, is_listed):
+    files = {"src/main.py": f"{TF1}small = Image.open(p).resize(s)\n", "requirements.txt": pins}
+    texts, result = rewrite_tree(files, [*RULES, "requirements"])
+    assert ("NEAREST" in texts["src/main.py"]) == is_nearest
+    listed = [
+        f for f in result.findings if f.status is Status.CHANGED and "Pillow took" in f.message
+    ]
+    assert bool(listed) == is_listed
+
+
+def test_the_call_for_strings_follows_the_import_of_tensorflow():
+    code = "def main():\n    import tensorflow as tf\n    import os\n    print tf.Session()\n"
+    assert rewrite(code, RULES)[0].splitlines()[3:6] == [
+        "    from tfmigrate_compat.python2_tensorflow import restore_python2_strings",
+        "",
+        "    restore_python2_strings()",
+    ]
+
+
+def test_a_python_3_program_keeps_its_bytes():
+    code = "import tensorflow as tf\nprint(f'{tf.Session().run(x)}', open(p).readline())\n"
+    assert rewrite(code, RULES)[0] == code
+
+
+@pytest.mark.parametrize(
+    ("code", "is_left"),
+    [
+        ("for i in xs:\n    ys = [i for i in zs]\n    f(i)", True),
+        ("ys = [i for i in zs]\nfor i in xs:\n    f(i)", False),
+        ("for i in xs:\n    f([i for i in zs])", False),
+    ],
+)
+def test_a_variable_that_a_comprehension_overwrote_is_reported(code, is_left):
+    findings = rewrite_sources({"main.py": f"print 1\n{code}\n"}, RULES).findings
+    assert any("outlives" in finding.message for finding in findings) == is_left
