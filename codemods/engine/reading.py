@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from tfmigrate.codemods.analysis.programs.evidence import Background, variables_in
+from tfmigrate.codemods.analysis.programs.keras_signs import keras_releases
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.analysis.programs.tensorflow_signs import tensorflow_signs
 from tfmigrate.codemods.analysis.project import Project, Scan
@@ -23,7 +24,13 @@ from tfmigrate.codemods.syntax.parsing import TOO_DEEP, check_nesting, parse
 from tfmigrate.codemods.syntax.source import Source
 
 # Whichever rules run, these say what a file was written for, and what it needs.
-_EVIDENCE: tuple[Scan[Any], ...] = tensorflow_signs, variables_in, pins_of_script, import_sites
+_EVIDENCE: tuple[Scan[Any], ...] = (
+    tensorflow_signs,
+    variables_in,
+    pins_of_script,
+    import_sites,
+    keras_releases,
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The versions of TensorFlow and Python that a project's own files ask for."""
+"""The versions of TensorFlow, Keras and Python that a project's own files ask for."""
 
 import ast
 import re
@@ -23,8 +23,15 @@ _ANY_PIN = r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
     (?: ["']? [ \t]* = [ \t]* (?:\{.{0,200}?version[ \t]*=[ \t]*)? (?=["'<>~]) ["']? )?  # A key.
     (?P<versions> (?: [ \t]* ,? [ \t]* [<>=!~^]=* [ \t]* \d[\w.*]* )+ | (?<=["'])\d[\w.*]*
         | [:-]\d\.[\d.]+ )"""
-_OURS = r"tensorflow(?:[-_](?:gpu|cpu))? | python(?:_requires|_version)? | requires-python"
+_OURS = r"""tensorflow(?:[-_](?:gpu|cpu))? | keras(?:-gpu)?
+    | python(?:_requires|_version)? | requires-python"""
 _PIN, _PILLOW_PIN = (re.compile(_ANY_PIN.replace("NAMES", names)) for names in (_OURS, "pillow"))
+
+_KERAS_RELEASES = [  # The newest first.
+    f"2.{minor}.{patch}"
+    for minor, last in ((3, 1), (2, 5), (1, 6), (0, 9))
+    for patch in range(last, -1, -1)
+]
 
 
 class Pin(NamedTuple):
@@ -33,8 +40,16 @@ class Pin(NamedTuple):
     versions: str  # In pip's notation.
     written: str
 
+    @property
+    def is_keras(self) -> bool:
+        return self.written.lower().startswith("keras")
+
     def evidence(self, path: str) -> Evidence | None:
         """A floor says little: newer versions may have been used since."""
+        if self.is_keras:
+            return self._of_keras(
+                Evidence(Dialect.TF1, Weight.HINT, f"`{self.written}`", path, self.line)
+            )
         old, new = (Dialect.PY2, Dialect.PY3) if self.is_python else (Dialect.TF1, Dialect.TF2)
         first_new = "3" if self.is_python else "2"
         if is_below(self.versions, first_new):
@@ -45,6 +60,16 @@ class Pin(NamedTuple):
         return (
             Evidence(old, Weight.HINT, f"`{self.written}`", path, self.line) if has_floor else None
         )
+
+    def _of_keras(self, hint: Evidence) -> Evidence | None:
+        """Keras 2.3 ran on either TensorFlow, older ones on TF1, and later ones on TF2."""
+        if is_above(self.versions, "2.4"):
+            return hint._replace(dialect=Dialect.TF2, weight=Weight.SIGN)
+        if not is_below(self.versions, "2.4"):
+            return hint if ">" in self.versions else None
+        version = next((v for v in _KERAS_RELEASES if not is_below(self.versions, v)), "2.0.0")
+        is_old = is_below(self.versions, "2.3")
+        return hint._replace(weight=Weight.SIGN if is_old else Weight.HINT, keras=version)
 
 
 def holds_pins(path: str) -> bool:
@@ -126,7 +151,7 @@ def stale_pins(path: str, pins: Iterable[Pin]) -> list[Finding]:
     """Those that would install what the migrated code cannot run on."""
     findings = []
     for pin in pins:
-        if is_below(pin.versions, OLDEST_PYTHON if pin.is_python else "2"):
+        if not pin.is_keras and is_below(pin.versions, OLDEST_PYTHON if pin.is_python else "2"):
             message = f"`{pin.written}` rules out the versions that the migrated code needs."
             wanted = "python>=3.11" if pin.is_python else f"tensorflow{specifiers('tensorflow')}"
             fix = f"Change it to `{wanted}`, and lift the pins that are as old."

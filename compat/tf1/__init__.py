@@ -8,19 +8,22 @@ from ..libraries import restore_library_behavior
 from . import keras_2
 
 # Each declares `USED_BY`, and is copied only into trees that use one of those names.
-_OPTIONAL_TOPICS: tuple[str, ...] = ("estimators",)
+_OPTIONAL_TOPICS: tuple[str, ...] = ("estimators", "keras_results", "standalone_keras")
 
 
-def restore_tf1_behavior(*, eager: bool = False) -> None:
+def restore_tf1_behavior(*, eager: bool = False, keras: str = "") -> None:
     """Call this before anything is built. It holds for the process; calling again is harmless.
 
     With `eager`, execution stays eager, and only the results of single calls are restored.
+    `keras` is the version of standalone Keras that `tf_keras` stands in for.
     """
     restore_library_behavior()
     _restore_calls()
     if not eager:
         _restore_graphs()
     _restore_optional_topics()
+    if keras:
+        import_module(".standalone_keras", __name__).restore_models(keras)
 
 
 @cache

@@ -20,13 +20,20 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         setattr(owner, name, wraps(function)(lambda *a, **k: wrapper(function, *a, **k)))
         return
     function = inspect.unwrap(function)
-    original: Any = FunctionType(
-        function.__code__, function.__globals__, function.__name__, function.__defaults__
-    )
-    original.__kwdefaults__ = function.__kwdefaults__
-    original.__signature__ = function.__signature__ = inspect.signature(function)
+    original = copy_of(function)
+    function.__signature__ = original.__signature__
     function.__code__ = _forward.__code__
     function.__kwdefaults__ = {"_wrapper": partial(wrapper, original)}
+
+
+def copy_of(function: Any) -> Any:
+    """The function as it is now, without its decorators. A later `wrap` leaves the copy alone."""
+    function = inspect.unwrap(function)
+    copy: Any = FunctionType(
+        function.__code__, function.__globals__, function.__name__, function.__defaults__
+    )
+    copy.__kwdefaults__, copy.__signature__ = function.__kwdefaults__, inspect.signature(function)
+    return copy
 
 
 def _forward(*args: Any, _wrapper: Any, **kwargs: Any) -> Any:

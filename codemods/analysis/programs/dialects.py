@@ -100,6 +100,9 @@ class Dialects:
 
         return set(filter(is_old, self.rulings.keys() - self._converted(rule)))
 
+    def pins(self, path: str) -> list[Evidence]:
+        return self._scales.pins(path)
+
     def answer(self, path: str) -> Dialect:
         """What the owner has said of the file, even if the evidence overrules it."""
         return self._scales.answered(path, Ruling(Dialect.UNKNOWN)).dialect

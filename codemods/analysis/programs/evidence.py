@@ -33,6 +33,7 @@ class Evidence(NamedTuple):
     line: int = 0
     # Inside a function: the name that something must mention for it to run, which may be empty.
     function: str | None = None
+    keras: str = ""  # Of a pin of standalone Keras: the version that it installs.
 
     def __str__(self) -> str:
         has_line = self.line and not self.path.endswith(".ipynb")

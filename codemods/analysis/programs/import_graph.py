@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from os.path import commonprefix
 
+from tfmigrate.codemods.analysis.apis.old_keras import is_standalone
 from tfmigrate.codemods.analysis.apis.queue_api import HAND_QUEUES, SIGNATURES
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.programs.outline import Outline
@@ -176,6 +177,6 @@ class ImportGraph:
             if target.endswith("*") and (place := self.locate(path, target)):
                 names |= self._offered(place[0], seen)
         for name, meaning in outline.aliases.items():
-            if meaning.partition(".")[0] in _LIBRARIES:
+            if meaning.partition(".")[0] in _LIBRARIES or is_standalone(meaning):
                 names[name] = meaning
         return names

@@ -6,9 +6,10 @@ from enum import Enum, auto
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from tfmigrate.codemods.analysis.apis.catalog import is_estimator, public_name
+from tfmigrate.codemods.analysis.apis.catalog import is_estimator
 from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build, needs_graph
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
+from tfmigrate.codemods.analysis.programs.keras_programs import KerasPrograms
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.tensorflow_signs import makes_iterators
 from tfmigrate.codemods.analysis.project import Project
@@ -37,12 +38,11 @@ class StartUp(Enum):
 
 
 def _suits_eager(outline: Outline) -> bool:
-    """Whether the file reads eager tensors, or uses Keras, which runs a model in either mode."""
+    """Whether the file reads eager tensors, or tapes."""
     return (
         "numpy" in outline.attributes
         or "tf.GradientTape" in outline.uses
-        or any(name.startswith(("tf.contrib.eager", "keras")) for name in outline.uses)
-        or any(public_name(name).startswith("keras") for name in outline.usage.names)
+        or any(name.startswith("tf.contrib.eager") for name in outline.uses)
     )
 
 
@@ -60,7 +60,8 @@ class Programs:
         self._first = project.first_outlines
         self.versions = Dialects(project)
         self.dialects = {path: ruling.dialect for path, ruling in self.versions.rulings.items()}
-        self.loading = graph.loading(self.using(bool))  # Importing these loads TensorFlow.
+        self.keras = KerasPrograms(project, self.versions)
+        self.loading = graph.loading(self.using(bool) | self.keras.old)  # These load TensorFlow.
         self.files = graph.loaded_by(*self.loading)
         self._scripts = scripts = frozenset(filter(self._is_script, self.loading))
         # What nothing imports is run or imported by the owner, even if it only defines things.
@@ -68,7 +69,11 @@ class Programs:
             path
             for path in self.loading
             if not graph.importers[path]
-            and (outlines[path].usage.names or not path.endswith("__init__.py"))
+            and (
+                outlines[path].usage.names
+                or path in self.keras.old
+                or not path.endswith("__init__.py")
+            )
         }
         # A test starts no program of the owner's, so a library that only tests load has no script.
         real = (path for path in scripts if "tf.test.main" not in outlines[path].uses)
@@ -150,7 +155,7 @@ class Programs:
     @cached_property
     def _borrowing(self) -> Paths:
         """The files that use a name which only a prepared TensorFlow gets right."""
-        return self.using(is_from_keras) | self.estimating
+        return self.using(is_from_keras) | self.estimating | self.keras.old
 
     @cached_property
     def in_graph_mode(self) -> Paths:
@@ -189,9 +194,8 @@ class Programs:
         """The TF1 programs that need no graph, and run eagerly without asking for it."""
         graph, outlines = self._graph, self._outlines.items()
         with_graph = self.using(lambda name: needs_graph(api_name(name))).union(
-            path
-            for path, outline in outlines
-            if makes_iterators(outline) or _zips_a_shuffle(outline)
+            self.keras.standing_in,
+            (path for path, o in outlines if makes_iterators(o) or _zips_a_shuffle(o)),
         )
         suited = graph.loading(path for path, outline in outlines if _suits_eager(outline))
         drained = filter(self._lost_its_session, self._outlines)

@@ -16,6 +16,7 @@ from tfmigrate.codemods.analysis.guards import (
     refuses,
 )
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight, shown_by
+from tfmigrate.codemods.analysis.programs.keras_signs import keras_evidence
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.usage import unbound_names
 from tfmigrate.codemods.findings import Dialect
@@ -95,6 +96,7 @@ def _candidates(module: Module) -> Iterator[tuple[ast.AST, str, _Sign]]:
     yield from ((node, "recent Python", (Dialect.TF2, Weight.SIGN)) for node in recent[:1])
     if has_keras:
         yield from _keras_files(module)
+        yield from keras_evidence(module)
     if any(api_name(name).startswith(TF_VERSION_NAMES) for _, name in named):
         yield from _demands(module)
 

@@ -60,8 +60,10 @@ def usage_of(module: Module) -> Usage:
             for name, call in calls
         ),
         starts_eagerly=any(
-            name == START_UP and (call := tree.call_of(node)) and call.keywords
+            keyword.arg == "eager"
             for node, name in module.references
+            if name == START_UP and (call := tree.call_of(node))
+            for keyword in call.keywords
         ),
         loads_by_name=not _LOADERS.isdisjoint(qualified)
         or "__import__" in {name.id for name in tree.nodes(ast.Name)},

@@ -117,11 +117,11 @@ class Scales:
             pin
             for start in starts
             if (proof := _undisputed([e for e in loaded[start] if e.what != ANSWER]))
-            for pin in self._pins(start)
+            for pin in self.pins(start)
             if pin.dialect is not proof.dialect
         }
         programs = {
-            start: settle([*loaded[start], *(p for p in self._pins(start) if p not in stale)])
+            start: settle([*loaded[start], *(p for p in self.pins(start) if p not in stale)])
             for start in starts
         }
         # Sharing a file with a program of the other version is a conflict, whatever proves that.
@@ -158,7 +158,7 @@ class Scales:
         stated = options & self._background.stated or options & (past.answers if past else set())
         return tuple(Evidence(dialect, Weight.SIGN, ANSWER) for dialect in stated)
 
-    def _pins(self, path: str) -> list[Evidence]:
+    def pins(self, path: str) -> list[Evidence]:
         """Those of the nearest folder that has some."""
         parts, pins = path.split("/"), self._background.pins
         for depth in range(len(parts), -1, -1):

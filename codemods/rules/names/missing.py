@@ -97,10 +97,4 @@ def report_placeholder(editor: Editor, callee: ast.expr) -> None:
 
 
 def report_standalone_keras(editor: Editor) -> None:
-    module = editor.module
-    for alias in module.tree.nodes(ast.alias):
-        if module.import_target(alias).partition(".")[0] == "keras":
-            message = "`keras` is now Keras 3, which cannot build a TF1 graph."
-            fix = "Import the same names from tensorflow.keras, and rewrite again."
-            editor.report(module.tree.statement(alias), Status.LEFT, message, fix)
-            return
+    """The rule `keras-package` converts it."""

@@ -55,7 +55,7 @@ def _may_change(outline: Outline) -> bool:
     return (
         "tf" in outline.uses
         or not all(map(is_settled, outline.usage.names - {catalog.TF}))
-        or any(name.startswith(("tensorflow.", "keras")) for name in outline.imports)
+        or any(name.startswith("tensorflow.") for name in outline.imports)
     )
 
 

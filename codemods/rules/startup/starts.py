@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis.catalog import is_estimator, is_tensorflow
 from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build
+from tfmigrate.codemods.analysis.apis.old_keras import is_keras_package
 from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.programs.usage import callees
 from tfmigrate.codemods.analysis.project import Project
@@ -107,7 +108,10 @@ def _targets(module: Module, node: ast.AST) -> list[str]:
 
 def _loads(module: Module, reach: Reach, statement: ast.stmt) -> bool:
     return any(
-        is_tensorflow(target) or target in reach.loading_imports or _LOADING_SHIM.match(target)
+        is_tensorflow(target)
+        or is_keras_package(target)
+        or target in reach.loading_imports
+        or _LOADING_SHIM.match(target)
         for target in _targets(module, statement)
     )
 
@@ -120,7 +124,10 @@ def _may_use_tensorflow(module: Module, reach: Reach, statement: ast.stmt) -> bo
     named = (module.resolve(node) for node in inside if isinstance(node, ast.Attribute))
     return (
         not reach.working_imports.isdisjoint(imported)
-        or any(is_from_keras(n) or is_estimator(n) for n in [*imported, *filter(None, named)])
+        or any(
+            is_from_keras(n) or is_keras_package(n) or is_estimator(n)
+            for n in [*imported, *filter(None, named)]
+        )
         or any(
             not callee or may_build(callee) or callee in reach.callees
             for callee in callees(module, statement)

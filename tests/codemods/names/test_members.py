@@ -14,11 +14,6 @@ def test_a_method_that_is_passed_on_keeps_its_object():
     assert "run(functools.partial(tf1_models.predict_classes, tf.keras.Sequential()))" in text
 
 
-def test_the_keras_package_is_reported_in_a_graph_program():
-    _, result = rewrite(f"import keras\n{IMPORT}tf.Session()\n", [*RULES, "no-successor"])
-    assert [(f.line, "Keras 3" in f.message) for f in result.findings if f.fix] == [(1, True)]
-
-
 def test_a_subclass_inherits_the_lost_method_though_another_class_has_its_own():
     code = "class Own(tf.keras.Model):\n    def predict_classes(self): pass\n"
     code += "class Heir(Own): pass\nclass Plain(tf.keras.Sequential): pass\n"
@@ -37,7 +32,10 @@ def test_only_the_librarys_members_change_where_the_program_has_its_own():
     own = "class Net:\n    def predict_classes(self): pass\n    def compile(self, metrics): pass\n"
     own += "Net().predict_classes()\nNet().compile(metrics=['accuracy'])\n"
     code = "model = tf.keras.Sequential()\nmodel.compile(metrics={'accuracy': ['accuracy']})\n"
-    text, _ = rewrite(f"{IMPORT}tf.log(x)\n{own}{code}model.predict_classes(x)\n", ["keras-models"])
+    text, _ = rewrite(
+        f"{IMPORT}tf.enable_eager_execution()\n{own}{code}model.predict_classes(x)\n",
+        ["keras-models"],
+    )
     assert own in text
     assert text.endswith("{'accuracy': ['acc']})\ntf1_models.predict_classes(model, x)\n")
 

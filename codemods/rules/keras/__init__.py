@@ -1,0 +1,1 @@
+"""Standalone Keras 2, which becomes tf-keras."""
