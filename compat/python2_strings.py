@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 UTF8 = "utf-8", "surrogateescape"
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _BYTE_CODECS = {"hex", "base64", "zlib", "bz2"}
 # Python 2 knew only ASCII's letters and spaces in a `str`, as `bytes` still does.
 _GIVE_STRINGS = "capitalize lower lstrip replace rstrip strip swapcase title upper"
@@ -59,7 +59,7 @@ def native(value: Any) -> Any:
         return type(value)(map(native, value))
     if not isinstance(value, bytes):
         return value
-    return text(value) if not _CONTROL.search(value) and _is_utf8(value) else Binary(value)
+    return text(value) if not CONTROL.search(value) and _is_utf8(value) else Binary(value)
 
 
 def string(value: Any) -> Any:

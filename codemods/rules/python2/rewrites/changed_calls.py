@@ -115,14 +115,12 @@ class _Calls:
 
     def _load_pickle(self, call: ast.Call) -> bool:
         """The pickles that Python 2 wrote hold `str` of any bytes."""
-        if len(call.args) + len(call.keywords) == 1:
+        if is_plain := len(call.args) + len(call.keywords) == 1:
             self._add_text(call, "encoding", "latin1")
-            message = (
-                "Strings in a pickle that Python 2 wrote are read as Latin-1, which suits arrays "
-                "and ASCII text."
-            )
-            self._editor.report(call, Status.CHANGED, message, "For UTF-8 text, name that.")
-        return False
+            if getattr(call.func, "attr", getattr(call.func, "id", "")) != "Unpickler":
+                mend = spell(self._editor, f"{SHIM}_pickles:mended", call)
+                self._editor.rewrite(call, "{}({})", mend, call)
+        return is_plain
 
     def _load_array(self, call: ast.Call) -> bool:
         """An array that is unwrapped by `item` holds a pickle, which Python 2 may have written."""

@@ -26,6 +26,8 @@ _MODES = {
 }
 _GFILE = re.compile(r"tf\.(io\.|python\.platform\.)?gfile\.(Open|(Fast)?GFile)")
 _ALWAYS_BINARY = {"gzip.open", "gzip.GzipFile", "bz2.BZ2File"}
+_TEMPORARY = {"tempfile.TemporaryFile", "tempfile.NamedTemporaryFile"}
+_SHIMMED = "The file gives and takes Python 2's strings."
 _ITERATING = re.compile(
     r"enumerate|zip|next|list|map|filter|iter|set|tuple|sorted|itertools\.\w+|tqdm\.[\w.]+"
 )
@@ -47,6 +49,14 @@ class Openings:
             is_opening = is_plain or name in _ALWAYS_BINARY or _GFILE.fullmatch(name)
             if is_opening and not (is_spread(call) or is_for_one_python(editor.module, call)):
                 self._convert(place, call, name)
+            elif name in _TEMPORARY and verdict.is_python2 and not argument_at(call, 0, "mode"):
+                self._wrap_temporary(place)
+
+    def _wrap_temporary(self, opening: Place) -> None:
+        if self._wanted(uses_of(opening), "w", is_binary=True) in ("t", "shim"):
+            editor, call = self._editor, opening.node
+            editor.rewrite(call, "{}({})", spell(editor, f"{FILES}:File", call), call)
+            editor.report(call, Status.CONVERTED, _SHIMMED)
 
     def _convert(self, opening: Place, call: ast.Call, name: str) -> None:
         given = argument_at(call, 1, "mode")
@@ -99,7 +109,7 @@ class Openings:
         if name not in ("open", "file"):
             editor.arguments(call).add(editor.module.code(call.func), "using")
         self.shimmed.add(call)
-        editor.report(call, Status.CONVERTED, "The file gives and takes Python 2's strings.")
+        editor.report(call, Status.CONVERTED, _SHIMMED)
 
     def _reopen(
         self, call: ast.Call, given: ast.expr | None, mode: str, wanted: str, is_csv: bool
