@@ -11,6 +11,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from numbers import Number
 from typing import Any
 
 UTF8 = "utf-8", "surrogateescape"
@@ -63,9 +64,13 @@ def native(value: Any) -> Any:
 
 
 def string(value: Any) -> Any:
-    """`bytes(value)`, which was `str(value)`."""
-    is_buffer = isinstance(value, (bytes, bytearray, memoryview))
-    return native(bytes(value) if is_buffer else binary(str(value)))
+    """`bytes(value)`, which was `str(value)`. Only code for Python 3 gives it a list of numbers."""
+    return native(binary(str(value)) if isinstance(value, (str, Number)) else bytes(value))
+
+
+def byte(code: int) -> str:
+    """`chr(code)` as a part for `join`, which takes only text."""
+    return bytes([code]).decode(*UTF8)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -209,6 +209,7 @@ class TypeFinder:
 
     def _call(self, place: Place, call: ast.Call) -> Iterable[Type]:
         builtin, api = place.called_builtin, place.module.library_name(call.func)
+        api = library.public_op(api)
         if self._premises.is_python2 and (builtin or api) in library.FLOATS_ON_PYTHON2:
             return [FLOAT]
         if (builtin == "abs" or (builtin in ("min", "max") and len(call.args) > 1)) and call.args:

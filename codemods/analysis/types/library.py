@@ -78,6 +78,13 @@ _RESULTS = {
 
 
 @cache
+def public_op(api: str) -> str:
+    """`tf.reduce_sum` for the same function in its private module."""
+    api = re.sub(r"^tf\.python\.ops\.nn_ops\.", "tf.nn.", api)
+    return re.sub(r"^tf\.python\.ops\.(math|array)_ops\.", "tf.", api)
+
+
+@cache
 def result_of(api: str) -> Type:
     """What a function gives, before its arguments are considered."""
     return next((made for name, made in _RESULTS.items() if re.fullmatch(name, api)), UNKNOWN)
@@ -114,6 +121,10 @@ GIVES_FLOATS = {
     *_names("numpy.random", "rand randn random uniform normal"),
     *_names("tf", "to_float to_double sqrt rsqrt exp log tanh sigmoid norm global_norm zeros ones"),
     *_names("tf", "random_normal truncated_normal nn.l2_loss nn.softmax nn.sigmoid nn.tanh"),
+    *_names("tf.nn", "log_softmax softplus l2_normalize dropout conv1d conv2d batch_normalization"),
+    *_names("tf.nn", "sigmoid_cross_entropy_with_logits softmax_cross_entropy_with_logits"),
+    *_names("tf.nn", "sparse_softmax_cross_entropy_with_logits"),
+    *_names("tf", "sin cos ceil floor reduce_logsumexp layers.dense layers.conv2d"),
     *_names("tf.image", "resize_bilinear resize_bicubic resize_area"),
 }
 # These give floats if their first argument holds floats.
@@ -121,7 +132,7 @@ KEEPS_FLOATS = re.compile(
     r"numpy\.(sum|max|min|abs|square|squeeze|transpose|clip|round|around|rint)"
     r"|tf\.(math\.)?(reduce_(sum|mean|max|min)|abs|square|add|subtract|multiply|div|divide)"
     r"|tf\.(Variable|matmul|clip_by_value|ensure_shape|expand_dims|identity|pad|reshape"
-    r"|slice|squeeze|transpose|random_crop)"
+    r"|slice|squeeze|transpose|random_crop|gather|tile|maximum|minimum|pow|stop_gradient|nn\.relu)"
     r"|tf\.image\.(adjust_\w+|random_(brightness|contrast|crop|flip_\w+|hue|saturation)|flip_\w+"
     r"|central_crop|(crop|pad)_to_bounding_box|resize\w*|rot90|transpose\w*|rgb_to_grayscale"
     r"|grayscale_to_rgb)"

@@ -52,6 +52,7 @@ class VersionSigns(NamedTuple):
     divides: bool  # With a `/` that floors integers on Python 2.
     flags: list[tuple[str, Types]]  # Those that it defines.
     assigned: frozenset[str]  # The attributes that it assigns, other than on `self`.
+    bases: frozenset[str]  # The names that its classes inherit from.
     defined: frozenset[str]  # The functions and classes of its top level.
     variables: frozenset[str]  # What else its top level assigns.
 
@@ -84,6 +85,11 @@ def signs_in(module: Module) -> VersionSigns:
             node.attr
             for node in tree.nodes(ast.Attribute)
             if type(node.ctx) is ast.Store and getattr(node.value, "id", "") != "self"
+        ),
+        frozenset(
+            module.resolve(base) or dotted(base) or ""
+            for definition in tree.nodes(ast.ClassDef)
+            for base in definition.bases
         ),
         frozenset(s.name for s in top_level if isinstance(s, ast.FunctionDef | ast.ClassDef)),
         frozenset(n.id for t in targets for n in getattr(t, "elts", [t]) if type(n) is ast.Name),

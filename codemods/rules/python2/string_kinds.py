@@ -111,6 +111,8 @@ def _makes_text(maker: Place) -> bool:
             return any(_makes_text(maker.at(side)) for side in (left, right))
         case ast.Call(ast.Attribute(ast.Constant(str()), "join" | "format")):
             return True
+        case ast.Name() if isinstance(added := maker.parent, ast.AugAssign):
+            return _makes_text(maker.at(added.value))
     return callee_name(maker) in ("str", "repr", "json.dumps")
 
 

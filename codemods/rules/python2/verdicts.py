@@ -45,6 +45,7 @@ class Python2File:
     siblings: Siblings | None
     is_seeded: bool  # Its program calls `random.seed`.
     types: dict[str, Types]  # Of imported constants, and of flags.
+    owns_attributes: bool  # No other file assigns those of its objects.
     unconverted: list[str]  # Read-only files that it imports and that divide.
     orders: SeenOrders
     has_own_reducers: bool  # A star import may give it a library's `sum`, `all` or `max`.
@@ -82,6 +83,13 @@ class _Survey:
         self._program_flags = cache(self._flags_in)
         self._reassigned = cache(
             lambda files: frozenset().union(*(self.signs[file].assigned for file in files))
+        )
+        self._inherited = cache(
+            lambda files: {
+                base.rpartition(".")[2]
+                for file in files
+                for base in self.signs[file].bases - self.signs[file].defined
+            }
         )
         self.old = {path: self._python2(path, signs) for path, signs in self.signs.items()}
         originals = project.scanned_originals(signs_in)
@@ -178,6 +186,18 @@ class _Survey:
         reassigned = self._reassigned(program)
         return {name: found[name] for name in found if name.rpartition(".")[2] not in reassigned}
 
+    def owns_attributes(self, path: str) -> bool:
+        """Not if its classes have kin in other files, or anyone sets a member from outside."""
+        program, signs = self.graph.programs_with([path]), self.signs[path]
+        inherits = any(self.graph.locate(path, base) for base in signs.bases)
+        is_starred = any(target.endswith("*") for target in self.project.outlines[path].imports)
+        return not (
+            inherits
+            or (is_starred and signs.bases - signs.defined - {"object"})
+            or signs.defined & self._inherited(program)
+            or self.project.outlines[path].members & self._reassigned(program)
+        )
+
     def _global_types(self, path: str, name: str) -> Types:
         module = self.project.module(path)
         facts = Facts.of(module, _FLOORING if self.signs[path].divides else _DIVIDING)
@@ -223,6 +243,7 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
             members.get(path),
             path in seeded,
             survey.types(path) if path in dividing else {},
+            path in dividing and survey.owns_attributes(path),
             sorted(graph.imports[path] & unconverted),
             orders[path],
             survey.has_library_star(path),

@@ -34,6 +34,13 @@ def converted(code, start=f"{IMPORTS}print 1\n"):
         "hashlib.md5(s.encode('utf-8')), bytes_feature(s.encode('utf8')), model.encode(x)",
         "b''.join([a.tobytes()]), ''.join(words), struct.pack('%sf' % n, x), bytes(b'a')",
         "s.translate(table), re.sub('a', '', s), d.update(s), d.get(k), sys.stdout.readline()",
+        "as_bytes = sys.version_info[0] < 3 and str or (lambda s: s.encode('latin1'))",
+        "''.join(chr(ord(c) + 1) for c in s), chr(n)",
+        "log = ''\nlog += '%d' % n\nopen(p, 'w').write(log)",
+        # Lists, division and methods.
+        "tf.train.AdamOptimizer().apply_gradients(zip(a, b)), np.array(range(3))",
+        "from tensorflow.python.ops import nn_ops\nnn_ops.softmax(a) / b",
+        "from progress.bar import Bar\nBar().next()",
         # Orders.
         "d = {}\nx = sorted(d.items()), sum(d.values()), len(d), max(d), dict((k, 0) for k in d)",
         "d = {}\nfor k in d:\n    if k: e[k] = d[k] + 1",
@@ -73,6 +80,7 @@ def test_what_needs_nothing_stays(code):
             "with env.begin() as t: t.put(k, a.tobytes())",
             "with env.begin() as t: t.put(python2_strings.binary(k), a.tobytes())",
         ),
+        ("optimizer.apply_gradients(zip(a, b))", "optimizer.apply_gradients(list(zip(a, b)))"),
         ("s.decode(args.encoding)", "python2_strings.decode(s, args.encoding)"),
         ("d = {}\nfor k in d: f(k)", "d = python2_order.Dict()\nfor k in d: f(k)"),
         ("n = math.ceil(x) * 2", "n = float(math.ceil(x)) * 2"),
@@ -133,6 +141,33 @@ def test_a_change_is_as_small_as_the_source_allows(code, new):
 )
 def test_a_use_that_fails_on_python_3_shows_python_2(code, is_python2):
     assert converted(f"{code}\nx = 7 / 2", IMPORTS).endswith("7 // 2") == is_python2
+
+
+@pytest.mark.parametrize(
+    ("other", "is_float"),
+    [
+        ("model.Model().mean(2)", True),
+        ("model.Model().total = 1", False),
+        ("class Counting(model.Model):\n    def reset(self): self.total = 0", False),
+    ],
+)
+def test_an_attribute_has_a_type_where_no_other_file_can_set_it(other, is_float):
+    model = (
+        "class Model(object):\n    def __init__(self): self.total = 0.\n"
+        "    def mean(self, n): return self.total / n\n"
+    )
+    texts, _ = rewrite_tree(
+        {"model.py": model, "main.py": f"import model\nprint 1\n{other}\n"}, RULES
+    )
+    assert (texts["model.py"] == model) == is_float
+
+
+def test_an_object_of_another_files_class_keeps_its_next():
+    files = {
+        "bars.py": "class Bar(Base): pass\n",
+        "main.py": "import bars\nprint bars.Bar().next()\n",
+    }
+    assert rewrite_tree(files, RULES)[0]["main.py"].endswith("print(bars.Bar().next())\n")
 
 
 def test_a_python_3_generator_of_tf1s_day_still_ends():

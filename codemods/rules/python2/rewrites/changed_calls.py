@@ -21,7 +21,7 @@ _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
 
 
 def convert(editor: Editor, verdict: Python2File) -> None:
-    module, calls = editor.module, _Calls(editor)
+    module, calls = editor.module, _Calls(editor, verdict.provided)
     converters = calls.failing | calls.differing if verdict.is_python2 else calls.failing
     for call in module.tree.nodes(ast.Call):
         place = Place(module, call)
@@ -36,7 +36,7 @@ def convert(editor: Editor, verdict: Python2File) -> None:
 def ask_about(editor: Editor, verdict: Python2File) -> None:
     """Asks for the version at each call that runs on both, and gives something else."""
     module = editor.module
-    names = {*_Calls(editor).differing, *(DRAWS if verdict.is_seeded else ())}
+    names = {*_Calls(editor, verdict.provided).differing, *(DRAWS if verdict.is_seeded else ())}
     for call in module.tree.nodes(ast.Call):
         name = next((name for name in names_of(Place(module, call)) if name in names), "")
         if name and name not in verdict.provided and not is_for_one_python(module, call):
@@ -46,7 +46,8 @@ def ask_about(editor: Editor, verdict: Python2File) -> None:
 class _Calls:
     """Each converter returns whether it made a change that it has not reported itself."""
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, provided: frozenset[str]) -> None:
+        self._provided = provided
         self._editor, self._facts = editor, Facts.of(editor.module)
         # These fail on Python 3.
         self.failing: dict[str, Callable[[ast.Call], bool]] = {
@@ -87,7 +88,9 @@ class _Calls:
         """The tree's classes that have `next` get `__next__` too, so any of them may come here."""
         receiver = self._facts.at(call).receiver
         keeps_method = any(
-            origin.called_builtin == "super" or origin.called_api.startswith("tarfile.")
+            origin.called_builtin == "super"
+            or origin.called_api.startswith(("tarfile.", "progress."))
+            or self._is_of_other_file(origin)
             for origin in makers_of(receiver)
         )
         if call.args or call.keywords or keeps_method:
@@ -95,6 +98,11 @@ class _Calls:
         function = spell(self._editor, "builtins:next", call)
         self._editor.rewrite(call, "{}({})", function, receiver.node)
         return True
+
+    def _is_of_other_file(self, origin: Place) -> bool:
+        """An object of another file's class has its `next`, and perhaps no `__next__`."""
+        module, _, name = origin.called_api.rpartition(".")
+        return module.partition(".")[0] in self._provided and name[:1].isupper()
 
     def _sort(self, call: ast.Call) -> bool:
         editor, facts = self._editor, self._facts

@@ -21,7 +21,7 @@ _BY_HELPER = "`{}` became `python2.{}`, which floors integers only: the types ar
 
 def convert(editor: Editor, verdict: Python2File) -> None:
     module = editor.module
-    facts = Facts.of(module, Premises(verdict.types, is_python2=True))
+    facts = Facts.of(module, Premises(verdict.types, True, verdict.owns_attributes))
     lines, calls = [], set[ast.AST]()
     for node in reversed(old_divisions(module)):  # The outer ones first.
         sides = _types_of_sides(facts, node)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.arguments import is_constant, is_spread
@@ -17,6 +18,7 @@ from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..signs import is_old_method
+from ..uses import call_taking, makers_of
 from ..verdicts import Python2File
 from .methods import is_own_method
 
@@ -30,6 +32,10 @@ _TAKE_ALL = {
 _TAKE_ONE_BY_ONE = {"all", "any", "next", "reduce", "functools.reduce", *_ITERATORS}
 _PASS_ON = {"enumerate", "iter", "itertools.izip"}
 _PASS_ON_SIZED = {"reversed", "tqdm.tqdm", "tqdm.auto.tqdm"}
+_TAKE_RANGES = {
+    "numpy.array", "numpy.asarray", "numpy.random.choice", "numpy.random.permutation",
+    "random.choice", "random.sample",
+}  # fmt: skip
 _REDUCERS = frozenset({"all", "any", "max", "min", "sum"})
 _READING_METHODS = {"get", "has_key", "keys", "values", "items", "index", "count", "shape"}
 
@@ -151,6 +157,8 @@ def _may_be_lazy(call: Place, hidden: frozenset[str]) -> bool:
         value = value.at(value.parent or value.node)
     if user in hidden:
         return False
+    if (name == "range" and user in _TAKE_RANGES) or _is_for_optimizer(value, user):
+        return True
     if user in _TAKE_ALL or (is_sized and user in ("len", ".extend", ".update")):
         return True
     match parent := value.parent:
@@ -165,6 +173,13 @@ def _may_be_lazy(call: Place, hidden: frozenset[str]) -> bool:
         case ast.Compare(left, [ast.In() | ast.NotIn()]):
             return left is not value.node and not _runs_code(call)
     return user in _TAKE_ONE_BY_ONE and not _runs_code(call)
+
+
+def _is_for_optimizer(value: Place, user: str) -> bool:
+    """TensorFlow's own make a tuple of the pairs first. Others may go through them twice."""
+    call = call_taking(value) if user == ".apply_gradients" else None
+    makers = [maker.called_api for maker in makers_of(call.receiver)] if call else [""]
+    return all(re.fullmatch(r"tf\.train\.(?!Sync)\w+Optimizer", maker) for maker in makers)
 
 
 def _consumer(value: Place) -> str:

@@ -8,10 +8,13 @@ from contextlib import suppress
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.guards import is_for_one_python
+from tfmigrate.codemods.analysis.memo import per_module
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.builtin_names import is_builtin
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import dotted
 
@@ -51,7 +54,27 @@ def convert(editor: Editor, verdict: Python2File) -> set[ast.AST]:
         strings.convert_result(call)
     for call in calls if verdict.is_python2 else ():
         strings.convert_arguments(call)
+    if verdict.is_python2:
+        _convert_joined_bytes(editor)
     return strings.openings.shimmed
+
+
+def _convert_joined_bytes(editor: Editor) -> None:
+    """`"".join(map(chr, codes))` made raw bytes, unless the codes are those of characters."""
+    module = editor.module
+    names = [n for n in module.tree.nodes(ast.Name) if n.id in ("chr", "ord")]
+    for name in () if any(name.id == "ord" for name in names) else names:
+        calls = (Place(module, outer) for outer in module.tree.ancestors(name))
+        is_joined = any(call.called_method == "join" for call in calls)
+        if is_joined and is_builtin(module, "chr", name) and not _is_for_both_pythons(module):
+            editor.replace(name, spell(editor, f"{STRINGS}:byte", name))
+            editor.report(name, Status.CONVERTED, "`chr` still gives one byte.")
+
+
+@per_module
+def _is_for_both_pythons(module: Module) -> bool:
+    """Its author has thought about bytes, and may want them."""
+    return any(name.startswith(("sys.version", "six.PY")) for _, name in module.references)
 
 
 class _Strings:
@@ -89,6 +112,8 @@ class _Strings:
         codec = self._codec(call)
         if codec in _BYTE_CODECS or not (codec and self._verdict.is_python2):
             return codec in _BYTE_CODECS
+        if _is_for_both_pythons(call.module):
+            return is_used_as_text(call)
         takers = list(map(call_taking, uses_of(call)))
         names = (t and (callee_name(t) or dotted(vars(t.node)["func"])) or "" for t in takers)
         return not (needs_bytes(call) or all(map(_TAKE_ENCODED.fullmatch, names)))
