@@ -46,3 +46,34 @@ def embed_sequence(
             trainable=trainable,
         )
         return (embedding_lookup_unique if unique else tf.compat.v1.nn.embedding_lookup)(table, ids)
+
+
+def bow_encoder(
+    ids: Any,
+    vocab_size: int,
+    embed_dim: int,
+    sparse_lookup: bool = True,
+    initializer: Any = None,
+    regularizer: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+    reuse: Any = None,
+) -> Any:
+    """The mean embedding of each row of words. With `sparse_lookup`, id 0 is padding."""
+    if not (vocab_size and embed_dim):
+        raise ValueError("Must specify vocab size and embedding dimension.")
+    is_sparse = isinstance(ids, tf.SparseTensor)
+    if is_sparse and not sparse_lookup:
+        raise TypeError("Without sparse_lookup, the ids must be dense.")
+    with tf.compat.v1.variable_scope(scope, "bow_encoder", [ids], reuse=reuse):
+        table = slim.model_variable(
+            "embeddings",
+            shape=[vocab_size, embed_dim],
+            initializer=initializer,
+            regularizer=regularizer,
+            trainable=trainable,
+        )
+        if not sparse_lookup:
+            return tf.reduce_mean(tf.nn.embedding_lookup(table, ids), 1)
+        words = ids if is_sparse else tf.sparse.from_dense(ids)
+        return tf.nn.safe_embedding_lookup_sparse(table, words, default_id=0)

@@ -8,6 +8,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .contrib_hparam_proto import HParamDef, _store, _stored
+
 _ASSIGNMENT = re.compile(
     r"\s*(?P<name>[a-zA-Z][\w.]*)(?:\[\s*(?P<index>\d+)\s*\])?\s*=\s*"
     r"(?:\[(?P<items>[^\]]*)\]|(?P<text>[^,\[]*))(?:$|,\s*)"
@@ -62,7 +64,8 @@ def parse_values(
             raise ValueError("Assignment of a list to a list index.")
         place, key = (found, name) if index is None else (found.setdefault(name, {}), int(index))
         if not isinstance(place, dict) or key in place:
-            raise ValueError(f"Multiple assignments to variable '{name}' in {values}")
+            target = f"{name}[{index}]" if index and isinstance(place, dict) else name
+            raise ValueError(f"Multiple assignments to variable '{target}' in {values}")
         place[key] = value  # type: ignore[index]
     return found
 
@@ -70,9 +73,12 @@ def parse_values(
 class HParams:
     """Named values as attributes; each keeps the type that it was first given."""
 
-    def __init__(self, hparam_def: None = None, model_structure: Any = None, **kwargs: Any) -> None:
-        if hparam_def is not None:
-            raise NotImplementedError("HParamDef protos left with tf.contrib; use parse_json.")
+    def __init__(self, hparam_def: Any = None, model_structure: Any = None, **kwargs: Any) -> None:
+        if hparam_def:
+            assert isinstance(hparam_def, HParamDef), "The first argument is an HParamDef."
+            if kwargs:
+                raise ValueError("Give hparam_def or values, not both.")
+            kwargs = {name: _stored(slot) for name, slot in hparam_def.hparam.items()}
         self._hparam_types: dict[str, tuple[type, bool]] = {}  # The item type; whether a list.
         self._model_structure = model_structure
         for name, value in kwargs.items():
@@ -123,6 +129,16 @@ class HParams:
 
     def to_json(self, indent: Any = None, separators: Any = None, sort_keys: bool = False) -> str:
         return json.dumps(self.values(), indent=indent, separators=separators, sort_keys=sort_keys)
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        proto = HParamDef()
+        for name, (kind, is_list) in self._hparam_types.items():
+            _store(proto.hparam[name], getattr(self, name), kind, is_list)
+        return proto
+
+    @staticmethod
+    def from_proto(hparam_def: Any, import_scope: str | None = None) -> HParams:
+        return HParams(hparam_def)
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._hparam_types}

@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -181,6 +182,12 @@ class Successors:
             for (module, _, name), target in chosen_names()
             if name in tf1.modules.get(module, ()) and tf1.has_identity(tf1.modules[module][name])
         }
+        self.named = {(module, name) for (module, _, name), _ in chosen_names()}
+        self.chosen_for_contrib = {
+            tf1.modules.get(module, {}).get(name)
+            for module, name in self.named
+            if ".contrib" in module
+        }
 
     def _slim_names(self) -> Iterator[tuple[str, int]]:
         """Each way to reach an object of tf-slim, the shortest first."""
@@ -232,7 +239,10 @@ class Successors:
 
     def of_member(self, module: str, name: str, home: str | None) -> str | None:
         identity = self.tf1.modules[module][name]
-        if identity in self.chosen:
+        # What was chosen for contrib does not displace a name that is still in TensorFlow.
+        stays = home == f"{module}:" and name in self.members(home)
+        is_borrowed = identity in self.chosen_for_contrib and (module, name) not in self.named
+        if identity in self.chosen and not (stays and is_borrowed):
             return self.chosen[identity]
         if home and home.startswith("tf:") and self._is_alive(f"{home[3:]}.{name}"):
             return f"{home}.{name}"
@@ -292,6 +302,7 @@ def _is_slim(module: str) -> bool:
     return module.startswith(tuple(f"{TF}.contrib.{family}." for family in SLIM_FAMILIES))
 
 
+@cache
 def shim_names() -> dict[str, str]:
     """compat/contrib_FAMILY.py stands in for the names of tf.contrib.FAMILY that it defines."""
     names = {}

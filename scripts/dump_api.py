@@ -25,7 +25,9 @@ _PRIVATE = re.compile(
     r"|user_ops|util))"
     r"(\.|$)|tensorflow\.python$"
 )
-_LOADED_ON_DEMAND = re.compile(r"tensorflow\.contrib\.(estimator|predictor|tpu)\b")
+_LOADED_ON_DEMAND = re.compile(
+    r"tensorflow\.contrib\.(estimator|ffmpeg|predictor|tpu|.*\.(sign_decay|gumbel|weibull)$)\b"
+)
 _NOT_API = {"absolute_import", "division", "print_function", "python", "core", "tools", "compiler"}
 _NOT_WALKED = ("compat.v1", "compat.v2", "contrib")
 

@@ -4,11 +4,14 @@ A target is `module:attribute`; `tf:name` is that public name of TF 1.15, and `>
 whole module.
 """
 
+import contrib_successors
+
 _BACKPROP = "tensorflow.python.eager.backprop"
 _PRIVATE = "tfmigrate_compat.tf1_private"
 
 # The module that an imported module becomes, where the members' own successors do not say.
 MODULES = {
+    **contrib_successors.MODULES,
     "contrib.data": "tf:data.experimental",
     "contrib.distributions": "tf:distributions",
     "contrib.framework": "tf_slim:",
@@ -33,6 +36,7 @@ MODULES = {
 
 # Paths of releases before 1.15, and the module of 1.15 that has their members.
 OLDER_PATHS = {
+    **contrib_successors.OLDER_PATHS,
     "contrib.keras.python.keras": "python.keras",
     "contrib.rnn.python.ops.core_rnn": "contrib.rnn",
     "contrib.rnn.python.ops.core_rnn_cell": "contrib.rnn",
@@ -48,6 +52,7 @@ SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 
 # Modules of compat/ whose own name is not that of the family that they stand in for.
 SHIM_FAMILIES = {
+    **contrib_successors.SHIM_FAMILIES,
     "attention": "seq2seq",
     "bucketing": "training",
     "decoding": "seq2seq",
@@ -55,6 +60,11 @@ SHIM_FAMILIES = {
 }
 
 NAMES = {
+    **contrib_successors.NAMES,
+    **{
+        f"python.ops.{name}.LayerRNNCell": "tfmigrate_compat.contrib_rnn:LayerRNNCell"
+        for name in ("rnn_cell", "rnn_cell_impl")
+    },
     "contrib.eager.Iterator": "tf:data.make_one_shot_iterator",
     "contrib.eager.Variable": "tf:Variable",
     "contrib.eager.defun": "tf:function",
@@ -62,14 +72,11 @@ NAMES = {
     "contrib.eager.implicit_gradients": f"{_BACKPROP}:implicit_grad",
     "contrib.eager.implicit_value_and_gradients": f"{_BACKPROP}:implicit_val_and_grad",
     "contrib.eager.make_template": "tf:make_template",
-    "contrib.eager.python.metrics.Accuracy": "tfmigrate_compat.contrib_eager:Accuracy",
-    "contrib.eager.python.metrics.Mean": "tfmigrate_compat.contrib_eager:Mean",
     "contrib.eager.value_and_gradients_function": f"{_BACKPROP}:val_and_grad_function",
     "contrib.framework.init_from_checkpoint": "tf:train.init_from_checkpoint",
     "contrib.framework.list_variables": "tf:train.list_variables",
     "contrib.framework.load_checkpoint": "tf:train.load_checkpoint",
     "contrib.framework.load_variable": "tf:train.load_variable",
-    "contrib.layers.safe_embedding_lookup_sparse": "tf:nn.safe_embedding_lookup_sparse",
     "contrib.metrics.confusion_matrix": "tf:confusion_matrix",
     "contrib.rnn.best_effort_input_batch_size": (
         "tensorflow.python.ops.rnn:_best_effort_input_batch_size"

@@ -46,6 +46,8 @@ def bucket(
     size_per_bucket = isinstance(batch_size, list | tuple)
     if size_per_bucket and len(batch_size) != num_buckets:
         raise ValueError(f"batch_size must be one number, or a list of {num_buckets}")
+    if isinstance(bucket_capacities, (list, tuple)) and len(bucket_capacities) != num_buckets:
+        raise ValueError("A list of bucket_capacities must have exactly num_buckets elements")
     ops = _queue_ops(as_list(tensors), batch_size, num_buckets, keep_input)
     with counted_as(ops), v1.name_scope(name, "bucket", as_list(tensors)) as scope:
         examples = Examples(tensors, keep_input, False, shapes)

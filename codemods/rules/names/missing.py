@@ -9,6 +9,8 @@ from tfmigrate.codemods.syntax.editor import Editor
 from .steps import short
 
 REMOVED = "tfmigrate_compat.removed"
+# For a family that is used as a value, as in `getattr(tf.contrib.opt, name)`: all of it in one.
+WHOLE_FAMILIES = {"tensorflow.contrib.opt": "tfmigrate_compat.contrib_opt"}
 _COMPILED = "It needs a compiled op of TensorFlow 1, so a copy of its code does not run."
 # The first pattern that the name, without `tf.`, starts with gives the advice.
 _WAYS_OUT = {

@@ -15,6 +15,7 @@ _NOT_FINITE = """
 _DIFFERENCES = {
     _SUPPRESSIONS: "Among more than 2,048 candidates, equal scores are taken in another order",
     "combined_non_max_suppression": "Equal scores are taken in another order",
+    "bipartite_match": "Equal distances are matched in another order",
     "rejection_resample": "A seed selects other elements",
     "ctc_loss_v2": "Steps beyond a sequence's length get another gradient",
     "tridiagonal_solve": "A singular matrix raises no error, and so ends in another way",

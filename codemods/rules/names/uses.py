@@ -92,6 +92,9 @@ class Renaming:
         is_for_tf1 = is_tf2 and is_for_one_tensorflow(self._module, node)
         if is_for_tf1 or self._bindings.stays(qualified) or self._holds_several(variable, use):
             is_bypassed = False
+        elif (whole := missing.WHOLE_FAMILIES.get(known)) and self._escapes(leaf):
+            self.steps.add(rule_for(known), self._write, use, Choice(Target(whole)))
+            is_bypassed = True
         elif entry.is_gone:
             is_bypassed = self._plan_missing(use, variable)
         elif use.written or (entry.is_module and known == held):
