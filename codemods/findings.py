@@ -9,6 +9,7 @@ from typing import NamedTuple
 class Status(StrEnum):
     CONVERTED = "converted"
     CHANGED = "changed"  # Converted, and the program can observe a difference.
+    KEPT = "kept"  # Not converted, and it runs as before.
     LEFT = "left"  # The owner has something to do.
     ERROR = "error"  # The file could not be processed and is untouched.
 

@@ -22,6 +22,7 @@ _PLACES_SHOWN = 3
 _PLACE = re.compile(r"(?<![^\s(])([^\s(]+\.py):(\d{1,9})")
 SECTIONS = (  # Status, title, colour, and how many entries the short form shows.
     (Status.CHANGED, "Now behaves differently", "yellow", 5),
+    (Status.KEPT, "Kept as it is, and still runs", "cyan", 3),
     (Status.LEFT, "Left to do by hand", "red", 8),
     (Status.ERROR, "Not processed, and untouched", "red", 25),
 )
@@ -167,7 +168,7 @@ def _install_steps(installation: Installation) -> Iterator[str]:
         yield f"Install:  pip install {shlex.join(installation.requirements)}"
     for lead, names in (
         ("Large, or built from source; install them where you need them", installation.apart),
-        ("Imported, but neither in the tree nor known to tfmigrate", installation.unknown),
+        ("Imported, but not in the tree, and not safe to name in that line", installation.unknown),
         ("Not checked for changes since TensorFlow 1's day", installation.unchecked),
     ):
         if names:
