@@ -1,5 +1,6 @@
 """Gives programs that rely on TensorFlow's flags from before absl those flags back."""
 
+import ast
 from collections.abc import Iterator, Mapping
 
 from tfmigrate.codemods.analysis.project import Project
@@ -9,16 +10,16 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
 from tfmigrate.codemods.syntax.moved_names import move_names
 
-from .signs import FLAGS_API, FlagUse, OldUse, scan
+from .signs import FLAGS_API, FlagUse, OldUse, clashing_flags, reads_flag_objects, scan
 
 _SHIM = "tfmigrate_compat.old_flags"
 _RUN = ("tf.app.run", "tf.python.platform.app.run")
 
 
 def _survey(project: Project) -> dict[str, str]:
-    """The reason, for each file that gets the old flags."""
+    """The reason, for each file that gets the old flags. Those that keep absl's have none."""
     scans, outlines = project.scanned(scan), project.outlines
-    reasons: dict[str, str] = {}
+    reasons = {path: "" for path, found in scans.items() if found.takes_absl_name}
     users = {path for path in outlines if any(map(FLAGS_API.fullmatch, outlines[path].uses))}
     for files in _programs(project, users):
         if not (signs := list(_signs(files, scans))):
@@ -31,6 +32,9 @@ def _survey(project: Project) -> dict[str, str]:
             for file in files
             if scans[file].needs_absl or any(use.startswith("absl.") for use in outlines[file].uses)
         ]
+        tables = [file for file in files if scans[file].hands_on_table]
+        if tables and not obstacles and reads_flag_objects(project, files, tables):
+            obstacles.append(f"{tables[0]} uses absl's")
         if not obstacles:
             project.bound_together.append(frozenset(changing))
             reasons |= dict.fromkeys(changing, f"{sign.what} in {path}")
@@ -76,7 +80,23 @@ def _moves(qualified: str) -> str | None:
     return f"{_SHIM}:" if (match := FLAGS_API.fullmatch(name)) and not match[1] else None
 
 
+def _override_absl(editor: Editor) -> None:
+    module, flags = editor.module, clashing_flags(editor.module)
+    for flag in flags:
+        editor.arguments(flag.call).add("True", "allow_override")
+        message = f"This flag takes the place of absl's own `{flag.name}`."
+        editor.report(flag.call, Status.CONVERTED, message)
+    # Of two such flags the later counts, and without TensorFlow nothing has defined absl's yet.
+    if plain := [flag.call for flag in flags if module.api(flag.call.func).startswith("absl.")]:
+        *_, top, _ = module.tree.ancestors(plain[0])
+        assert isinstance(top, ast.stmt)
+        editor.statements.before(top, "import absl.app  # noqa: E402, F401")
+
+
 def _run(editor: Editor, reason: str) -> None:
+    if not reason:
+        _override_absl(editor)
+        return
     for node, _ in move_names(editor, _moves)[:1]:  # It is one change for the whole file.
         message = f"The flags work as they did until TensorFlow 1.4, because of {reason}."
         editor.report(node, Status.CONVERTED, message)
@@ -89,7 +109,8 @@ RULE = FileRule(
     explanation=(
         "A program that uses `FLAGS.__flags` or `_parse_flags`, assigns a flag that it never "
         "defined, or defines one that absl rejects gets the shim's `old_flags` in all its files. "
-        "Its command line is read as before, `--flag False` included. Other programs keep absl."
+        "Its command line is read as before, `--flag False` included. Other programs keep absl, "
+        "where a flag such as `log_dir` then takes the place of absl's own."
     ),
     before=(
         "import tensorflow as tf\n\nflags = tf.app.flags\n"

@@ -2,13 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis.flags import FlagDefinition, flags_defined
-from tfmigrate.codemods.analysis.arguments import bind
+from tfmigrate.codemods.analysis.arguments import argument_at, bind
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.analysis.types.domain import SEQUENCES, Kind
 from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.module import Module, api_name
@@ -22,7 +23,12 @@ _ABSL_METHODS = {
     "append_flags_into_file", "flag_values_dict", "flags_into_string", "get_flag_value", "_flags",
     "is_parsed", "mark_as_parsed", "remove_flag_values", "set_default", "unparse_flags",
 }  # fmt: skip
-_ABSL_FLAGS = {"log_dir", "verbosity", "v", "logtostderr", "alsologtostderr", "stderrthreshold"}
+_ABSL_FLAGS = {
+    "alsologtostderr", "log_dir", "logger_levels", "logtostderr", "only_check_args", "pdb",
+    "pdb_post_mortem", "profile_file", "run_with_pdb", "run_with_profiling", "showprefixforinfo",
+    "stderrthreshold", "use_cprofile_for_profiling", "v", "verbosity",
+}  # fmt: skip
+_OF_FLAG_OBJECTS = {"value", "_value", "default", "present", "using_default_value", "flag_type"}
 _REFUSED_DEFAULTS = {
     "integer": {Kind.FLOAT},
     "float": SEQUENCES,
@@ -52,6 +58,8 @@ class FlagUse(NamedTuple):
     signs: list[OldUse]
     holders: list[AssignedObject]
     needs_absl: bool
+    takes_absl_name: bool  # It defines a flag that absl has too.
+    hands_on_table: bool  # It gives `__flags` to code that may lie in another file.
 
 
 def scan(module: Module) -> FlagUse:
@@ -75,11 +83,48 @@ def scan(module: Module) -> FlagUse:
     needs_absl = bool(used) and (
         not all(_is_old_api(module, node, name) for node, name in used)
         or any(_is_absl_use(module, mention) for mention in mentions)
-        or ("__flags" in internals.values() and _reads_flag_objects(module, internals))
+    )
+    tables = [node for node, name in internals.items() if name == "__flags"]
+    needs_absl |= bool(tables) and _reads_flag_objects(Facts.of(module), [module], set(tables))
+    hands_on = any(
+        not isinstance(module.tree.parents[table], ast.Attribute | ast.Subscript)
+        for table in tables
     )
     read = {u.attr for u in users if isinstance(u, ast.Attribute) and type(u.ctx) is ast.Load}
     defined = {flag.name for flag in flags}
-    return FlagUse(defined, read, signs, _holders(module, mentions), needs_absl)
+    return FlagUse(
+        defined,
+        read,
+        signs,
+        _holders(module, mentions),
+        needs_absl,
+        bool(clashing_flags(module)),
+        hands_on,
+    )
+
+
+def clashing_flags(module: Module) -> list[FlagDefinition]:
+    """Those that absl refuses to define, since it has a flag of that name itself."""
+    return [
+        flag
+        for flag in flags_defined(module)
+        if flag.name in _ABSL_FLAGS
+        and (FLAGS_API.fullmatch(name := module.api(flag.call.func)) or name.startswith("absl."))
+        and not argument_at(flag.call, None, "allow_override")
+        and not argument_at(flag.call, None, "flag_values")
+    ]
+
+
+def reads_flag_objects(project: Project, files: Iterable[str], with_table: Iterable[str]) -> bool:
+    """Whether one of the files takes an item of another's `__flags` for an object of absl's."""
+    readers = [f for f in files if not _OF_FLAG_OBJECTS.isdisjoint(project.outlines[f].attributes)]
+    if not readers:
+        return False
+    modules = map(project.module, with_table)
+    tables = {
+        node for m in modules for node, name in _internals(m, _mentions(m)) if name == "__flags"
+    }
+    return _reads_flag_objects(Facts(project), map(project.module, readers), tables)
 
 
 def _mentions(module: Module) -> set[ast.AST]:
@@ -116,9 +161,8 @@ def _refused_definitions(module: Module, flags: list[FlagDefinition]) -> Iterato
         refused = _REFUSED_DEFAULTS.get(flag.type)
         if refused and flag.default and Facts.of(module).types_of(flag.default).kinds <= refused:
             yield OldUse(module.line(flag.call), "a default of another type than its flag")
-    for flag in flags:
-        if flag.name in _ABSL_FLAGS:
-            yield OldUse(module.line(flag.call), f"a flag named `{flag.name}`, like one of absl's")
+    for flag in clashing_flags(module) if flags else ():
+        yield OldUse(module.line(flag.call), f"a flag named `{flag.name}`, like one of absl's")
 
 
 def _holders(module: Module, mentions: set[ast.AST]) -> list[AssignedObject]:
@@ -159,22 +203,27 @@ def _is_absl_use(module: Module, flags: ast.AST) -> bool:
     return False
 
 
-def _reads_flag_objects(module: Module, internals: dict[ast.AST, str]) -> bool:
+def _reads_flag_objects(facts: Facts, modules: Iterable[Module], tables: set[ast.AST]) -> bool:
     """Whether an item of `__flags` is asked for its `value`. The old items were the values."""
-    facts, tree = Facts.of(module), module.tree
-    pending = [node.value for node in tree.nodes(ast.Attribute) if node.attr in ("value", "_value")]
+    pending = [
+        Place(module, node.value)
+        for module in modules
+        for node in module.tree.nodes(ast.Attribute)
+        if node.attr in _OF_FLAG_OBJECTS
+    ]
     seen: set[Place] = set()
     for expression in pending:
-        for origin in facts.values.new_origins(facts.at(expression), seen):
+        for origin in facts.values.new_origins(expression, seen):
             match origin.node:
-                case node if node in internals:
+                case node if node in tables:
                     return True
-                case (
-                    ast.Subscript(whole) | ast.Call(ast.Attribute(whole)) | ast.Call(_, [whole, *_])
-                ):
-                    pending.append(whole)
+                case ast.Subscript(whole):
+                    pending.append(origin.at(whole))
+                case ast.Call(callee, arguments):  # As `table.get(name)` or `zip(names, table)`.
+                    pending += map(origin.at, [getattr(callee, "value", callee), *arguments])
                 case ast.Name(ctx=ast.Store()) as target:
-                    around = (a for a in tree.ancestors(target) if not isinstance(a, ast.Tuple))
+                    ancestors = origin.module.tree.ancestors(target)
+                    around = (a for a in ancestors if not isinstance(a, ast.Tuple))
                     if isinstance(loop := next(around), ast.For | ast.comprehension):
-                        pending.append(loop.iter)
+                        pending.append(origin.at(loop.iter))
     return False

@@ -84,3 +84,27 @@ def test_a_program_without_definitions_needs_the_old_flags_only_for_what_it_read
     code = "import tensorflow as tf, elsewhere\nFLAGS = tf.flags.FLAGS\nFLAGS.depth = 2\n"
     assert rewrite(code, ["flags"])[0] == code
     assert "old_flags.FLAGS" in rewrite(f"{code}print(FLAGS.depth)\n", ["flags"])[0]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "from lib import FLAGS\nprint({k: v.value for k, v in FLAGS.__flags.items()})",
+        "import lib, show\nshow.table(lib.FLAGS.__flags)",
+        "import lib\nprint(lib.FLAGS.__dict__['__flags'].get('width').default)",
+    ],
+)
+def test_flag_objects_that_another_file_reads_keep_absl(other):
+    show = "def table(flags):\n    for name in sorted(flags):\n        print(flags[name].value)\n"
+    files = {"lib.py": START, "main.py": other, "show.py": show}
+    assert rewrite_tree(files, ["flags"])[1].changed == {}
+
+
+@pytest.mark.parametrize(
+    ("start", "first"),
+    [(START, ""), ("from absl import flags\n", "import absl.app  # noqa: E402, F401\n")],
+)
+def test_beside_absls_own_kinds_a_flag_takes_over_its_name(start, first):
+    code = "flags.DEFINE_string('log_dir', 'a', ''{})\nflags.DEFINE_enum('b', 'c', ['c'], '')\n"
+    text, _ = rewrite(start + code.format(""), ["flags"])
+    assert text == start + first + code.format(", allow_override=True")
