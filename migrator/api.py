@@ -7,11 +7,11 @@ from posixpath import commonpath
 from typing import TypeVar
 
 from tfmigrate.codemods.analysis.programs.weighing import answers
-from tfmigrate.codemods.engine.background import Knowledge
+from tfmigrate.codemods.engine.background import Knowledge, is_compiled
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
 from tfmigrate.codemods.findings import Decision, Finding, PipelineReport, exit_code
 from tfmigrate.codemods.rules import selection
-from tfmigrate.codemods.syntax.shebang import is_python_script
+from tfmigrate.codemods.syntax.shebang import is_python_script, may_be_script
 from tfmigrate.errors import FileProblem
 from tfmigrate.layout import FORWARDER, SHIM
 from tfmigrate.reading.discovery import file_error
@@ -50,12 +50,13 @@ def rewrite(
     `select` and `ignore` name rules, as the command's options do, and `written_for` is its
     `--from`. An unknown name is a ValueError.
     """
-    rules, known = selection(select, ignore), Knowledge(answers(written_for))
     texts = {PurePath(path).as_posix(): text for path, text in files.items()}
+    compiled = frozenset(filter(is_compiled, texts))
+    rules, known = selection(select, ignore), Knowledge(answers(written_for), {}, {}, compiled)
     sources: dict[str, SourceFile] = {}
     errors = []
     for path, text in texts.items():
-        is_script = not PurePosixPath(path).suffix and is_python_script(text)
+        is_script = may_be_script(path) and is_python_script(text)
         if (is_script or accepts(path)) and {SHIM, FORWARDER}.isdisjoint(path.split("/")):
             try:
                 sources[path] = of_text(path, text)

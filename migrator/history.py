@@ -65,7 +65,7 @@ class History:
     def knowledge(self, stated: frozenset[Dialect] = frozenset()) -> Knowledge:
         """For the next rewrite of the files as they are."""
         pin_files = {name: file.text for name, file in self._inputs.pin_files.items()}
-        return Knowledge(stated, dict(self._past()), pin_files)
+        return Knowledge(stated, dict(self._past()), pin_files, frozenset(self._inputs.compiled))
 
     def _entry(self, path: Path, stored: _Entry | None, runs: list[Path]) -> _Entry | None:
         """The first release stored no decisions. Its runs knew the files that are older."""

@@ -19,6 +19,12 @@ class Knowledge:
     stated: frozenset[Dialect] = frozenset()  # What its owner says that it was written for.
     past: Mapping[str, Past] = field(default_factory=dict)
     pin_files: Mapping[str, str] = field(default_factory=dict)  # The texts of those around it.
+    compiled_files: frozenset[str] = frozenset()  # Paths that pass `is_compiled`.
+
+
+def is_compiled(path: str) -> bool:
+    """Whether the file may be an extension module, or the source of one."""
+    return path.endswith((".c", ".cc", ".cpp", ".cu", ".pyd", ".pyx", ".so"))
 
 
 def background_of(
@@ -45,6 +51,7 @@ def background_of(
         {file.path: file.scans for file in originals},
         any(declares_package(*file) for file in texts.items()),
         pins.old_pillow({**texts, **known.pin_files, **old_texts}, (file.path for file in files)),
+        known.compiled_files,
     )
 
 

@@ -110,7 +110,9 @@ def _module(job: ReadJob, rules: list[FileRule], file: ReadFile) -> Module:
     source = job.source
     if is_notebook(source.path):
         file.notebook = Notebook(source)
-        source = file.notebook.join(partial(_python3, rules, file.repairs), file.problems)
+        source = file.notebook.join(
+            partial(_python3, rules, file.repairs), file.problems, job.borrowed
+        )
     else:
         try:
             return parsed(source, *job.borrowed.items())

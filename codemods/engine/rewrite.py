@@ -11,10 +11,12 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.background import Knowledge, background_of
 from tfmigrate.codemods.engine.interpreter import tuned_interpreter
 from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
+from tfmigrate.codemods.engine.notebook_files import NotebookFiles
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
 from tfmigrate.codemods.formats.environment.needs import Installation, TreeNeeds
+from tfmigrate.codemods.formats.notebooks.notebook import RULE_NAME as NOTEBOOKS_RULE
 from tfmigrate.codemods.formats.pins import serving_current_code
 from tfmigrate.codemods.rules import all_rules, rules_named
 from tfmigrate.codemods.rules.rule import FormatRule, Phase, Rule
@@ -76,16 +78,20 @@ def rewrite_sources(
     """
     chosen = rules_named(rules)
     names = frozenset(rule.name for rule in chosen)
+    in_cells = NotebookFiles(texts if NOTEBOOKS_RULE in names else {})
+    texts, known = {**texts, **in_cells.texts}, in_cells.known(known or Knowledge())
+    read_only = {*read_only, *in_cells.among(read_only)}
     formats = {path: _format_of(path) for path in sorted(texts)}
     formats = {path: rule for path, rule in formats.items() if not rule or rule.name in names}
     with tuned_interpreter():
         files = read_files({p: texts[p] for p in formats if holds_code(p)}, names, mapper)
-        background = background_of(texts, files, known or Knowledge(), mapper)
+        background = background_of(texts, files, known, mapper)
         done = settled_pass(files, chosen, mapper, frozenset(read_only), skipped, background)
     parsed.forget_all()
     project = done.project
 
-    changed = dict(done.results)
+    changed = {path: new for path, new in done.results.items() if new.text != texts[path]}
+    in_cells.put_back(changed, read_only)
     notebooks = {file.path: file.notebook for file in files if file.notebook}
     findings = [*project.findings, *done.failures.values()]
     findings = [notebooks[f.path].place(f) if f.path in notebooks else f for f in findings]
@@ -105,11 +111,13 @@ def rewrite_sources(
         for each, report in ledger.reports.items()
         if each.path not in project.read_only
     }
-    in_use = project.graph.programs_with(project.sources.keys() - set(read_only))
+    in_use = project.graph.programs_with(project.sources.keys() - read_only)
     return Rewrite(
         {path: new for path, new in sorted(changed.items()) if new.text != texts[path]},
-        sorted({finding for finding in findings if finding.path not in read_only}),
-        list(ledger),
+        sorted(
+            {finding for finding in in_cells.findings(findings) if finding.path not in read_only}
+        ),
+        list(map(in_cells.pipeline, ledger)),
         project.graph,
         done.before_parts,
         {path: source.text for path, source in project.sources.items()},

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from tfmigrate.codemods.engine.background import is_compiled
 from tfmigrate.codemods.engine.rewrite import accepts, holds_code
 from tfmigrate.codemods.findings import Finding, Status
-from tfmigrate.codemods.syntax.shebang import is_python_script
+from tfmigrate.codemods.syntax.shebang import is_python_script, may_be_script
 from tfmigrate.errors import CommandError, FileProblem
 from tfmigrate.layout import FORWARDER, holds_user_code, is_tensorflow_itself, real, walk
 from tfmigrate.reading.context import context_of, imported_roots
@@ -19,6 +20,7 @@ from tfmigrate.reading.unversioned import Unversioned, holds_old_code
 from tfmigrate.reading.workspace import Workspace
 
 FILE_RULE = "file"  # Stands in a finding for the rule, where the file itself is the matter.
+_SCRIPT_START = 4096  # Bytes; enough for a licence, a docstring and the imports.
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Inputs:
     read_only: set[str] = field(default_factory=set)
     pin_files: dict[str, SourceFile] = field(default_factory=dict)  # Others, read as evidence.
     links: dict[str, str] = field(default_factory=dict)  # To the file that each stands for.
+    compiled: set[str] = field(default_factory=set)  # Only their names count.
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -43,9 +46,10 @@ def gather(tree: Workspace, excludes: Sequence[str]) -> Inputs:
 
 
 def _is_script(path: Path) -> bool:
-    """Whether it is a command without a suffix, written in Python."""
-    with suppress(OSError), path.open("rb") as file:
-        return not path.suffix and is_python_script(file.read(200).decode("latin-1"))
+    """Whether it is a command without `.py`, written in Python."""
+    if may_be_script(path.name):
+        with suppress(OSError), path.open("rb") as file:
+            return is_python_script(file.read(_SCRIPT_START).decode("latin-1"))
     return False
 
 
@@ -118,7 +122,9 @@ class _Search:
                 # The listing knows a plain file even where it cannot be opened, which is an error.
                 wanted = wanted and (entry.is_file(follow_symlinks=False) or os.path.isfile(entry))
             elif entry.is_file(follow_symlinks=False):
-                wanted = "." not in entry.name and _is_script(Path(entry))
+                wanted = may_be_script(entry.name) and _is_script(Path(entry))
+                if is_compiled(entry.name):
+                    self._inputs.compiled.add(self._tree.name(Path(entry)))
             else:
                 wanted = entry.is_symlink() and os.path.isdir(entry)
                 wanted = wanted and holds_user_code(Path(entry))

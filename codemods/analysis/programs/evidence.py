@@ -79,6 +79,7 @@ class Background:
     is_packaged: bool = False  # By `setup.cfg` or `pyproject.toml`.
     # By folder: the pin that shows a Pillow before 7, or nothing if one shows a later one.
     old_pillow: Mapping[str, str] = field(default_factory=dict)
+    compiled_files: frozenset[str] = frozenset()  # Binaries, and sources in C, C++ and Cython.
 
 
 def variables_in(module: Module) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Which files of the tree import which, as far as the source shows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
@@ -18,8 +19,16 @@ _NONE = frozenset[str]()
 Parts = tuple[str, ...]
 
 
+def importable(path: str) -> str:
+    """A notebook, which `%run` can load, counts as a module with a name of its own."""
+    folder, slash, name = path.rpartition("/")
+    return (
+        folder + slash + re.sub(r"\W", "_", f"_{name}") + ".py" if name.endswith(".ipynb") else path
+    )
+
+
 def _module_parts(path: str) -> Parts:
-    parts = tuple(path.rpartition(".")[0].split("/"))
+    parts = tuple(importable(path).rpartition(".")[0].split("/"))
     return parts[:-1] if parts[-1] == "__init__" else parts
 
 
@@ -46,7 +55,9 @@ def _reachable(starts: Iterable[str], edges: Mapping[str, set[str]]) -> frozense
 class ImportGraph:
     def __init__(self, outlines: Mapping[str, Outline]) -> None:
         self.outlines = outlines
-        self._exact = {_module_parts(path): path for path in outlines if path.endswith(".py")}
+        self._exact = {
+            _module_parts(path): path for path in outlines if path.endswith((".py", ".ipynb"))
+        }
         self._by_suffix: dict[Parts, list[Parts]] = defaultdict(list)
         for parts in sorted(self._exact):
             for start in range(len(parts)):

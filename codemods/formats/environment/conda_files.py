@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tfmigrate.codemods.formats.environment.entries import Entry, parse_entry
+from tfmigrate.codemods.formats.environment.entries import ListEntry, parse_entry
 from tfmigrate.codemods.formats.environment.listings import Declaration, LineListing, Wanted
 from tfmigrate.codemods.formats.environment.patch import Patch
 from tfmigrate.codemods.formats.environment.pip_lists import OTHER_INDEX, included_by
@@ -27,7 +27,7 @@ class _NewPipListing(LineListing):
 
     heading: Sequence[str] = ()
 
-    def add(self, after: Entry | None, wanted: Sequence[Wanted]) -> bool:
+    def add(self, after: ListEntry | None, wanted: Sequence[Wanted]) -> bool:
         self.patch.add_lines(self.opening or 0, self.heading)
         return super().add(after, wanted)
 
@@ -52,7 +52,7 @@ def read_conda_file(patch: Patch) -> Declaration:
             pip.opening = start
         elif package := _PACKAGE.fullmatch(text):
             span = start + package.start("head"), start + len(text)
-            entry = Entry(span, package["name"], from_other_notation(package["versions"]))
+            entry = ListEntry(span, package["name"], from_other_notation(package["versions"]))
             if entry.name == "python":
                 declared.python = entry
             else:

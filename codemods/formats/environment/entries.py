@@ -27,7 +27,7 @@ _CONDA_BUILD = re.compile(r"file:.*(?:[-_]\d{10,}|/work$)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     span: Span  # Of the name, the extras and the versions, or of the versions if they stand apart.
     written: str  # The name, as it is spelled.
     versions: str  # In pip's notation.
@@ -41,27 +41,29 @@ class Entry:
         return normal(self.written)
 
 
-def parse_entry(text: str, offset: int) -> Entry | None:
+def parse_entry(text: str, offset: int) -> ListEntry | None:
     """The requirement that the text is, which starts at this offset of its file."""
     from packaging.requirements import InvalidRequirement, Requirement
 
     head = text.partition(";")[0].rstrip()
     span = offset, offset + len(head)
     if wheel := _TENSORFLOW_WHEEL.fullmatch(head):
-        return Entry(span, wheel[1], f"=={wheel[2]}")
+        return ListEntry(span, wheel[1], f"=={wheel[2]}")
     try:
         parsed = Requirement(text)
     except InvalidRequirement:
         loose = _LOOSE.fullmatch(head)
         if not (loose and loose["versions"]):
             return None
-        return Entry(span, loose["name"], from_other_notation(loose["versions"]), is_valid=False)
+        return ListEntry(
+            span, loose["name"], from_other_notation(loose["versions"]), is_valid=False
+        )
     if _ARCHIVE.search(parsed.name):
         return None
     is_conda_build = bool(parsed.url and _CONDA_BUILD.match(parsed.url))
     name_and_extras = re.match(r"[\w.-]+\s*(\[[^\]]*\])?", head)
     assert name_and_extras
-    return Entry(
+    return ListEntry(
         span,
         parsed.name,
         "" if parsed.url else "".join(head[name_and_extras.end() :].split()).strip("(),"),

@@ -10,6 +10,7 @@ from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.formats.environment.distributions import DISTRIBUTIONS, FOR_NEW_PYTHON
 from tfmigrate.codemods.formats.environment.standard_library import STANDARD_MODULES
+from tfmigrate.codemods.formats.environment.unusable import UNUSABLE
 from tfmigrate.codemods.syntax.module import Module
 
 _CATCH_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
@@ -98,7 +99,7 @@ class OutsideImports:
 
     def _is_outside(self, path: str, target: str) -> bool:
         top = target.partition(".")[0]
-        if module_of(target) in DISTRIBUTIONS or top in FOR_NEW_PYTHON:
+        if module_of(target) in DISTRIBUTIONS or top in FOR_NEW_PYTHON or top in UNUSABLE:
             return not self._is_shadowed(path, target)
         return not (top in ("", SHIM) or top in STANDARD_MODULES or top in self._names)
 

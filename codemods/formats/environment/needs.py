@@ -17,6 +17,10 @@ from tfmigrate.codemods.syntax.source import Source
 
 _WITH_TENSORFLOW = {"absl", "gast", "google", "h5py", "six", "wrapt"}
 _FIRST = ("tensorflow", "numpy", "tf-keras", "tf-slim", "tensorflow-estimator", "tensorboard")
+_HUB_FOR_TF1 = tuple(
+    f"tensorflow_hub.{start}"
+    for start in ("Module", "add_signature", "create_", "get_", "image_", "load_module", "text_")
+)
 _OPENCV = table.DISTRIBUTIONS["cv2"]
 _OPENCV_CONTRIB = {"xfeatures2d", "ximgproc", "xphoto", "optflow", "bgsegm", "saliency", "face"}
 _OPENCV_WINDOWS = {"cv2.imshow", "cv2.namedWindow", "cv2.waitKey", "cv2.destroyAllWindows"}
@@ -25,7 +29,7 @@ _OPENCV_WINDOWS = {"cv2.imshow", "cv2.namedWindow", "cv2.waitKey", "cv2.destroyA
 @dataclass(frozen=True)
 class Installation:
     requirements: list[str]  # Arguments for `pip install`, TensorFlow first.
-    unknown: list[str]  # Modules that are neither in the tree nor in the table.
+    unknown: list[str]  # Modules that are not in the tree, and have no distribution to name.
     apart: list[str]  # Distributions that need a compiler, or are large and only for side scripts.
     unchecked: list[str]  # Those of `requirements` whose changes no rule covers.
     opens_windows: bool  # With OpenCV, whose build for servers cannot.
@@ -61,7 +65,7 @@ class TreeNeeds:
             for found in imports
             if not (found.site.is_optional or self._distribution(found))
         }
-        known = {*UNUSABLE, *wanted, *table.FOR_NEW_PYTHON}
+        known = {*wanted, *table.FOR_NEW_PYTHON}
         return Installation(
             [name + rest for name, rest in wanted.items()],
             sorted(m for m, name in lacking.items() if not (name or {m, normal(m)} & known)),
@@ -99,6 +103,10 @@ class TreeNeeds:
         wanted = {name: table.specifiers(name, present) for name in ordered}
         if "pkg_resources" not in modules and "setuptools" not in needed_too:
             wanted |= dict.fromkeys(names & {"setuptools"}, "")
+        if "tensorflow" not in names:
+            wanted |= dict.fromkeys(names & {"numpy"}, "")
+        if not any(use.startswith(_HUB_FOR_TF1) for use in uses):
+            wanted |= dict.fromkeys(names & {"tensorflow-hub"}, "")
         gone = {table.FOR_NEW_PYTHON[module] for module in modules & table.FOR_NEW_PYTHON.keys()}
         return wanted | dict.fromkeys(sorted(gone), '; python_version >= "3.13"')
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from tfmigrate.codemods.findings import Finding, Status
 from tfmigrate.codemods.formats.environment import distributions as table
 from tfmigrate.codemods.formats.environment.distributions import canonical
-from tfmigrate.codemods.formats.environment.entries import Entry
+from tfmigrate.codemods.formats.environment.entries import ListEntry
 from tfmigrate.codemods.formats.environment.listings import Declaration, Listing
 from tfmigrate.codemods.formats.environment.standard_library import STANDARD_MODULES
 from tfmigrate.codemods.formats.environment.versions import capped, is_above, is_below, is_capped
@@ -16,13 +16,25 @@ OLDEST_PYTHON = "3.9"  # For the oldest TensorFlow that migrated code is given.
 
 _OPEN_TO_ANY_NUMPY = "2.20"  # Earlier releases of TensorFlow set a lower ceiling themselves.
 # Nobody pins several of these by hand, so a list that does was frozen.
-_BROUGHT_BY_TF1 = {"absl-py", "astor", "gast", "grpcio", "markdown", "protobuf", "werkzeug"}
+_INDIRECT = {
+    *("absl-py", "astor", "certifi", "chardet", "cycler", "decorator", "gast", "grpcio", "idna"),
+    *(
+        "kiwisolver",
+        "markdown",
+        "markupsafe",
+        "protobuf",
+        "pyparsing",
+        "pytz",
+        "urllib3",
+        "werkzeug",
+    ),
+}
 _LIFTED = "Lifted pins that do not install or work beside current TensorFlow: {}."
 _DROPPED = "Dropped what current Python and TensorFlow do not need, or cannot install: {}."
 _ADDED = "Added {}."
 
 
-def names_tensorflow(entries: Collection[Entry]) -> bool:
+def names_tensorflow(entries: Collection[ListEntry]) -> bool:
     return any(entry.applies and canonical(entry.name) == "tensorflow" for entry in entries)
 
 
@@ -34,7 +46,9 @@ class Revision:
         self._wanted = {canonical(name): (name, rest) for name, rest in wanted.items()}
         self._findings: list[Finding] = []
         self._alike: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        self._staying: dict[Listing, dict[str, Entry]] = defaultdict(dict)  # By their new names.
+        self._staying: dict[Listing, dict[str, ListEntry]] = defaultdict(
+            dict
+        )  # By their new names.
         entries, python = declared.entries, declared.python
         own = [entry.versions for entry in entries if canonical(entry.name) == "tensorflow"]
         floor = table.FLOORS["tensorflow"]
@@ -45,7 +59,7 @@ class Revision:
         self._has_old_python = bool(python and is_below(python.versions, OLDEST_PYTHON))
         self._is_old = self._has_old_python or any(map(_is_below_floor, entries))
         pinned = {entry.name for entry in entries if is_capped(entry.versions)}
-        self._is_frozen = len(pinned & _BROUGHT_BY_TF1) > 3
+        self._is_frozen = len(pinned & _INDIRECT) > 3
 
     def revise(self) -> None:
         declared = self._declared
@@ -59,7 +73,7 @@ class Revision:
             for entry in entries:
                 self._revise(listing, entry, keeping_names)
 
-    def _revise(self, listing: Listing, entry: Entry, keeping_names: set[str]) -> None:
+    def _revise(self, listing: Listing, entry: ListEntry, keeping_names: set[str]) -> None:
         name, staying = self._name(entry, listing), self._staying[listing]
         is_twice = (
             name != entry.written and name and table.normal(name) in {*keeping_names, *staying}
@@ -86,7 +100,7 @@ class Revision:
         elif wanted.startswith("<") and not is_below(entry.versions, wanted[1:]):
             self._cap(listing, entry, wanted[1:], old)
 
-    def _name(self, entry: Entry, listing: Listing) -> str:
+    def _name(self, entry: ListEntry, listing: Listing) -> str:
         """What the entry is called from now on; nothing if it goes."""
         name = entry.name
         if listing.is_for_conda:
@@ -108,7 +122,7 @@ class Revision:
             )
         return table.RENAMED.get(name, entry.written)
 
-    def _revise_tensorflow(self, listing: Listing, entry: Entry, name: str, old: str) -> None:
+    def _revise_tensorflow(self, listing: Listing, entry: ListEntry, name: str, old: str) -> None:
         versions = table.specifiers("tensorflow")
         if name != entry.written or _is_below_floor(entry) or not entry.is_valid:
             listing.change(entry, name, versions)
@@ -118,7 +132,7 @@ class Revision:
             status = Status.CHANGED if "gpu" in entry.name else Status.CONVERTED
             self._report(entry, status, f"{message}.")
 
-    def _must_lift(self, listing: Listing, entry: Entry) -> bool:
+    def _must_lift(self, listing: Listing, entry: ListEntry) -> bool:
         if self._is_settled or not entry.is_valid:
             return not entry.is_valid
         if not (self._is_old and is_capped(entry.versions)):
@@ -132,7 +146,7 @@ class Revision:
             return _is_below_floor(entry)
         return name in table.KNOWN
 
-    def _cap(self, listing: Listing, entry: Entry, ceiling: str, old: str) -> None:
+    def _cap(self, listing: Listing, entry: ListEntry, ceiling: str, old: str) -> None:
         name, is_newer = canonical(entry.name), is_above(entry.versions, ceiling)
         if is_newer and name != "numpy":  # The owner has moved on, and only NumPy cannot.
             return
@@ -175,13 +189,13 @@ class Revision:
             message = "These requirements are not in a list to which others could be added."
             self._report(after, Status.LEFT, message, f"Add {shown}.")
 
-    def _text(self, entry: Entry) -> str:
+    def _text(self, entry: ListEntry) -> str:
         return self._patch.text[slice(*entry.span)]
 
-    def _note(self, message: str, entry: Entry, shown: str) -> None:
+    def _note(self, message: str, entry: ListEntry, shown: str) -> None:
         self._alike[message].append((self._patch.line(entry.span[0]), shown))
 
-    def _report(self, entry: Entry | None, status: Status, message: str, fix: str = "") -> None:
+    def _report(self, entry: ListEntry | None, status: Status, message: str, fix: str = "") -> None:
         line = self._patch.line(entry.span[0] if entry else 0)
         self._findings.append(
             Finding(self._patch.source.path, line, RULE_NAME, status, message, fix)
@@ -198,5 +212,5 @@ class Revision:
         return found
 
 
-def _is_below_floor(entry: Entry) -> bool:
+def _is_below_floor(entry: ListEntry) -> bool:
     return is_below(entry.versions, table.FLOORS.get(canonical(entry.name), "0"))

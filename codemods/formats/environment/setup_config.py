@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.formats.environment.entries import Entry, parse_entry
+from tfmigrate.codemods.formats.environment.entries import ListEntry, parse_entry
 from tfmigrate.codemods.formats.environment.listings import Declaration, LineListing, Listing
 from tfmigrate.codemods.formats.environment.patch import Patch
 from tfmigrate.codemods.syntax.module import Span
@@ -46,7 +46,7 @@ def read_setup_config(patch: Patch) -> Declaration:
         is_list = section == "options" and key.endswith(("_requires", "_require"))
         if is_list and key == "python_requires":
             for start, end in value.rows[:1]:
-                python = Entry((start, end), "python", patch.text[start:end])
+                python = ListEntry((start, end), "python", patch.text[start:end])
         elif is_list or section == "options.extras_require":
             listing = LineListing(patch, [], key == "install_requires", value.lead(patch))
             listing.opening = value.opening

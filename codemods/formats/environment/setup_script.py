@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 
-from tfmigrate.codemods.formats.environment.entries import Entry, parse_entry
+from tfmigrate.codemods.formats.environment.entries import ListEntry, parse_entry
 from tfmigrate.codemods.formats.environment.listings import ArrayListing, Declaration, Listing
 from tfmigrate.codemods.formats.environment.patch import Patch
 from tfmigrate.codemods.syntax.module import Module
@@ -99,13 +99,13 @@ class _Script:
         is_plain = code.startswith(node.value.partition(";")[0], lead)
         return (node.value, self._span(node)[0] + lead) if is_plain else None
 
-    def _entry(self, node: ast.expr) -> Entry | None:
+    def _entry(self, node: ast.expr) -> ListEntry | None:
         literal = self._literal(node)
         return parse_entry(*literal) if literal else None
 
-    def python(self) -> Entry | None:
+    def python(self) -> ListEntry | None:
         given = self.given["python_requires"]
         nodes = [*given, *(part for node in given for part in self._parts(node))]
         for text, start in filter(None, map(self._literal, nodes)):
-            return Entry((start, start + len(text)), "python", text)
+            return ListEntry((start, start + len(text)), "python", text)
         return None

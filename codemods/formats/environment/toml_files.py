@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.formats.environment.entries import Entry, parse_entry
+from tfmigrate.codemods.formats.environment.entries import ListEntry, parse_entry
 from tfmigrate.codemods.formats.environment.listings import (
     ArrayListing,
     Declaration,
@@ -23,17 +23,17 @@ class _TableListing(Listing):
     """`name = "versions"`, or `name = {version = "versions"}`, as Pipenv and Poetry have it."""
 
     opening: int = 0
-    values: dict[Entry, TomlValue] = field(default_factory=dict)
+    values: dict[ListEntry, TomlValue] = field(default_factory=dict)
 
-    def change(self, entry: Entry, name: str, versions: str) -> None:
+    def change(self, entry: ListEntry, name: str, versions: str) -> None:
         start = self.patch.text.index(entry.written, self.values[entry].start)
         self.patch.replace((start, start + len(entry.written)), name)
         self.patch.replace(entry.span, versions or "*")
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ListEntry) -> None:
         self.patch.remove((self.values[entry].start, self.values[entry].span[1]))
 
-    def add(self, after: Entry | None, wanted: Sequence[Wanted]) -> bool:
+    def add(self, after: ListEntry | None, wanted: Sequence[Wanted]) -> bool:
         lines = []
         for name, rest in wanted:
             versions, _, marker = rest.partition("; ")
@@ -75,7 +75,7 @@ def read_pyproject(patch: Patch) -> Declaration:
     if python := _versions(patch, values, (*_POETRY, "python")):
         # Poetry solves for the whole range, so its floor must suit TensorFlow too.
         written = values[(*_POETRY, "python")].content.lstrip("^~>= ").partition(",")[0]
-        declared.python = Entry(python.span, "python", f"=={written}")
+        declared.python = ListEntry(python.span, "python", f"=={written}")
         declared.new_python = ">=3.11,<3.14"
     else:
         declared.python = _versions(patch, values, ("project", "requires-python"))
@@ -99,15 +99,15 @@ def _table(patch: Patch, values: dict[Key, TomlValue], table: Key, is_main: bool
         is_header = isinstance(value.content, dict) and not value.is_inline
         if key[:-1] == table and key[-1] != "python" and not is_header:
             entry = _versions(patch, values, key) or _versions(patch, values, (*key, "version"))
-            found = Entry(value.span, key[-1], "", has_address=True)
-            found = Entry(entry.span, key[-1], entry.versions) if entry else found
+            found = ListEntry(value.span, key[-1], "", has_address=True)
+            found = ListEntry(entry.span, key[-1], entry.versions) if entry else found
             listing.entries.append(found)
             listing.values[found] = value
     return listing
 
 
-def _versions(patch: Patch, values: dict[Key, TomlValue], key: Key) -> Entry | None:
+def _versions(patch: Patch, values: dict[Key, TomlValue], key: Key) -> ListEntry | None:
     value = values.get(key)
     if value is None or not isinstance(value.content, str):
         return None
-    return Entry(value.inner(patch.text), "python", from_other_notation(value.content))
+    return ListEntry(value.inner(patch.text), "python", from_other_notation(value.content))

@@ -60,3 +60,10 @@ def encode(text: str, cell: CellSource, code: str) -> str:
     lines = re.findall(r"[^\n]*\n|[^\n]+", code)
     encoded = (spelled.get(line) or json.dumps(line, ensure_ascii=only_ascii) for line in lines)
     return opening + separator.join(encoded) + closing if lines else "[]"
+
+
+def position(text: str, cell: CellSource, row: int) -> tuple[int, str]:
+    """The line of the JSON text for a row of the cell, and the place as the owner sees it."""
+    rows = text.count("\n", cell.start, cell.end)
+    line = text.count("\n", 0, cell.start) + 1 + min(row + 1, rows)
+    return line, f"cell {cell.number}, line {row + 1}"

@@ -4,10 +4,10 @@ import builtins
 import keyword
 import re
 
+from tfmigrate.codemods.analysis.programs.import_graph import importable
+
 # Cell magics whose body is Python that runs in the notebook's own namespace.
 PYTHON_BODY = re.compile(r"\s*%%(?:time|timeit|capture|prun)\b.*\n?")
-# Those whose body is Python that runs elsewhere.
-PYTHON_PROGRAM = re.compile(r"\s*%%(?:(?:write)?file\b.*\.py\b|(?:script +)?python).*\n?")
 
 _MAGIC = re.compile(
     r"(?P<lead>[ \t]*(?:[\w.,\[\]() ]+=[ \t]*(?=[%!]))?)"
@@ -15,7 +15,8 @@ _MAGIC = re.compile(
     r"|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|matplotlib|pylab|run|load_ext)[ \t]+[\w./~-].*)",
     re.M,
 )
-_STAND_IN = re.compile(r"_ipython_(\d+)\([\w, ]*\)")
+_STAND_IN = re.compile(r"(?:from [\w.]+ import \* +# )?_ipython_(\d+)\([\w, ]*\)")
+_RUN = re.compile(r"""%?run(?: +-\w+)* +(?:"([^"]+)"|'([^']+)'|(\S+))""")
 _CONTINUED = "\n# (the magic continues)"
 _TOKENS = re.compile(
     r"""#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
@@ -48,6 +49,24 @@ def hide(code: str, magics: list[str]) -> str:
 def show(code: str, magics: list[str]) -> str:
     code = re.sub(r"\n?[ \t]*# \(the magic continues\)", "", code)
     return _STAND_IN.sub(lambda match: magics[int(match[1])], code)
+
+
+def run_target(magic: str) -> str:
+    """The file that a `%run` names, or nothing."""
+    found = _RUN.match(magic)
+    return found[found.lastindex or 0] if found else ""
+
+
+def runs_as_imports(code: str, magics: list[str]) -> str:
+    """`%run` brings a file's names as a star import does, and so rules can follow them."""
+
+    def imported(stand_in: re.Match[str]) -> str:
+        path = importable(run_target(magics[int(stand_in[1])])).removesuffix(".py")
+        parts = [part for part in path.split("/") if part not in (".", "..")]
+        is_module = parts and all(p.isidentifier() and not keyword.iskeyword(p) for p in parts)
+        return f"from {'.'.join(parts)} import *  # {stand_in[0]}" if is_module else stand_in[0]
+
+    return re.sub(f"(?m)^{_STAND_IN.pattern}$", imported, code)
 
 
 def _end_of_statement(code: str, start: int) -> int:

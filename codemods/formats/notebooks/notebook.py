@@ -5,17 +5,17 @@ the cell it started in, unless a rule moved it past others. So rules may move, i
 line.
 """
 
+import ast
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
 from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
-from tfmigrate.codemods.analysis.programs.evidence import Weight
-from tfmigrate.codemods.analysis.programs.tensorflow_signs import is_tf1_name, tensorflow_signs
-from tfmigrate.codemods.findings import Dialect, Finding, PipelineReport, Status
+from tfmigrate.codemods.analysis.programs.tensorflow_signs import is_tf1_name
+from tfmigrate.codemods.findings import Finding, PipelineReport, Status
 from tfmigrate.codemods.formats.notebooks import document, magics
 from tfmigrate.codemods.formats.pins import Pin, pins_in
 from tfmigrate.codemods.syntax.layout import first_line
@@ -33,7 +33,7 @@ _CONVERTED = "# Converted from Python 2: run this notebook with a Python 3 kerne
 _TF1_MAGIC = re.compile(
     r"%tensorflow_version\s+1|\binstall\b.*\btensorflow(?:[-_]gpu\b|\s*(?:==|~=)\s*[01]\b|\s*<)"
 )
-_USUAL_NAMES = {"tf": "tensorflow", "slim": "tensorflow.contrib.slim"}
+_USUAL_NAMES = {"np": "numpy", "tf": "tensorflow", "slim": "tensorflow.contrib.slim"}
 _USES_TF = re.compile(r"\b(?:tf|slim)\.\w+[.(]")
 
 
@@ -56,8 +56,16 @@ class Notebook:
         self._magics: list[str] = []
         self._kernel = _kernel(source.text)
 
-    def join(self, python3: Callable[[Source], Source], problems: list[Finding]) -> Source:
-        """`python3` converts one cell, or raises SyntaxError; such a cell is left out."""
+    def join(
+        self,
+        python3: Callable[[Source], Source],
+        problems: list[Finding],
+        borrowed: Container[str] = (),
+    ) -> Source:
+        """`python3` converts one cell, or raises SyntaxError; such a cell is left out.
+
+        `borrowed` are the library names that other files give it.
+        """
         kernel = self._kernel
         # The first line tells the kernel as a script would tell its interpreter.
         lines, origins, first = [f"#!{kernel}"], [1], 2
@@ -65,10 +73,6 @@ class Notebook:
             text = source.code.replace("\r\n", "\n")
             header = match[0] if (match := magics.PYTHON_BODY.match(text)) else ""
             body = text[len(header) :]
-            if (program := magics.PYTHON_PROGRAM.match(body)) and _is_tf1(body[program.end() :]):
-                message = "this magic holds TensorFlow 1 code, and magics are never rewritten"
-                fix = "Keep the code in a `.py` file of its own, and run tfmigrate again."
-                problems.append(self._problem(_Cell(source, "", body, first), 0, message, fix))
             if not body.strip() or body.lstrip().startswith("%%"):
                 continue
             known = len(self._magics)
@@ -89,20 +93,27 @@ class Notebook:
             origins += converted.origins or numbers
             problems += self._magic_problems(cell, known)
         joined = Source(self._path, "\n".join(lines), tuple(origins))
-        if any(re.match(r"%?run\s", magic) for magic in self._magics):
-            problems += self._unseen_names(joined)
-        return joined
-
-    def _unseen_names(self, joined: Source) -> list[Finding]:
-        """`%run` brings the names of another file, which no import shows."""
+        if not any(map(magics.run_target, self._magics)):
+            return joined
         module = Module(joined, _USUAL_NAMES)
-        uses = (
-            node
+        unbound = [
+            (node, name)
             for node, name in module.references
-            if is_tensorflow(name) and is_tf1_name(name)
-            if not module.scopes.is_bound((dotted(node) or "").partition(".")[0])
+            if not module.scopes.is_bound(_first_name(node))
+        ]
+        problems += self._unseen_names(
+            module, [u for u in unbound if _first_name(u[0]) not in borrowed]
         )
-        if (use := next(uses, None)) is None:
+        if not unbound:
+            return joined
+        for cell in self._cells:
+            cell.code = magics.runs_as_imports(cell.code, self._magics)
+        return replace(joined, text=magics.runs_as_imports(joined.text, self._magics))
+
+    def _unseen_names(self, module: Module, uses: Iterable[tuple[ast.AST, str]]) -> list[Finding]:
+        """`%run` brings them from a file that the tree does not show."""
+        old = (node for node, name in uses if is_tensorflow(name) and is_tf1_name(name))
+        if (use := next(old, None)) is None:
             return []
         cell = self._cells[self._index_at(line := module.line(use))]
         message = f"`{dotted(use)}` is not rewritten, since its module comes from `%run`"
@@ -137,9 +148,7 @@ class Notebook:
     def _position(self, cell: _Cell, row: int) -> tuple[int, str]:
         """The line of the JSON file, and the place as the owner sees it."""
         row = max(min(row, cell.code.count("\n")), 0) + cell.header.count("\n")
-        rows = self._text.count("\n", cell.source.start, cell.source.end)
-        line = self._text.count("\n", 0, cell.source.start) + 1 + min(row + 1, rows)
-        return line, f"cell {cell.source.number}, line {row + 1}"
+        return document.position(self._text, cell.source, row)
 
     def _locate(self, line: int) -> tuple[int, str]:
         if not self._cells:
@@ -208,15 +217,8 @@ class Notebook:
         return dealt
 
 
-def _is_tf1(code: str) -> bool:
-    """Code that Python 3 cannot parse is taken to be as old."""
-    if "tensorflow" not in code:
-        return False
-    try:
-        signs = tensorflow_signs(Module(Source("", code)))
-    except SyntaxError:
-        return True
-    return any(sign.dialect is Dialect.TF1 and sign.weight > Weight.HINT for sign in signs)
+def _first_name(node: ast.AST) -> str:
+    return (dotted(node) or "").partition(".")[0]
 
 
 def _longest_in_order(values: list[int]) -> list[int]:

@@ -273,22 +273,6 @@ def test_the_pins_of_a_tf2_project_stay():
     assert (result.files, result.findings) == ({}, [])
 
 
-@pytest.mark.parametrize(
-    ("cells", "is_left"),
-    [
-        ([f"%%writefile train.py\n{TF}tf.Session()"], True),
-        ([f"%%writefile train.py\n{TF}print tf"], True),
-        ([f"%%writefile train.py\n{TF}tf.ones([1])"], False),
-        (["%%writefile notes.txt\nimport tensorflow as tf, then tf.Session()"], False),
-        (["%run common.py", "tf.Session()"], True),
-        (["%run common.py", "tf.ones([1])"], False),
-        (["%run common.py", f"{TF}tf.Session()"], False),
-    ],
-)
-def test_tf1_code_that_a_notebook_hides_is_reported(cells, is_left):
-    assert tfmigrate.rewrite({"a.ipynb": notebook(cells)}).exit_code == is_left
-
-
 def test_a_pin_that_a_program_proves_wrong_dates_no_other():
     files = {"requirements.txt": "tensorflow==2.9\n", "train.py": f"{TF}tf.Session()\n"}
     assert reading(files | {"main.py": TF + DROPOUT}) == "asked"

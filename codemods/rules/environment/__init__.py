@@ -1,0 +1,1 @@
+"""What a program needs from outside its Python code: libraries, binaries and generated files."""
