@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import tensorflow as tf
 
-from . import contrib_rnn
+from .contrib_rnn import EmbeddingWrapper, OutputProjectionWrapper, linear
 from .own_losses import call_loss
 
 _v1 = tf.compat.v1
@@ -66,7 +67,7 @@ def sequence_loss(
 
 
 def rnn_decoder(
-    decoder_inputs: _Steps,
+    decoder_inputs: Iterable[Any],
     initial_state: Any,
     cell: Any,
     loop_function: Any = None,
@@ -103,6 +104,152 @@ def basic_rnn_seq2seq(
         return rnn_decoder(decoder_inputs, state, cell)
 
 
+def tied_rnn_seq2seq(
+    encoder_inputs: _Steps,
+    decoder_inputs: _Steps,
+    cell: Any,
+    loop_function: Any = None,
+    dtype: Any = tf.float32,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:
+    """The encoder and the decoder share their variables."""
+    shared = scope or "tied_rnn_seq2seq"
+    with _v1.variable_scope("combined_tied_rnn_seq2seq") as own:
+        _, state = _v1.nn.static_rnn(cell, encoder_inputs, dtype=dtype, scope=shared)
+        own.reuse_variables()
+        return rnn_decoder(decoder_inputs, state, cell, loop_function, shared)
+
+
+def _extract_argmax_and_embed(
+    embedding: Any, output_projection: Any = None, update_embedding: bool = True
+) -> Callable[[Any, int], Any]:
+    """A `loop_function` that feeds back the likeliest symbol."""
+
+    def embed_best(previous: Any, _: int) -> Any:
+        if output_projection is not None:
+            previous = _v1.nn.xw_plus_b(previous, *output_projection)
+        embedded = tf.nn.embedding_lookup(embedding, tf.argmax(previous, 1))
+        return embedded if update_embedding else tf.stop_gradient(embedded)
+
+    return embed_best
+
+
+def _fed_either_way(feed_previous: Any, decode: Callable[..., Any]) -> tuple[list[Any], Any]:
+    """A tensor chooses between two decoders at run time, which share their variables."""
+    if isinstance(feed_previous, bool):
+        outputs, state = decode(feed_previous=feed_previous)
+        return outputs, state
+
+    def branch(feeds_back: bool) -> Any:
+        with _v1.variable_scope(_v1.get_variable_scope(), reuse=None if feeds_back else True):
+            return decode(feed_previous=feeds_back)
+
+    outputs, state = tf.cond(feed_previous, partial(branch, True), partial(branch, False))
+    return outputs, state
+
+
+def _encoded(cell: Any, inputs: _Steps, symbols: int, depth: int) -> Any:
+    encoder = EmbeddingWrapper(cell, symbols, depth)
+    return _v1.nn.static_rnn(encoder, inputs, dtype=_v1.get_variable_scope().dtype)
+
+
+def _onto_symbols(cell: Any, output_projection: Any, symbols: int) -> Any:
+    """With a projection of its own, the program makes the logits itself."""
+    return OutputProjectionWrapper(cell, symbols) if output_projection is None else cell
+
+
+def embedding_rnn_decoder(
+    decoder_inputs: _Steps,
+    initial_state: Any,
+    cell: Any,
+    num_symbols: int,
+    embedding_size: int,
+    output_projection: Any = None,
+    feed_previous: bool = False,
+    update_embedding_for_previous: bool = True,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:
+    with _v1.variable_scope(scope or "embedding_rnn_decoder"):
+        table = _v1.get_variable("embedding", [num_symbols, embedding_size])
+        best = _extract_argmax_and_embed(table, output_projection, update_embedding_for_previous)
+        steps = (tf.nn.embedding_lookup(table, ids) for ids in decoder_inputs)
+        return rnn_decoder(steps, initial_state, cell, best if feed_previous else None)
+
+
+def embedding_rnn_seq2seq(
+    encoder_inputs: _Steps,
+    decoder_inputs: _Steps,
+    cell: Any,
+    num_encoder_symbols: int,
+    num_decoder_symbols: int,
+    embedding_size: int,
+    output_projection: Any = None,
+    feed_previous: Any = False,
+    dtype: Any = None,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:
+    with _v1.variable_scope(scope or "embedding_rnn_seq2seq", dtype=dtype):
+        _, state = _encoded(_twin(cell), encoder_inputs, num_encoder_symbols, embedding_size)
+        cell = _onto_symbols(cell, output_projection, num_decoder_symbols)
+        decode = partial(
+            embedding_rnn_decoder,
+            *(decoder_inputs, state, cell, num_decoder_symbols, embedding_size, output_projection),
+            update_embedding_for_previous=isinstance(feed_previous, bool),
+        )
+        return _fed_either_way(feed_previous, decode)
+
+
+def embedding_tied_rnn_seq2seq(
+    encoder_inputs: _Steps,
+    decoder_inputs: _Steps,
+    cell: Any,
+    num_symbols: int,
+    embedding_size: int,
+    num_decoder_symbols: int | None = None,
+    output_projection: Any = None,
+    feed_previous: Any = False,
+    dtype: Any = None,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:
+    def decode(feed_previous: bool) -> tuple[list[Any], Any]:
+        return tied_rnn_seq2seq(source, target, cell, best if feed_previous else None, own.dtype)
+
+    with _v1.variable_scope(scope or "embedding_tied_rnn_seq2seq", dtype=dtype) as own:
+        table = _v1.get_variable("embedding", [num_symbols, embedding_size])
+        source, target = (
+            [tf.nn.embedding_lookup(table, ids) for ids in steps]
+            for steps in (encoder_inputs, decoder_inputs)
+        )
+        cell = _onto_symbols(cell, output_projection, num_decoder_symbols or num_symbols)
+        best = _extract_argmax_and_embed(table, output_projection, isinstance(feed_previous, bool))
+        return _fed_either_way(feed_previous, decode)
+
+
+def one2many_rnn_seq2seq(
+    encoder_inputs: _Steps,
+    decoder_inputs_dict: Mapping[Any, _Steps],
+    enc_cell: Any,
+    dec_cells_dict: Mapping[Any, Any],
+    num_encoder_symbols: int,
+    num_decoder_symbols_dict: Mapping[Any, int],
+    embedding_size: int,
+    feed_previous: Any = False,
+    dtype: Any = None,
+    scope: Any = None,
+) -> tuple[dict[Any, Any], dict[Any, Any]]:
+    """One encoder, and a decoder for each key."""
+    outputs, states = {}, {}
+    with _v1.variable_scope(scope or "one2many_rnn_seq2seq", dtype=dtype):
+        _, state = _encoded(enc_cell, encoder_inputs, num_encoder_symbols, embedding_size)
+        for key, inputs in decoder_inputs_dict.items():
+            symbols = num_decoder_symbols_dict[key]
+            cell = OutputProjectionWrapper(dec_cells_dict[key], symbols)
+            decode = partial(embedding_rnn_decoder, inputs, state, cell, symbols, embedding_size)
+            with _v1.variable_scope(f"one2many_decoder_{key}"):
+                outputs[key], states[key] = _fed_either_way(feed_previous, decode)
+    return outputs, states
+
+
 def attention_decoder(
     decoder_inputs: _Steps,
     initial_state: Any,
@@ -121,7 +268,7 @@ def attention_decoder(
         contexts = []
         for head, (keys, weights) in enumerate(heads):
             with _v1.variable_scope(f"Attention_{head}"):
-                query = contrib_rnn.linear(state, depth, True)[:, None]
+                query = linear(state, depth, True)[:, None]
             alignments = tf.nn.softmax(tf.reduce_sum(weights * tf.tanh(keys + query), 2))
             contexts.append(tf.reduce_sum(alignments[..., None] * attention_states, 1))
         return contexts
@@ -141,13 +288,13 @@ def attention_decoder(
             if outputs:
                 own.reuse_variables()
                 given = _fed_back(loop_function, outputs[-1], step, given)
-            mixed = contrib_rnn.linear([given, *contexts], int(given.shape[1]), True)
+            mixed = linear([given, *contexts], int(given.shape[1]), True)
             output, state = cell(mixed, state)
             with _v1.variable_scope(own, reuse=initial_state_attention or None):
                 contexts = read(state)
             with _v1.variable_scope("AttnOutputProjection"):
                 size = output_size or cell.output_size
-                outputs.append(contrib_rnn.linear([output, *contexts], size, True))
+                outputs.append(linear([output, *contexts], size, True))
     return outputs, state
 
 
@@ -167,13 +314,9 @@ def embedding_attention_decoder(
     scope: Any = None,
     initial_state_attention: bool = False,
 ) -> tuple[list[Any], Any]:
-    def embed_best(previous: Any, _: int) -> Any:
-        logits = _v1.nn.xw_plus_b(previous, *output_projection) if output_projection else previous
-        embedded = tf.nn.embedding_lookup(table, tf.argmax(logits, 1))
-        return embedded if update_embedding_for_previous else tf.stop_gradient(embedded)
-
     with _v1.variable_scope(scope or "embedding_attention_decoder", dtype=dtype):
         table = _v1.get_variable("embedding", [num_symbols, embedding_size])
+        best = _extract_argmax_and_embed(table, output_projection, update_embedding_for_previous)
         return attention_decoder(
             [tf.nn.embedding_lookup(table, ids) for ids in decoder_inputs],
             initial_state,
@@ -181,7 +324,7 @@ def embedding_attention_decoder(
             cell,
             output_size,
             num_heads,
-            embed_best if feed_previous else None,
+            best if feed_previous else None,
             initial_state_attention=initial_state_attention,
         )
 
@@ -200,31 +343,18 @@ def embedding_attention_seq2seq(
     scope: Any = None,
     initial_state_attention: bool = False,
 ) -> tuple[list[Any], Any]:
-    def decode(feeds_back: bool, reuse: bool | None = None) -> tuple[list[Any], Any]:
-        with _v1.variable_scope(own, reuse=reuse):
-            return embedding_attention_decoder(
-                decoder_inputs,
-                state,
-                tf.stack(memory, 1),
-                cell,
-                num_decoder_symbols,
-                embedding_size,
-                num_heads,
-                output_projection=output_projection,
-                feed_previous=feeds_back,
-                update_embedding_for_previous=isinstance(feed_previous, bool),
-                initial_state_attention=initial_state_attention,
-            )
-
-    with _v1.variable_scope(scope or "embedding_attention_seq2seq", dtype=dtype) as own:
-        encoder = contrib_rnn.EmbeddingWrapper(_twin(cell), num_encoder_symbols, embedding_size)
-        memory, state = _v1.nn.static_rnn(encoder, encoder_inputs, dtype=own.dtype)
-        if output_projection is None:
-            cell = contrib_rnn.OutputProjectionWrapper(cell, num_decoder_symbols)
-        if isinstance(feed_previous, bool):
-            return decode(feed_previous)
-        outputs, state = tf.cond(feed_previous, lambda: decode(True), lambda: decode(False, True))
-        return outputs, state
+    with _v1.variable_scope(scope or "embedding_attention_seq2seq", dtype=dtype):
+        memory, state = _encoded(_twin(cell), encoder_inputs, num_encoder_symbols, embedding_size)
+        cell = _onto_symbols(cell, output_projection, num_decoder_symbols)
+        decode = partial(
+            embedding_attention_decoder,
+            *(decoder_inputs, state, tf.stack(memory, 1), cell),
+            *(num_decoder_symbols, embedding_size, num_heads),
+            output_projection=output_projection,
+            update_embedding_for_previous=isinstance(feed_previous, bool),
+            initial_state_attention=initial_state_attention,
+        )
+        return _fed_either_way(feed_previous, decode)
 
 
 def model_with_buckets(

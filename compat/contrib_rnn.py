@@ -1,4 +1,4 @@
-"""Cells and stacks of `tf.contrib.rnn`, with the variable names that old checkpoints hold."""
+"""The common cells, wrappers and stacks of `tf.contrib.rnn`, with their old variable names."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from .tf1 import keras_2
-
-keras_2.restore()  # This module is imported ahead of the start-up call.
+from . import cell_parts
+from .block_kernels import lstm_block_cell
+from .cell_parts import BuiltCell, CellWrapper, Linear, LSTMStateTuple, ScopedCell
+from .sequence_sizes import field
 
 _v1 = tf.compat.v1
-_cells = _v1.nn.rnn_cell
 
-LayerRNNCell = _cells.BasicRNNCell.__base__
+LayerRNNCell = cell_parts.LayerRNNCell
 
 
 def linear(
@@ -24,51 +24,39 @@ def linear(
     bias: bool,
     bias_initializer: Any = None,
     kernel_initializer: Any = None,
+    bias_start: float | None = None,
+    scope: Any = None,
 ) -> Any:
-    """One matrix product of the joined arguments, with variables in the current scope."""
-    joined = tf.concat(tf.nest.flatten(args), 1)
-    shape = [tf.compat.dimension_value(joined.shape[1]), output_size]
-    result = joined @ _v1.get_variable("kernel", shape, joined.dtype, kernel_initializer)
-    if not bias:
-        return result
-    start = bias_initializer or _v1.zeros_initializer()
-    return tf.nn.bias_add(result, _v1.get_variable("bias", [output_size], joined.dtype, start))
+    """One matrix product of the joined arguments, with variables in the current scope.
+
+    Before TF 1.2, it took a number for the bias to start at, and then a scope.
+    """
+    if isinstance(bias_initializer, (int, float)):
+        bias_start = bias_initializer
+    if isinstance(kernel_initializer, (str, _v1.VariableScope)):
+        scope, kernel_initializer = kernel_initializer, None
+    if bias_start is not None:
+        bias_initializer = _v1.constant_initializer(bias_start)
+    with _v1.variable_scope(scope or _v1.get_variable_scope()):
+        return Linear(args, output_size, bias, bias_initializer, kernel_initializer)(args)
 
 
-class _Wrapper(_cells.RNNCell):  # type: ignore[misc, name-defined]
-    def __init__(self, cell: Any, reuse: Any) -> None:
-        super().__init__(_reuse=reuse)
-        self._cell = cell
+class OutputProjectionWrapper(CellWrapper):
+    output_size = field("_output_size")
 
-    @property
-    def state_size(self) -> Any:
-        return self._cell.state_size
-
-    @property
-    def output_size(self) -> Any:
-        return self._cell.output_size
-
-    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
-        return self._cell.zero_state(batch_size, dtype)
-
-
-class OutputProjectionWrapper(_Wrapper):
     def __init__(
         self, cell: Any, output_size: int, activation: Any = None, reuse: Any = None
     ) -> None:
         super().__init__(cell, reuse)
-        self._size, self._activation = output_size, activation or tf.identity
-
-    @property
-    def output_size(self) -> int:
-        return self._size
+        self._output_size, self._activation = output_size, activation
 
     def call(self, inputs: Any, state: Any) -> tuple[Any, Any]:
         output, state = self._cell(inputs, state)
-        return self._activation(linear(output, self._size, True)), state
+        output = self._project("", output, self._output_size)
+        return self._activation(output) if self._activation else output, state
 
 
-class InputProjectionWrapper(_Wrapper):
+class InputProjectionWrapper(CellWrapper):
     def __init__(
         self,
         cell: Any,
@@ -78,13 +66,14 @@ class InputProjectionWrapper(_Wrapper):
         reuse: Any = None,
     ) -> None:
         super().__init__(cell, reuse)
-        self._size, self._activation = num_proj, activation or tf.identity
+        self._num_proj, self._activation = num_proj, activation
 
     def call(self, inputs: Any, state: Any) -> Any:
-        return self._cell(self._activation(linear(inputs, self._size, True)), state)
+        inputs = self._project("", inputs, self._num_proj or 0)
+        return self._cell(self._activation(inputs) if self._activation else inputs, state)
 
 
-class EmbeddingWrapper(_Wrapper):
+class EmbeddingWrapper(CellWrapper):
     def __init__(
         self,
         cell: Any,
@@ -94,20 +83,22 @@ class EmbeddingWrapper(_Wrapper):
         reuse: Any = None,
     ) -> None:
         super().__init__(cell, reuse)
-        self._shape, self._initializer = (embedding_classes, embedding_size), initializer
+        self._embedding_classes, self._embedding_size = embedding_classes, embedding_size
+        self._initializer = initializer
 
     def call(self, inputs: Any, state: Any) -> Any:
         unit_variance = _v1.random_uniform_initializer(-math.sqrt(3), math.sqrt(3))
         start = self._initializer or _v1.get_variable_scope().initializer or unit_variance
+        shape = self._embedding_classes, self._embedding_size
         with tf.device("/cpu:0"):
-            table = _v1.get_variable(
-                "embedding", self._shape, tf.nest.flatten(state)[0].dtype, start
-            )
+            table = _v1.get_variable("embedding", shape, tf.nest.flatten(state)[0].dtype, start)
             embedded = tf.nn.embedding_lookup(table, tf.reshape(inputs, [-1]))
         return self._cell(embedded, state)
 
 
-class LayerNormBasicLSTMCell(_cells.RNNCell):  # type: ignore[misc, name-defined]
+class LayerNormBasicLSTMCell(ScopedCell):
+    """Normalizes each gate and the memory (Ba and others, 2016), and drops out candidates."""
+
     def __init__(
         self,
         num_units: int,
@@ -121,48 +112,73 @@ class LayerNormBasicLSTMCell(_cells.RNNCell):  # type: ignore[misc, name-defined
         dropout_prob_seed: int | None = None,
         reuse: Any = None,
     ) -> None:
-        super().__init__(_reuse=reuse)
-        self._num_units, self._forget_bias, self._activation = num_units, forget_bias, activation
+        super().__init__(reuse)
+        self._set_lstm_sizes(num_units)
+        self._forget_bias, self._activation = forget_bias, activation
         self._layer_norm, self._norm_gain, self._norm_shift = layer_norm, norm_gain, norm_shift
         self._keep_prob, self._seed = dropout_keep_prob, dropout_prob_seed
 
-    @property
-    def state_size(self) -> Any:
-        return _cells.LSTMStateTuple(self._num_units, self._num_units)
+    def _norm(self, inp: Any, scope: str, dtype: Any = None) -> Any:
+        return cell_parts.layer_norm(self._norm_gain, self._norm_shift, inp, scope)
 
-    @property
-    def output_size(self) -> int:
-        return self._num_units
-
-    def _normalized(self, x: Any, scope: str) -> Any:
-        if not self._layer_norm:
-            return x
-        with _v1.variable_scope(scope):
-            gain, shift = (
-                _v1.get_variable(name, [self._num_units], x.dtype, _v1.constant_initializer(start))
-                for name, start in (("gamma", self._norm_gain), ("beta", self._norm_shift))
-            )
-        mean, variance = tf.nn.moments(x, [1], keepdims=True)
-        return tf.nn.batch_normalization(x, mean, variance, shift, gain, 1e-12)
+    def _linear(self, args: Any) -> Any:
+        width = 4 * self._num_units
+        gates = Linear(args, width, False)(args)
+        if self._layer_norm:
+            return gates
+        # Without an initializer of its own, the bias starts like a kernel.
+        return tf.nn.bias_add(gates, _v1.get_variable("bias", [width], args.dtype))
 
     def call(self, inputs: Any, state: Any) -> tuple[Any, Any]:
+        def normalized(x: Any, scope: str = "state") -> Any:
+            return self._norm(x, scope) if self._layer_norm else x
+
         memory, output = state
-        # Without an initializer of its own, the bias starts like a kernel.
-        start = _v1.get_variable_scope().initializer or _v1.glorot_uniform_initializer()
-        gates = linear([inputs, output], 4 * self._num_units, not self._layer_norm, start)
-        names = ("input", "transform", "forget", "output")
-        write, candidate, forget, read = map(self._normalized, tf.split(gates, 4, axis=1), names)
-        candidate = self._activation(candidate)
+        gates = tf.split(self._linear(tf.concat([inputs, output], 1)), 4, axis=1)
+        gates = list(map(normalized, gates, ("input", "transform", "forget", "output")))
+        gates[1] = self._activation(gates[1])
         if not isinstance(self._keep_prob, float) or self._keep_prob < 1:
-            candidate = _v1.nn.dropout(candidate, self._keep_prob, seed=self._seed)
-        memory = memory * tf.sigmoid(forget + self._forget_bias) + tf.sigmoid(write) * candidate
-        memory = self._normalized(memory, "state")
-        output = self._activation(memory) * tf.sigmoid(read)
-        return output, _cells.LSTMStateTuple(memory, output)
+            gates[1] = _v1.nn.dropout(gates[1], self._keep_prob, seed=self._seed)
+        state = cell_parts.lstm_update(
+            gates, memory, self._forget_bias, self._activation, adjust=normalized
+        )
+        return state.h, state
 
 
-class LSTMBlockCell(_cells.LSTMCell):  # type: ignore[misc, name-defined]
-    """The fused kernel computed what `LSTMCell` does, from the same variables."""
+class _BlockWeights:
+    """The variables of the fused LSTM kernels, which are those of an `LSTMCell`."""
+
+    _num_units: int
+    add_weight: Any
+
+    def _set_options(self, forget_bias: float, cell_clip: Any, use_peephole: bool) -> None:
+        self._forget_bias, self._use_peephole = forget_bias, use_peephole
+        self._cell_clip = -1 if cell_clip is None else cell_clip
+
+    def _add_weights(self, depth: int) -> None:
+        units = self._num_units
+        self._kernel = self.add_weight("kernel", [depth + units, 4 * units])
+        self._bias = self.add_weight("bias", [4 * units], initializer=_v1.constant_initializer(0))
+        self._w_i_diag, self._w_f_diag, self._w_o_diag = (
+            self.add_weight(f"w_{gate}_diag", [units]) if self._use_peephole else None
+            for gate in "ifo"
+        )
+
+    def _kernel_arguments(self) -> dict[str, Any]:
+        return {
+            "w": self._kernel,
+            "b": self._bias,
+            "wci": self._w_i_diag,
+            "wcf": self._w_f_diag,
+            "wco": self._w_o_diag,
+            "forget_bias": self._forget_bias,
+            "cell_clip": self._cell_clip,
+            "use_peephole": self._use_peephole,
+        }
+
+
+class LSTMBlockCell(_BlockWeights, BuiltCell):
+    """An LSTM step in one kernel. Its gradient passes through `cell_clip`."""
 
     def __init__(
         self,
@@ -174,19 +190,21 @@ class LSTMBlockCell(_cells.LSTMCell):  # type: ignore[misc, name-defined]
         reuse: Any = None,
         name: str = "lstm_cell",
     ) -> None:
-        clip = cell_clip if cell_clip is not None and cell_clip > 0 else None
-        super().__init__(
-            num_units,
-            use_peephole,
-            clip,
-            forget_bias=forget_bias,
-            dtype=dtype,
-            reuse=reuse,
-            name=name,
-        )
+        super().__init__(_reuse=reuse, dtype=dtype, name=name)
+        self._set_lstm_sizes(num_units)
+        self._set_options(forget_bias, cell_clip, use_peephole)
+
+    def call(self, inputs: Any, state: Any) -> tuple[Any, Any]:
+        memory, output = state
+        step = lstm_block_cell(inputs, memory, output, **self._kernel_arguments())
+        return step.h, LSTMStateTuple(step.cs, step.h)
 
 
-class GRUBlockCellV2(_cells.GRUCell):  # type: ignore[misc, name-defined]
+class GRUBlockCell(BuiltCell):
+    """A GRU step in one kernel."""
+
+    _NAMES = ("w_ru", "b_ru"), ("w_c", "b_c")
+
     def __init__(
         self,
         num_units: int | None = None,
@@ -194,7 +212,31 @@ class GRUBlockCellV2(_cells.GRUCell):  # type: ignore[misc, name-defined]
         reuse: Any = None,
         name: str = "gru_cell",
     ) -> None:
-        super().__init__(num_units or cell_size, reuse=reuse, name=name)
+        super().__init__(_reuse=reuse, name=name)
+        if (num_units is None) == (cell_size is None):
+            raise ValueError("Give either num_units or its old name, cell_size.")
+        self._cell_size: Any = cell_size or num_units
+        self._set_sizes(self._cell_size)
+
+    def _add_weights(self, depth: int) -> None:
+        def affine(kernel: str, bias: str, width: int, start: float) -> tuple[Any, Any]:
+            matrix = self.add_weight(kernel, [depth + self._cell_size, width])
+            return matrix, self.add_weight(bias, [width], None, _v1.constant_initializer(start))
+
+        self._gate_kernel, self._gate_bias = affine(*self._NAMES[0], 2 * self._cell_size, 1)
+        self._candidate_kernel, self._candidate_bias = affine(*self._NAMES[1], self._cell_size, 0)
+
+    def call(self, inputs: Any, h_prev: Any) -> tuple[Any, Any]:
+        gates = {"w_ru": self._gate_kernel, "b_ru": self._gate_bias}
+        candidate = {"w_c": self._candidate_kernel, "b_c": self._candidate_bias}
+        state = tf.raw_ops.GRUBlockCell(x=inputs, h_prev=h_prev, **gates, **candidate).h
+        return state, state
+
+
+class GRUBlockCellV2(GRUBlockCell):
+    """With the variable names of a `GRUCell`."""
+
+    _NAMES = ("gates/kernel", "gates/bias"), ("candidate/kernel", "candidate/bias")
 
 
 def _layers(

@@ -5,6 +5,7 @@ whole module.
 """
 
 import contrib_successors
+import sequence_successors
 
 _BACKPROP = "tensorflow.python.eager.backprop"
 _PRIVATE = "tfmigrate_compat.tf1_private"
@@ -12,6 +13,7 @@ _PRIVATE = "tfmigrate_compat.tf1_private"
 # The module that an imported module becomes, where the members' own successors do not say.
 MODULES = {
     **contrib_successors.MODULES,
+    **sequence_successors.MODULES,
     "contrib.data": "tf:data.experimental",
     "contrib.distributions": "tf:distributions",
     "contrib.framework": "tf_slim:",
@@ -53,6 +55,7 @@ SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 # Modules of compat/ whose own name is not that of the family that they stand in for.
 SHIM_FAMILIES = {
     **contrib_successors.SHIM_FAMILIES,
+    **sequence_successors.SHIM_FAMILIES,
     "attention": "seq2seq",
     "bucketing": "training",
     "decoding": "seq2seq",
@@ -61,6 +64,7 @@ SHIM_FAMILIES = {
 
 NAMES = {
     **contrib_successors.NAMES,
+    **sequence_successors.NAMES,
     **{
         f"python.ops.{name}.LayerRNNCell": "tfmigrate_compat.contrib_rnn:LayerRNNCell"
         for name in ("rnn_cell", "rnn_cell_impl")

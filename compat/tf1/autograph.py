@@ -1,4 +1,4 @@
-"""Keeps AutoGraph out of callbacks, and out of `tf.map_fn`, where TF 1.15 did not start it.
+"""Keeps AutoGraph out of callbacks, `tf.map_fn` and contrib, where TF 1.15 did not start it.
 
 It converts a nested function together with the map function around it, and a converted callback
 takes many times as long on each example.
@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import gast  # type: ignore[import-untyped]
+from tensorflow.python.autograph.core import config
 from tensorflow.python.autograph.impl.api import PyToTF, tf_convert
 from tensorflow.python.autograph.pyct import anno, ast_util
 from tensorflow.python.ops import map_fn
@@ -72,5 +73,7 @@ def _convert_around_callbacks(converter: Any, function: Any, context: Any) -> An
 
 
 def restore() -> None:
+    shim = config.DoNotConvert(__name__.rsplit(".", 2)[0])  # It stands in for parts of TensorFlow.
+    config.CONVERSION_RULES = (shim, *config.CONVERSION_RULES)
     PyToTF.transform_ast = _convert_around_callbacks
     map_fn.autograph = SimpleNamespace(tf_convert=partial(tf_convert, convert_by_default=False))

@@ -11,12 +11,20 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import api_name
 from tfmigrate.codemods.syntax.tree import position
 
-_CELLS = r"Basic\w+Cell|(LSTM|GRU|RNN|MultiRNN|LayerNormBasicLSTM)Cell|LSTMStateTuple"
+_CELLS = (
+    r"Basic\w+Cell|(LSTM|GRU|RNN|MultiRNN|LayerNormBasicLSTM|NAS|UGRNN|SRU|Ind\w+)Cell"
+    r"|(LSTM|GRU)Block\w+|LSTMStateTuple"
+)
+_DECODING = (
+    r"(Bahdanau|Luong)Attention|AttentionWrapper(State)?|(Training|GreedyEmbedding)Helper"
+    r"|BasicDecoder(Output)?|dynamic_decode"
+)
 # Whole libraries, of which only these parts have been measured.
 _MEASURED = (
     r"tf\.keras\.(initializers|datasets|utils|preprocessing)\b",
     r"tf\.contrib\.(layers|framework|data|metrics|losses|util|tensorboard|learn\.datasets)\b",
-    rf"tf\.contrib\.rnn\.({_CELLS}|(Dropout|Residual)Wrapper|sta\w+_rnn)\b",
+    rf"tf\.contrib\.rnn\.({_CELLS}|(Dropout|Residual|Highway|\w+Projection)Wrapper|sta\w+_rnn)\b",
+    rf"tf\.contrib\.(seq2seq\.({_DECODING})|crf\.viterbi_decode|cudnn_rnn\.CudnnCompatible\w+)$",
     r"tf\.contrib\.(\w*seq2seq\.(sequence_loss(_by_example)?|rnn_decoder)|training\.HParams)$",
 )
 _INEXACT = (

@@ -17,9 +17,6 @@ _WAYS_OUT = {
     r"contrib\.(distributions|bayesflow)|distributions": (
         "Install tensorflow-probability and use tfp.distributions."
     ),
-    r"contrib\.seq2seq.*([bB]eam_?[sS]earch|gather_tree)": (
-        f"{_COMPILED} Decode with GreedyEmbeddingHelper, or write the beam search as a loop."
-    ),
     r"contrib\.framework.*audio_ops": (
         f"{_COMPILED} Use tf.audio.decode_wav, tf.raw_ops.AudioSpectrogram and tf.raw_ops.Mfcc."
     ),
@@ -27,12 +24,10 @@ _WAYS_OUT = {
     r"contrib\.image.*(bipartite_match|connected_components|stereograms|yiq)": (
         f"{_COMPILED} Compute it with SciPy or NumPy in tf.numpy_function."
     ),
-    r"contrib\.(legacy_)?seq2seq|contrib\.crf|nn\.seq2seq": (
-        "It is plain Python on public ops: copy its module from TensorFlow 1.15 into your project "
-        "and run tfmigrate on the copy."
+    r"contrib\.seq2seq.*(decoder_fn|dynamic_rnn_decoder|prepare_attention|DynamicAttention)": (
+        "It left in TF 1.2. Use contrib's AttentionWrapper, BasicDecoder and dynamic_decode, and "
+        "rewrite again."
     ),
-    r"contrib\.cudnn_rnn": "Use tf.keras.layers.LSTM or GRU, which pick the cuDNN kernel.",
-    r"contrib\.rnn": "Use a cell of tf.compat.v1.nn.rnn_cell, or copy this one from TF 1.15.",
     r"contrib\.learn\.(python\.learn\.)?preprocessing": "Use tf.keras.layers.TextVectorization.",
     r"contrib\.learn.*\.read_": (
         "Read with tf.data: TFRecordDataset, or experimental.make_batched_features_dataset."

@@ -185,19 +185,19 @@ size = array_ops.shape(tf.stack([1, 2]))
             "fails only when it is called."
         ),
         before="""\
-from tensorflow.contrib.crf import crf_decode
+from tensorflow.contrib.kafka import KafkaDataset
 
 
-def tags(scores, transitions, lengths):
-    return crf_decode(scores, transitions, lengths)[0]
+def messages(topics):
+    return KafkaDataset(topics).batch(10)
 """,
         after="""\
 from tfmigrate_compat import removed
-crf_decode = removed.name("tf.contrib.crf.crf_decode")
+KafkaDataset = removed.name("tf.contrib.kafka.KafkaDataset")
 
 
-def tags(scores, transitions, lengths):
-    return crf_decode(scores, transitions, lengths)[0]
+def messages(topics):
+    return KafkaDataset(topics).batch(10)
 """,
     ),
 )

@@ -12,14 +12,19 @@ def reported(main, net):
 
 
 def test_an_inexact_name_is_reported_once_in_each_file_of_a_seeded_program():
-    net = "x = tf.log(y)\ntf.contrib.rnn.LSTMBlockCell(3)\ntf.contrib.rnn.LSTMBlockCell(4)\n"
+    net = "x = tf.log(y)\ntf.contrib.rnn.GLSTMCell(3)\ntf.contrib.rnn.GLSTMCell(4)\n"
     assert reported(SEEDED, net) == [("net.py", 3)]
     assert reported(f"{IMPORT}import net\n", net) == []
 
 
 @pytest.mark.parametrize(
     "code",
-    ["tf.contrib.rnn.GRUCell(3)", "tf.contrib.slim.conv2d(x, 3, 3)", "tf.layers.dense(x, 3)"],
+    [
+        "tf.contrib.seq2seq.dynamic_decode(d)",
+        "tf.contrib.rnn.GRUCell(3)",
+        "tf.contrib.slim.conv2d(x, 3, 3)",
+        "tf.layers.dense(x, 3)",
+    ],
 )
 def test_a_counted_name_is_not(code):
     assert reported(SEEDED, code + "\n") == []

@@ -127,16 +127,16 @@ def test_leaves_alone(code):
             "import tensorflow\ntf.compat.v1.nn.rnn_cell.GRUCell(1)",
         ),
         (
-            "crf = tf.contrib.crf\ncrf.crf_decode(x)",
-            'crf = removed.name("tf.contrib.crf")\ncrf.crf_decode(x)',
+            "trees = tf.contrib.tensor_forest\ntrees.grow(x)",
+            'trees = removed.name("tf.contrib.tensor_forest")\ntrees.grow(x)',
         ),
         (
             "class Net(tf.estimator.Estimator): pass",
             "class Net(tf.compat.v1.estimator.Estimator): pass",
         ),
         (
-            "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
-            "try:\n    from tensorflow.contrib import crf\nexcept ImportError:\n    crf = None",
+            "try:\n    from tensorflow.contrib import kafka\nexcept ImportError:\n    kafka = None",
+            "try:\n    from tensorflow.contrib import kafka\nexcept ImportError:\n    kafka = None",
         ),
         (
             "from tensorflow._api.v1.train import Saver\nSaver()",
@@ -300,7 +300,7 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("tf.contrib.seq2seq.BeamSearchDecoder()", "compiled op"),
+        ("tf.contrib.seq2seq.prepare_attention()", "AttentionWrapper"),
         ("tf.contrib.resampler.resampler()", "compiled op"),
         ("from tensorflow.contrib.framework.python.ops import audio_ops as a\na.mfcc()", "Mfcc"),
         ("tf.contrib.opt.ScipyOptimizerInterface()", "scipy.optimize"),
@@ -339,16 +339,16 @@ def test_standardization_of_what_may_be_integers_keeps_the_old_result(code):
 def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
     code = """
         import tensorflow as tf
-        from tensorflow.contrib import crf
+        from tensorflow.contrib import kafka
 
-        class Cell(tf.contrib.rnn.NASCell):
+        class Cell(tf.contrib.rnn.LostCell):
             def tags(self):
-                return crf.crf_decode(tf.contrib.factorization.KMeans())
+                return kafka.KafkaDataset(tf.contrib.hadoop.SequenceFileDataset())
     """
     text, result = rewrite(code, RULES)
-    assert 'crf = removed.name("tf.contrib.crf")' in text
-    assert 'class Cell(removed.name("tf.contrib.rnn.NASCell")):' in text
-    assert "return crf.crf_decode(tf.contrib.factorization.KMeans())" in text
+    assert 'kafka = removed.name("tf.contrib.kafka")' in text
+    assert 'class Cell(removed.name("tf.contrib.rnn.LostCell")):' in text
+    assert "return kafka.KafkaDataset(tf.contrib.hadoop.SequenceFileDataset())" in text
     assert [(f.line, f.status, bool(f.fix)) for f in result.findings] == [
         (2, Status.CONVERTED, False),
         *((line, Status.LEFT, True) for line in (4, 6, 6)),

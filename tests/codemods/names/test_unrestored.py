@@ -16,7 +16,7 @@ def reports(code, head=HEAD):
         ("image.non_max_suppression(boxes, scores, 5)", "2,048 candidates"),
         ("map(tf.linalg.svd, matrices)", "NaN or infinity"),
         ("tf.contrib.data.rejection_resample(f, shares)", "other elements"),
-        ("tf.contrib.rnn.LSTMBlockCell(8, cell_clip=3)", "cell_clip"),
+        ("tf.contrib.cudnn_rnn.CudnnGRU(1, 8)", "canonical variables"),
         ("tf.matrix_diag(x, k=1)", "ignored `k`"),
     ],
 )
@@ -24,7 +24,15 @@ def test_a_use_is_reported(code, words):
     assert [words in message for message in reports(code)] == [True]
 
 
-@pytest.mark.parametrize("code", ["np.linalg.svd(x)", "np.diag(x, k=1)", "tf.matrix_diag(x)"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "np.linalg.svd(x)",
+        "np.diag(x, k=1)",
+        "tf.matrix_diag(x)",
+        "tf.contrib.cudnn_rnn.CudnnCompatibleGRUCell(8)",
+    ],
+)
 def test_a_near_miss_is_not(code):
     assert reports(code) == []
 
