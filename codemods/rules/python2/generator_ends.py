@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.evidence import variables_in
-from tfmigrate.codemods.analysis.programs.starts import programs_of
-from tfmigrate.codemods.analysis.programs.weighing import PYTHON
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Dialect, Status
+from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import dotted
 
+from .old_files import is_from_before_2020
 from .uses import call_taking, makers_of
 
 NAME = "generator-ends"
@@ -42,8 +41,7 @@ def _scan(module: Module) -> _Stops:
 
 def _survey(project: Project) -> dict[str, frozenset[str]]:
     """For each old file with generators, the names of the calls that may raise."""
-    scans, pythons = project.scanned(_scan), project.rulings.get(PYTHON.subject, {})
-    versions, outlines = programs_of(project).versions, project.first_outlines
+    scans, outlines = project.scanned(_scan), project.first_outlines
     stopping = frozenset().union(*(scan.stopping for scan in scans.values()))
     variables = project.scanned(variables_in)
     return {
@@ -53,10 +51,7 @@ def _survey(project: Project) -> dict[str, frozenset[str]]:
         and not stopping.union(_ADVANCING, ["StopIteration"]).isdisjoint(
             variables[path] | outlines[path].attributes
         )
-        and (
-            versions.reading(NAME, path).dialect is Dialect.TF1
-            or (path in pythons and pythons[path].dialect is Dialect.PY2)
-        )
+        and is_from_before_2020(project, path)
     }
 
 

@@ -1,14 +1,16 @@
 """Inside a package, Python 2 looked beside the importing file first."""
 
 import ast
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from textwrap import indent
 
 from tfmigrate.codemods.analysis.guards import is_for_one_python
+from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, import_lines
 from tfmigrate.codemods.syntax.layout import indent_unit
@@ -61,6 +63,29 @@ def package_members(project: Project) -> dict[str, Siblings]:
         for path, as_member in seen
         if as_member
     }
+
+
+def implicit_imports(project: Project, path: str) -> list[Evidence]:
+    """An `__init__.py` that imports its own module by a bare name needs Python 2, or a path."""
+    if not path.endswith("/__init__.py"):
+        return []
+    outlines, folder = project.original_outlines, path.removesuffix("__init__.py")
+    roots = {target.partition(".")[0] for target in outlines[path].imports}
+    # What the module defines tells it from a library of the same name.
+    own = (
+        root
+        for root, _, item in sorted(target.partition(".") for target in outlines[path].imports)
+        if (sibling := outlines.get(f"{folder}{root}.py")) and item in {"*", *sibling.definitions}
+    )
+    name = next((root for root in own if root not in sys.stdlib_module_names), None)
+    if not name or "" in roots or "__future__.absolute_import" in outlines[path].imports:
+        return []
+    is_found_otherwise = f"{name}.py" in outlines or name == folder.split("/")[-2]
+    if is_found_otherwise or any(
+        outlines[f].reaches("sys.path") for f in project.graph.related(path)
+    ):
+        return []
+    return [Evidence(Dialect.PY2, Weight.HINT, f"`import {name}`", path)]
 
 
 def make_explicit(editor: Editor, siblings: Siblings) -> None:

@@ -5,15 +5,14 @@ import ast
 from tfmigrate.codemods.analysis.arguments import is_spread
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.analysis.programs.starts import programs_of
-from tfmigrate.codemods.analysis.programs.weighing import PYTHON
 from tfmigrate.codemods.analysis.project import Project
-from tfmigrate.codemods.findings import Dialect, Status
+from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.formats.pins import folders_above
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
 
+from .old_files import is_from_before_2020, is_python2
 from .uses import makers_of
 
 NAME = "pillow-resize"
@@ -27,17 +26,16 @@ _FIX = "Pass `Image.NEAREST` for label maps, and to match a model trained before
 
 def _survey(project: Project) -> dict[str, str]:
     """For each old file that may resize an image, what shows an old Pillow, if anything."""
-    outlines, pythons = project.outlines, project.rulings.get(PYTHON.subject, {})
+    outlines = project.outlines
     resizing = {path for path, outline in outlines.items() if "resize" in outline.attributes}
     users = (p for p, o in outlines.items() if any(t.split(".")[0] == "PIL" for t in o.imports))
     found = {}
     for path in sorted(resizing and resizing & project.graph.programs_with(users)):
-        past = project.background.past.get(path)
-        if path in project.newcomers or (past and past.applied and past.is_edited):
-            continue  # Its owner may have written this for today's Pillow.
-        if path in pythons and pythons[path].dialect is Dialect.PY2:
+        if not is_from_before_2020(project, path):
+            continue
+        if is_python2(project, path):
             found[path] = "Python 2"
-        elif programs_of(project).dialects[path] is Dialect.TF1:
+        else:
             pinned = project.background.old_pillow
             reason = next((pinned[f] for f in folders_above(path) if f in pinned), None)
             if reason != "":

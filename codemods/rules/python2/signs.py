@@ -162,6 +162,9 @@ def _python2_signs(module: Module) -> Iterator[tuple[ast.AST, str, str]]:
     for shift in tree.nodes(ast.BinOp):
         if type(shift.op) is ast.RShift and getattr(shift.left, "id", "") == "print":
             yield shift, "print", "print >>"
+    for bounds in () if has_future(module, "division") else tree.nodes(ast.Slice):
+        if any(map(_may_be_whole_quotient, filter(None, (bounds.lower, bounds.upper)))):
+            yield bounds, "", "[:a / b]"
     for call in tree.nodes(ast.Call):
         called = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
         if called in _MAY_SHOW and (shown := _failing_use(module, call, called)):

@@ -22,7 +22,7 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.source import Source
 
 from .orders import SeenOrders, seen_orders
-from .package_imports import Siblings, package_members
+from .package_imports import Siblings, implicit_imports, package_members
 from .signs import BYTES_AS_TEXT, KERNEL, OLD_METHODS, OLD_SYNTAX, SHEBANG, VersionSigns, signs_in
 
 NAME = "python-2"
@@ -127,7 +127,11 @@ class _Survey:
     def _evidence(self, path: str, signs: VersionSigns) -> list[Evidence]:
         """An old name outlives its use, but a new one shows its date wherever it stands."""
         old = filter(self.scales.may_run, self._shown_old(path, signs))
-        return [*islice(old, 1), *map(self.scales.discounted, signs.python3)]
+        return [
+            *islice(old, 1),
+            *implicit_imports(self.project, path),
+            *map(self.scales.discounted, signs.python3),
+        ]
 
     def needs_repair(self, path: str, ruling: Ruling) -> bool:
         """Whether to mend what fails on Python 3. Not in a file that looks new itself."""

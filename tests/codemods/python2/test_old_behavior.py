@@ -6,7 +6,7 @@ from tests.codemods.rewriting import rewrite, rewrite_tree
 from tfmigrate.codemods.engine.rewrite import rewrite_sources
 from tfmigrate.codemods.findings import Status
 
-RULES = ["python-2", "generator-ends", "pillow-resize"]
+RULES = ["python-2", "generator-ends", "pillow-resize", "empty-matches"]
 IMPORTS = (
     "import csv, gzip, hashlib, json, lmdb, math, pickle, re, struct, sys\n"
     "import numpy as np\nimport tensorflow as tf\nfrom PIL import Image\n"
@@ -56,6 +56,10 @@ def converted(code, start=f"{IMPORTS}print 1\n"):
         "def f(xs):\n    yield next(xs, 0)",
         "def f(xs):\n    return next(xs)",
         "from itertools import count\ndef f():\n    ids = count()\n    yield next(ids)",
+        # Patterns.
+        r"re.findall(r'\w+', s, re.U), re.compile(r'(?u)\w'), re.match(r'\w', s, flags)",
+        "re.split(' +', s), re.split('(?=a)', s), re.sub('a*', '', s), re.split('(', s)",
+        "s = 'a*'\ns.split(t)",
         # Images.
         "a.resize((2, 2))\nb = a.resize(size, 3), a.resize(size, resample=3), np.resize(a, 2)",
     ],
@@ -130,6 +134,7 @@ def test_a_change_is_as_small_as_the_source_allows(code, new):
         ("'a'.decode('utf-8')", True),
         ("sorted(xs, cmp=f)", True),
         ("long(3)", True),
+        ("xs[: n / 2]", True),
         ("tf.train.BytesList(value=['a'])", True),
         ("f.bytes_list.value[0].split(' ')", True),
         ("f.bytes_list.value[0].decode().split(' ')", False),
@@ -168,6 +173,27 @@ def test_an_object_of_another_files_class_keeps_its_next():
         "main.py": "import bars\nprint bars.Bar().next()\n",
     }
     assert rewrite_tree(files, RULES)[0]["main.py"].endswith("print(bars.Bar().next())\n")
+
+
+@pytest.mark.parametrize(
+    ("start", "own", "is_python2"),
+    [
+        ("", "from layers import dense", True),
+        ("", "from .layers import dense", False),
+        ("", "from layers import of_a_library", False),
+        ("import sys\nsys.path.append('net')\n", "from layers import dense", False),
+    ],
+)
+def test_a_bare_import_of_a_packages_own_module_shows_python_2(start, own, is_python2):
+    files = {"net/__init__.py": f"{own}\n", "net/layers.py": "def dense(): pass\n"}
+    texts, _ = rewrite_tree(files | {"main.py": f"{start}import net\nx = 7 / 2\n"}, RULES)
+    assert texts["main.py"].endswith("7 // 2\n") == is_python2
+
+
+def test_text_from_tensorflow_is_asked_about_where_the_evidence_conflicts():
+    code = f"{TF1}tf.py_func(lambda s: s == 'train', [x], t)\nprint(1, 2)\n"
+    findings = rewrite_sources({"main.py": code}, RULES).findings
+    assert [f.line for f in findings if f.status is Status.LEFT] == [4]
 
 
 def test_a_python_3_generator_of_tf1s_day_still_ends():

@@ -1,7 +1,9 @@
 """Functions and methods that Python 3 dropped, or that now take or give something else."""
 
 import ast
+import re
 from collections.abc import Callable
+from functools import partial
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_spread
 from tfmigrate.codemods.analysis.facts import Facts
@@ -11,12 +13,20 @@ from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
 
+from ..failing_uses import bytes_used_as_text
 from ..uses import makers_of, names_of
 from ..verdicts import Python2File
 from . import ORDER, SHIM
 from .methods import is_own_method
 from .old_names import DRAWS
 
+_STRING_METHODS = (
+    "count", "find", "ljust", "lower", "lstrip", "replace", "rfind", "rjust", "rstrip", "split",
+    "strip", "upper", "zfill",
+)  # fmt: skip
+_FLAG_POSITIONS = {"compile": 1, "split": 3, "sub": 4, "subn": 4}
+_FLAG_POSITIONS |= dict.fromkeys(("findall", "finditer", "match", "search"), 2)
+_WORDS, _UNICODE = re.compile(r"(?<!\\)(\\\\)*\\[wWbB]"), re.compile(r"\(\?\w*[uL]\w*\)")
 _PICKLES = ("pickle", "cPickle", "six.moves.cPickle")
 
 
@@ -36,11 +46,19 @@ def convert(editor: Editor, verdict: Python2File) -> None:
 def ask_about(editor: Editor, verdict: Python2File) -> None:
     """Asks for the version at each call that runs on both, and gives something else."""
     module = editor.module
-    names = {*_Calls(editor, verdict.provided).differing, *(DRAWS if verdict.is_seeded else ())}
+    names = {"round", "numpy.divide", "input", *(DRAWS if verdict.is_seeded else ())}
+    for use, _ in bytes_used_as_text(module):
+        verdict.ask(editor, use, "TensorFlow gives bytes here, which are text on Python 2 only.")
     for call in module.tree.nodes(ast.Call):
         name = next((name for name in names_of(Place(module, call)) if name in names), "")
         if name and name not in verdict.provided and not is_for_one_python(module, call):
             verdict.ask(editor, call, f"`{name}` is unchanged: Python 2's gives other results.")
+
+
+def _alternatives(flags: ast.expr) -> list[ast.expr]:
+    if isinstance(flags, ast.BinOp):
+        return [*_alternatives(flags.left), *_alternatives(flags.right)]
+    return [flags]
 
 
 class _Calls:
@@ -55,6 +73,8 @@ class _Calls:
             "execfile": self._execfile,
             ".next": self._next,
             **dict.fromkeys(("sorted", ".sort"), self._sort),
+            **dict.fromkeys((f"string.{name}" for name in _STRING_METHODS), self._string_method),
+            "string.join": self._join,
             "numpy.load": self._load_array,
             **{
                 f"{home}.{name}": self._load_pickle
@@ -67,6 +87,7 @@ class _Calls:
             "round": lambda call: self._call_shim(call, "round"),
             "numpy.divide": self._divide,
             "hash": self._hash,
+            **{f"re.{name}": partial(self._ascii, at) for name, at in _FLAG_POSITIONS.items()},
             "input": self._input,
         }
 
@@ -82,6 +103,19 @@ class _Calls:
             mode, kind = (self._editor.string(text, call) for text in ("rb", "exec"))
             template = "exec(compile(open({}, {}).read(), {}, {})" + ", {}" * len(namespaces) + ")"
             self._editor.rewrite(call, template, path, mode, path, kind, *namespaces)
+        return bool(call.args)
+
+    def _string_method(self, call: ast.Call) -> bool:
+        if is_plain := bool(call.args and not call.keywords):
+            name = self._facts.module.api(call.func).removeprefix("string.")
+            others = ", ".join("{}" for _ in call.args[1:])
+            self._editor.rewrite(call, f"{{}}.{name}({others})", *call.args)
+        return is_plain
+
+    def _join(self, call: ast.Call) -> bool:
+        if call.args:
+            separator = argument_at(call, 1, "sep") or self._editor.string(" ", call)
+            self._editor.rewrite(call, "{}.join({})", separator, call.args[0])
         return bool(call.args)
 
     def _next(self, call: ast.Call) -> bool:
@@ -139,6 +173,27 @@ class _Calls:
 
     def _divide(self, call: ast.Call) -> bool:
         return len(call.args) == 2 and not call.keywords and self._call_shim(call, "divide")
+
+    def _ascii(self, position: int, call: ast.Call) -> bool:
+        """Only `re.UNICODE` made other letters than ASCII's into those of a word."""
+        pattern, flags = (
+            self._constant(argument_at(call, 0, "pattern")),
+            argument_at(call, position, "flags"),
+        )
+        if not isinstance(pattern, str) or not _WORDS.search(pattern) or _UNICODE.search(pattern):
+            return False
+        named = [self._facts.module.api(part) for part in _alternatives(flags)] if flags else []
+        if not all(name.startswith("re.") and name[3] not in "UAL" for name in named):
+            return False
+        only_ascii = spell(self._editor, "re:ASCII", call)
+        if flags:
+            self._editor.rewrite(flags, "{} | {}", flags, only_ascii)
+        else:
+            self._editor.arguments(call).add(only_ascii, "flags")
+        return True
+
+    def _constant(self, node: ast.expr | None) -> object:
+        return self._facts.constants.of(self._facts.at(node)) if node else None
 
     def _hash(self, call: ast.Call) -> bool:
         """Only a hash that becomes data must be the same in every run."""

@@ -25,6 +25,7 @@ from ..string_kinds import (
     is_bytes_literal,
     is_used_as_text,
     needs_bytes,
+    uses_as_text,
 )
 from ..uses import call_taking, callee_name, makers_of, method_call_on, uses_of
 from ..verdicts import Python2File
@@ -33,6 +34,7 @@ from .files import Openings
 from .methods import is_own_method
 
 _NAMES_A_CODEC = re.compile(r"(?i)encoding|charset|codec")
+_MAY_GIVE_BYTES = {".get_attr", ".get_tensor", "tf.train.load_variable"}
 _BYTE_CODECS = {"hex", "base64", "zlib", "bz2", "string_escape"}
 # By their names, these take the bytes that `encode` now gives.
 _TAKE_ENCODED = re.compile(
@@ -169,6 +171,8 @@ class _Strings:
         if name in (".read", ".readline", ".readlines"):
             is_bytes = self._reads_bytes(call) or self._reads_foreign_stream(call)
             return is_bytes and (name != ".read" or is_used_as_text(call))
+        if name in _MAY_GIVE_BYTES:
+            return bool(uses_as_text(call))
         return bool(MAKE_BYTES.fullmatch(name)) and is_used_as_text(call)
 
     def _reads_bytes(self, call: Place) -> bool:
