@@ -101,7 +101,7 @@ def _in_table_order(keys: list[Any], size: int = _FIRST_SIZE) -> list[Any]:
 
 class _Mapping(dict):  # type: ignore[type-arg]
     _size = _FIRST_SIZE
-    _known: tuple[list[Any], list[Any]] = [], []  # The keys as they came, and in their order.
+    _known: tuple[list[Any], list[Any]] = ([], [])  # The keys as they came, and in their order.
 
     def __iter__(self) -> Any:
         keys = list(dict.__iter__(self))

@@ -3,7 +3,7 @@
 from __future__ import annotations  # `verify` also imports it on Python 3.7, with TF 1.15.
 
 from collections.abc import Callable, MutableSequence
-from functools import cache, wraps
+from functools import lru_cache, wraps
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,8 @@ from tensorflow.python.summary.writer import writer
 
 from .python2_strings import binary, native
 
-Change = Callable[[Any], Any]
 
-
-@cache
+@lru_cache(maxsize=1)
 def restore_python2_strings() -> None:
     """It holds for the process; calling again is harmless."""
     _around(session.BaseSession, "_call_tf_sessionrun", _run)
@@ -30,8 +28,10 @@ def restore_python2_strings() -> None:
     convert = script_ops.FuncRegistry._convert
     script_ops.FuncRegistry._convert = staticmethod(lambda v, dtype=None: convert(_in(v), dtype))
     _around(writer.SummaryToEventTransformer, "add_summary", _add_summary)
-    if hasattr(tf_record, "_pywrap_record_io"):  # TF 1.15, under `verify`, has none.
+    if hasattr(tf_record, "_pywrap_record_io"):
         _around(tf_record._pywrap_record_io.RecordIterator, "__next__", _giving_strings)
+    else:  # TF 1.15.
+        _around(tf_record.pywrap_tensorflow.PyRecordReader, "record", _giving_strings)
     _around(tf_record.TFRecordWriter, "write", _taking_strings)
     _around(feature_pb2.BytesList, "__init__", _start_list)
     _around(feature_pb2.BytesList, "__getattribute__", _list_attribute)
@@ -45,7 +45,7 @@ def _around(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, wraps(method)(lambda *a, **k: wrapper(method, *a, **k)))
 
 
-def _each(change: Change, value: Any) -> Any:
+def _each(change: Callable[[Any], Any], value: Any) -> Any:
     """Changes a string, or each one in an array of objects."""
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.frompyfunc(change, 1, 1)(value, out=np.empty_like(value))

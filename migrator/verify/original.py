@@ -21,7 +21,8 @@ from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
 _OLDER_TENSORFLOW = {"before-1.0", "flags"}  # What TensorFlow 1.15 has lost too.
-_FOR_TF1 = {"python-2", "notebooks", *_OLDER_TENSORFLOW}  # On Python 3.
+_OLDER_PYTHON = {"python-2", "generator-ends", "empty-matches", "pillow-resize"}  # Than 3.7.
+_FOR_TF1 = {*_OLDER_PYTHON, "notebooks", *_OLDER_TENSORFLOW}  # On Python 3.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 import pytest
 
+from tfmigrate.codemods.engine.rewrite import rewrite_sources
+
 from .python2.programs import PYTHON2, fault, lines_of, recorded_programs, recordings, runner
+from .running import TF1_PYTHON
 
 
 @pytest.fixture(scope="module")
@@ -20,3 +23,13 @@ def test_the_recordings_are_true():
     with runner(PYTHON2) as python2:
         printed = {name: lines_of(files, python2) for name, files in recorded_programs().items()}
     assert printed == recordings()
+
+
+@pytest.mark.tf1
+def test_the_conversion_alone_also_runs_on_python_3_7_as_verify_needs():
+    rules = ["python-2", "generator-ends", "empty-matches"]
+    with runner(TF1_PYTHON) as python37:
+        for name, files in recorded_programs().items():
+            changed = rewrite_sources(files, rules).changed
+            converted = files | {path: source.text for path, source in changed.items()}
+            assert lines_of(converted, python37) == recordings()[name], name
