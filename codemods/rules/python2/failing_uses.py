@@ -10,7 +10,7 @@ from tfmigrate.codemods.analysis.types.domain import Kind
 from tfmigrate.codemods.syntax.module import Module
 
 from .string_kinds import uses_as_text
-from .uses import call_taking, callee_name, makers_of, method_call_on, sure_uses
+from .uses import call_taking, callee_name, makers_of, method_call_on, onward_uses, sure_uses
 
 _LAZY = {"map", "zip", "filter"}
 _VIEWS = {"keys", "values", "items"}
@@ -35,7 +35,7 @@ def failing_calls(module: Module) -> Iterator[tuple[ast.Call, str, str]]:
 def _fault(call: Place, node: ast.Call) -> str | None:
     match name := callee_name(call):
         case "map" | "zip" | "filter" | "range":
-            return next(filter(None, (_as_list(use, name) for use in sure_uses(call))), None)
+            return next(filter(None, (_as_list(use, name) for use in onward_uses(call))), None)
         case "open":
             return _wrong_mode(call, node)
         case ".next" if not node.args:

@@ -18,8 +18,12 @@ def makers_of(value: Place) -> Iterator[Place]:
         yield origin.at(item.context_expr) if isinstance(item, ast.withitem) else origin
 
 
-def uses_of(value: Place) -> list[Place]:
-    """The reads of the variable that takes the value; else the expression itself."""
+def uses_of(value: Place, maker: Place | None = None) -> list[Place]:
+    """The reads of the variable that takes the value; else the expression itself.
+
+    `maker` is the value's origin, if it is not its own.
+    """
+    origin = (maker or value).node
     if isinstance(value.node, ast.arg):
         return _reads_by_maker(value.module, value.node.arg).get(value.node, [])
     found, pending, names = [], [value], set[str]()
@@ -31,7 +35,7 @@ def uses_of(value: Place) -> list[Place]:
                 _, ast.Name(name) | ast.Attribute(_, name)
             ):
                 is_new, names = name not in names, names | {name}
-                pending += _reads_by_maker(value.module, name).get(value.node, []) * is_new
+                pending += _reads_by_maker(value.module, name).get(origin, []) * is_new
             case _:
                 found.append(place)
     return found
@@ -40,6 +44,41 @@ def uses_of(value: Place) -> list[Place]:
 def sure_uses(value: Place) -> list[Place]:
     """Those that can get no other value."""
     return [use for use in uses_of(value) if len(list(makers_of(use))) == 1]
+
+
+def onward_uses(value: Place) -> list[Place]:
+    """The sure uses, also past the `return` and the parameters of the file's own functions."""
+    values = Facts.of(value.module).values
+    found, seen, pending = [], {value}, [(value, value)]
+    for each, maker in pending:
+        for use in sure_uses(each) if each is value else uses_of(each, maker):
+            found.append(use)
+            onward = []
+            if isinstance(use.parent, ast.Return) and isinstance(use.body, ast.FunctionDef):
+                calls = values.callers(use.at(use.body)).calls
+                onward = [call for call in calls if values.callees(call) == [use.at(use.body)]]
+            elif (call := call_taking(use)) and not (call.called_api or call.called_builtin):
+                onward = list(_parameters_for(use, call))
+            for place in [place for place in onward if place not in seen]:
+                pending.append((place, place if isinstance(place.node, ast.arg) else maker))
+            seen.update(onward)
+    return [use for use in found if not any(map(_is_copy, makers_of(use)))]
+
+
+def _parameters_for(argument: Place, call: Place) -> Iterator[Place]:
+    values = Facts.of(call.module).values
+    match values.callees(call):
+        case [Place(node=ast.FunctionDef(args=signature)) as function]:
+            bound = values.bound(call, function) or {}
+            given = (each for each in signature.args if bound.get(each.arg) is argument.node)
+            yield from map(function.at, given)
+
+
+def _is_copy(maker: Place) -> bool:
+    """As after `if lazy: items = list(items)`."""
+    return maker.called_builtin in ("list", "tuple", "sorted") or maker.called_api.startswith(
+        "numpy."
+    )
 
 
 def call_taking(value: Place) -> Place | None:

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -31,6 +32,7 @@ _PASSES_VALUES = re.compile(
     r"^(tf|slim)\..*(Session|Supervisor|Estimator|learning\.train|evaluat\w+|enable_eager_execution"
     r"|py_func|from_generator|BytesList|Example|get_session)(\.|$)"
 )
+_COMPANY = "every dated script of the tree"
 _FLOORING, _DIVIDING = Premises(is_python2=True), Premises()
 
 
@@ -63,7 +65,9 @@ class Python2File:
     def is_certain(self) -> bool:
         """Whether more than a name in the code shows Python 2."""
         is_in_code, what = self.reason.path.endswith((".py", ".ipynb")), self.reason.what
-        return not (is_in_code and (what.startswith("`") or what == BYTES_AS_TEXT))
+        return what != _COMPANY and not (
+            is_in_code and (what.startswith("`") or what == BYTES_AS_TEXT)
+        )
 
     def ask(self, editor: Editor, node: ast.AST | int, difference: str) -> None:
         """Asks for the version if it is not known, since this node's result depends on it."""
@@ -106,6 +110,9 @@ class _Survey:
 
     def rulings(self) -> dict[str, Ruling]:
         rulings = self.scales.rulings(self._shown)
+        if undated := self._among_python2(rulings):
+            hint = Evidence(Dialect.PY2, Weight.HINT, _COMPANY)
+            rulings = self.scales.rulings(self._shown | {path: [hint] for path in undated})
         was_python2 = (path for path in self.converted if rulings[path].dialect is Dialect.PY2)
         for path in self.scales.newcomers(was_python2):
             if rulings[path].dialect is Dialect.PY2 and not self.old[path]:
@@ -113,6 +120,24 @@ class _Survey:
                 both = Ruling(Dialect.UNKNOWN, (*rulings[path].evidence, is_new))
                 rulings[path] = self.scales.answered(path, both)
         return rulings
+
+    def _among_python2(self, rulings: Mapping[str, Ruling]) -> list[str]:
+        """The scripts that nothing dates, in a tree that only shows Python 2.
+
+        One other script is too little, unless `__future__` shows that this one ran there too. After
+        a rewrite, a script may also have been written for what that made.
+        """
+        if any(e.dialect is Dialect.PY3 for ruling in rulings.values() for e in ruling.evidence):
+            return []
+        tops, outlines = self.graph.tops, self.project.original_outlines
+        dated = sum(rulings[path].weight > Weight.HINT for path in tops)
+        return [
+            path
+            for path in tops
+            if not rulings[path].evidence
+            and dated > (not any(name.startswith("__future__.") for name in outlines[path].imports))
+            and (path in self.converted or not self.converted)
+        ]
 
     def _python2(self, path: str, signs: VersionSigns) -> list[Evidence]:
         """What fails on Python 3."""

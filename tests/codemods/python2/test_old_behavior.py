@@ -133,6 +133,12 @@ def test_a_change_is_as_small_as_the_source_allows(code, new):
         ("batches.next()", False),
         ("'a'.decode('utf-8')", True),
         ("sorted(xs, cmp=f)", True),
+        (
+            "def pairs(): return zip(a, b)\ndef size(xs): return len(xs)\nys = pairs()\nsize(ys)",
+            True,
+        ),
+        ("def size(xs):\n  if a: xs = list(xs)\n  return len(xs)\nsize(zip(a, b))", False),
+        ("def first(n, xs): return n[0]\nfirst(a, xs=zip(a, b))", False),
         ("long(3)", True),
         ("xs[: n / 2]", True),
         ("tf.train.BytesList(value=['a'])", True),
@@ -194,6 +200,22 @@ def test_text_from_tensorflow_is_asked_about_where_the_evidence_conflicts():
     code = f"{TF1}tf.py_func(lambda s: s == 'train', [x], t)\nprint(1, 2)\n"
     findings = rewrite_sources({"main.py": code}, RULES).findings
     assert [f.line for f in findings if f.status is Status.LEFT] == [4]
+
+
+@pytest.mark.parametrize(
+    ("start", "others", "is_python2"),
+    [
+        ("", ["print 1", "print 2"], True),
+        ("from __future__ import print_function\n", ["print 1"], True),
+        ("", ["print 1"], False),
+        ("", ["print 1", "print 2", "print(1, 2)"], False),
+    ],
+)
+def test_an_undated_script_belongs_to_a_tree_that_shows_only_python_2(start, others, is_python2):
+    files = {f"other{index}.py": f"{code}\n" for index, code in enumerate(others)}
+    texts, result = rewrite_tree(files | {"main.py": f"{start}x = 7 / 2\n"}, RULES)
+    assert texts["main.py"].endswith("7 // 2\n") == is_python2
+    assert any(finding.status is Status.CHANGED for finding in result.findings) == is_python2
 
 
 def test_a_python_3_generator_of_tf1s_day_still_ends():
