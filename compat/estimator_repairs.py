@@ -15,6 +15,7 @@ import tensorflow as tf
 from tensorflow.python.util import deprecation, tf_export
 
 from . import estimator_cluster, removed
+from .tf1 import keras_2
 
 _ROOT = re.compile(r"tensorflow(\._api\.v2)?(\.compat\.v[12])*")
 
@@ -64,5 +65,6 @@ def _restore() -> None:
         _publish(root, "estimator", v1 if root.endswith("v1") else v2)
 
 
+keras_2.restore()  # The package derives its classes from those of `tf.keras`.
 if not hasattr(tf, "estimator"):  # Up to 2.15, TensorFlow has its Estimator.
     _restore()

@@ -5,6 +5,11 @@ from typing import Any
 import tensorflow as tf
 
 
+def has_former_queue(graph: Any) -> bool:
+    """Whether `get_next` was called in it, which only code that stands for a queue does."""
+    return any("input_start/" in op.name for op in graph.get_operations())
+
+
 def get_next(dataset: Any) -> Any:
     """The dataset's next element, from an iterator that initialises itself on first use.
 

@@ -52,11 +52,11 @@ class _ShimFile:
             for name in _members(self, statement)
         }
 
-    def constant(self, name: str) -> list[str]:
+    def constant(self, name: str) -> Any:
         for statement in self.root.body:
             match statement:
                 case ast.Assign([ast.Name(target)], value) if target == name:
-                    return list(ast.literal_eval(value))
+                    return ast.literal_eval(value)
         return []
 
     def _imports(self, nodes: Iterator[ast.AST]) -> _Imports:
@@ -135,7 +135,12 @@ def manifest_of(folder: Path) -> dict[str, dict[str, Any]]:
             "imports": sorted(file.copied | packages),
             "needs": sorted(needs),
             "members_need": {key: sorted(found) for key, found in extra.items() if found},
-            "used_by": file.constant("USED_BY"),
+            "used_by": list(file.constant("USED_BY")),
+            "homes": {
+                member: name.replace("__init__", home)
+                for home, members in dict(file.constant("HOMES")).items()
+                for member in members.split()
+            },
         }
         manifest[name] = {key: value for key, value in entry.items() if value}
     return manifest

@@ -5,6 +5,7 @@ whole module.
 """
 
 import contrib_successors
+import estimator_successors
 import sequence_successors
 
 _BACKPROP = "tensorflow.python.eager.backprop"
@@ -12,6 +13,7 @@ _PRIVATE = "tfmigrate_compat.tf1_private"
 
 # The module that an imported module becomes, where the members' own successors do not say.
 MODULES = {
+    **estimator_successors.MODULES,
     **contrib_successors.MODULES,
     **sequence_successors.MODULES,
     "contrib.data": "tf:data.experimental",
@@ -29,11 +31,6 @@ MODULES = {
     "contrib.signal": "tf:signal",
     "contrib.slim": "tf_slim:",
     "contrib.tensorboard.plugins.projector": "tensorboard.plugins.projector:",
-    "python.estimator.keras": "tensorflow_estimator.python.estimator.keras_lib:",
-    **{
-        f"contrib.tpu.python.tpu.{name}": f"tensorflow_estimator.python.estimator.tpu.{name}:"
-        for name in ("tpu_config", "tpu_context", "tpu_estimator")
-    },
 }
 
 # Paths of releases before 1.15, and the module of 1.15 that has their members.
@@ -54,6 +51,7 @@ SLIM_FAMILIES = ("framework", "layers", "losses", "metrics", "slim", "training")
 
 # Modules of compat/ whose own name is not that of the family that they stand in for.
 SHIM_FAMILIES = {
+    **estimator_successors.SHIM_FAMILIES,
     **contrib_successors.SHIM_FAMILIES,
     **sequence_successors.SHIM_FAMILIES,
     "attention": "seq2seq",
@@ -63,6 +61,7 @@ SHIM_FAMILIES = {
 }
 
 NAMES = {
+    **estimator_successors.NAMES,
     **contrib_successors.NAMES,
     **sequence_successors.NAMES,
     **{

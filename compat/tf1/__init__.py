@@ -8,7 +8,12 @@ from ..libraries import restore_library_behavior
 from . import keras_2
 
 # Each declares `USED_BY`, and is copied only into trees that use one of those names.
-_OPTIONAL_TOPICS: tuple[str, ...] = ("estimators", "keras_results", "standalone_keras")
+_OPTIONAL_TOPICS: tuple[str, ...] = (
+    "estimators",
+    "feature_columns",
+    "keras_results",
+    "standalone_keras",
+)
 
 
 def restore_tf1_behavior(*, eager: bool = False, keras: str = "") -> None:

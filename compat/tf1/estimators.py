@@ -7,4 +7,6 @@ USED_BY = ("tf.estimator", "tf.keras.estimator", "tensorflow_estimator")
 
 def restore() -> None:
     if find_spec("tensorflow_estimator"):  # The tree's other programs run without it.
-        from .. import estimator_repairs  # noqa: F401
+        from .. import estimator_feeding
+
+        estimator_feeding.restore()

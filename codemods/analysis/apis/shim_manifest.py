@@ -47,10 +47,15 @@ def with_imports(files: Iterable[str]) -> set[str]:
 
 
 def files_on_way(name: str) -> Iterator[str]:
-    """The packages and the module that lie on the way to a dotted name of the shim."""
+    """The packages and the module that lie on the way to a dotted name of the shim.
+
+    A package that declares `HOMES` loads the module of a member when that is asked for.
+    """
     package, *parts = name.split(".")
     if package == SHIM:
-        yield from (file for file in candidates(parts) if file in entries())
+        for file in filter(entries().__contains__, candidates(parts)):
+            homes = entries()[file].get("homes", {})
+            yield from (file, *(homes[key] for key in homes if key in parts or "*" in parts))
 
 
 def candidates(parts: list[str]) -> Iterator[str]:

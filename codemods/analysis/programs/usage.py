@@ -30,6 +30,7 @@ class Usage:
     has_main_guard: bool
     enables_eager: bool  # Under no condition but the main guard.
     starts_eagerly: bool  # It has the start-up call, in the form that leaves the mode alone.
+    seeds_estimator: bool  # It gives a `RunConfig` the seed of the Estimator's graphs.
     loads_by_name: bool  # It imports modules whose names are values.
 
 
@@ -65,6 +66,7 @@ def usage_of(module: Module) -> Usage:
             if name == START_UP and (call := tree.call_of(node))
             for keyword in call.keywords
         ),
+        seeds_estimator=any(k.arg == "tf_random_seed" for k in tree.nodes(ast.keyword)),
         loads_by_name=not _LOADERS.isdisjoint(qualified)
         or "__import__" in {name.id for name in tree.nodes(ast.Name)},
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.apis.catalog import TF, V1, Target
+from tfmigrate.codemods.analysis.apis.shim_manifest import SHIM
 from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.analysis.programs.usage import unbound_names
 from tfmigrate.codemods.findings import Dialect, Status
@@ -156,7 +157,8 @@ class Bindings:
             if target is None and (catalog.lookup(old).is_module or "*" not in exported):
                 return []
             is_stale = variable in self.bypassed and "*" not in exported
-            if is_stale and is_same and rule_for(old) != TF_NAMES:
+            is_shim = target is not None and target.module.startswith(SHIM)
+            if is_stale and (is_shim or (is_same and rule_for(old) != TF_NAMES)):
                 return []
         if is_same and (not is_public or self._still_imports(statement, old)):
             return None

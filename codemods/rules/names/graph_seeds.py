@@ -22,15 +22,16 @@ _DECODING = (
 # Whole libraries, of which only these parts have been measured.
 _MEASURED = (
     r"tf\.keras\.(initializers|datasets|utils|preprocessing)\b",
-    r"tf\.contrib\.(layers|framework|data|metrics|losses|util|tensorboard|learn\.datasets)\b",
+    r"tf\.contrib\.(layers|framework|data|metrics|losses|util|tensorboard)\b",
+    r"tf\.contrib\.(cluster_resolver|estimator|learn|predictor|tpu)\b",
     rf"tf\.contrib\.rnn\.({_CELLS}|(Dropout|Residual|Highway|\w+Projection)Wrapper|sta\w+_rnn)\b",
     rf"tf\.contrib\.(seq2seq\.({_DECODING})|crf\.viterbi_decode|cudnn_rnn\.CudnnCompatible\w+)$",
     r"tf\.contrib\.(\w*seq2seq\.(sequence_loss(_by_example)?|rnn_decoder)|training\.HParams)$",
 )
 _INEXACT = (
-    r"tf\.(keras|contrib|estimator|feature_column|ragged|signal|spectral)\.",
+    r"tf\.(keras|contrib|ragged|signal|spectral)\.",
     r"tf\.(\w+\.)?(atan2|batch_gather|where_v2|unsorted_segment_(mean|sqrt_n)|swish)$",
-    r"tf\.(nn\.(\w*embedding_lookup_sparse|sufficient_statistics)|image\.\w+_jpeg_quality)$",
+    r"tf\.(nn\.sufficient_statistics|image\.\w+_jpeg_quality)$",
     r"tf\.train\.FtrlOptimizer$",
 )
 
@@ -42,7 +43,9 @@ def is_inexact(api: str) -> bool:
 
 def _survey(project: Project) -> dict[str, None]:
     programs = programs_of(project)
+    configured = (path for path, o in project.outlines.items() if o.usage.seeds_estimator)
     seeded = programs.beside(lambda name: api_name(name) in GRAPH_SEEDS)
+    seeded |= project.graph.programs_with(configured)
     users = seeded & programs.using(lambda name: is_inexact(api_name(name)))
     return dict.fromkeys(programs.of_dialect(users, Dialect.TF1))
 

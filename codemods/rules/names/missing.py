@@ -29,9 +29,10 @@ _WAYS_OUT = {
         "rewrite again."
     ),
     r"contrib\.learn\.(python\.learn\.)?preprocessing": "Use tf.keras.layers.TextVectorization.",
-    r"contrib\.learn.*\.read_": (
-        "Read with tf.data: TFRecordDataset, or experimental.make_batched_features_dataset."
-    ),
+    r"contrib\.learn.*\.read_": "Use the function of this name without `_shared_queue`.",
+    r"contrib\.learn.*\.datasets": "Get the data from sklearn.datasets, or from a file of yours.",
+    r"contrib\.learn.*[kK][mM]eans": "Use tf.compat.v1.estimator.experimental.KMeans.",
+    r"contrib\.learn.*\.SVM": "Use learn.LinearEstimator with learn.binary_svm_head().",
     r"contrib\.tensor_forest|.*([bB]oosted_?[tT]rees)": (
         "Its compiled ops are gone. Train the trees again with scikit-learn."
     ),
@@ -39,8 +40,7 @@ _WAYS_OUT = {
         "Write the model as the model_fn of a tf.estimator.Estimator."
     ),
     r"contrib\.factorization": "Use scikit-learn.",
-    r"contrib\.(slim|layers)\.\w*(column|feature)": "Use tf.feature_column.",
-    r"contrib\.(session_bundle|predictor)": "Use tf.compat.v1.saved_model.",
+    r"contrib\.session_bundle": "Use tf.compat.v1.saved_model.",
     r"contrib\.(quantize|model_pruning)": "Use the TensorFlow Model Optimization Toolkit.",
     r"contrib\.opt.*(OptimizerInterface|external_optimizer)": (
         "Call scipy.optimize.minimize on the loss and its gradients, or copy "

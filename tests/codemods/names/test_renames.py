@@ -305,7 +305,7 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
         ("from tensorflow.contrib.framework.python.ops import audio_ops as a\na.mfcc()", "Mfcc"),
         ("tf.contrib.opt.ScipyOptimizerInterface()", "scipy.optimize"),
         ("getattr(tf.contrib.rnn, name)", "tf.contrib.rnn.MEMBER"),
-        ("tf.contrib.learn.read_batch_features()", "tf.data"),
+        ("tf.contrib.learn.SVM()", "binary_svm_head"),
         (
             "from tensorflow.tools.graph_transforms import TransformGraph as t\nt()",
             "optimize_for_inference",

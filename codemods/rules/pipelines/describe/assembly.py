@@ -61,7 +61,8 @@ def analyse_read(context: Context, head: Place) -> Segment:
 
 def _source_is_stateful(context: Context, inputs: list[Input]) -> bool:
     stateful = check_captured(context, [place for found in inputs for place in found.settings])
-    return stateful or any(found.link and found.link.stateful for found in inputs)
+    is_linked = any(found.link and found.link.stateful for found in inputs)
+    return stateful or is_linked or context.has_learn_predictions
 
 
 def _share_files_among_readers(context: Context, at: Place, inputs: list[Input]) -> None:

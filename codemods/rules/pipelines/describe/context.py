@@ -1,8 +1,10 @@
 """What the analysis knows about one state of the draft."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tfmigrate.codemods.analysis.apis.queue_api import BATCHES, SOURCES
@@ -17,6 +19,8 @@ from tfmigrate.codemods.findings import PipelineId
 from .identity import ids_in
 from .links import Link, Marker, link_number, marker_of
 from .queue_calls import HEAD_MARKERS, queue_calls
+
+_LEARN_ESTIMATOR = re.compile(r"tf\.contrib\.learn\..*(Classifier|Estimator|Regressor)$")
 
 
 @dataclass
@@ -37,6 +41,17 @@ class Context(Facts):
         self._marked_kinds = self.values.gathering(self._marked_kind)
         self._by_body: dict[str, dict[ast.AST, list[Place]]] = {}
         self._ids: dict[str, dict[ast.AST, PipelineId]] = {}
+
+    @cached_property
+    def has_learn_predictions(self) -> bool:
+        """learn's `predict` reads all of a queue, but only the first batch of a dataset.
+
+        The shim's tells a former queue by its `inputs.get_next`.
+        """
+        outlines = self.project.outlines.values()
+        return any(a.startswith("predict") for o in outlines for a in o.attributes) and any(
+            map(_LEARN_ESTIMATOR.match, (use for outline in outlines for use in outline.uses))
+        )
 
     def calls(self) -> Iterator[Place]:
         """`queue_calls` of every file."""
@@ -100,4 +115,5 @@ class Context(Facts):
         return any(use.endswith("random.seed") for use in self.uses(place))
 
     def seeds_graph(self, place: Place) -> bool:
-        return not GRAPH_SEEDS.isdisjoint(self.uses(place))
+        is_configured = any(o.usage.seeds_estimator for o in self.outlines(place).values())
+        return is_configured or not GRAPH_SEEDS.isdisjoint(self.uses(place))
