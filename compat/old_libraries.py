@@ -1,4 +1,4 @@
-"""Functions that Python, Pillow and scikit-learn have removed. Each imports what it needs."""
+"""Functions that Python and several libraries have removed. Each imports what it needs."""
 
 from __future__ import annotations
 
@@ -45,3 +45,29 @@ def textsize(draw: Any, text: str, font: Any = None, spacing: int = 4) -> Any:
         return getsize(font, text)
     width = max(getsize(font, line)[0] for line in lines)
     return width, len(lines) * (getsize(font, "A")[1] + spacing) - spacing
+
+
+def compare_ssim(X: Any, Y: Any, *args: Any, multichannel: bool = False, **options: Any) -> Any:
+    """Floats were taken to range from -1 to 1."""
+    from skimage.metrics import structural_similarity
+    from skimage.util import dtype_limits
+
+    options.update(zip(("win_size", "gradient", "data_range"), args))  # noqa: B905
+    if options.get("data_range") is None:
+        lowest, highest = dtype_limits(X)
+        options["data_range"] = highest - lowest
+    return structural_similarity(X, Y, channel_axis=-1 if multichannel else None, **options)
+
+
+def circle(r: float, c: float, radius: float, shape: Any = None) -> Any:
+    from skimage.draw import disk
+
+    return disk((r, c), radius, shape=shape)
+
+
+def connected_component_subgraphs(G: Any, copy: bool = True) -> Any:
+    from networkx import connected_components
+
+    return (
+        G.subgraph(part).copy() if copy else G.subgraph(part) for part in connected_components(G)
+    )

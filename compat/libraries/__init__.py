@@ -11,7 +11,18 @@ from . import numpy_arrays, numpy_scalars, own_code
 
 # By the module that each changes. Each declares `USED_BY`, and is copied only where that is used.
 _OPTIONAL_TOPICS = {
+    "cv2": "opencv_drawing",
+    "gensim.models": "gensim_vectors",
+    "h5py": "h5py_files",
+    "imageio": "imageio_writing",
+    "matplotlib": "matplotlib_settings",
+    "matplotlib.pyplot": "matplotlib_plots",
+    "networkx": "networkx_graphs",
     "numpy": "numpy_functions",
+    "pandas": "pandas_frames",
+    "scipy.sparse": "scipy_sparse",
+    "skimage": "skimage_images",
+    "sklearn.base": "sklearn_estimators",
 }
 
 

@@ -53,14 +53,6 @@ def values_with_old_ties(present: Any, a: Any, *args: Any, **options: Any) -> An
     return present(_sortable(a), *args, **options).astype(a.dtype)
 
 
-class _Argsort:
-    def __get__(self, array: Any, cls: Any = None, present: Any = np.ndarray.argsort) -> Any:
-        caller = _getframe(1).f_globals
-        if array is None or not (is_own(caller) or caller.get("__name__") == _SORTS_TABLES):
-            return present.__get__(array, cls)
-        return _sortable(array).argsort
-
-
 def _itemset(array: Any, *index_and_value: Any) -> None:
     *index, value = index_and_value
     if len(index) == 1 and isinstance(index[0], tuple):
@@ -72,7 +64,7 @@ def _itemset(array: Any, *index_and_value: Any) -> None:
 
 
 def restore() -> None:
-    set_member(np.ndarray, "argsort", _Argsort())
+    intercept(np.ndarray, "argsort", indices_with_old_ties, also=_SORTS_TABLES)
     intercept(np.ndarray, "argpartition", indices_with_old_ties)
     set_member(np.ndarray, "__eq__", _comparison("__eq__", False))
     set_member(np.ndarray, "__ne__", _comparison("__ne__", True))

@@ -15,7 +15,7 @@ from sys import _getframe
 from types import FrameType, ModuleType
 from typing import Any
 
-_SHIM = f"{__name__.rsplit('.', 2)[0]}."
+SHIM = f"{__name__.rsplit('.', 2)[0]}."
 _IMMUTABLE, _HEAP = 1 << 8, 1 << 9  # Among a type's flags.
 _FLAGS_OFFSET = object.__basicsize__ + 19 * ctypes.sizeof(ctypes.c_void_p)
 
@@ -27,7 +27,7 @@ _stand_ins: dict[int, _StandIn] = {}  # By the identity of the present function.
 def adopt_caller() -> None:
     """The package that makes the start-up call is the program's own, even once it is installed."""
     frame: FrameType | None = _getframe()
-    while frame and (name := frame.f_globals.get("__name__", "")).startswith(_SHIM):
+    while frame and (name := frame.f_globals.get("__name__", "")).startswith(SHIM):
         frame = frame.f_back
     _adopted.add(name.partition(".")[0])
     _own.clear()
@@ -40,7 +40,7 @@ def is_own(variables: dict[str, Any]) -> bool:
         file = variables.get("__file__")
         is_loose = isinstance(file, str) and not any(map(_holds_libraries, Path(file).parents))
         is_adopted = str(name).partition(".")[0] in _adopted
-        known = _own[name] = (is_adopted or is_loose) and not str(name).startswith(_SHIM)
+        known = _own[name] = (is_adopted or is_loose) and not str(name).startswith(SHIM)
     return known
 
 
@@ -66,21 +66,29 @@ def set_member(owner: type, name: str, value: Any) -> None:
         setattr(owner, name, value)
 
 
-def give_back(owner: type, name: str, old: Any) -> None:
-    """Own code gets the method or property `old`, whether or not the class has that name now."""
+def give_back(owner: type, name: str, old: Any, also: str = "") -> None:
+    """Own code gets the method or property `old`, whether or not the class has that name now.
+
+    So does the module that `also` names.
+    """
     present = inspect.getattr_static(owner, name, None)
 
     class Member:
         def __get__(self, instance: Any, cls: Any = None) -> Any:
-            chosen = old if is_own(_getframe(1).f_globals) else present
+            caller = _getframe(1).f_globals
+            chosen = old if is_own(caller) or caller.get("__name__") == also else present
             if chosen is None:
                 raise AttributeError(f"{owner.__name__!r} object has no attribute {name!r}")
             return chosen.__get__(instance, cls)
 
-    set_member(owner, name, Member())
+    if inspect.isdatadescriptor(present):
+        setter = {"__set__": lambda _, instance, value: present.__set__(instance, value)}
+        set_member(owner, name, type("Member", (Member,), setter)())
+    else:
+        set_member(owner, name, Member())
 
 
-def intercept(owner: Any, names: str, wrapper: Callable[..., Any]) -> None:
+def intercept(owner: Any, names: str, wrapper: Callable[..., Any], also: str = "") -> None:
     """In own code, `owner.name(...)` runs `wrapper(present, ...)`. `owner` is a module or class."""
     for name in names.split():
         if not hasattr(owner, name):
@@ -88,7 +96,7 @@ def intercept(owner: Any, names: str, wrapper: Callable[..., Any]) -> None:
         if isinstance(owner, ModuleType):
             _intercept_function(owner, name, wrapper)
         else:
-            give_back(owner, name, _method(getattr(owner, name), wrapper))
+            give_back(owner, name, _method(getattr(owner, name), wrapper), also)
 
 
 def _method(present: Any, wrapper: Callable[..., Any]) -> Any:

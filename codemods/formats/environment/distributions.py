@@ -106,6 +106,7 @@ ON_TENSORFLOW = {
 }
 # What a distribution imports and does not ask for.
 COMPANIONS = {
+    "gym": ("setuptools",),
     "tensorflow-hub": ("setuptools", "tf-keras"),
     "tensorflow-gan": ("setuptools", "tf-keras"),
     "tensorflow-probability": ("tf-keras",),
@@ -169,12 +170,12 @@ FLOORS = _pairs("""
     gensim:4.4 glog:0 google-auth:2.0 google-pasta:0.2 graphviz:0.10 grpcio:1.48 gym:0.17 h5py:3.11
     html5lib:1.1 idna:2.5 imageio:2.33 imutils:0 inflect:0 ipython:8.0 itsdangerous:2.0 jieba:0
     jinja2:3.0 joblib:1.2 keras-applications:1.0.6 keras-preprocessing:1.1 keras:2.15
-    kiwisolver:1.4.7 librosa:0.10.2 llvmlite:0.44 lxml:4.9 markdown:3.4 markupsafe:2.1
+    kiwisolver:1.4.7 librosa:0.11 llvmlite:0.44 lxml:4.9 markdown:3.4 markupsafe:2.1
     matplotlib:3.8 mido:0 mock:3.0 moviepy:1.0.3 natsort:7.0 networkx:2.8 nltk:3.8 numba:0.61
     numpy:2.0 opencv-python-headless:4.10 opt-einsum:2.3.2 packaging:22 pandas:2.2 pbr:5.11
     pillow:9.1 pip:23.2 plumbum:1.8 prettytable:0 protobuf:4.21 pyaudio:0.2.14 pydub:0 pygments:2.13
     pyparsing:3.0 python-dateutil:2.8.2 python-speech-features:0 pytz:2018 pyyaml:6.0.2
-    requests:2.28 resampy:0.4.3 scikit-image:0.23 scikit-learn:1.4 scipy:1.13 setuptools:68
+    requests:2.28 resampy:0.4.3 scikit-image:0.23 scikit-learn:1.5 scipy:1.13 setuptools:68
     sharedarray:3.2.4 six:1.16 tabulate:0.8.9 tensorboard:2.15 tensorflow-datasets:4.9
     tensorflow-estimator:2.15 tensorflow-hub:0.15 tensorflow-probability:0.24 tensorflow:2.16
     termcolor:1.1 terminaltables:0 tf-keras:2.16 tf-slim:1.1 toml:0 torch:2.5 torchvision:0.20
@@ -189,12 +190,15 @@ _STATED_FLOORS = ("tensorflow", "tensorflow-estimator")
 # supported Python, with the reason.
 CEILINGS = {
     "gym": ("0.18", "and later ones do not build, or changed seeding and `step`"),
+    "librosa": ("1", "removed more functions, and needs a newer Python than TensorFlow does"),
     "moviepy": ("2", "has no `moviepy.editor`"),
     "networkx": ("3", "removed many functions, and gives sparse arrays for sparse matrices"),
+    "nltk": ("3.9", "no longer reads the `punkt` and tagger data that programs download"),
     "numpy": ("2.6", "cannot be imported beside TensorFlow"),
     "opencv-python-headless": ("5", "removed and moved many functions"),
     "pandas": ("3", "ignores chained assignments, and gives read-only arrays"),
     "pydoe": ("0.9", "led to another name for the module"),
+    "scikit-learn": ("1.8", "lost the one-versus-rest fit that was `LogisticRegression`'s default"),
     "setuptools": ("81", "drops `pkg_resources`"),
     "tensorflow-hub": ("0.16", "removed `Module` and the rest of its TensorFlow 1 API"),
 }
@@ -206,7 +210,7 @@ _ABOVE_CEILING = {"networkx": ("scikit-image", "imgaug")}
 TF1_CEILINGS = _pairs("""
     dm-sonnet:2 gensim:4 gym:0.16 imageio:2.7 keras:2.3 librosa:0.8 matplotlib:3.2 networkx:2.4
     nltk:3.5 numba:0.49 opencv-python-headless:4.3 opencv-python:4.3 pandas:1 pillow:7 pyyaml:6
-    resampy:0.3 scikit-image:0.16 scikit-learn:0.21 scipy:1.3 tensorflow-datasets:2
+    resampy:0.3 scikit-image:0.16 scikit-learn:0.22 scipy:1.3 tensorflow-datasets:2
     tensorflow-hub:0.9 tensorflow-probability:0.9
 """)
 # What a package needs for the functions of that time, and does not ask for.

@@ -1,8 +1,10 @@
 """Replaces what Python itself and the usual companions of TensorFlow have removed."""
 
+import ast
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import bind, is_spread
+from tfmigrate.codemods.analysis.programs.dialects import Dialects
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
@@ -13,6 +15,7 @@ from . import hdf5
 from .methods import DroppedMethod, Owners, convert_methods, method_owners
 from .successors import Successors
 
+_NAME = "libraries"
 _SHIM = "tfmigrate_compat.old_libraries"
 
 
@@ -25,7 +28,20 @@ _ABSTRACT_CLASSES = (
     "MappingView MutableMapping MutableSequence MutableSet Reversible Sequence Set Sized ValuesView"
 )
 _SELECTION = "sklearn.model_selection"
-_SPLITTERS = "KFold LeaveOneOut ShuffleSplit StratifiedKFold StratifiedShuffleSplit"
+_LIBROSA, _SKLEARN = "tfmigrate_compat.old_librosa", "tfmigrate_compat.old_sklearn"
+_SPLITTERS = {
+    "KFold": "kfold", "LeaveOneOut": "leave_one_out", "ShuffleSplit": "shuffle_split",
+    "StratifiedKFold": "stratified_kfold",
+}  # fmt: skip
+_OF_OPENCV_2 = {
+    "CV_AA": "LINE_AA", "CV_LOAD_IMAGE_COLOR": "IMREAD_COLOR",
+    "CV_LOAD_IMAGE_GRAYSCALE": "IMREAD_GRAYSCALE", "CV_LOAD_IMAGE_UNCHANGED": "IMREAD_UNCHANGED",
+    "cv.BoxPoints": "boxPoints", "cv.CV_FOURCC": "VideoWriter_fourcc",
+    **{
+        f"cv.CV_CAP_PROP_{name}": f"CAP_PROP_{name}"
+        for name in ("FPS", "FRAME_COUNT", "FRAME_HEIGHT", "FRAME_WIDTH", "POS_FRAMES", "POS_MSEC")
+    },
+}  # fmt: skip
 _MOVES = {
     **_to("collections.abc", "collections", _ABSTRACT_CLASSES),
     "base64.decodestring": "base64:decodebytes",
@@ -36,12 +52,33 @@ _MOVES = {
     "imp.load_source": f"{_SHIM}:load_source",
     "inspect.getargspec": f"{_SHIM}:getargspec",
     "time.clock": "time:process_time",
+    **{f"cv2.{old}": f"cv2:{new}" for old, new in _OF_OPENCV_2.items()},
+    "gensim.models.doc2vec.LabeledSentence": "gensim.models.doc2vec:TaggedDocument",
+    **_to(_LIBROSA, "librosa", "logamplitude"),
+    **_to(_LIBROSA, "librosa.core", "logamplitude"),
+    "librosa.core.dtw": "librosa.sequence:dtw",
+    "librosa.display.waveplot": "librosa.display:waveshow",
+    "librosa.feature.rmse": "librosa:feature.rms",
+    "librosa.output": f"{_LIBROSA}:",
+    **_to("matplotlib.pyplot", "matplotlib.cm", "get_cmap"),
+    **_to("matplotlib.pyplot", "matplotlib.pyplot.cm", "get_cmap"),
+    "matplotlib.mlab.normpdf": "scipy.stats:norm.pdf",
+    **_to(_SHIM, "networkx", "connected_component_subgraphs"),
+    **dict.fromkeys(["pandas.Float64Index", "pandas.Int64Index"], "pandas:Index"),
+    "pandas.datetime": "datetime:datetime",
+    "pandas.io.json.json_normalize": "pandas:json_normalize",
+    "pandas.np": "numpy:",
+    "pandas.tools.plotting": "pandas.plotting:",
+    "pandas.util.testing": "pandas.testing:",
     "PIL.Image.ANTIALIAS": "PIL.Image:LANCZOS",
     "PIL.Image.CUBIC": "PIL.Image:BICUBIC",
     "PIL.Image.LINEAR": "PIL.Image:BILINEAR",
     "PIL.PILLOW_VERSION": "PIL:__version__",
     "skimage.color.grey2rgb": "skimage.color:gray2rgb",
     "skimage.color.rgb2grey": "skimage.color:rgb2gray",
+    "skimage.draw.circle": f"{_SHIM}:circle",
+    "skimage.measure.compare_nrmse": "skimage.metrics:normalized_root_mse",
+    "skimage.measure.compare_ssim": f"{_SHIM}:compare_ssim",
     "skimage.feature.greycomatrix": "skimage.feature:graycomatrix",
     "skimage.feature.greycoprops": "skimage.feature:graycoprops",
     "skimage.measure.compare_mse": "skimage.metrics:mean_squared_error",
@@ -49,40 +86,65 @@ _MOVES = {
     "skimage.util.pad": "numpy:pad",
     "sklearn.cross_validation": f"{_SELECTION}:",
     "sklearn.grid_search": f"{_SELECTION}:",
-    **_to(_SELECTION, "sklearn.cross_validation", "train_test_split"),
-    **_to(_SELECTION, "sklearn.grid_search", "ParameterGrid ParameterSampler"),
+    **_to(
+        _SELECTION, "sklearn.cross_validation", "cross_val_predict cross_val_score train_test_split"
+    ),
+    **{f"sklearn.cross_validation.{old}": f"{_SKLEARN}:{new}" for old, new in _SPLITTERS.items()},
+    **_to(
+        _SELECTION,
+        "sklearn.grid_search",
+        "GridSearchCV ParameterGrid ParameterSampler RandomizedSearchCV",
+    ),
     "sklearn.externals.joblib": "joblib:",
     "sklearn.externals.six": "six:",
     "sklearn.externals.six.moves": "six.moves:",
     "sklearn.metrics.calinski_harabaz_score": "sklearn.metrics:calinski_harabasz_score",
     "sklearn.utils.linear_assignment_": f"{_SHIM}:",
 }
+# These still exist, and give other data. They move only in code that was written for the old ones.
+_CHANGED = {
+    **_to(_LIBROSA, "librosa", "load resample"),
+    **_to(_LIBROSA, "librosa.core", "load resample"),
+    **_to(_LIBROSA, "librosa.effects", "split trim"),
+    **_to(_SKLEARN, _SELECTION, "StratifiedKFold"),
+}
+_WINDOWED = "apply max mean median min std sum var"
 _FIXES = {
     **dict.fromkeys(
         (f"imp.{name}" for name in ("find_module", "load_dynamic", "load_module", "new_module")),
         "Use `importlib.util`; Python 3.12 has no `imp`.",
     ),
     **dict.fromkeys(
-        (f"sklearn.cross_validation.{name}" for name in _SPLITTERS.split()),
-        f"Use the class in `{_SELECTION}`, and give the data to its `split`.",
-    ),
-    **dict.fromkeys(
         (
-            *(f"sklearn.cross_validation.cross_val_{name}" for name in ("predict", "score")),
-            *(f"sklearn.grid_search.{name}SearchCV" for name in ("Grid", "Randomized")),
+            f"pandas.{kind}_{name}"
+            for kind in ("expanding", "rolling")
+            for name in _WINDOWED.split()
         ),
-        f"Import it from `{_SELECTION}`. Pass `cv=3`, which was the default.",
+        "Call the method, as in `series.rolling(window).mean()`.",
     ),
-    "skimage.draw.circle": "Use `disk((r, c), radius)`.",
-    "skimage.measure.compare_ssim": (
-        "Use `skimage.metrics.structural_similarity`, with `data_range` and `channel_axis`."
+    "gensim.summarization": "Use another package, such as `rank-bm25` or `summa`.",
+    "librosa.filters.dct": 'Use rows of `scipy.fft.dct(np.eye(n), norm="ortho", axis=0)`.',
+    "librosa.output.annotation": "Write the rows with `csv`.",
+    "librosa.output.times_csv": "Write the rows with `csv`.",
+    "matplotlib.finance": "Use the `mplfinance` package.",
+    "matplotlib.mlab.griddata": "Use `scipy.interpolate.griddata`.",
+    "matplotlib.pyplot.hold": "Remove it; plots add up until `plt.cla()`.",
+    "matplotlib.pyplot.register_cmap": "Use `matplotlib.colormaps.register`.",
+    "pandas.DataFrame.from_csv": "Use `read_csv(path, index_col=0, parse_dates=True)`.",
+    "pandas.DataFrame.from_items": "Use `DataFrame(dict(items))`.",
+    "pandas.ewma": "Use `series.ewm(...).mean()`.",
+    "pandas.Panel": "Use a frame with a `MultiIndex`, or the `xarray` package.",
+    "pandas.TimeGrouper": "Use `Grouper(freq=...)`.",
+    "sklearn.cross_validation.StratifiedShuffleSplit": (
+        f"Use the class in `{_SELECTION}`, and give the data to its `split`."
     ),
     "sklearn.datasets.fetch_mldata": "Use `fetch_openml`; mldata.org is gone.",
     "sklearn.datasets.load_boston": 'Use `fetch_openml("boston", version=1)`.',
     "sklearn.mixture.GMM": "Use `GaussianMixture`.",
     "sklearn.preprocessing.Imputer": "Use `sklearn.impute.SimpleImputer`.",
 }
-SUCCESSORS = Successors(_MOVES, _FIXES)
+SUCCESSORS = Successors(_MOVES, _FIXES, also=("h5py", "nltk", "yaml"))
+_IN_OLD_CODE = Successors(_MOVES | _CHANGED, _FIXES, also=("h5py", "nltk", "yaml"))
 _METHODS = {
     "as_matrix": DroppedMethod("to_numpy", ("pandas",), rival="scipy.spatial.transform"),
     "iteritems": DroppedMethod("items", ("pandas",)),
@@ -90,23 +152,36 @@ _METHODS = {
     "textsize": DroppedMethod(f"{_SHIM}:textsize", ("PIL",), takes_arguments=True),
 }
 _YAML_LOADS = ("yaml.load", "yaml.load_all")
+_CONTOURS = "cv2.findContours"
+_CALLS = (*_YAML_LOADS, _CONTOURS)
+
+
+def present_name(function: str, is_old: bool) -> str:
+    """Where a call of this function goes after the rule."""
+    moved = (_IN_OLD_CODE if is_old else SUCCESSORS).moves.get(function, function)
+    return moved.replace(":", ".")
 
 
 class _Surroundings(NamedTuple):
     own_modules: set[str]
     owners: Owners
     written_files: frozenset[int]
+    is_old: bool
 
 
 def _survey(project: Project) -> dict[str, _Surroundings]:
-    files = project.files_naming(lambda name: name in _YAML_LOADS or SUCCESSORS.concerns(name))
+    files = project.files_naming(lambda name: name in _CALLS or _IN_OLD_CODE.concerns(name))
+    old = Dialects(project).with_old_libraries(_NAME) if files else set()
     written = {
         path: hdf5.written_files(project, path) for path in project.files_naming(hdf5.FILE.__eq__)
     }
     owners = method_owners(project, _METHODS)
     return {
         path: _Surroundings(
-            _own_modules(project, path), owners.get(path, {}), written.get(path, frozenset())
+            _own_modules(project, path),
+            owners.get(path, {}),
+            written.get(path, frozenset()),
+            path in old,
         )
         for path in (*files, *owners, *written)
     }
@@ -122,10 +197,11 @@ def _own_modules(project: Project, path: str) -> set[str]:
 
 
 def _run(editor: Editor, surroundings: _Surroundings) -> None:
-    SUCCESSORS.convert(editor, surroundings.own_modules)
+    (_IN_OLD_CODE if surroundings.is_old else SUCCESSORS).convert(editor, surroundings.own_modules)
     convert_methods(editor, _METHODS, surroundings.owners)
     hdf5.restore_modes(editor, surroundings.written_files)
     _name_yaml_loader(editor)
+    _unpack_contours(editor)
 
 
 def _name_yaml_loader(editor: Editor) -> None:
@@ -137,15 +213,38 @@ def _name_yaml_loader(editor: Editor) -> None:
             editor.report(call, Status.CONVERTED, message)
 
 
+def _unpack_contours(editor: Editor) -> None:
+    """OpenCV 3 gave the image too, ahead of the contours."""
+    module = editor.module
+    for node, function in module.references:
+        call = module.tree.call_of(node) if function == _CONTOURS else None
+        match call and module.tree.parents[call]:
+            case ast.Assign([ast.Tuple([_, _, _] as targets) | ast.List([_, _, _] as targets)]) if (
+                call and not any(isinstance(target, ast.Starred) for target in targets)
+            ):
+                editor.rewrite(
+                    call,
+                    "({}, *{})",
+                    module.code(call.args[0]) if _is_variable(call) else "None",
+                    call,
+                )
+                editor.report(call, Status.CONVERTED, "`findContours` still gives three values.")
+
+
+def _is_variable(call: ast.Call) -> bool:
+    return bool(call.args) and isinstance(call.args[0], ast.Name)
+
+
 RULE = FileRule(
-    name="libraries",
+    name=_NAME,
     is_for_old_code=True,
     phase=Phase.OLD_NAMES,
-    summary="Replace names that Python, scikit-learn, scikit-image and Pillow have removed.",
+    summary="Replace names that Python, scikit-learn, librosa and other libraries have removed.",
     explanation=(
         "`collections.Iterable`, `time.clock`, `sklearn.cross_validation`, `Image.ANTIALIAS` and "
         "the like go to their present places; a name without a successor is reported. `yaml.load`, "
-        "`h5py.File`, `as_matrix` and Pillow's `getsize` work as they did."
+        "`h5py.File`, `as_matrix` and Pillow's `getsize` work as they did. In TF1 code, "
+        "`StratifiedKFold` and librosa's resampling and trimming come from the shim."
     ),
     before="from sklearn.cross_validation import train_test_split\n",
     after="from sklearn.model_selection import train_test_split\n",

@@ -44,10 +44,15 @@ def _library(qualified: str) -> str:
 
 
 class Successors:
-    def __init__(self, moves: Mapping[str, str], fixes: Mapping[str, str]) -> None:
-        """`moves` answers as `Moves` does; `fixes` has advice for names without a successor."""
+    def __init__(
+        self, moves: Mapping[str, str], fixes: Mapping[str, str], also: Collection[str] = ()
+    ) -> None:
+        """`moves` answers as `Moves` does; `fixes` has advice for names without a successor.
+
+        `also` names the libraries that have only a generated table.
+        """
         self.moves, self._fixes = moves, fixes
-        self._libraries = set(map(_library, (*moves, *fixes)))
+        self._libraries = set(map(_library, (*moves, *fixes, *also)))
 
     def concerns(self, qualified: str) -> bool:
         return self._listed(qualified) is not None

@@ -14,7 +14,7 @@ def installation(code, **others):
 @pytest.mark.parametrize(
     ("code", "wanted"),
     [
-        ("from sklearn.svm import SVC\nimport yaml, pylab", "matplotlib pyyaml scikit-learn"),
+        ("from sklearn.svm import SVC\nimport yaml, pylab", "matplotlib pyyaml scikit-learn<1.8"),
         ("def f():\n    import pandas", "pandas<3"),
         ("import cv2", "opencv-python-headless<5"),
         ("import cv2\ncv2.xfeatures2d.SURF_create()", "opencv-contrib-python-headless<5"),

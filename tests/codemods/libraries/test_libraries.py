@@ -39,6 +39,10 @@ SHIM = "from tfmigrate_compat import old_libraries"
             "import yaml\nyaml.load(stream=f)",
             "import yaml\nyaml.load(stream=f, Loader=yaml.FullLoader)",
         ),
+        (
+            "from sklearn.cross_validation import KFold",
+            "from tfmigrate_compat.old_sklearn import kfold as KFold",
+        ),
         ("from scipy import argmax", "from numpy import argmax"),
         ("from sklearn.externals import joblib", "import joblib"),
         (
@@ -78,8 +82,8 @@ def test_conversions(before, after):
 @pytest.mark.parametrize(
     "code",
     [
-        "from sklearn.cross_validation import KFold, train_test_split",
-        "from sklearn import cross_validation\ncross_validation.KFold(9, 3)",
+        "from sklearn.cross_validation import StratifiedShuffleSplit, train_test_split",
+        "from sklearn import cross_validation\ncross_validation.LeavePOut(9, 3)",
         "from scipy.signal import cwt",
         "from scipy.sparse.linalg.eigen.arpack.arpack import _arpack",
         "import scipy.misc\nscipy.misc.lena()",
@@ -126,7 +130,7 @@ def _moves(old, new):
     return new and new.replace(":", ".") != old
 
 
-@pytest.mark.parametrize("library", ["numpy", "scipy", "skimage", "sklearn"])
+@pytest.mark.parametrize("library", ["librosa", "networkx", "numpy", "scipy", "skimage", "sklearn"])
 def test_every_generated_successor_exists(library):
     pytest.importorskip(library)
     found = [resolve_name(new) for old, new in generated(library).items() if _moves(old, new)]

@@ -17,9 +17,6 @@ EXCEPTIONS = {
     *("numpy.bool", "numpy.core.bool", "numpy.matlib.bool"),  # NumPy 1.26 lacks it.
     "numpy.row_stack",  # NumPy 2.5 lacks it.
     "scipy.interpolate.interp2d",  # It only raises.
-    # scikit-learn 1.10 lacks these.
-    *(f"sklearn.linear_model.PassiveAggressive{kind}" for kind in ("Classifier", "Regressor")),
-    *("sklearn.metrics.cluster.entropy", "sklearn.utils.extmath.stable_cumsum"),
 }
 
 

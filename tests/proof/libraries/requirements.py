@@ -1,0 +1,8 @@
+"""Prints the libraries of the programs, with the ceilings that an install line gives them."""
+
+from tfmigrate.codemods.formats.environment.distributions import DISTRIBUTIONS, specifiers
+
+from .programs import NAMES
+
+names = [DISTRIBUTIONS[name] for name in NAMES]
+print(*(name + specifiers(name, beside=names) for name in names), sep="\n")
