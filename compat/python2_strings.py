@@ -125,6 +125,16 @@ def translate(value: Any, table: Any, deletechars: Any = b"") -> Any:
     return native(bytes.translate(binary(value), binary(table), binary(deletechars)))
 
 
+class _EqualsItsBase(type):
+    """`type(s) == str` holds. NumPy needs that too: it parses any other `bytes` as a number."""
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is cls.__mro__[-2]
+
+    def __hash__(cls) -> int:
+        return hash(cls.__mro__[-2])
+
+
 class _Shared:
     """What both kinds do alike. The functions below the classes add the other methods."""
 
@@ -146,7 +156,7 @@ def _joined(separator: bytes, parts: list[Any]) -> Any:
     return (native if has_bytes else text)(bytes.join(separator, map(binary, parts)))
 
 
-class Text(_Shared, str):
+class Text(_Shared, str, metaclass=_EqualsItsBase):
     """A `str` that also equals its bytes, takes bytes as arguments, and can be decoded."""
 
     __slots__ = ()
@@ -184,7 +194,7 @@ class _NonAscii(Text):
         return str.__iter__(self)
 
 
-class Binary(_Shared, bytes):
+class Binary(_Shared, bytes, metaclass=_EqualsItsBase):
     """`bytes` that also equal their text, take text as arguments, and have strings as items."""
 
     __slots__ = ()

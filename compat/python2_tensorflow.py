@@ -10,7 +10,7 @@ import numpy as np
 from tensorflow.core.example import example_pb2, feature_pb2
 from tensorflow.core.framework import summary_pb2
 from tensorflow.python.client import session
-from tensorflow.python.framework import ops
+from tensorflow.python.framework import ops, tensor_util
 from tensorflow.python.lib.io import tf_record
 from tensorflow.python.ops import script_ops
 from tensorflow.python.summary.writer import writer
@@ -27,6 +27,7 @@ def restore_python2_strings() -> None:
     _around(script_ops.FuncRegistry, "__call__", _call_back)
     convert = script_ops.FuncRegistry._convert
     script_ops.FuncRegistry._convert = staticmethod(lambda v, dtype=None: convert(_in(v), dtype))
+    _around(tensor_util, "make_tensor_proto", _make_constant)
     _around(writer.SummaryToEventTransformer, "add_summary", _add_summary)
     if hasattr(tf_record, "_pywrap_record_io"):
         _around(tf_record._pywrap_record_io.RecordIterator, "__next__", _giving_strings)
@@ -40,7 +41,7 @@ def restore_python2_strings() -> None:
         message.FromString = staticmethod(lambda s, parse=message.FromString: parse(binary(s)))
 
 
-def _around(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+def _around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     method = getattr(owner, name)
     setattr(owner, name, wraps(method)(lambda *a, **k: wrapper(method, *a, **k)))
 
@@ -57,17 +58,13 @@ def _out(value: Any) -> Any:
 
 
 def _in(value: Any) -> Any:
+    """NumPy cannot make one array of both kinds."""
     first = value
     while isinstance(first, (list, tuple)) and first:
         first = first[0]
     if first is not value and isinstance(first, (str, bytes)):
         return list(map(_in, value))
-    return _each(_plain, value)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy takes a subclass of `bytes` for a sequence."""
-    return bytes(memoryview(binary(value))) if isinstance(value, (str, bytes)) else value
+    return _each(binary, value)
 
 
 def _giving_strings(method: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -84,6 +81,10 @@ def _run(method: Any, self: Any, options: Any, feeds: Any, *others: Any) -> Any:
 
 def _call_back(method: Any, self: Any, token: Any, device: Any, args: Any) -> Any:
     return method(self, token, device, list(map(_out, args)))
+
+
+def _make_constant(function: Any, values: Any, *arguments: Any, **keywords: Any) -> Any:
+    return function(_in(values), *arguments, **keywords)
 
 
 def _add_summary(method: Any, self: Any, summary: Any, *arguments: Any, **keywords: Any) -> Any:

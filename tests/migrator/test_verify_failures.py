@@ -297,6 +297,11 @@ def test_data_and_steps_on_python_2_are_the_measure(tree):
     assert "same data in 1 pipeline, and the same model in 3 training steps" in result.stdout
 
 
+def test_the_strings_of_a_python_2_program_are_compared_as_bytes(tree):
+    migrated(tree, {"main.py": OLD_TRAINING})
+    assert "same data in 1 pipeline" in verify(".", "--", "main.py").stdout
+
+
 @pytest.mark.tf1
 def test_the_shim_that_converted_code_needs_loads_on_python_3_7(tree):
     modules = "old_flags, python2, python2_random"

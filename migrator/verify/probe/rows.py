@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .model.recording import storable
+
 _WHOLE = 8  # Parts up to this size keep their values.
 _TEXT = 80
 
@@ -17,20 +19,16 @@ def split(values: list[Any], shapes: list[Any], batched: bool) -> list[list[Any]
     sizes = {_length(value) for value in values}
     if not batched or len(sizes) != 1 or None in sizes:
         parts = [part for v in values for part in (v if isinstance(v, list) else [v])]
-        return [[_array(part) for part in parts]]
+        return [[storable(part) for part in parts]]
     rows: list[list[Any]] = [[] for _ in range(sizes.pop() or 0)]
     for value, shape in zip(values, shapes):  # noqa: B905 - Python 3.7 lacks `strict`.
         for index, row in enumerate(rows):
             if isinstance(value, list):
                 own = value[0][:, 0] == index
-                row += [value[0][own, 1:], value[1][own]]
+                row += [value[0][own, 1:], storable(value[1][own])]
             else:
-                row.append(_unpadded(_array(value[index]), shape))
+                row.append(_unpadded(storable(value[index]), shape))
     return rows
-
-
-def _array(value: Any) -> Any:
-    return np.array(value, dtype=object) if isinstance(value, bytes) else np.asarray(value)
 
 
 def _length(value: Any) -> int | None:

@@ -3,7 +3,7 @@
 import random
 import textwrap
 
-WORDS = ["rain", "Falls", "snow", "a", "42", "x.wav", "<s>", "café", "École", "雨", "1\u00a0½", "ß"]
+WORDS = ["rain", "Falls", "snow", "a", "42", "x.wav", "<s>", "café", "École", "雨", "1\u00a0½", "ñ"]
 # A record of raw bytes may well look like text.
 RAW = [b"ABCD", b"\xc3\xa9\xc3\xa9", b"\0\0\0\0", b"a b\n", b"\xff\xfe\x80\x01", b"\xe9t\xe9!"]
 HEADER = """\

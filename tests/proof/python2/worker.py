@@ -3,6 +3,7 @@
 TensorFlow is imported once, and each program gets a forked process in its own folder.
 """
 
+import gc
 import json
 import os
 import signal
@@ -41,7 +42,10 @@ def main():
     os.dup2(2, 1)
     import tensorflow as tf
 
-    if hasattr(sys.stdout, "reconfigure"):
+    if not tf.__version__.startswith("1."):
+        import tf_slim  # noqa: F401 - The start-up call would load it for each program.
+    if hasattr(gc, "freeze"):  # Python 3.
+        gc.freeze()
         sys.stdout.reconfigure(encoding="utf-8", errors="strict")
     tf.get_logger().setLevel("ERROR")
     shim = sys.modules["tfmigrate_compat"] = types.ModuleType("tfmigrate_compat")

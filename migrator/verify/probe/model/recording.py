@@ -73,7 +73,10 @@ def storable(value: Any) -> Any:
         return np.array(value, object)  # NumPy's own strings lose trailing zeros.
     array = np.asarray(value)
     if array.dtype.kind in "OSU":
-        items = [x if isinstance(x, bytes) else x.encode("utf-8") for x in array.ravel().tolist()]
+        items = [
+            item if isinstance(item, bytes) else item.encode("utf-8", "surrogateescape")
+            for item in array.ravel().tolist()
+        ]
         return np.array(items, object).reshape(array.shape)
     if array.dtype.names:  # Quantized.
         return array[array.dtype.names[0]]
