@@ -1,6 +1,7 @@
 """Has a project that `setup.cfg` or `pyproject.toml` packages install the shim with itself."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 from posixpath import dirname, normpath
 
 from tfmigrate.codemods.analysis.apis import shim_manifest
@@ -39,8 +40,9 @@ def ship_shim(patch: Patch, needs: TreeNeeds) -> list[Finding]:
     if not declares_package(path, patch.text) or not (layout := _Layout(needs)).shim:
         return []
     edits = patch.count
-    is_possible = (_in_config if path == SETUP_CONFIG else _in_pyproject)(patch, layout)
-    if not is_possible:
+    if path == SETUP_CONFIG:
+        _in_config(patch, layout)
+    elif not _in_pyproject(patch, layout):
         message = f"An installed copy of this project lacks {SHIM}, which it imports."
         fix = f"Have the build install the `{_PATTERN}` packages too, as setuptools can."
         return [Finding(path, 1, RULE_NAME, Status.LEFT, message, fix)]
@@ -92,7 +94,7 @@ class _Layout:
         return (".", tops, [] if tops else modules) if len(tops or modules) == 1 else None
 
 
-def _in_config(patch: Patch, layout: _Layout) -> bool:
+def _in_config(patch: Patch, layout: _Layout) -> None:
     values = config_values(patch.text)
 
     def rows(section: str, key: str) -> list[str]:
@@ -115,12 +117,11 @@ def _in_config(patch: Patch, layout: _Layout) -> bool:
         where = normpath(next(iter(rows(finder, "where")), "."))
         if where == ".":
             add(finder, "include", [_PATTERN] if rows(finder, "include") else [])
-        elif rows(finder, "include") or rows(finder, "exclude"):
-            return False
         else:  # It searches one folder only.
             value = values["options", "packages"]
             start, end = value.rows[0]
-            names = [*layout.packages(where), *layout.shim]
+            own = _matching(layout.packages(where), rows(finder, "include") or ["*"])
+            names = [*sorted(own - _matching(own, rows(finder, "exclude"))), *layout.shim]
             start -= len(patch.before(start)) - len(patch.before(start).rstrip())
             patch.replace((start, end), "".join(f"\n    {name}" for name in names))
     elif packages or rows("options", "py_modules"):
@@ -132,14 +133,17 @@ def _in_config(patch: Patch, layout: _Layout) -> bool:
         if folder != "." and not root:
             add("options", "package_dir", [f"= {folder}", f"{SHIM} = {SHIM}"])
     else:
-        return True
+        return
     add("options", "package_dir", [f"{SHIM} = {SHIM}"] if normpath(root) != "." else [])
     for section, lines in added.items():
         if lines and (section, "") in values:
             patch.add_lines(values[section, ""].opening, lines)
         elif lines:
             patch.append(["", f"[{section}]", *lines])
-    return True
+
+
+def _matching(names: Collection[str], patterns: Sequence[str]) -> set[str]:
+    return {name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)}
 
 
 def _add_rows(
@@ -206,6 +210,7 @@ def _strings(names: Sequence[str], suffix: str = "") -> list[str]:
 
 
 def _in_pyproject(patch: Patch, layout: _Layout) -> bool:
+    """False if the project's build backend cannot be told to."""
     file = _Pyproject(patch)
     backend = str(file.get("build-system", "build-backend") or "")
     name = str(file.get("project", "name") or file.get("tool", "poetry", "name"))

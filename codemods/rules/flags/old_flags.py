@@ -82,6 +82,10 @@ def _moves(qualified: str) -> str | None:
 
 def _override_absl(editor: Editor) -> None:
     module, flags = editor.module, clashing_flags(editor.module)
+    for flag in [flag for flag in flags if flag.name == "verbosity"]:
+        flags.remove(flag)
+        message = "absl has a flag `verbosity` too, and sets it when the program starts."
+        editor.report(flag.call, Status.LEFT, message, "Give this flag another name.")
     for flag in flags:
         editor.arguments(flag.call).add("True", "allow_override")
         message = f"This flag takes the place of absl's own `{flag.name}`."

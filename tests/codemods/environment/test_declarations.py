@@ -1,6 +1,7 @@
 """Each format keeps its layout and comments. `-` marks a line of before, and `+` one of after."""
 
 import tomllib
+from configparser import ConfigParser
 from textwrap import dedent
 
 import pytest
@@ -216,3 +217,35 @@ def test_toml_values_are_found_in_any_layout():
     assert [text[slice(*item.span)][0] for item in values["a", "b.c"].items] == list('"{[')
     assert text[slice(*values["e", "f", "g"].inner(text))] == ' \\""" # '
     assert toml_values("a = [") == {}
+
+
+IN_SRC = {f"src/{path}": text for path, text in WITH_SHIM.items()} | {"src/tests/a.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pyproject.toml", '[project]\nname = "n"\n'),
+        ("pyproject.toml", '[tool.setuptools]\npackages = {find = {where = ["src"]}}\n'),
+        ("pyproject.toml", '[tool.setuptools]\npackages.find.where = ["src"]\n'),
+        ("pyproject.toml", '[tool.setuptools]\npackage-dir = {"" = "src"}\n'),
+        ("setup.cfg", "[metadata]\nname = n\n"),
+        (
+            "setup.cfg",
+            "[options]\npackages = find:\npackage_dir = =src\n"
+            "[options.packages.find]\nwhere = src\nexclude = tests\n",
+        ),
+    ],
+)
+def test_beside_a_source_folder_the_shim_is_found_at_the_top(path, text):
+    new = rewrite_tree({**IN_SRC, path: text}, ["requirements"])[0][path]
+    if path == "setup.cfg":
+        (parser := ConfigParser()).read_string(new)
+        assert {"nets", "tfmigrate_compat"} <= set(parser["options"]["packages"].split())
+        assert "tfmigrate_compat = tfmigrate_compat" in parser["options"]["package_dir"]
+        assert ("tests" in parser["options"]["packages"]) == ("exclude" not in text)
+    else:
+        settings = tomllib.loads(new)["tool"]["setuptools"]
+        assert settings["packages"]["find"]["where"] == ["src", "."]
+        assert settings["packages"]["find"]["include"] == ["nets*", "tests*", "tfmigrate_compat*"]
+        assert settings.get("package-dir", {"tfmigrate_compat": 1})["tfmigrate_compat"]

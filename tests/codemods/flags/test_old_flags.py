@@ -108,3 +108,9 @@ def test_beside_absls_own_kinds_a_flag_takes_over_its_name(start, first):
     code = "flags.DEFINE_string('log_dir', 'a', ''{})\nflags.DEFINE_enum('b', 'c', ['c'], '')\n"
     text, _ = rewrite(start + code.format(""), ["flags"])
     assert text == start + first + code.format(", allow_override=True")
+
+
+def test_a_verbosity_beside_absls_own_kinds_is_reported():
+    code = f"{START}flags.DEFINE_list('a', [], '')\nflags.DEFINE_integer('verbosity', 7, '')\n"
+    result = rewrite(code, ["flags"])[1]
+    assert (result.changed, [f.status for f in result.findings]) == ({}, [Status.LEFT])
