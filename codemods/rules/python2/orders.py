@@ -75,7 +75,7 @@ def _readers(module: Module) -> Iterator[tuple[Place, Place]]:
     iterated = [Place(module, loop.iter) for loop in loops]
     for node in module.tree.nodes(ast.Call):
         call = Place(module, node)
-        if getattr(node.func, "attr", "") in (*VIEWS, "most_common", "elements", "popitem"):
+        if getattr(node.func, "attr", "") in (*VIEWS, "most_common", "elements"):
             is_six = call.called_api.startswith("six.") and node.args
             yield call.at(node.args[0]) if is_six else call.receiver, call
         elif callee_name(call) in _ITERATE:

@@ -28,6 +28,7 @@ def converted(code, start=f"{IMPORTS}print 1\n"):
         "graph.ParseFromString(open(p, 'rb').read()), keep(open(p, 'rb').read())",
         "np.loadtxt(open(p)), tf.gfile.GFile(p, 'w').write(s), open(p, 'w').close()",
         "for line in open(p, 'rb'): re.compile(b'a')",
+        "for line in open(p, encoding='utf-8'): f(line)",
         "for line in open(p, 'rU'): f(line)",
         # Strings.
         "np.frombuffer(gzip.open(p).read(4)), np.fromstring(s, sep=' '), bytearray(9)",
@@ -74,6 +75,7 @@ def test_what_needs_nothing_stays(code):
         ("np.save(open(p, 'w'), a)", "np.save(open(p, 'wb'), a)"),
         ("struct.unpack('i', open(p).read(4))", "struct.unpack('i', open(p, 'rb').read(4))"),
         ("open(p, 'wb').write('a')", "open(p, 'w').write('a')"),
+        ("print >>open(p, 'wb'), 1", "print(1, file=open(p, 'w'))"),
         ("save(file(p, 'wb'))", "save(python2_files.open(p, 'wb'))"),
         ("csv.reader(gzip.open(p))", "csv.reader(python2_files.open(p, using=gzip.open))"),
         (

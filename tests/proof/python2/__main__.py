@@ -37,6 +37,8 @@ def main():
                 found = failure or fault(printed[name], files, python3)
             except AssertionError as error:  # A fault in the rewrite is one more to list.
                 found = f"rewrite: {error!r}"
+            if len(printed) % 25 == 0:
+                print(f"{faults} of {len(printed)} so far", flush=True)
             if found:
                 faults += 1
                 print(f"{name}: {found}", flush=True)

@@ -61,7 +61,7 @@ class Openings:
     def _convert(self, opening: Place, call: ast.Call, name: str) -> None:
         given = argument_at(call, 1, "mode")
         mode = Facts.of(opening.module).constants.of(opening.at(given)) if given else "r"
-        if not isinstance(mode, str):
+        if not isinstance(mode, str) or argument_at(call, None, "encoding", "errors", "newline"):
             return
         uses, is_fixed = uses_of(opening), name in _ALWAYS_BINARY
         is_binary = is_fixed or "b" in mode
@@ -137,7 +137,8 @@ def _taker(use: Place, provided: frozenset[str] = frozenset()) -> str:
     """The library's function that is given the value, or a dot for any other."""
     call = call_taking(use)
     if call is None:
-        return ""
+        is_printed_to = getattr(getattr(use.parent, "left", None), "id", "") == "print"
+        return "print" if is_printed_to else ""  # `print >>file`.
     known = (name for name in names_of(call) if any(known.fullmatch(name) for known in _MODES))
     name = next(known, call.called_api)
     root = name.partition(".")[0]
