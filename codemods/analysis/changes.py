@@ -122,7 +122,7 @@ def _only_looks(facts: Facts, call: Place) -> bool:
     callees = facts.effects.callables(call.at(call.node.func))
     others = [c for c in callees if not isinstance(c.node, Function | ast.Lambda)]
     if call.called_method == "read":  # A reader takes a queue, and a file moves on.
-        return not any(o.called_builtin == "open" for o in facts.values.origins(call.receiver))
+        return not any(o.opens_file for o in facts.values.origins(call.receiver))
     if call.called_method:
         return not others or bool(_LOOKING_METHODS.fullmatch(call.called_method))
     return all(_LOOKING_LIBRARIES.fullmatch(c.module.library_name(c.node)) for c in others)

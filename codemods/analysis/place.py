@@ -58,6 +58,12 @@ class Place(NamedTuple):
         return builtin_called(self.module, self.node)
 
     @property
+    def opens_file(self) -> bool:
+        """Whether it calls `open`, or what the shim has for that in a Python 2 program."""
+        shims = self.called_api == "tfmigrate_compat.python2_files.open"
+        return shims or self.called_builtin == "open"
+
+    @property
     def receiver(self) -> "Place":
         """`reader` for `reader.read(queue)`."""
         assert isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Attribute)

@@ -230,8 +230,8 @@ def _is_opaque(origin: Place) -> bool:
     item = origin.parent
     if isinstance(item, ast.withitem) and item.optional_vars is origin.node:
         manager = origin.at(item.context_expr)
-        return not (manager.called_api.startswith("tf.") or manager.called_builtin == "open")
-    if origin.called_builtin in ("open", "dict", "list", "set", "str"):
+        return not (manager.called_api.startswith("tf.") or manager.opens_file)
+    if origin.opens_file or origin.called_builtin in ("dict", "list", "set", "str"):
         return False
     if isinstance(origin.node, ast.Call):
         return origin.called_api in ("", "slim.dataset.Dataset")
