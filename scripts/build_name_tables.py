@@ -289,7 +289,7 @@ class Successors:
                     same.discard(name)
                     moved[name] = target
         for (owner, _, name), target in chosen_names():
-            if owner == module and (name not in self.tf1.modules[module] or target[0] == ">"):
+            if owner == module and (target[0] == ">" or name not in {*same, *moved}):
                 moved[name] = target
         return {"to": home, "same": " ".join(sorted(same - _FUTURE)), "moved": moved}
 

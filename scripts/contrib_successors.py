@@ -36,6 +36,8 @@ OLDER_PATHS = {
 }
 
 SHIM_FAMILIES = {
+    **_for("distributions", "categories continuous counts mixtures normals statistics transformed"),
+    **_for("distributions.python.ops.bijectors", "bijectors flows"),
     **_for("graph_editor", "graph_copies graph_edits graph_views graph_walks"),
     **_for("image", "matching warps"),
     **_for("opt", "adagrad adam external_optimizer lars optimizer_wrappers sign_optimizers"),
@@ -62,6 +64,12 @@ NAMES = {
     **_in(f"{_PYTHON}.trackable.data_structures", "checkpoint", "List Mapping NoDependency"),
     "contrib.checkpoint.Checkpointable": f"{_PYTHON}.trackable.autotrackable:AutoTrackable",
     "contrib.checkpoint.CheckpointableBase": f"{_PYTHON}.trackable.base:Trackable",
+    **_in(f"{_SHIM}.contrib_continuous", "distributions.python.ops.gumbel", "_Gumbel"),
+    **_in(
+        f"{_SHIM}.contrib_normals",
+        "distributions.python.ops.mvn_linear_operator",
+        "MultivariateNormalLinearOperator",
+    ),
     "contrib.eager.Checkpointable": f"{_PYTHON}.trackable.autotrackable:AutoTrackable",
     **_in(
         f"{_PYTHON}.eager.context",
