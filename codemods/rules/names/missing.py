@@ -10,20 +10,38 @@ from .steps import short
 
 REMOVED = "tfmigrate_compat.removed"
 # For a family that is used as a value, as in `getattr(tf.contrib.opt, name)`: all of it in one.
-WHOLE_FAMILIES = {"tensorflow.contrib.opt": "tfmigrate_compat.contrib_opt"}
-_COMPILED = "It needs a compiled op of TensorFlow 1, so a copy of its code does not run."
+WHOLE_FAMILIES = {
+    f"tensorflow.contrib.{family}": f"tfmigrate_compat.contrib_{family}"
+    for family in ("distributions", "opt")
+}
+_COPY = (
+    "It is plain Python. Copy {} from TensorFlow 1.15 into your project, point its imports of "
+    "itself at the copy, import it from there, and rewrite again."
+)
 # The first pattern that the name, without `tf.`, starts with gives the advice.
 _WAYS_OUT = {
     r"contrib\.(distributions|bayesflow)|distributions": (
-        "Install tensorflow-probability and use tfp.distributions."
+        "Install tensorflow-probability, and take it from tfp, with the distributions and "
+        "bijectors that it is given. Its seeded samples differ."
     ),
-    r"contrib\.framework.*audio_ops": (
-        f"{_COMPILED} Use tf.audio.decode_wav, tf.raw_ops.AudioSpectrogram and tf.raw_ops.Mfcc."
+    r"contrib\.(quantize|model_pruning|constrained_optimization)": _COPY.format(
+        "its family's folder"
     ),
-    r"contrib\.resampler": f"{_COMPILED} Interpolate between four tf.gather_nd calls.",
-    r"contrib\.image.*(bipartite_match|connected_components|stereograms|yiq)": (
-        f"{_COMPILED} Compute it with SciPy or NumPy in tf.numpy_function."
+    r"contrib\.(opt.*Average|training.*(with_states|Sequence|state_saver))": _COPY.format(
+        "its module"
     ),
+    r"contrib\.opt": "Use an optimizer of tf.compat.v1.train.",
+    r"contrib\.(copy_graph|graph_editor)": (
+        "Use copy or graph_replace of tf.contrib.graph_editor, and rewrite again."
+    ),
+    r"contrib\.gan": "Copy the source of tensorflow-gan into your project, and rewrite again.",
+    r"contrib\.image\.ops\.gen_": "Use the function of tf.contrib.image, and rewrite again.",
+    r"contrib\.(hadoop|ignite|kafka|kinesis|cloud|bigtable|data.*LMDB)": (
+        "Its compiled op is gone, and those of tensorflow-io do not load. Read with the source's "
+        "Python client, in tf.data.Dataset.from_generator."
+    ),
+    r"contrib\.eager.*checkpoint": "Use tf.train.Checkpoint.",
+    r"contrib\.eager.*(callback|Callback|seterr|errstate)": "Use tf.debugging.check_numerics.",
     r"contrib\.seq2seq.*(decoder_fn|dynamic_rnn_decoder|prepare_attention|DynamicAttention)": (
         "It left in TF 1.2. Use contrib's AttentionWrapper, BasicDecoder and dynamic_decode, and "
         "rewrite again."
@@ -41,18 +59,11 @@ _WAYS_OUT = {
     ),
     r"contrib\.factorization": "Use scikit-learn.",
     r"contrib\.session_bundle": "Use tf.compat.v1.saved_model.",
-    r"contrib\.(quantize|model_pruning)": "Use the TensorFlow Model Optimization Toolkit.",
-    r"contrib\.opt.*(OptimizerInterface|external_optimizer)": (
-        "Call scipy.optimize.minimize on the loss and its gradients, or copy "
-        "external_optimizer.py, which is plain Python, from TensorFlow 1.15."
-    ),
-    r"contrib\.opt": (
-        "Use an optimizer of tf.compat.v1.train, or copy this one's module from TensorFlow 1.15."
-    ),
-    r"contrib\.(ffmpeg|hadoop|kafka|cloud|bigtable|data\.LMDB)": "Use tensorflow-io.",
-    r"contrib\.eager": "Use tf.keras.Model, tf.keras.metrics and tf.train.Checkpoint.",
     r"contrib\.summary": "Use tf.summary.",
-    r"contrib": "Copy its code from TensorFlow 1.15 if that is plain Python, or remove this use.",
+    r"contrib": (
+        "If it is plain Python, copy its module from TensorFlow 1.15 into your project and rewrite "
+        "again. If it loads a compiled op, compute it with NumPy in tf.numpy_function."
+    ),
     r"keras\.utils\.multi_gpu_model": "Use tf.distribute.MirroredStrategy.",
     r"keras\.wrappers": "Use SciKeras.",
     r"tools\.graph_transforms": (

@@ -301,9 +301,10 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
     ("code", "advice"),
     [
         ("tf.contrib.seq2seq.prepare_attention()", "AttentionWrapper"),
-        ("tf.contrib.resampler.resampler()", "compiled op"),
-        ("from tensorflow.contrib.framework.python.ops import audio_ops as a\na.mfcc()", "Mfcc"),
-        ("tf.contrib.opt.ScipyOptimizerInterface()", "scipy.optimize"),
+        ("tf.contrib.image.single_image_random_dot_stereograms()", "compiled op"),
+        ("from tensorflow.contrib import quantize as q\nq.create_eval_graph()", "family's folder"),
+        ("tf.contrib.opt.ModelAverageOptimizer()", "Copy its module"),
+        ("tf.contrib.distributions.WishartFull()", "tensorflow-probability"),
         ("getattr(tf.contrib.rnn, name)", "tf.contrib.rnn.MEMBER"),
         ("tf.contrib.learn.SVM()", "binary_svm_head"),
         (
@@ -339,16 +340,16 @@ def test_standardization_of_what_may_be_integers_keeps_the_old_result(code):
 def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
     code = """
         import tensorflow as tf
-        from tensorflow.contrib import kafka
+        from tensorflow.contrib import rpc
 
         class Cell(tf.contrib.rnn.LostCell):
             def tags(self):
-                return kafka.KafkaDataset(tf.contrib.hadoop.SequenceFileDataset())
+                return rpc.try_rpc(tf.contrib.cloud.BigQueryReader())
     """
     text, result = rewrite(code, RULES)
-    assert 'kafka = removed.name("tf.contrib.kafka")' in text
+    assert 'rpc = removed.name("tf.contrib.rpc")' in text
     assert 'class Cell(removed.name("tf.contrib.rnn.LostCell")):' in text
-    assert "return kafka.KafkaDataset(tf.contrib.hadoop.SequenceFileDataset())" in text
+    assert "return rpc.try_rpc(tf.contrib.cloud.BigQueryReader())" in text
     assert [(f.line, f.status, bool(f.fix)) for f in result.findings] == [
         (2, Status.CONVERTED, False),
         *((line, Status.LEFT, True) for line in (4, 6, 6)),
