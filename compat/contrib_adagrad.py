@@ -13,7 +13,7 @@ from tensorflow.python.training.optimizer import Optimizer
 from .variable_updates import Updates, cast_for
 
 
-class RegAdagradOptimizer(Updates, AdagradOptimizer):
+class RegAdagradOptimizer(Updates, AdagradOptimizer):  # type: ignore[misc]
     """Can apply a regularizer's gradient without adding it to the accumulator."""
 
     def __init__(
@@ -46,7 +46,7 @@ class RegAdagradOptimizer(Updates, AdagradOptimizer):
         return self._step("SparseApplyAdagrad", var, grad=values, indices=rows)
 
 
-class ShampooOptimizer(Updates, Optimizer):
+class ShampooOptimizer(Updates, Optimizer):  # type: ignore[misc]
     """Preconditions each axis by a matrix, or by a diagonal if it is over `max_matrix_size`.
 
     A rate may be a function of the step. Roots come from an SVD, also with `use_iterative_root`,

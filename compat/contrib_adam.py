@@ -10,7 +10,7 @@ from tensorflow.python.training.adam import AdamOptimizer
 from .variable_updates import Updates, cast_for
 
 
-class _Adam(Updates, AdamOptimizer):
+class _Adam(Updates, AdamOptimizer):  # type: ignore[misc]
     def _state(self, var: Any) -> dict[str, Any]:
         return {"var": var, "m": self.get_slot(var, "m"), "v": self.get_slot(var, "v")}
 

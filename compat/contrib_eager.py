@@ -51,7 +51,7 @@ def list_devices() -> list[str]:
     return [f"/job:localhost/replica:0/task:0{d.name}" for d in tf.config.list_logical_devices()]
 
 
-class Metric(Trackable):
+class Metric(Trackable):  # type: ignore[misc]
     """A subclass defines `build`, with `add_variable` in it, and `call` and `result`."""
 
     def __init__(self, name: str | None = None, use_global_variables: bool = False) -> None:

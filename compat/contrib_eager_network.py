@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 
-class Network(tf.compat.v1.layers.Layer):
+class Network(tf.compat.v1.layers.Layer):  # type: ignore[misc]
     """The variables of a tracked layer are the network's too, and lie in its scope."""
 
     def __init__(self, name: Any = None) -> None:

@@ -76,9 +76,10 @@ def _sampled_scattered_embedding_lookup(
         column = tf.reshape(values, [-1, 1])
         if sampled_candidates is not None:
             width = tf.shape(sampled_candidates)[-1]
-            given, wanted = tf.shape(sampled_candidates)[:-1], tf.shape(values)
-            problem = "The shape of sampled_candidates: does not match the shape of values"
-            with tf.control_dependencies([tf.compat.v1.assert_equal(given, wanted, [problem])]):
+            given, wanted = tf.shape(sampled_candidates), tf.shape(values)
+            problem = ["The shape of sampled_candidates: ", given]
+            problem += [" does not match the shape of values: ", wanted]
+            with tf.control_dependencies([tf.compat.v1.assert_equal(given[:-1], wanted, problem)]):
                 components = tf.reshape(sampled_candidates, [-1, width])
         elif dimension is None or dimension <= 0:
             raise ValueError(f"The dimension must be positive, but is {dimension}.")

@@ -47,7 +47,11 @@ def with_shape(expected_shape: Any, tensor: Any) -> Any:
     if isinstance(expected_shape, tf.TensorShape):
         wanted = tf.constant([size or -1 for size in expected_shape.as_list()], tf.int32)
     else:
-        wanted = tf.convert_to_tensor(expected_shape, dtype_hint=tf.int32)
+        wanted = (
+            tf.convert_to_tensor(expected_shape)
+            if not is_static or len(expected_shape)
+            else tf.zeros([0], tf.int32)
+        )
     if wanted.dtype.base_dtype != tf.int32:
         raise ValueError(f"Invalid dtype {wanted.dtype.name} for the shape {expected_shape}.")
     if is_static and wanted.shape.rank > 1:
@@ -62,7 +66,8 @@ def with_shape(expected_shape: Any, tensor: Any) -> Any:
     actual = tf.shape(tensor)
     fits = tf.reduce_all(tf.equal(wanted, -1) | tf.equal(wanted, actual))
     fits &= tf.equal(tf.size(wanted), tf.rank(tensor))
-    with tf.control_dependencies([tf.Assert(fits, ["Wrong shape: expected, got", wanted, actual])]):
+    problem = f"Wrong shape for {getattr(tensor, 'name', 'a tensor')} [expected] [actual]."
+    with tf.control_dependencies([tf.Assert(fits, [problem, wanted, actual])]):
         checked = tf.identity(tensor)
     if is_static:
         checked.set_shape(expected_shape)

@@ -14,7 +14,7 @@ def _distinct(items: Iterable[Any]) -> list[Any]:
     return list({id(item): item for item in items}.values())
 
 
-def _listed(given: Any, kind: type, is_strict: bool) -> list[Any]:
+def _listed(given: Any, kind: Any, is_strict: bool) -> list[Any]:
     is_one = isinstance(given, (tf.Operation, tf.Tensor)) or not isinstance(given, Iterable)
     items = [given] if is_one else list(given)
     found = [item for item in items if isinstance(item, kind)]
@@ -190,7 +190,7 @@ def _spread(seeds: list[Any], neighbours: Callable[[Any], Iterable[Any]]) -> lis
 def _walk(
     seeds: Any, of_tensors: Any, neighbours: Any, inclusive: bool, within: Any, admits: Any
 ) -> list[Any]:
-    seeds = _listed(seeds, (tf.Operation, tf.Tensor), False)  # type: ignore[arg-type]
+    seeds = _listed(seeds, (tf.Operation, tf.Tensor), False)
     seeds = of_tensors(seeds) if seeds and isinstance(seeds[0], tf.Tensor) else seeds
     allowed = set(make_list_of_op(within)) if within else None
     seeds = _distinct(op for op in seeds if allowed is None or op in allowed)

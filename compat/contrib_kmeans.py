@@ -8,7 +8,7 @@ from typing import Any
 from tensorflow.python.ops import clustering_ops
 
 
-class KMeans(clustering_ops.KMeans):
+class KMeans(clustering_ops.KMeans):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         given = inspect.signature(super().__init__).bind(*args, **kwargs).arguments

@@ -10,7 +10,7 @@ from tensorflow.python.training.optimizer import Optimizer
 from .variable_updates import Updates, cast_for
 
 
-class LARSOptimizer(Updates, Optimizer):
+class LARSOptimizer(Updates, Optimizer):  # type: ignore[misc]
     """A sparse gradient, or a variable whose name holds an item of `skip_list`, is not scaled."""
 
     def __init__(

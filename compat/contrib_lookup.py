@@ -24,10 +24,14 @@ class HashTable(lookup_ops.HashTable):  # type: ignore[misc]
 
 
 def index_table_from_tensor(mapping: Any, *args: Any, **kwargs: Any) -> Any:
+    if mapping is None:  # TensorFlow's own error would name a parameter that this one lacks.
+        raise ValueError("mapping must be specified.")
     return lookup_ops.index_table_from_tensor(mapping, *args, **kwargs)
 
 
 def index_to_string_table_from_tensor(mapping: Any, *args: Any, **kwargs: Any) -> Any:
+    if mapping is None:
+        raise ValueError("mapping must be specified.")
     return lookup_ops.index_to_string_table_from_tensor(mapping, *args, **kwargs)
 
 

@@ -11,7 +11,7 @@ from tensorflow.python.training.optimizer import Optimizer
 from .variable_updates import Updates, cast_for
 
 
-class _SignOptimizer(Updates, Optimizer):
+class _SignOptimizer(Updates, Optimizer):  # type: ignore[misc]
     """Takes a longer step where the gradient has the sign of its moving average."""
 
     _KERNEL: str

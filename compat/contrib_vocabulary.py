@@ -59,6 +59,31 @@ class CategoricalVocabulary:
         return self._reverse_mapping[class_id]
 
 
+class ByteProcessor:
+    """Each document as its UTF-8 bytes, cut or padded with zeros to one length."""
+
+    def __init__(self, max_document_length: int) -> None:
+        self.max_document_length = max_document_length
+
+    def fit(self, x: Any) -> None:
+        """There is nothing to learn."""
+
+    def transform(self, x: Iterable[Any]) -> Iterator[Any]:
+        length = self.max_document_length
+        for document in map(tf.compat.as_bytes, x):
+            yield np.array(bytearray(document[:length].ljust(length, b"\0")), np.uint8)
+
+    fit_transform = transform
+
+    def reverse(self, x: Iterable[Any]) -> Iterator[str]:
+        """A document that was cut inside a character comes back empty."""
+        for numbers in x:
+            try:
+                yield numbers.astype(np.uint8).tobytes().rstrip(b"\0").decode()
+            except UnicodeDecodeError:
+                yield ""
+
+
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         return super().find_class(__name__ if "tensorflow.contrib" in module else module, name)

@@ -18,7 +18,8 @@ class DecoupledWeightDecayExtension:
     _use_locking: bool
 
     def __init__(self, weight_decay: Any, **kwargs: Any) -> None:
-        self._weight_decay, self._decay_var_list = weight_decay, None
+        self._weight_decay = weight_decay
+        self._decay_var_list: Any = None
         super().__init__(**kwargs)
 
     @property
@@ -98,7 +99,7 @@ def extend_with_decoupled_weight_decay(base_optimizer: type) -> type:
     return type("OptimizerWithDecoupledWeightDecay", bases, {})
 
 
-class MomentumWOptimizer(DecoupledWeightDecayExtension, MomentumOptimizer):
+class MomentumWOptimizer(DecoupledWeightDecayExtension, MomentumOptimizer):  # type: ignore[misc]
     def __init__(
         self,
         weight_decay: Any,
@@ -112,7 +113,7 @@ class MomentumWOptimizer(DecoupledWeightDecayExtension, MomentumOptimizer):
         super().__init__(weight_decay, **rates, use_locking=use_locking, name=name)
 
 
-class AdamWOptimizer(DecoupledWeightDecayExtension, AdamOptimizer):
+class AdamWOptimizer(DecoupledWeightDecayExtension, AdamOptimizer):  # type: ignore[misc]
     def __init__(
         self,
         weight_decay: Any,

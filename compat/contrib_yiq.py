@@ -45,7 +45,7 @@ def random_hsv_in_yiq(
     ranges = hues, saturations, (lower_value, upper_value)
     if min(lower_saturation, lower_value) < 0 or any(low > high for low, high in ranges):
         raise ValueError(f"Hue, saturation and value cannot be drawn from {ranges}.")
-    draws = (
+    hue, saturation, value = (
         low if low == high else tf.random.uniform([], low, high, seed=seed) for low, high in ranges
     )
-    return adjust_hsv_in_yiq(image, *draws)
+    return adjust_hsv_in_yiq(image, hue, saturation, value)

@@ -7,7 +7,7 @@ from typing import Any
 from tensorflow.python.training.optimizer import Optimizer
 
 
-class WrappedOptimizer(Optimizer):
+class WrappedOptimizer(Optimizer):  # type: ignore[misc]
     def __init__(self, optimizer: Any, use_locking: bool, name: str) -> None:
         super().__init__(use_locking, name)
         self._optimizer = optimizer

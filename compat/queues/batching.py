@@ -150,7 +150,7 @@ def _batch_or_hand_over(real: Callable[..., Any], name: str | None, **arguments:
     inputs = arguments["tensors_list"] if "tensors_list" in arguments else [arguments["tensors"]]
     keys = {frozenset(tensors) if isinstance(tensors, dict) else None for tensors in inputs}
     if len(keys) > 1:
-        raise ValueError("The inputs of a join must all be lists, or dicts with the same keys")
+        raise ValueError("The inputs of a join must all be lists, or must have the same keys")
     values = [tensor for tensors in inputs for tensor in as_list(tensors)]
     # The queue's own scope: a variable called "batch" must still become "batch_1".
     with v1.name_scope(name, real.__name__.removeprefix("maybe_"), values) as scope:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.training.input import _validate_keep_input
 
 from .evaluation import Evaluation
 from .handover import NeedsQueue
@@ -21,9 +22,7 @@ class Examples:
         if not self._originals:
             raise ValueError("A batch needs at least one tensor")
         self.dense = [self._serialized(tensor) for tensor in self._originals]
-        keep = tf.convert_to_tensor(keep_input)
-        if keep.shape.rank not in ((0, 1) if enqueue_many else (0,)):
-            raise ValueError("keep_input must be a scalar, or with enqueue_many a vector")
+        keep = _validate_keep_input(keep_input, enqueue_many)
         self.shapes = self._shapes(shapes)
         if keep.shape.rank == 1:
             self.dense = [tf.gather(tensor, tf.where(keep)[:, 0]) for tensor in self.dense]
@@ -85,7 +84,7 @@ class Examples:
                 for original, own, shape in zip(self._originals, shapes, given, strict=True)
             ]
         if any(shape.rank is None for shape in shapes):
-            raise ValueError(f"Cannot infer the rank of every tensor: {shapes}")
+            raise ValueError(f"Cannot infer Tensor's rank among the shapes {shapes}")
         return shapes
 
 

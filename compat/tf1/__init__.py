@@ -13,6 +13,7 @@ _OPTIONAL_TOPICS: tuple[str, ...] = (
     "feature_columns",
     "keras_results",
     "standalone_keras",
+    "unit_tests",
 )
 
 
