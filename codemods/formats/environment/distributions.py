@@ -84,11 +84,11 @@ _OTHER_NAME = """
 # By the dotted name that is imported.
 DISTRIBUTIONS = {name: normal(name) for name in _SAME_NAME.split()} | _pairs(_OTHER_NAME)
 
-# Modules that left the standard library in Python 3.13, and what continues them.
+# Modules that left the standard library in Python 3.13, and what continues them. pydub needs one.
 FOR_NEW_PYTHON = _pairs("""
     aifc:standard-aifc audioop:audioop-lts cgi:legacy-cgi cgitb:legacy-cgi chunk:standard-chunk
     imghdr:standard-imghdr pipes:standard-pipes sndhdr:standard-sndhdr sunau:standard-sunau
-    telnetlib:standard-telnetlib uu:standard-uu xdrlib:standard-xdrlib
+    telnetlib:standard-telnetlib uu:standard-uu xdrlib:standard-xdrlib pydub:audioop-lts
 """)
 
 # These take gigabytes, so only a program that loads TensorFlow too gets them in the install line.
@@ -107,6 +107,7 @@ ON_TENSORFLOW = {
 # What a distribution imports and does not ask for.
 COMPANIONS = {
     "gym": ("setuptools",),
+    "imgaug": ("opencv-python",),  # It asks for any release, which would replace ours.
     "tensorflow-hub": ("setuptools", "tf-keras"),
     "tensorflow-gan": ("setuptools", "tf-keras"),
     "tensorflow-probability": ("tf-keras",),
@@ -183,8 +184,8 @@ FLOORS = _pairs("""
     wordninja:0 wrapt:1.14 xlrd:1.1 xlwt:0 yacs:0
 """)
 KNOWN = set(map(normal, DISTRIBUTIONS.values()))
-# The floors that an install line states, since an older release may be installed already.
-_STATED_FLOORS = ("tensorflow", "tensorflow-estimator")
+# The floors that an install line states, since pip could settle on an older release.
+_STATED_FLOORS = ("moviepy", "tensorflow", "tensorflow-estimator")
 
 # The first release that old programs must not get, where an earlier one installs on every
 # supported Python, with the reason.
@@ -235,7 +236,7 @@ def canonical(name: str) -> str:
 def specifiers(name: str, beside: Collection[str] = ()) -> str:
     """Those to install a distribution with, beside these others."""
     name = canonical(name)
-    if name in _STATED_FLOORS:
-        return f">={FLOORS[name]}"
+    floor = f">={FLOORS[name]}" if name in _STATED_FLOORS else ""
     is_free = any(other in beside for other in _ABOVE_CEILING.get(name, ()))
-    return f"<{CEILINGS[name][0]}" if name in CEILINGS and not is_free else ""
+    ceiling = f"<{CEILINGS[name][0]}" if name in CEILINGS and not is_free else ""
+    return ",".join(filter(None, [floor, ceiling]))

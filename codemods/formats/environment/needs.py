@@ -17,7 +17,7 @@ from tfmigrate.codemods.syntax.source import Source
 
 _WITH_TENSORFLOW = {"absl", "gast", "google", "h5py", "six", "wrapt"}
 _FIRST = ("tensorflow", "numpy", "tf-keras", "tf-slim", "tensorflow-estimator", "tensorboard")
-_HUB_FOR_TF1 = tuple(
+HUB_FOR_TF1 = tuple(
     f"tensorflow_hub.{start}"
     for start in ("Module", "add_signature", "create_", "get_", "image_", "load_module", "text_")
 )
@@ -105,7 +105,7 @@ class TreeNeeds:
             wanted |= dict.fromkeys(names & {"setuptools"}, "")
         if "tensorflow" not in names:
             wanted |= dict.fromkeys(names & {"numpy"}, "")
-        if not any(use.startswith(_HUB_FOR_TF1) for use in uses):
+        if not any(use.startswith(HUB_FOR_TF1) for use in uses):
             wanted |= dict.fromkeys(names & {"tensorflow-hub"}, "")
         gone = {table.FOR_NEW_PYTHON[module] for module in modules & table.FOR_NEW_PYTHON.keys()}
         return wanted | dict.fromkeys(sorted(gone), '; python_version >= "3.13"')

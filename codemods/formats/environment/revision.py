@@ -97,8 +97,8 @@ class Revision:
         elif self._must_lift(listing, entry):
             listing.change(entry, name, wanted)
             self._note(_LIFTED, entry, old)
-        elif wanted.startswith("<") and not is_below(entry.versions, wanted[1:]):
-            self._cap(listing, entry, wanted[1:], old)
+        elif (ceiling := wanted.partition("<")[2]) and not is_below(entry.versions, ceiling):
+            self._cap(listing, entry, ceiling, old)
 
     def _name(self, entry: ListEntry, listing: Listing) -> str:
         """What the entry is called from now on; nothing if it goes."""

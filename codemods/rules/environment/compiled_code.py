@@ -28,7 +28,7 @@ _OP_FIX = (
 )
 _CYTHON_FIX = (
     "Delete its generated C files and old binaries, and build it as before in the new environment. "
-    "In `.pyx` files, write `np.intp_t` for `np.int_t`, `np.intp` for `np.int`, and `np.float64` "
+    "In `.pyx` files, write `np.intp_t` for `np.int_t`, `np.intp` for `np.int`, and `float` "
     "for `np.float`."
 )
 _EXTENSION_FIX = (

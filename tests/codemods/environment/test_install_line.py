@@ -1,6 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 
+import tfmigrate
 from tests.codemods.rewriting import rewrite_tree
+from tests.migrator.trees import write
 
 TF = "import tensorflow as tf\n"
 CORE = ["tensorflow>=2.16", "numpy<2.6"]
@@ -22,6 +27,8 @@ def installation(code, **others):
         ("import pkg_resources", "setuptools<81"),
         ("try:\n    import ujson\nexcept ImportError:\n    import json", "ujson"),
         ("import os, cPickle, urllib2, imp, __builtin__\nfrom . import scipy", ""),
+        ("import moviepy", "moviepy>=1.0.3,<2"),
+        ("import pandas as pd\npd.read_hdf(path)", "pandas<3 tables"),
         ("import torch", "torch"),
     ],
 )
@@ -65,3 +72,27 @@ def test_what_is_large_or_needs_a_compiler_cannot_break_the_line():
     found = installation("import dlib", convert="import torch, tqdm, scipy")
     assert (found.requirements, found.apart) == ([*CORE, "scipy", "tqdm"], ["dlib", "torch"])
     assert found.unchecked == ["tqdm"]
+
+
+HUB = "import tensorflow_hub as hub\n"
+
+
+@pytest.mark.parametrize("name", ["Module", "load"])
+def test_only_the_tf1_api_of_hub_needs_the_older_release_and_estimator(name):
+    texts, result = rewrite_tree({"a.py": HUB, "b.py": f"{HUB}hub.{name}"}, ["library-imports"])
+    is_old = name == "Module"
+    assert ("estimator_repairs" in texts["a.py"]) == is_old
+    wanted = {"tensorflow-hub<0.16", "tensorflow-estimator>=2.15"}
+    assert wanted & set(result.requirements) == (wanted if is_old else set())
+
+
+def test_a_library_that_needs_numpys_old_names_finds_them(tmp_path):
+    pytest.importorskip("numpy")
+    code = (
+        "def f():\n    import imgaug\nimport imgaug.sizes\nimport imgaug as ia\nprint(ia.sizes.N)"
+    )
+    files = tfmigrate.rewrite({"main.py": code}).files
+    assert files["main.py"].count("numpy_aliases") == 2
+    sizes = "import numpy as np\nN = len(np.sctypes['uint'])\n"
+    write(tmp_path, files | {"imgaug/sizes.py": sizes})
+    assert subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, text=True) == "4\n"
