@@ -36,7 +36,7 @@ class _Splits:
         self._splitter, self._data = splitter, (np.zeros(count), labels)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._splitter.split(*self._data))
+        yield from self._splitter.split(*self._data)
 
     def __len__(self) -> int:
         return int(self._splitter.get_n_splits(*self._data))

@@ -3,6 +3,7 @@
 What a value's type decides is restored here. What the source shows was rewritten in place.
 """
 
+import os
 import pkgutil
 from functools import cache, partial
 from importlib import import_module
@@ -13,6 +14,7 @@ from . import numpy_arrays, numpy_scalars, own_code
 _OPTIONAL_TOPICS = {
     "cv2": "opencv_drawing",
     "gensim.models": "gensim_vectors",
+    "gym": "gym_environments",
     "h5py": "h5py_files",
     "imageio": "imageio_writing",
     "matplotlib": "matplotlib_settings",
@@ -28,8 +30,9 @@ _OPTIONAL_TOPICS = {
 
 def restore_library_behavior() -> None:
     """It holds for the process, and loads no library but NumPy. Calling again is harmless."""
-    own_code.adopt_caller()
-    _restore()
+    if os.environ.get("TFMIGRATE_LIBRARIES") != "current":  # For code that its owner has ported.
+        own_code.adopt_caller()
+        _restore()
 
 
 @cache

@@ -26,7 +26,7 @@ class _Vocabulary(Mapping[str, Any]):
         return SimpleNamespace(index=index, count=None if counts is None else counts[index])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._vectors.key_to_index)
+        yield from self._vectors.key_to_index
 
     def __len__(self) -> int:
         return len(self._vectors.key_to_index)

@@ -18,7 +18,6 @@ KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 IS_NUMPY_2 = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 REDUCTIONS = "max mean min prod std sum var"
 _NUMBERS = int, float, complex, np.number, np.bool_, np.ndarray
-_WIDE = np.float64, np.int64
 _ARITHMETIC = "add", "sub", "mul", "truediv", "floordiv", "mod", "pow"
 _BITS = "lshift", "rshift", "and", "or", "xor"
 _COMPARISONS = "lt", "le", "gt", "ge", "eq", "ne"
@@ -62,18 +61,19 @@ def _beside(scalar: Any, dtype: Any) -> Any:
 
 def by_value(value: Any) -> Any:
     """A scalar as one that leaves an array its type. Anything else stays as it is."""
-    subclass = _SUBCLASSES.get(type(value))
+    subclass = _SUBCLASSES.get(id(type(value)))
     return subclass(value) if subclass else value
 
 
 def plain_scalar(value: Any) -> Any:
-    base = _BASES.get(type(value))
-    return base(value) if base else value
+    kind = type(value)
+    return kind.__mro__[1](value) if type(kind) is _PassingForBase else value
 
 
 def wide_by_value(value: Any) -> Any:
     """Like `by_value`, for the two types that would widen every narrow array."""
-    return by_value(value) if type(value) in _WIDE else value
+    kind = type(value)
+    return by_value(value) if kind is np.float64 or kind is np.int64 else value
 
 
 def _ufunc(_: Any, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
@@ -112,20 +112,32 @@ def _operators(base: Any, is_subclass: bool) -> dict[str, Any]:
     return found | {f"__r{name}__": _operator(base, name, True, is_subclass) for name in names}
 
 
+class _PassingForBase(type):
+    """Keeps `type(x) == np.float64` true, and tables that go by a value's type working."""
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is cls.__base__
+
+    def __ne__(cls, other: object) -> bool:
+        return not cls == other
+
+    def __hash__(cls) -> int:
+        return hash(cls.__base__)
+
+
 def _subclass(base: Any) -> type:
     members = _operators(base, is_subclass=True)
     members |= {"__array_ufunc__": _ufunc, "__hash__": base.__hash__, "__repr__": base.__str__}
-    members["__slots__"] = ()
+    members |= {"__slots__": (), "__module__": "numpy"}
     members["__reduce__"] = lambda self: base(self).__reduce__()
     members["__neg__"] = lambda self: by_value(-base(self))
     members["__abs__"] = lambda self: by_value(abs(base(self)))
     members["astype"] = lambda self, *a, **k: by_value(base(self).astype(*a, **k))
-    return type(base.__name__, (base,), members)
+    return _PassingForBase(base.__name__, (base,), members)
 
 
 _TYPES = {np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd"}
-_SUBCLASSES = {base: _subclass(base) for base in _TYPES if IS_NUMPY_2}
-_BASES = {subclass: base for base, subclass in _SUBCLASSES.items()}
+_SUBCLASSES = {id(base): _subclass(base) for base in _TYPES if IS_NUMPY_2}
 
 
 def restore() -> None:

@@ -13,7 +13,7 @@ from functools import cache, partial, update_wrapper
 from pathlib import Path
 from sys import _getframe
 from types import FrameType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 SHIM = f"{__name__.rsplit('.', 2)[0]}."
 _IMMUTABLE, _HEAP = 1 << 8, 1 << 9  # Among a type's flags.
@@ -82,7 +82,7 @@ def give_back(owner: type, name: str, old: Any, also: str = "") -> None:
             return chosen.__get__(instance, cls)
 
     if inspect.isdatadescriptor(present):
-        setter = {"__set__": lambda _, instance, value: present.__set__(instance, value)}
+        setter = {"__set__": lambda _, *given: cast(Any, present).__set__(*given)}
         set_member(owner, name, type("Member", (Member,), setter)())
     else:
         set_member(owner, name, Member())

@@ -1,6 +1,7 @@
 """Writes the start-up call for the libraries, into old code that runs ahead of TensorFlow's."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from .starts import Reach, reaches, starts
 
 _NAME = "library-behavior"
 _HOME, _, _FUNCTION = LIBRARY_START_UP.rpartition(".")
+_BUILD_TOOLS = re.compile(r"(setuptools|distutils\.core|Cython\.\w+|numpy\.distutils)\b")
 _SETTINGS = (
     *("matplotlib.use", "matplotlib.pyplot.switch_backend"),
     *("numpy.random.seed", "numpy.set_printoptions", "numpy.seterr"),
@@ -44,6 +46,9 @@ def _survey(project: Project) -> dict[str, _Plan]:
     programs = programs_of(project)
     modern = graph.loaded_by(*programs.of_dialect(outlines, Dialect.TF2))
     paths = (using & programs.versions.with_old_libraries(_NAME)) - modern
+    paths -= set(
+        project.files_naming(_BUILD_TOOLS.match)
+    )  # These run before anything is installed.
     forms = programs.start_ups
     started = frozenset(
         p for p in paths if forms.get(p, StartUp.AS_SCRIPT) is not StartUp.AS_SCRIPT

@@ -36,6 +36,7 @@ def test_code_that_runs_without_tensorflows_call_gets_one(code):
         "import numpy as np\nMEAN = np.array([[1, -2], [3, 4]], dtype=np.float32)\n",
         "import os\nimport numpy as np\nnp.random.seed(1)\nHERE = os.getcwd()\n",
         "import os\ndef main():\n    os.listdir()\nmain()\n",
+        "import numpy, setuptools\nsetuptools.setup(include_dirs=[numpy.get_include()])\n",
         "import helpers\n" + TF1 + "helpers.load()\n",
     ],
 )
