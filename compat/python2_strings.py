@@ -54,6 +54,12 @@ def was_unicode(value: str) -> bool:
     return not isinstance(value, Text) and _so_far != {"non-ASCII"}
 
 
+def restored(value: Any) -> Any:
+    """What `re` or `join` made of Python 2's `str`, with the methods of that again."""
+    is_plain = type(value) is str and not value.isascii()
+    return text(binary(value)) if is_plain and not was_unicode(value) else value
+
+
 def native(value: Any) -> Any:
     """Bytes as `Text` if they are UTF-8 without control codes, and else as `Binary`."""
     if isinstance(value, (list, tuple)):

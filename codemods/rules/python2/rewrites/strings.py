@@ -18,6 +18,7 @@ from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import dotted
 
+from ..signs import has_future
 from ..string_kinds import (
     MAKE_BYTES,
     MAKE_ENCODED_TEXT,
@@ -71,6 +72,23 @@ def _convert_joined_bytes(editor: Editor) -> None:
         if is_joined and is_builtin(module, "chr", name) and not _is_for_both_pythons(module):
             editor.replace(name, spell(editor, f"{STRINGS}:byte", name))
             editor.report(name, Status.CONVERTED, "`chr` still gives one byte.")
+
+
+def _goes_by_letters(call: Place) -> bool:
+    """Whether it cuts a string into words or changes its case, perhaps after a `strip`."""
+    if call.called_method == "strip":
+        return bool((onward := method_call_on(call)) and _goes_by_letters(onward))
+    return call.called_method in ("split", "lower", "upper") and not call.arguments
+
+
+def _makes_plain_text(maker: Place) -> bool:
+    """These lose the shim's class, so their words would differ from those of a file."""
+    match maker.node:
+        case ast.Call(ast.Attribute(ast.Constant(str(), kind), "join" | "format")) | ast.BinOp(
+            ast.Constant(str(), kind), ast.Mod()
+        ):
+            return kind != "u" and not has_future(maker.module, "unicode_literals")
+    return callee_name(maker) in ("re.sub", ".sub")
 
 
 @per_module
@@ -140,6 +158,9 @@ class _Strings:
                 call.receiver.node, "Binary" if is_bytes_literal(call.receiver.node) else "Text"
             )
             self._done(node, "`join` still takes any strings.")
+        elif _goes_by_letters(call) and any(map(_makes_plain_text, makers_of(call.receiver))):
+            self._wrap(call.receiver.node, "restored")
+            self._done(node, f"`{name[1:]}` still knows only ASCII's letters and spaces.")
         elif self._lost_its_text(call, name) and not is_own_method(call):
             self._wrap(node, "native")
             self._done(node, f"`{name.rpartition('.')[2]}` still gives a `str`.")
