@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dump_keras import modules_of
 
-from tfmigrate.codemods.analysis.apis.old_keras import PACKAGES, SUCCESSOR
+from tfmigrate.codemods.analysis.apis.old_keras import MERGE, PACKAGES, SUCCESSOR
 
 Modules = dict[str, dict[str, str]]
 
@@ -73,7 +73,9 @@ class _Builder:
 
     def entry(self, module: str) -> dict[str, object]:
         home, as_in_3 = self._home(module), self._keras_3.get(module)
-        inner = {name for name in self._old[module] if f"{module}.{name}" in self._old}
+        inner = {
+            name for name in self._old[module] if f"{module}.{name}" in self._old.keys() - {MERGE}
+        }
         names = sorted(self._old[module].keys() - inner - _FROM_FUTURE)
         places = {name: self._place(module, name) for name in names}
         stock = self._stock.get(f"tf_{module}")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
+from tfmigrate.codemods.analysis.apis.old_keras import is_standalone
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.programs.outline import Outline
@@ -147,6 +148,7 @@ def _decisions(project: Project) -> Iterator[Decision]:
     """For TensorFlow, of the files that use it. For Python, wherever there is evidence."""
     for subject, rulings in project.rulings.items():
         for path, ruling in rulings.items():
-            uses_tensorflow = project.original_outlines[path].usage.names
+            outline = project.original_outlines[path]
+            uses_tensorflow = outline.usage.names or any(map(is_standalone, outline.imports))
             if uses_tensorflow if subject == TENSORFLOW.subject else ruling.evidence:
                 yield Decision(path, subject, ruling.dialect, tuple(map(str, ruling.evidence)))

@@ -7,6 +7,9 @@ import tensorflow as tf
 
 def build_without_cell_name(build: Any, layer: Any, input_shape: Any) -> None:
     """Keras now adds the cell's name: `lstm/kernel` became `lstm/lstm_cell/kernel`."""
+    if "build" in vars(layer.cell) or not hasattr(layer.cell, "build"):  # As in a subclass's call.
+        build(layer, input_shape)
+        return
     scope, build_cell = tf.get_current_name_scope(), layer.cell.build
 
     def build_in_layer_scope(shape: Any) -> None:

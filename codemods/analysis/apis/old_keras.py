@@ -8,6 +8,7 @@ from tfmigrate.codemods.analysis.apis import catalog
 
 PACKAGES = ("keras", "keras_applications", "keras_preprocessing")
 SUCCESSOR = "tf_keras"
+MERGE = "keras.layers.merge"  # A function until 2.1, and a module. Its successor is both.
 
 # These load and prepare data. Either Keras can use the other's.
 _PLAIN = re.compile(r"(\w*keras[._](datasets|utils|preprocessing)\b|\w+$|\w+\.__version__)")
@@ -83,6 +84,8 @@ class OldName(NamedTuple):
 @cache
 def old_name(qualified: str) -> OldName:
     """`qualified` starts with one of `PACKAGES`."""
+    if qualified == MERGE:
+        return OldName(*MERGE.rsplit(".", 1))
     module, *rest = qualified.split(".")
     while rest and f"{module}.{rest[0]}" in _table():
         module = f"{module}.{rest.pop(0)}"

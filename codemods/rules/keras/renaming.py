@@ -2,6 +2,7 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.catalog import V1
 from tfmigrate.codemods.analysis.apis.old_keras import (
     SUCCESSOR,
     OldName,
@@ -48,14 +49,13 @@ class KerasRenaming:
                 for other in self._module.scopes.bindings(variable, alias)
             )
             return [] if is_repeated else [Item("", old_name(variable).home, variable)]
+        is_module_import = isinstance(statement, ast.Import) and not name.name
         new = name.successor if name.dotted == old else None
         if new is None and is_guarded(self._module, alias):  # It fails, and the fallback runs.
             new = f"{name.home}.{old.removeprefix(name.module + '.')}"
         if new is None:
             return [self._lost(alias, name, variable)]
-        return [
-            Item("", new, variable) if isinstance(statement, ast.Import) else Item.of(new, variable)
-        ]
+        return [Item("", new, variable) if is_module_import else Item.of(new, variable)]
 
     def _starred(self, old: str) -> list[Item | str]:
         """The star of a larger module could hide the program's own names, so these are listed."""
@@ -63,6 +63,8 @@ class KerasRenaming:
         mentioned = {node.id for node in self._module.tree.nodes(ast.Name)}
         names = [OldName(old, name) for name in sorted(members(old) & mentioned) if name[0] != "_"]
         places = {name.name: place for name in names if (place := name.successor)}
+        if "tf" in places and not self._module.scopes.is_bound("tf"):  # Some stars brought it.
+            return [Item(home, "*"), Item("", V1, "tf")]
         if home == f"tf_{old}" or self._editor.imports.are_shared:
             others = (
                 Item.of(p, name)
@@ -70,7 +72,7 @@ class KerasRenaming:
                 if OldName(old, name).is_among("absent")
             )
             return [Item(home, "*"), *others]
-        return [Item.of(place, name) for name, place in places.items()]
+        return [Item.of(place, name) for name, place in places.items() if name != "tf"]
 
     def _lost(self, alias: ast.alias, name: OldName, variable: str) -> str:
         self._report_lost(alias, name)

@@ -102,7 +102,3 @@ def report_placeholder(editor: Editor, callee: ast.expr) -> None:
     match editor.module.tree.call_of(callee):
         case ast.Call(args=[ast.Constant(str(name))]):
             report_missing(editor, name, callee)
-
-
-def report_standalone_keras(editor: Editor) -> None:
-    """The rule `keras-package` converts it."""

@@ -71,8 +71,6 @@ class Renaming:
             elif qualified == f"{missing.REMOVED}.name":
                 steps.add(NO_SUCCESSOR, missing.report_placeholder, editor, node)
         self._bindings.plan()
-        if around.in_graph_mode and around.dialect is Dialect.TF1:
-            steps.add(NO_SUCCESSOR, missing.report_standalone_keras, editor)
 
     def _plan_reference(self, node: ast.Name | ast.Attribute, qualified: str) -> None:
         chain: list[ast.expr] = [node]  # `a.b.c`, `a.b`, `a`.

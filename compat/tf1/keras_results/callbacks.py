@@ -1,9 +1,9 @@
-"""When Keras's callbacks stop a run, and when they save."""
+"""When Keras's callbacks stop a run, and what they save."""
 
 from typing import Any
 
 import numpy as np
-from tf_keras.src.callbacks import EarlyStopping, ModelCheckpoint
+from tf_keras.src.callbacks import CSVLogger, EarlyStopping, ModelCheckpoint
 
 from ..patching import wrap
 
@@ -31,10 +31,19 @@ def _begin(original: Any, callback: Any, logs: Any = None) -> None:
 
 
 def _end_epoch(original: Any, callback: Any, epoch: int, logs: Any = None) -> None:
-    """It could stop after the first epoch too."""
+    """It could stop after the first epoch too, and went back to the best weights at once."""
     original(callback, epoch, logs)
-    if epoch == 0 and callback.wait >= max(callback.patience, 1):
+    if callback.wait >= max(callback.patience, 1):
         callback.model.stop_training = True
+        if callback.restore_best_weights:
+            callback.model.set_weights(callback.best_weights)
+
+
+def _end(original: Any, callback: Any, logs: Any = None) -> None:
+    """A run that it had not stopped kept its last weights."""
+    best, callback.best_weights = callback.best_weights, None
+    original(callback, logs)
+    callback.best_weights = best
 
 
 def _end_batch(_: Any, callback: Any, batch: int, logs: Any = None) -> None:
@@ -46,8 +55,16 @@ def _end_batch(_: Any, callback: Any, batch: int, logs: Any = None) -> None:
             callback._batches_seen_since_last_saving = 0
 
 
+def _write_row(original: Any, logger: Any, epoch: int, logs: Any = None) -> None:
+    """Without validation, the file had no columns for it."""
+    logger.keys = logger.keys or sorted(logs or {})
+    original(logger, epoch, logs)
+
+
 def restore() -> None:
+    wrap(CSVLogger, "on_epoch_end", _write_row)
     wrap(EarlyStopping, "__init__", _stopping)
     wrap(EarlyStopping, "on_train_begin", _begin)
     wrap(EarlyStopping, "on_epoch_end", _end_epoch)
+    wrap(EarlyStopping, "on_train_end", _end)
     wrap(ModelCheckpoint, "on_train_batch_end", _end_batch)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -13,8 +14,8 @@ import h5py  # type: ignore[import-untyped]
 from tf_keras.src.engine.training import Model
 from tf_keras.src.layers import Lambda
 from tf_keras.src.preprocessing import text
-from tf_keras.src.saving import serialization_lib
-from tf_keras.src.saving.legacy import hdf5_format, model_config, serialization
+from tf_keras.src.saving import saving_api, serialization_lib
+from tf_keras.src.saving.legacy import hdf5_format, model_config, save, serialization
 
 from ..patching import wrap
 
@@ -73,6 +74,11 @@ def _lambda_from(original: Any, config: Any, custom_objects: Any = None) -> Any:
     return original(config, custom_objects)
 
 
+def _in_old_format(name: str, _: Any, *args: Any, **kwargs: Any) -> Any:
+    """A name that ends in `.keras` or `.weights.h5` meant an HDF5 file like any other."""
+    return getattr(save, name)(*args, **kwargs)
+
+
 def _to_yaml(model: Any, **kwargs: Any) -> str:
     return str(import_module("yaml").safe_dump(json.loads(model.to_json()), **kwargs))
 
@@ -101,6 +107,8 @@ def restore() -> None:
     wrap(model_config, "model_from_yaml", _from_yaml)
     wrap(serialization_lib, "serialize_keras_object", _serialize)
     wrap(serialization_lib, "deserialize_keras_object", _deserialize)
+    for name in ("load_weights", "save_model", "save_weights"):
+        wrap(saving_api, name, partial(_in_old_format, name))
     Model.to_yaml = _to_yaml
     from_config = Lambda.from_config.__func__
     Lambda.from_config = classmethod(

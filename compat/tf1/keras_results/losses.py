@@ -17,6 +17,14 @@ def _logits(_: Any, output: Any, from_logits: bool, op_type: str, name: str) -> 
     return output, from_logits
 
 
+def _broadcasting(original: Any, target: Any, output: Any, *args: Any, **kwargs: Any) -> Any:
+    """Targets needed only to broadcast to the probabilities."""
+    are_tensors = tf.is_tensor(target) and tf.is_tensor(output)
+    if are_tensors and not target.shape.is_compatible_with(output.shape):
+        target = tf.broadcast_to(target, tf.shape(output))
+    return original(target, output, *args, **kwargs)
+
+
 def _masked(_: Any, values: Any, weights: Any, mask: Any, reduction: Any) -> Any:
     """The mean was over all positions, and not over those that the mask keeps."""
     return losses_utils.apply_mask(values, weights, mask)
@@ -34,14 +42,23 @@ def _huber(original: Any, y_true: Any, y_pred: Any, delta: Any = 1.0) -> Any:
     return original(y_true, y_pred, delta)
 
 
-def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
+def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     return -losses.cosine_similarity(y_true, y_pred, axis)
 
 
 _OLD_NAMES = {
-    **dict.fromkeys(("cosine", "cosine_proximity", "cosine_similarity"), cosine_similarity),
-    "huber_loss": losses.huber,
+    **dict.fromkeys(("cosine", "cosine_proximity", "cosine_similarity"), cosine_proximity),
+    **{n: getattr(losses, n) for n in ("huber_loss", "kullback_leibler_divergence", "logcosh")},
 }
+
+
+def _top_k(original: Any, y_true: Any, y_pred: Any, k: int = 5) -> Any:
+    """A column of labels gave a vector."""
+    return original(
+        tf.reshape(y_true, [-1]) if tf.convert_to_tensor(y_pred).shape.rank == 2 else y_true,
+        y_pred,
+        k,
+    )
 
 
 def _by_name(original: Any, name: Any, custom_objects: Any = None, **kwargs: Any) -> Any:
@@ -50,8 +67,12 @@ def _by_name(original: Any, name: Any, custom_objects: Any = None, **kwargs: Any
 
 def restore() -> None:
     wrap(backend, "_get_logits", _logits)
+    wrap(backend, "categorical_crossentropy", _broadcasting)
     wrap(losses_utils, "apply_valid_mask", _masked)
     wrap(losses_utils, "get_mask", _mask_of)
     wrap(losses, "huber", _huber)
+    wrap(metrics, "sparse_top_k_categorical_accuracy", _top_k)
+    for name in ("huber_loss", "kullback_leibler_divergence", "logcosh"):  # The keys in the logs.
+        getattr(losses, name).__name__ = name
     wrap(losses, "deserialize", _by_name)
     wrap(metrics, "deserialize", _by_name)

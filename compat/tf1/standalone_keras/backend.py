@@ -141,7 +141,60 @@ def _seed(original: Any, generator: Any) -> Any:
     return np.random.randint(10**7) if seed is None and is_in_standalone_layer() else seed
 
 
+def _resize(
+    original: Any,
+    x: Any,
+    height_factor: int,
+    width_factor: int,
+    data_format: str,
+    interpolation: str = "nearest",
+) -> Any:
+    """Bilinear scaling aligned the corners of the first pixels, and not their centres."""
+    if interpolation != "bilinear":
+        return original(x, height_factor, width_factor, data_format, interpolation)
+    shape = original(x, height_factor, width_factor, data_format).shape
+    is_first = data_format == "channels_first"
+    x = tf.transpose(x, [0, 2, 3, 1]) if is_first else x
+    x = tf.compat.v1.image.resize_bilinear(x, tf.shape(x)[1:3] * [height_factor, width_factor])
+    return tf.ensure_shape(tf.transpose(x, [0, 3, 1, 2]) if is_first else x, shape)
+
+
+def _rnn(
+    original: Any,
+    step_function: Any,
+    inputs: Any,
+    initial_states: Any,
+    go_backwards: bool = False,
+    mask: Any = None,
+    constants: Any = None,
+    unroll: bool = False,
+    input_length: Any = None,
+    **settings: Any,
+) -> Any:
+    """A masked step never gave zeros. Before 2.2.5 its output in a loop was the first state."""
+    settings.update(constants=constants, unroll=unroll, input_length=input_length)
+    settings.update(go_backwards=go_backwards, zero_output_for_mask=False)
+    if mask is None or unroll or not initial_states or not release.is_before(2, 2, 5):
+        return original(step_function, inputs, initial_states, mask=mask, **settings)
+
+    def step(given: Any, states: Any) -> Any:
+        output, new_states = step_function(given[0], states)
+        is_kept, before = tf.reshape(given[1], [-1]), tf.nest.flatten(states)
+        after = [
+            tf.compat.v1.where(is_kept, *pair) for pair in zip(tf.nest.flatten(new_states), before)
+        ]  # noqa: B905
+        return tf.compat.v1.where(is_kept, output, before[0]), tf.nest.pack_sequence_as(
+            new_states, after
+        )
+
+    mask = tf.cast(mask, tf.bool)
+    mask = mask[:, :, None] if mask.shape.rank == 2 else mask
+    return original(step, (inputs, mask), initial_states, **settings)
+
+
 def restore() -> None:
+    wrap(backend, "resize_images", _resize)
+    wrap(backend, "rnn", _rnn)
     backend._SESSION = SimpleNamespace(
         session=backend._SESSION.__dict__.get("session")
     )  # For all threads.

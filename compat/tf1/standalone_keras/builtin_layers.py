@@ -9,7 +9,6 @@ from tf_keras.src.layers.convolutional.base_conv import Conv
 from tf_keras.src.layers.pooling.base_pooling2d import Pooling2D
 from tf_keras.src.layers.rnn import gru_v1, lstm_v1
 
-from ..cell_names import build_without_cell_name
 from . import release
 from .overriding import around, override
 
@@ -73,7 +72,6 @@ def restore() -> None:
     override(layers.Lambda, _Lambda)
     around(Conv, "convolution_op", _convolve)
     around(Pooling2D, "call", _pool)
-    around(layers.RNN, "build", build_without_cell_name)
     for layer in (gru_v1.GRU, lstm_v1.LSTM):
         around(layer, "__init__", _recurrent)
     for cell in (gru_v1.GRUCell, lstm_v1.LSTMCell):

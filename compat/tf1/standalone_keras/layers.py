@@ -117,7 +117,7 @@ class _Layer:
         if hasattr(self, "_batch_input_shape"):
             config.update(batch_input_shape=self._batch_input_shape)
         if "batch_input_shape" in config or not release.is_before(2, 3):
-            config.update(dtype=self.dtype or backend.floatx())
+            config.update(dtype=self.dtype)
         return config
 
     def compute_output_shape(self, input_shape: Any) -> Any:
@@ -142,9 +142,8 @@ class _Wrapper:
 def _init(original: Any, layer: Any, *args: Any, input_dtype: Any = None, **kwargs: Any) -> None:
     """What a subclass has set before it calls this stays."""
     regularizer = vars(layer).get("_activity_regularizer")
-    if input_dtype and not kwargs.get("dtype"):
-        kwargs["dtype"] = input_dtype
     original(layer, *args, **kwargs)
+    layer.dtype = layer.dtype or input_dtype or backend.floatx()
     layer._activity_regularizer = layer._activity_regularizer or regularizer
     if isinstance(layer, Wrapper):
         layer.trainable = layer._trainable  # This even thaws a layer that was frozen.

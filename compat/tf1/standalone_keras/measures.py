@@ -55,14 +55,6 @@ def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     return losses.cosine_similarity(y_true, y_pred, axis)
 
 
-def logcosh(y_true: Any, y_pred: Any) -> Any:
-    return losses.log_cosh(y_true, y_pred)
-
-
-def kullback_leibler_divergence(y_true: Any, y_pred: Any) -> Any:
-    return losses.kl_divergence(y_true, y_pred)
-
-
 @_changed_in_2_3(metrics.binary_accuracy)
 def binary_accuracy(y_true: Any, y_pred: Any) -> Any:
     return backend.mean(tf.equal(y_true, tf.round(y_pred)), -1)
@@ -91,8 +83,7 @@ _cosine_metric.__name__ = cosine_proximity.__name__
 _COSINES = "cosine", "cosine_proximity", "cosine_similarity"
 _ENTROPIES = binary_crossentropy, categorical_crossentropy, sparse_categorical_crossentropy
 _SHARED = {
-    **_by_name(*_ENTROPIES, hinge, squared_hinge, logcosh, kullback_leibler_divergence),
-    **dict.fromkeys(("kld", "KLD"), kullback_leibler_divergence),
+    **_by_name(*_ENTROPIES, hinge, squared_hinge),
     "categorical_hinge": losses.categorical_hinge,
 }
 LOSSES = {**_SHARED, **dict.fromkeys(_COSINES, cosine_proximity), "huber_loss": losses.huber}

@@ -14,6 +14,7 @@ import tf_keras
 from tf_keras.src import constraints, layers
 from tf_keras.src.applications.imagenet_utils import obtain_input_shape
 from tf_keras.src.engine.node import Node
+from tf_keras.src.layers.merging.base_merge import _Merge
 from tf_keras.src.layers.rnn import base_conv_rnn
 from tf_keras.src.saving.legacy.serialization import (
     deserialize_keras_object,
@@ -76,6 +77,7 @@ def _layers() -> dict[str, Any]:
     merges = ["add", "average", "concatenate", "dot", "maximum", "minimum", "multiply", "subtract"]
     for name in (*merges, *map(str.capitalize, merges)):  # In later versions `merge` was a module.
         setattr(legacy_layers.merge, name, getattr(layers, name))
+    vars(legacy_layers.merge)["_Merge"] = _Merge
     aliases = {
         **dict.fromkeys(("Deconv2D", "Deconvolution2D"), layers.Conv2DTranspose),
         **dict.fromkeys(("Deconv3D", "Deconvolution3D"), layers.Conv3DTranspose),
@@ -86,7 +88,7 @@ def _layers() -> dict[str, Any]:
             ("AtrousConv2D", "AtrousConvolution2D"), legacy_layers.dilated(layers.Conv2D)
         ),
     }
-    bases = {"_Merge": layers.Add.__mro__[1], "ConvRNN2D": base_conv_rnn.ConvRNN}
+    bases = {"_Merge": _Merge, "ConvRNN2D": base_conv_rnn.ConvRNN}
     modules = {
         n: getattr(tf_keras, n)
         for n in ("activations", "constraints", "initializers", "regularizers")
@@ -116,6 +118,12 @@ def _models() -> dict[str, Any]:
         "get_source_inputs": tf_keras.utils.get_source_inputs,
         "weighted_masked_objective": compiling.weighted_masked_objective,
     }
+
+
+def _taking_text(name: str) -> Any:
+    """Its first parameter has another name now."""
+    function = getattr(tf_keras.preprocessing.text, name)
+    return lambda text, *args, **kwargs: function(text, *args, **kwargs)
 
 
 def _fill(name: str, more: dict[str, Any]) -> None:
@@ -171,6 +179,7 @@ def restore() -> None:
     _fill("models", {**usual, **_models()})
     _fill("preprocessing.image", {"list_pictures": utilities.list_pictures})
     _fill("preprocessing.sequence", {})
+    _fill("preprocessing.text", {n: _taking_text(n) for n in ("one_hot", "text_to_word_sequence")})
     _fill_applications()
     del tf_keras.__version__
     tf_keras.__getattr__ = _version

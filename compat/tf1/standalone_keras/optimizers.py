@@ -37,7 +37,7 @@ class Optimizer(optimizer_v1.Optimizer):  # type: ignore[misc]
             norm = tf.sqrt(tf.add_n([tf.reduce_sum(tf.square(g)) for g in map(_dense, gradients)]))
             gradients = [clip_norm(gradient, self.clipnorm, norm) for gradient in gradients]
         if (most := getattr(self, "clipvalue", 0)) > 0:
-            gradients = [tf.clip_by_value(_dense(gradient), -most, most) for gradient in gradients]
+            gradients = [tf.clip_by_value(gradient, -most, most) for gradient in gradients]
         return list(gradients)
 
 

@@ -19,7 +19,7 @@ from tensorflow.python.eager import context
 
 from .. import generators
 from ..patching import after_import, replace
-from . import closeness, keras_draws
+from . import closeness, keras_draws, keras_races
 from .keras_variables import PLACES, KerasVariables
 from .places import here
 from .recording import storable
@@ -30,12 +30,13 @@ _ENGINE = ["engine.training", "engine.training_v1"], ["engine.base_layer", "engi
 _LIBRARIES = {
     "tensorflow.python.keras": _ENGINE,
     "tf_keras.src": _ENGINE,
-    "keras": _ENGINE,
+    "keras": (_ENGINE[0], [*_ENGINE[1], "engine.topology"]),
     "keras.src": (
         [*_ENGINE[0], "backend.tensorflow.trainer"],
         [*_ENGINE[1], "layers.layer"],
     ),
 }
+_SHIM_LOOPS = "tfmigrate_compat.tf1.standalone_keras.loops"
 # The leading parameters of each method, on which all versions agree.
 _METHODS = {
     "fit": "x y batch_size epochs verbose callbacks validation_split validation_data shuffle",
@@ -62,6 +63,8 @@ class KerasModels:
 
     def install(self) -> None:
         keras_draws.fix()
+        keras_races.fix()
+        after_import(_SHIM_LOOPS, functools.partial(self._watch_models, "tf_keras.src"))
         for root, (models, layers) in _LIBRARIES.items():
             for name in models:
                 after_import(f"{root}.{name}", functools.partial(self._watch_models, root))
@@ -276,4 +279,5 @@ def _sequence_in_stream(batches: Any, base: Any, name: str) -> Any:
             batches.on_epoch_end()
 
     methods = {"__getitem__": get, "__len__": lambda _: len(batches), "on_epoch_end": end_epoch}
-    return type(type(batches).__name__, (base,), methods)()
+    sizes = {"batch_size": batches.batch_size} if hasattr(batches, "batch_size") else {}
+    return type(type(batches).__name__, (base,), {**methods, **sizes})()

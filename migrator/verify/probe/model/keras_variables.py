@@ -16,7 +16,9 @@ class KerasVariables(Store):
         """`is_fresh` says of a weight that it still holds an unseeded initial value."""
         self._backend = backend
         self.weights: dict[str, Any] = {}
-        trainable = {id(weight) for weight in model.trainable_weights}
+        # In a graph, a model trains the weights that it had when it was compiled.
+        stepped = getattr(model, "_collected_trainable_weights", model.trainable_weights)
+        trainable = {id(weight) for weight in stepped}
         found = []
         for layer, weight in _weights(model, set()):
             role = weight.name.partition(":")[0].rpartition("/")[2]
@@ -24,7 +26,7 @@ class KerasVariables(Store):
             is_drawn = is_fresh(weight) and getattr(initializer, "seed", None) is None
             name = f"{layer.name}/{role}"
             found.append(self._add(name, weight, layer, id(weight) in trainable, is_drawn))
-        for name, slot, owner in self._slots(getattr(model, "optimizer", None), found, has_slots):
+        for name, slot, owner in self._slots(model, stepped, found) if has_slots else ():
             found.append(self._add(name, slot, None, False, False))
             found[-1].place = owner and owner.place
         Store.__init__(self, found)
@@ -37,16 +39,17 @@ class KerasVariables(Store):
         shape = [int(size) for size in weight.shape]
         return Variable(name, str(dtype), shape, PLACES.get(id(layer)), trains, is_drawn)
 
-    def _slots(self, optimizer: Any, weights: list[Variable], has_slots: bool) -> list[Any]:
-        if not has_slots:
-            return []
-        slots = []
+    def _slots(self, model: Any, stepped: list[Any], weights: list[Variable]) -> list[Any]:
+        optimizer, slots = getattr(model, "optimizer", None), []
         if hasattr(optimizer, "get_slot_names"):
             for weight in weights:
                 for kind in sorted(optimizer.get_slot_names()) if weight.is_trainable else ():
                     slot = _slot(optimizer, self.weights[weight.name], kind)
                     slots += [] if slot is None else [(f"{weight.name}/{kind}", slot, weight)]
             return slots
+        if hasattr(optimizer, "updates") and stepped:
+            by_id = {id(self.weights[weight.name]): weight for weight in weights}
+            return _listed_slots(model, [by_id.get(id(weight)) for weight in stepped])
         own = getattr(optimizer, "variables", None) or getattr(optimizer, "weights", [])
         own = own if isinstance(own, list) else own()
         family = type(optimizer).__module__.partition(".")[0]  # Each library has its own order.
@@ -80,6 +83,21 @@ def _weights(layer: Any, seen: set[int]) -> Iterator[tuple[Any, Any]]:
         if id(weight) not in seen:
             seen.add(id(weight))
             yield layer, weight
+
+
+def _listed_slots(model: Any, owners: list[Any]) -> list[Any]:
+    """Standalone Keras lists them kind by kind, and only for the model that it prepared last."""
+    listed = vars(model.train_function).setdefault(
+        "slots", list(vars(model.optimizer).get("weights", ()))
+    )
+    slots = [slot for slot in listed if len(slot.shape)]
+    if len(slots) % len(owners) or None in owners:
+        return [(f"optimizer/{index}", slot, None) for index, slot in enumerate(slots)]
+    places = [divmod(index, len(owners)) for index in range(len(slots))]
+    return [
+        (f"{owners[i].name}/slot {kind}", slots[kind * len(owners) + i], owners[i])
+        for kind, i in places
+    ]
 
 
 def _stem(role: str) -> str:
