@@ -33,6 +33,8 @@ def _prepare_memory(
     check_inner_dims_defined: bool = True,
 ) -> Any:
     """The memory with zeros in the steps that do not count."""
+    if isinstance(memory_mask, bool):  # Before TF 1.14, there was no mask among the arguments.
+        memory_mask, check_inner_dims_defined = None, memory_mask
     _check_one_mask(memory_sequence_length, memory_mask)
     memory = _map(lambda part: tf.convert_to_tensor(part, name="memory"), memory)
     first, *_ = parts = tf.nest.flatten(memory)
@@ -58,6 +60,8 @@ def _maybe_mask_score(
     memory_mask: Any = None,
     score_mask_value: Any = None,
 ) -> Any:
+    if score_mask_value is None:  # Before TF 1.14, there was no mask among the arguments.
+        memory_mask, score_mask_value = None, memory_mask
     _check_one_mask(memory_sequence_length, memory_mask)
     if memory_sequence_length is not None:
         message = "Attention needs at least one step of each memory."
@@ -155,7 +159,7 @@ class _BaseAttentionMechanism(_StartsAtZero):
     ) -> None:
         lengths, masked = memory_sequence_length, score_mask_value
         self._query_layer, self._memory_layer = query_layer, memory_layer
-        self._probability_fn = lambda score, previous: probability_fn(
+        self._probability_fn: Any = lambda score, previous: probability_fn(
             _maybe_mask_score(score, lengths, None, -math.inf if masked is None else masked),
             previous,
         )

@@ -25,7 +25,7 @@ class BeamSearchDecoderState(NamedTuple):
     log_probs: Any
     finished: Any
     lengths: Any
-    accumulated_attention_probs: Any
+    accumulated_attention_probs: Any = ()
 
 
 class BeamSearchDecoderOutput(NamedTuple):
@@ -105,6 +105,32 @@ def _has_rank(part: Any, least: int) -> bool:
     return bool(part.shape.rank >= least)
 
 
+def _tensor_gather_helper(
+    gather_indices: Any,
+    gather_from: Any,
+    batch_size: Any,
+    range_size: Any,
+    gather_shape: Any,
+    name: str | None = None,
+) -> Any:
+    """Picks among each example's entries: numbers if `gather_shape` has one size, else rows."""
+    with _v1.name_scope(name, "tensor_gather_helper"):
+        entries = tf.convert_to_tensor(gather_from)
+        if len(gather_shape) == 1:
+            entries = tf.reshape(entries, [batch_size, range_size])
+        picked = tf.gather(entries, gather_indices, batch_dims=1)
+        picked.set_shape(gather_indices.shape.concatenate(entries.shape[2:]))
+        return picked
+
+
+def _maybe_tensor_gather_helper(
+    gather_indices: Any, gather_from: Any, batch_size: Any, range_size: Any, gather_shape: Any
+) -> Any:
+    if not _has_rank(gather_from, len(gather_shape)):
+        return gather_from
+    return _tensor_gather_helper(gather_indices, gather_from, batch_size, range_size, gather_shape)
+
+
 def _beam_search_step(
     time: Any,
     logits: Any,
@@ -114,7 +140,7 @@ def _beam_search_step(
     beam_width: int,
     end_token: Any,
     length_penalty_weight: Any,
-    coverage_penalty_weight: Any,
+    coverage_penalty_weight: Any = 0.0,
 ) -> tuple[BeamSearchDecoderOutput, BeamSearchDecoderState]:
     """Keeps the best continuations of each example's beams."""
     symbols, done = size_along(logits, 2), beam_state.finished
@@ -137,21 +163,16 @@ def _beam_search_step(
     parents, ids = picks // symbols, picks % symbols
 
     def inherited(part: Any) -> Any:
-        if not _has_rank(part, 2):
-            return part
-        rows = tf.gather(part, parents, batch_dims=1)
-        rows.set_shape(shape.concatenate(part.shape[2:]))
-        return rows
+        return _maybe_tensor_gather_helper(parents, part, batch_size, beam_width, [-1, -1])
 
     was_done = inherited(done)
     state = BeamSearchDecoderState(
         cell_state=_map(inherited, next_cell_state),
-        log_probs=tf.gather(tf.reshape(totals, [batch_size, -1]), picks, batch_dims=1),
+        log_probs=_tensor_gather_helper(picks, totals, batch_size, beam_width * symbols, [-1]),
         finished=was_done | tf.equal(ids, end_token),
         lengths=inherited(beam_state.lengths) + tf.cast(~was_done, tf.int64),
         accumulated_attention_probs=() if attended is None else inherited(attended),
     )
-    state.log_probs.set_shape(shape)
     return BeamSearchDecoderOutput(best, ids, parents), state
 
 
@@ -171,7 +192,7 @@ def _is_sorted(shape: Any, batch_size: int | None, beam_width: int) -> bool:
     """
     if not shape.rank:
         return False
-    rows, columns, *_ = *shape.as_list(), None
+    rows, columns = [*shape.as_list(), None][:2]
     if batch_size is None or rows is None:
         return True
     is_split = (rows, columns) == (batch_size, beam_width)

@@ -21,6 +21,7 @@ _v1 = tf.compat.v1
 
 class _CudnnRNN(_v1.layers.Layer):  # type: ignore[misc, name-defined]
     _rnn_mode: str
+    built: bool
     num_layers, num_units = field("_num_layers"), field("_num_units")
     input_mode, direction, rnn_mode = field("_input_mode"), field("_direction"), field("_rnn_mode")
     input_size = field("_stack.depth")

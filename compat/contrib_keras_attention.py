@@ -34,7 +34,8 @@ class _BaseAttentionMechanismV2(plain._StartsAtZero, _keras.layers.Layer):  # ty
     ) -> None:
         super().__init__(**{"dtype": memory_layer and memory_layer.dtype, **kwargs})
         self.query_layer, self.memory_layer = query_layer, memory_layer
-        self.probability_fn, self.score_mask_value = probability_fn, -math.inf
+        self.probability_fn = self._unmasked_probability_fn = probability_fn
+        self.score_mask_value = -math.inf
         self.keys: Any = None
         self.values: Any = None
         self.batch_size, self.supports_masking = None, True
@@ -44,7 +45,7 @@ class _BaseAttentionMechanismV2(plain._StartsAtZero, _keras.layers.Layer):  # ty
 
     def __call__(self, inputs: Any, state: Any = None, **kwargs: Any) -> Any:
         inputs = inputs if state is None else [inputs, state]  # From an `AttentionWrapper`.
-        if self.keys is not None and len(inputs) == 2:
+        if not kwargs.get("setup_memory") and self.keys is not None and len(inputs) == 2:
             inputs = [*inputs, self.values]  # A functional model must see where the memory is from.
         return super().__call__(inputs, **kwargs)
 
@@ -56,21 +57,20 @@ class _BaseAttentionMechanismV2(plain._StartsAtZero, _keras.layers.Layer):  # ty
             layer.build(first)
 
     def call(self, inputs: Any, mask: Any = None, setup_memory: bool = False, **kwargs: Any) -> Any:
-        if setup_memory == (self.keys is not None):
-            raise ValueError("Attention takes its memory once, and before the first query.")
         if not setup_memory:
+            if self.keys is None:
+                raise ValueError("Attention needs its memory before the first query.")
             return self._calculate_attention(*inputs[:2])
         memory, lengths, *_ = (*inputs, None) if isinstance(inputs, list) else (inputs, None)
+        self.built = self.keys is not None  # A model gives the memory again with each trace.
         self._setup_memory(memory, lengths, tf.nest.flatten(mask)[0])
-        self.built = False
         return self.values
 
     def _setup_memory(self, memory: Any, lengths: Any = None, mask: Any = None) -> None:
         self.values = plain._prepare_memory(memory, lengths, mask)
         self.keys = self.memory_layer(self.values) if self.memory_layer else self.values
         self.batch_size, self._alignments_size = size_along(self.keys, 0), size_along(self.keys, 1)
-        unmasked = self.probability_fn
-        self.probability_fn = lambda score, previous: unmasked(
+        self.probability_fn = lambda score, previous: self._unmasked_probability_fn(
             plain._maybe_mask_score(score, None, mask, self.score_mask_value), previous
         )
 
@@ -117,7 +117,9 @@ class _Scored(_BaseAttentionMechanismV2):
         else:
             functions = {"softmax": tf.nn.softmax, "hardmax": hardmax}
             probability_fn = plain._of_score_alone(functions[settings["probability_fn"]])
-        vars(self).update(settings, _settings=settings, _own={})  # The first call builds on them.
+        self.__dict__.update(
+            settings, _settings=settings, _own={}
+        )  # The first call builds on them.
         kwargs.update(memory_sequence_length=lengths, name=name, dtype=dtype)
         _BaseAttentionMechanismV2.__init__(self, memory, probability_fn, **kwargs)
 

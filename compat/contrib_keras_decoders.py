@@ -61,7 +61,7 @@ class BasicDecoderV2(_LayerOverDecoder):
         self.cell, self.sampler, self.output_layer = cell, sampler, output_layer
 
     @property
-    def output_size(self) -> Any:  # type: ignore[override]
+    def output_size(self) -> Any:
         sizes = self._decoder.output_size
         return sizes._replace(rnn_output=tf.TensorShape(sizes.rnn_output))
 

@@ -66,10 +66,11 @@ class InputProjectionWrapper(CellWrapper):
         reuse: Any = None,
     ) -> None:
         super().__init__(cell, reuse)
-        self._num_proj, self._activation = num_proj, activation
+        self._num_proj: int = num_proj
+        self._activation = activation
 
     def call(self, inputs: Any, state: Any) -> Any:
-        inputs = self._project("", inputs, self._num_proj or 0)
+        inputs = self._project("", inputs, self._num_proj)
         return self._cell(self._activation(inputs) if self._activation else inputs, state)
 
 
@@ -215,7 +216,7 @@ class GRUBlockCell(BuiltCell):
         super().__init__(_reuse=reuse, name=name)
         if (num_units is None) == (cell_size is None):
             raise ValueError("Give either num_units or its old name, cell_size.")
-        self._cell_size: Any = cell_size or num_units
+        self._cell_size = cell_size or num_units or 0
         self._set_sizes(self._cell_size)
 
     def _add_weights(self, depth: int) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from .cell_parts import BuiltCell, clipped
+from .op_count import count_more
 from .sequence_sizes import field
 
 _v1 = tf.compat.v1
@@ -114,13 +116,13 @@ class NTMCell(BuiltCell):
         return clipped(_v1.nn.xw_plus_b(inputs, *affine), self.clip_value)
 
     def call(self, x: Any, prev_state: Any) -> tuple[Any, NTMControllerState]:
-        def at_first(learned: Any, later: Any) -> Any:
-            return tf.where(tf.equal(prev_state.time, 0), learned, later)
-
+        at_first = partial(tf.where, tf.equal(prev_state.time, 0))
         reads = map(at_first, map(tf.tanh, self._first_reads), prev_state.read_vector_list)
+        # TF 1.15 repeated these for each example in a `cond`, ahead of the controller's seeds.
+        count_more(4 + self.read_head_num * (7 + 2 * (tf.compat.dimension_value(x.shape[0]) or 0)))
+        hidden, inner = self.controller(tf.concat([x, *reads], 1), prev_state.controller_state)
         previous = map(at_first, map(tf.nn.softmax, self._first_addresses), prev_state.w_list)
         memory, heads = at_first(self._M, prev_state.M), self.num_heads
-        hidden, inner = self.controller(tf.concat([x, *reads], 1), prev_state.controller_state)
         parts = tf.split(self._bounded(hidden, self._to_parameters), self._parameter_sizes(), 1)
         addresses = [self._address(parts[n], memory, last) for n, last in enumerate(previous)]
         read = [tf.reduce_sum(at[..., None] * memory, 1) for at in addresses[: self.read_head_num]]

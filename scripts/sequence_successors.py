@@ -67,7 +67,8 @@ NAMES = {
     **_supplied(
         f"{_SEQ2SEQ}.beam_search_decoder",
         "beam_search",
-        "_beam_search_step _check_batch_beam _get_scores _length_penalty _mask_probs",
+        "_beam_search_step _check_batch_beam _get_scores _length_penalty _mask_probs "
+        "_maybe_tensor_gather_helper _tensor_gather_helper",
     ),
     **_supplied(f"{_SEQ2SEQ}.beam_search_decoder", "beam_trees", "gather_tree_from_array"),
     **_supplied(f"{_SEQ2SEQ}.decoder", "decoding", "_create_zero_outputs"),

@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from tensorflow.contrib import crf, cudnn_rnn, legacy_seq2seq, rnn, seq2seq
+from tensorflow.contrib.cudnn_rnn.python.ops import cudnn_rnn_ops
 from tensorflow.contrib.rnn.python.ops import core_rnn_cell, rnn_cell
 from tensorflow.contrib.seq2seq.python.ops import (
     attention_wrapper,
@@ -15,6 +16,7 @@ from tensorflow.contrib.seq2seq.python.ops.helper import _transpose_batch_time, 
 
 MODELS = {}
 LENGTHS = [4, 2]
+IS_MIGRATED = "tfmigrate_compat" in cudnn_rnn.CudnnGRU.__module__
 TOKENS = np.array([[1, 4, 2, 0], [3, 3, 0, 0]], "int32")
 
 
@@ -284,27 +286,37 @@ CELLS = {
 }
 
 
-def stepped(made, steps):
-    results = tf.nn.static_rnn(made, steps, dtype=tf.float32)
-    return described(results, *tf.nest.flatten(steps)), str(made.state_size), str(made.output_size)
+def stepped(made, inputs):
+    """One step from a state that is not blank. A second call must make no more variables."""
+
+    def raised(part):
+        return part + data(*part.shape.as_list()) / 4 + 0.3 if tf.is_tensor(part) else part
+
+    start = tf.nest.map_structure(raised, made.zero_state(2, tf.float32))
+    with tf.variable_scope("step") as scope:
+        results = made(inputs, start)
+        scope.reuse_variables()
+        again = made(inputs, results[1])[0]
+    slopes_for = [part for part in tf.nest.flatten([inputs, start]) if tf.is_tensor(part)]
+    return described(results, *slopes_for), again, str(made.state_size), str(made.output_size)
 
 
 @for_each(**CELLS)
 def cell(make):
-    return stepped(make(), tf.unstack(data(2, 2, 4)))
+    return stepped(make(), data(2, 4))
 
 
 @model
 def cell_phased():
     made = rnn.PhasedLSTMCell(3, True, 0.01)
-    return stepped(made, [(data(2, 1) * time, data(2, 3)) for time in (0.1, 1.0)])
+    return stepped(made, (data(2, 1), data(2, 3)))
 
 
 @for_each(line=[4], plane=[3, 2], volume=[2, 1, 2])
 def convolution(space):
     kind = [rnn.Conv1DLSTMCell, rnn.Conv2DLSTMCell, rnn.Conv3DLSTMCell][len(space) - 1]
     made = kind(input_shape=[*space, 2], output_channels=1, kernel_shape=[2] * len(space))
-    return described(tf.nn.static_rnn(made, tf.unstack(data(2, 2, *space, 2)), dtype=tf.float32))
+    return stepped(made, data(2, *space, 2))
 
 
 @model
@@ -346,7 +358,7 @@ def canonical(make, steps, both, scope):
 def cudnn(variant):
     """TF 1.15 runs the layers only on a GPU, so it records their canonical cells."""
     (kind, make, both), steps = variant, data(4, 2, 2)
-    if "tfmigrate_compat" not in kind.__module__:
+    if not IS_MIGRATED:
         outputs, states = canonical(make, steps, both, "layer")
         states = [tf.nest.flatten(state)[::-1] for state in states]
         states = tuple(tf.stack(part) for part in zip(*states))  # noqa: B905
@@ -355,6 +367,48 @@ def cudnn(variant):
         outputs, states = layer(steps, sequence_lengths=tf.constant(LENGTHS))
     slopes = tf.gradients(tf.sin(outputs), sorted(tf.trainable_variables(), key=lambda v: v.name))
     return outputs, states, flat(slopes)
+
+
+@for_each(
+    lstm=(cudnn_rnn.CudnnParamsFormatConverterLSTM, [(5, 12)], [12]),
+    gru=(cudnn_rnn.CudnnParamsFormatConverterGRU, [(5, 6), (2, 3), (3, 3)], [6, 3, 3]),
+)
+def cudnn_order(variant):
+    """TF 1.15 sorts canonical weights for cuDNN on a CPU, and needs a GPU only to join them."""
+    kind, kernels, biases = variant
+    converter = kind(1, 3, 2, direction="bidirectional")
+    weights = [data(*shape) * side for side in (1, 2) for shape in kernels]
+    weights += [data(size) * (side + n) for side in (1, 4) for n, size in enumerate(biases)]
+    if not IS_MIGRATED:
+        return flat(
+            tf.nest.flatten(converter._tf_canonical_to_cu_canonical(weights, None))
+        ), weights
+    params = converter.tf_canonical_to_opaque(weights)
+    return params, converter.opaque_to_tf_canonical(params)
+
+
+@model
+def cudnn_flat_parameters():
+    """Restored from the canonical cells' variables, and run with the batch first."""
+    steps, start = data(2, 4, 2), data(2, 1, 3)
+    if not IS_MIGRATED:
+        made = rnn.MultiRNNCell([cudnn_rnn.CudnnCompatibleGRUCell(3)])
+        outputs, (state,) = tf.nn.dynamic_rnn(made, steps, LENGTHS, (start[:, 0],))
+        return outputs, state
+    size = cudnn_rnn_ops.CudnnGRU(1, 3, 2).params_size()
+    params = tf.Variable(tf.zeros([size]), validate_shape=False, collections=[], trainable=False)
+    saveable = cudnn_rnn.CudnnGRUSaveable(params, 1, 3, 2, scope="cudnn_flat_parameters")
+    names = [spec.name for spec in saveable.specs]
+    weights = [tf.constant(tf.train.load_variable("./weights", name)) for name in names]
+    restored = saveable.restore(weights, None)
+    return cudnn_rnn_ops.cudnn_gru(steps, start, restored, False, LENGTHS, time_major=False)
+
+
+@model
+def looked_up():
+    families = {rnn: "GRUCell NASCell static_rnn", seq2seq: "LuongAttention BeamSearchDecoder"}
+    found = [getattr(family, name) for family, names in families.items() for name in names.split()]
+    return [kind.__name__ for kind in found], str(len(vars(cudnn_rnn)) > 10)
 
 
 def translator(mechanism, unknown, is_greedy):
@@ -373,13 +427,11 @@ def translator(mechanism, unknown, is_greedy):
     return seq2seq.dynamic_decode(decoder, False, is_greedy, 4 if is_greedy else None)[0][0]
 
 
-SEEDED_CELLS = """
-    block nas ugrnn sru ind indy_gru indy_lstm minimal chaos_free highway cudnn_gru
-"""
-
-
-def once(make):
-    return lambda: tf.nn.dynamic_rnn(make(), unsized(data(2, 2, 4), 2), dtype=tf.float32)[0]
+def stacked():
+    names = "highway block nas ugrnn sru ind indy_gru indy_lstm minimal chaos_free cudnn_gru"
+    projected = rnn.InputProjectionWrapper(rnn.OutputProjectionWrapper(rnn.GRUBlockCell(2), 3), 2)
+    made = rnn.MultiRNNCell([*(CELLS[name]() for name in names.split()), projected])
+    return tf.nn.dynamic_rnn(made, unsized(data(2, 2, 4), 2), dtype=tf.float32)[0]
 
 
 @for_each(
@@ -387,14 +439,11 @@ def once(make):
     unknown=lambda: translator(with_options(seq2seq.BahdanauAttention, normalize=True), 2, False),
     greedy=lambda: translator(with_options(seq2seq.LuongAttention, scale=True), 2, True),
     greedy_half_known=lambda: translator(seq2seq.BahdanauAttention, 1, True),
-    projection=once(
-        lambda: rnn.InputProjectionWrapper(rnn.OutputProjectionWrapper(rnn.GRUBlockCellV2(2), 3), 2)
-    ),
+    cells=stacked,
     fused=lambda: rnn.LSTMBlockFusedCell(2)(unsized(data(4, 2, 2), 2), None, tf.float32, LENGTHS)[
         0
     ],
     fused_known=lambda: rnn.LSTMBlockFusedCell(2)(data(4, 2, 2), None, tf.float32)[0],
-    **{name: once(make) for name, make in CELLS.items() if name in SEEDED_CELLS.split()},
 )
 def seeded(make):
     """The seeds of all random ops, and those of an op after the model and after its gradient."""
