@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.ops.resource_variable_ops import is_resource_variable
 from tensorflow.python.training.adam import AdamOptimizer
 
+from .op_count import count_more
 from .variable_updates import Updates, cast_for
 
 
@@ -34,6 +36,7 @@ class LazyAdamOptimizer(_Adam):
     """A sparse gradient moves only its own rows, and only their moments."""
 
     def _sparse(self, values: Any, var: Any, rows: Any) -> Any:
+        count_more(-4 if is_resource_variable(var) else 3)
         lr, beta1, beta2, epsilon = self._corrected_rates(var)
         _, m, v = self._state(var).values()
         mean = beta1 * tf.gather(m, rows) + (1 - beta1) * values
@@ -61,6 +64,7 @@ class NadamOptimizer(_Adam):
             with tf.control_dependencies([moment.assign(moment * decay, self._use_locking)]):
                 return self._rows_with(moment, rows, added)
 
+        count_more(1)
         fresh = values * (1 - beta1)
         ahead = fresh + beta1 * advanced(m, beta1, fresh)
         square = advanced(v, beta2, values * values * (1 - beta2))

@@ -76,6 +76,7 @@ class _Copy:
         for op, place in pending:
             ops[op]._update_input(place, tensors[op.inputs[place]])
         for op, twin in ops.items():
+            twin._original_op = ops.get(op._original_op, op._original_op)
             waits = (ops.get(other, other) for other in op.control_inputs)
             twin._add_control_inputs([other for other in waits if other.graph is self.graph])
         self._join_collections({**ops, **tensors})

@@ -8,6 +8,8 @@ import tensorflow as tf
 from tensorflow.python.training.adam import AdamOptimizer
 from tensorflow.python.training.momentum import MomentumOptimizer
 
+from .op_count import count_more
+
 
 class DecoupledWeightDecayExtension:
     """Ahead of an optimizer among the bases, shrinks each variable before it is updated.
@@ -57,6 +59,7 @@ class DecoupledWeightDecayExtension:
         name: str | None = None,
         decay_var_list: Any = None,
     ) -> Any:
+        count_more(not tf.is_tensor(self._weight_decay))  # TF 1.15 made a constant of it.
         self._decay_var_list = decay_var_list and list(decay_var_list)
         return self._optimizer_base.apply_gradients(grads_and_vars, global_step, name=name)
 
@@ -72,6 +75,7 @@ class DecoupledWeightDecayExtension:
             if rows is None:
                 decay = var.assign_sub(rate * var, self._use_locking)
             else:
+                count_more(tf.is_tensor(rate))  # TF 1.15 negated it.
                 loss = rate * tf.gather(var, rows)
                 decay = tf.compat.v1.scatter_sub(var, rows, loss, self._use_locking)
         return tf.control_dependencies([decay])

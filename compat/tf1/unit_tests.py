@@ -6,7 +6,7 @@ from tensorflow.python.framework import test_util
 
 from .patching import wrap
 
-USED_BY = ("tensorflow.python.framework.test_util",)
+USED_BY = ("tf.python.framework.test_util",)
 
 
 def _without_reset(original: Any, *args: Any, reset_test: bool = True, **kwargs: Any) -> Any:

@@ -21,6 +21,7 @@ _DECODING = (
 )
 # Whole libraries, of which only these parts have been measured.
 _MEASURED = (
+    r"tf\.contrib\.opt\.((LazyAdam|Nadam|AdaMax|AdamW|MomentumW)Optimizer|\w+Interface)\b",
     r"tf\.keras\.(initializers|datasets|utils|preprocessing)\b",
     r"tf\.contrib\.(layers|framework|data|metrics|losses|util|tensorboard)\b",
     r"tf\.contrib\.(cluster_resolver|estimator|learn|predictor|tpu)\b",

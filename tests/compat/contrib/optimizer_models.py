@@ -106,6 +106,19 @@ def shampoo():
     return _steps(opt.ShampooOptimizer(step, 3, learning_rate=0.1, epsilon=0.1), [False])
 
 
+def later_draws_follow_the_graph_seed():
+    tf.set_random_seed(4)
+    loss, draws = _problem()[0], []
+    for optimizer in (
+        *(opt.LazyAdamOptimizer(), opt.NadamOptimizer(), opt.AdaMaxOptimizer()),
+        *(opt.AdamWOptimizer(0.1), opt.MomentumWOptimizer(tf.constant(0.1), 0.1, 0.5)),
+    ):
+        optimizer.minimize(loss)
+        draws.append(tf.random_uniform([]))
+    opt.ScipyOptimizerInterface(loss)
+    return draws, tf.random_uniform([])
+
+
 def picked_by_name():
     return _steps(getattr(tf.contrib.opt, "Nadam" + "Optimizer")(0.1))
 

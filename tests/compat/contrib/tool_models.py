@@ -12,6 +12,7 @@ from tensorflow.contrib.layers.python.layers import embedding_ops
 from tensorflow.contrib.layers.python.ops.sparse_feature_cross_op import sparse_feature_cross
 from tensorflow.contrib.training.python.training.hparam_pb2 import HParamDef
 from tensorflow.python.eager import context
+from tensorflow.python.framework import test_util
 
 tfe = tf.contrib.eager
 
@@ -73,6 +74,29 @@ def shape_checks_and_nested_callbacks():
         framework.remove_squeezable_dimensions(data(2, 1), data(2)),
         [error_of(lambda x=x: framework.with_shape([3, 2], x)) for x in (unknown, data(2, 3))],
     )
+
+
+def partitions_assigned_from_a_checkpoint():
+    halves = tf.fixed_size_partitioner(2)
+    table = tf.get_variable("table", [4, 2], initializer=tf.zeros_initializer(), partitioner=halves)
+    bias = tf.Variable(0.0, name="bias")
+    with tempfile.TemporaryDirectory() as folder:
+        with tf.Graph().as_default(), tf.Session() as writer:
+            tf.Variable(numbers(4, 2), name="table"), tf.Variable(3.0, name="bias")
+            writer.run(tf.global_variables_initializer())
+            path = tf.train.Saver().save(writer, os.path.join(folder, "whole"))
+        assign, feeds = tf.contrib.slim.assign_from_checkpoint(path, [*table, bias])
+    return lambda session: session.run(assign, feeds), list(table), bias
+
+
+def a_test_decorator_takes_its_old_keyword():
+    return callable(test_util.run_in_graph_and_eager_modes(reset_test=True)) and "decorates"
+
+
+def bytes_of_documents():
+    processor = tf.contrib.learn.preprocessing.ByteProcessor(3)
+    rows = list(processor.fit_transform(["a", "né", b"long", "abé"]))
+    return rows, list(processor.reverse(rows))
 
 
 def hyperparameters_as_a_message():
