@@ -106,6 +106,15 @@ NAMES = {
         ("python.training.training_ops", "python.ops.gen_training_ops.gen_training_ops"),
         ">tensorflow.python.ops.gen_training_ops",
     ),
+    **{
+        f"python.keras.{old}.{name}": f"tf_keras.src.testing_infra.{new}:{name}"
+        for old, new, names in (
+            ("keras_parameterized", "test_combinations", "TestCase run_all_keras_modes"),
+            ("testing_utils", "test_utils", "get_test_data should_run_eagerly"),
+        )
+        for name in names.split()
+    },
+    "python.training.tracking.util.Checkpoint": "tf:train.Checkpoint",
     "python.util.nest.is_sequence": "tf:nest.is_nested",
     # These left before 1.15.
     "contrib.data.Dataset": "tf:data.Dataset",
