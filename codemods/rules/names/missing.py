@@ -11,8 +11,9 @@ from .steps import short
 REMOVED = "tfmigrate_compat.removed"
 # For a family that is used as a value, as in `getattr(tf.contrib.opt, name)`: all of it in one.
 WHOLE_FAMILIES = {
-    f"tensorflow.contrib.{family}": f"tfmigrate_compat.contrib_{family}"
-    for family in ("distributions", "opt")
+    f"tensorflow.contrib.{family}": f"tfmigrate_compat.{prefix}_{family}"
+    for prefix, families in (("contrib", "distributions opt"), ("whole", "cudnn_rnn rnn seq2seq"))
+    for family in families.split()
 }
 _COPY = (
     "It is plain Python. Copy {} from TensorFlow 1.15 into your project, point its imports of "

@@ -305,7 +305,7 @@ def test_a_name_that_may_be_newer_than_the_tables_is_left_alone(code):
         ("from tensorflow.contrib import quantize as q\nq.create_eval_graph()", "family's folder"),
         ("tf.contrib.opt.ModelAverageOptimizer()", "Copy its module"),
         ("tf.contrib.distributions.WishartFull()", "tensorflow-probability"),
-        ("getattr(tf.contrib.rnn, name)", "tf.contrib.rnn.MEMBER"),
+        ("getattr(tf.contrib.data, name)", "tf.contrib.data.MEMBER"),
         ("tf.contrib.learn.SVM()", "binary_svm_head"),
         (
             "from tensorflow.tools.graph_transforms import TransformGraph as t\nt()",
