@@ -18,7 +18,7 @@ class _Derived(Parametric):
     def __init__(
         self, distribution: Any, validate_args: bool, name: str, is_smooth: bool = True
     ) -> None:
-        self.distribution = distribution
+        self.distribution = self._distribution = distribution  # Subclasses read the private names.
         kind = distribution.reparameterization_type
         self._IS_REPARAMETERIZED = is_smooth and kind == _distributions.FULLY_REPARAMETERIZED
         super().__init__(distribution.dtype, validate_args, distribution.allow_nan_stats, name)
@@ -51,7 +51,7 @@ class TransformedDistribution(_Derived):
         validate_args: bool = False,
         name: str | None = None,
     ) -> None:
-        self.bijector = bijector or Identity(validate_args)
+        self.bijector = self._bijector = bijector or Identity(validate_args)
         self._batch = _override(batch_shape, distribution.batch_shape)
         self._event = _override(event_shape, distribution.event_shape)
         # The base samples and scores with its own batch last, and so with the new event axes first.
@@ -100,7 +100,8 @@ class TransformedDistribution(_Derived):
     def _log_prob(self, y: Any) -> Any:
         x, volume = self.bijector.inverse(y), self._log_volume(y)
         sources = [(x, volume)] if self.bijector._is_injective else zip(x, volume)
-        scores = [self._base_log_prob(source) + change for source, change in sources]
+        pairs = ((self._base_log_prob(source), change) for source, change in sources)
+        scores = [score + tf.cast(change, score.dtype) for score, change in pairs]
         return scores[0] if len(scores) == 1 else tf.reduce_logsumexp(scores, 0)
 
     def _scalar_base(self) -> Any:

@@ -88,6 +88,10 @@ NAMES = {
     ),
     **_in(f"{_PYTHON}.framework.tensor_spec", "framework", "BoundedTensorSpec"),
     "contrib.framework.get_graph_from_inputs": f"{_PYTHON}.framework.ops:_get_graph_from_inputs",
+    **_in(f"{_SHIM}.contrib_matching", "image.ops.gen_image_ops", "bipartite_match"),
+    "contrib.image.ops.gen_image_ops.image_projective_transform": (
+        f"{_SHIM}.contrib_image:transform"
+    ),
     **_in(f"{_SHIM}.contrib_warps", "image.python.ops.dense_image_warp", "_interpolate_bilinear"),
     **_in(f"{_SHIM}.contrib_feature_cross", "layers", "SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY"),
     **_in(
@@ -96,7 +100,10 @@ NAMES = {
         "_sampled_scattered_embedding_lookup _sampled_scattered_embedding_lookup_sparse",
     ),
     **_in(f"{_PYTHON}.ops.lookup_ops", "lookup", "FastHashSpec"),
+    # Two packages are hidden by a module of their own, which took their name.
+    "contrib.eager.python.tfe.python": ">tensorflow.contrib.eager.python",
     "contrib.summary.summary.summary": ">tensorflow.contrib.summary.summary",
+    "contrib.summary.summary.summary_ops": ">tensorflow.contrib.summary.summary",
     **_in(f"{_PYTHON}.profiler.profile_context", "tfprof", "ProfileContext"),
     "contrib.tfprof.tfprof_logger.write_op_log": "tf:profiler.write_op_log",
     # These left before 1.15.

@@ -337,6 +337,22 @@ def test_standardization_of_what_may_be_integers_keeps_the_old_result(code):
     assert text.endswith("\ntf1_image.per_image_standardization(x)")
 
 
+@pytest.mark.parametrize(
+    ("code", "successor"),
+    [
+        ("from tensorflow.contrib.eager.python import tfe\ntfe.Network()", "contrib_eager_network"),
+        ("from tensorflow.contrib.summary import summary as s\ns.scalar()", "contrib_summary"),
+        ("from tensorflow.contrib import opt\ngetattr(opt, name)", "getattr(contrib_opt, name)"),
+        ("tf.contrib.lite.TFLiteConverter", "tf.compat.v1.lite.TFLiteConverter"),
+        ("from tensorflow.contrib import nccl\nnccl.all_sum(x)", "import nccl_ops as nccl"),
+    ],
+)
+def test_a_family_is_found_by_each_of_its_paths(code, successor):
+    text, result = in_tf1(code)
+    assert successor in text
+    assert {finding.status for finding in result.findings} == {Status.CONVERTED}
+
+
 def test_a_missing_name_does_not_stop_the_import_and_is_reported_by_every_run():
     code = """
         import tensorflow as tf
