@@ -334,7 +334,7 @@ class _ScatteredEmbeddingColumn(Dense):
     initializer: Any
 
     name = property(lambda self: f"{self.column_name}_scattered_embedding")
-    config = property(lambda self: {self.column_name: tf.io.VarLenFeature(tf.string)})  # type: ignore[assignment]
+    config = property(lambda self: {self.column_name: tf.io.VarLenFeature(tf.string)})
 
     def _transform_feature(self, inputs: Any) -> Any:
         return inputs.get(self.column_name)
@@ -380,9 +380,9 @@ class _BucketizedColumn(Categorical, Dense):
 
     combiner = "sum"
     name = property(lambda self: f"{self.source_column.name}_bucketized")
-    parents = property(lambda self: (self.source_column,))  # type: ignore[assignment]
+    parents = property(lambda self: (self.source_column,))
     length = property(lambda self: len(self.boundaries) + 1)
-    dimension = _num_buckets = property(lambda self: self.length * self.source_column.dimension)  # type: ignore[assignment]
+    dimension = _num_buckets = property(lambda self: self.length * self.source_column.dimension)
 
     def _transform_feature(self, inputs: Any) -> Any:
         values = inputs.get(self.source_column)
@@ -416,7 +416,7 @@ class _CrossedColumn(Categorical):
     tensor_name_in_ckpt: Any
 
     name = property(lambda self: "_X_".join(column.name for column in self.columns))
-    parents = property(lambda self: self.columns)  # type: ignore[assignment]
+    parents = property(lambda self: self.columns)
     length = property(lambda self: self.hash_bucket_size)
 
     def _factors(self, inputs: Any) -> list[Any]:

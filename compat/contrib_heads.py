@@ -218,7 +218,7 @@ class _MultiHead:
         if mode == "train":
             _v1.summary.scalar(MetricKeys.LOSS, loss)
             return spec(mode, loss=loss, train_op=_train_op(loss, optimizer, train_op_fn))
-        metrics = {}
+        metrics: dict[str, Any] = {}
         for name, each in specs.items():
             metrics |= {**each.eval_metric_ops, f"loss/{name}": _v1.metrics.mean(each.loss)}
         return spec(mode, predictions, loss, eval_metric_ops=metrics)
@@ -226,7 +226,8 @@ class _MultiHead:
 
 def _served_together(specs: dict[str, Any]) -> dict[str, Any]:
     """The first head gives the default, and `predict` holds the outputs of all."""
-    served, everything = {}, {}
+    served: dict[str, Any] = {}
+    everything: dict[str, Any] = {}
     for name, spec in specs.items():
         served.setdefault(_DEFAULT, spec.export_outputs[_DEFAULT])
         for key, output in spec.export_outputs.items():

@@ -24,7 +24,7 @@ v1 = tf.compat.v1
 _make_queue = feeding_functions._enqueue_data
 
 
-class _FedDataset:
+class FedDataset:
     """Stands for the queue. That is built too, in a graph of its own, to learn what it would do."""
 
     def __init__(self, data: Any, *args: Any, **kwargs: Any) -> None:
@@ -88,4 +88,4 @@ def _with_numpy_types(data: Any) -> Any:
 
 @cache
 def restore() -> None:
-    feeding_functions._enqueue_data = _FedDataset
+    feeding_functions._enqueue_data = FedDataset

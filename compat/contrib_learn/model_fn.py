@@ -12,8 +12,6 @@ from . import ModeKeys
 from .keys import MetricKey, PredictionKey, ProblemType
 
 v1 = tf.compat.v1
-_FIELDS = """predictions loss train_op eval_metric_ops output_alternatives training_chief_hooks
-    training_hooks scaffold mode"""
 _REQUIRED = {
     ModeKeys.TRAIN: ("train_op", "loss"),
     ModeKeys.EVAL: ("loss", "predictions"),
@@ -21,7 +19,13 @@ _REQUIRED = {
 }
 
 
-class ModelFnOps(namedtuple("ModelFnOps", _FIELDS)):  # type: ignore[misc]
+class ModelFnOps(
+    namedtuple(
+        "ModelFnOps",
+        "predictions loss train_op eval_metric_ops output_alternatives training_chief_hooks "
+        "training_hooks scaffold mode",
+    )
+):
     def __new__(
         cls,
         mode: str,

@@ -53,7 +53,7 @@ def generator_input_fn(
     targets = [target_key] if isinstance(target_key, str) else list(target_key or ())
 
     def input_fn() -> Any:
-        queue = estimator_feeding.feeding_functions._enqueue_data(
+        queue = estimator_feeding.FedDataset(
             x, queue_capacity, shuffle, None, num_threads,
             enqueue_size=batch_size, num_epochs=num_epochs, pad_value=pad_value,
         )  # fmt: skip

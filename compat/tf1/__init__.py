@@ -12,6 +12,7 @@ _OPTIONAL_TOPICS: tuple[str, ...] = (
     "estimators",
     "feature_columns",
     "keras_results",
+    "located_names",
     "slim_slices",
     "standalone_keras",
     "unit_tests",

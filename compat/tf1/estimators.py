@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-USED_BY = ("tf.estimator", "tf.keras.estimator", "tensorflow_estimator")
+USED_BY = ("tf.estimator", "tf.keras.estimator", "tensorflow_estimator", "tensorflow_hub")
 
 
 def restore() -> None:

@@ -89,6 +89,11 @@ def is_estimator(qualified: str) -> bool:
     return home.partition(".")[0] in ("estimator", ESTIMATOR)
 
 
+def loads_estimator(qualified: str) -> bool:
+    """Whether importing it needs `tf.estimator`, as the tensorflow-hub that has `Module` does."""
+    return is_estimator(qualified) or qualified.partition(".")[0] == "tensorflow_hub"
+
+
 def is_tensorflow(qualified: str) -> bool:
     return qualified.partition(".")[0] in (TF, "tf_slim", ESTIMATOR)
 

@@ -90,6 +90,8 @@ class TreeNeeds:
         names = {*filter(None, map(self._distribution, imports)), *self._implied(paths, uses)}
         if not modules.isdisjoint(UNUSABLE_ON_TENSORFLOW) or "tensorflow" in beside:
             names.add("tensorflow")
+        if is_old_hub := any(use.startswith(HUB_FOR_TF1) for use in uses):
+            names.add("tensorflow-estimator")
         needed_too = {other for name in names for other in table.COMPANIONS.get(name, ())}
         names |= needed_too
         if not names.isdisjoint(table.ON_TENSORFLOW):
@@ -105,7 +107,7 @@ class TreeNeeds:
             wanted |= dict.fromkeys(names & {"setuptools"}, "")
         if "tensorflow" not in names:
             wanted |= dict.fromkeys(names & {"numpy"}, "")
-        if not any(use.startswith(HUB_FOR_TF1) for use in uses):
+        if not is_old_hub:
             wanted |= dict.fromkeys(names & {"tensorflow-hub"}, "")
         gone = {table.FOR_NEW_PYTHON[module] for module in modules & table.FOR_NEW_PYTHON.keys()}
         return wanted | dict.fromkeys(sorted(gone), '; python_version >= "3.13"')

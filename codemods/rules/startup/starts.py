@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfmigrate.codemods.analysis.apis.catalog import is_estimator, is_tensorflow
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow, loads_estimator
 from tfmigrate.codemods.analysis.apis.graph_api import is_from_keras, may_build
 from tfmigrate.codemods.analysis.apis.old_keras import is_keras_package
 from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
@@ -110,6 +110,7 @@ def _loads(module: Module, reach: Reach, statement: ast.stmt) -> bool:
     return any(
         is_tensorflow(target)
         or is_keras_package(target)
+        or loads_estimator(target)
         or target in reach.loading_imports
         or _LOADING_SHIM.match(target)
         for target in _targets(module, statement)
@@ -125,7 +126,7 @@ def _may_use_tensorflow(module: Module, reach: Reach, statement: ast.stmt) -> bo
     return (
         not reach.working_imports.isdisjoint(imported)
         or any(
-            is_from_keras(n) or is_keras_package(n) or is_estimator(n)
+            is_from_keras(n) or is_keras_package(n) or loads_estimator(n)
             for n in [*imported, *filter(None, named)]
         )
         or any(

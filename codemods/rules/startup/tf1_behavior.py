@@ -3,6 +3,7 @@
 import ast
 from typing import NamedTuple
 
+from tfmigrate.codemods.analysis.apis.catalog import loads_estimator
 from tfmigrate.codemods.analysis.apis.old_keras import is_standalone
 from tfmigrate.codemods.analysis.programs.starts import StartUp, programs_of
 from tfmigrate.codemods.analysis.programs.usage import START_UP
@@ -35,8 +36,9 @@ def _survey(project: Project) -> dict[str, _Plan]:
     programs, outlines = programs_of(project), project.outlines
     keras = programs.keras
     forms = programs.start_ups | dict.fromkeys(keras.standing_in, StartUp.GRAPH)
-    # An earlier release may have written the call, and left Keras as it was.
-    unmoved = {path for path in keras.old if any(map(is_standalone, outlines[path].imports))}
+    # An earlier release may have written the call, but below the import of Keras or Estimator.
+    borrowers = {*keras.old, *programs.estimating}
+    unmoved = {path for path in borrowers if any(map(_needs_call, outlines[path].imports))}
     survey: dict[str, _Plan] = {}
     for form in StartUp:
         lacking = (p for p in forms if START_UP not in outlines[p].uses or p in unmoved)
@@ -56,7 +58,7 @@ def _add_call(editor: Editor, plan: _Plan) -> None:
         version, why = plan.keras
         code = f"{_FUNCTION}(keras={editor.string(version, module.tree.root)})"
         message = f"{_ADDED[:-1]}, as with Keras {version}: {why}."
-    if (call := _ahead_of_keras(module)) is None:
+    if (call := _ahead_of_imports(module)) is None:
         for start in starts(module, plan.reach):
             start.add(editor, f"from {_HOME} import {_FUNCTION}", "", code)
             editor.report(start.first, Status.CONVERTED, message)
@@ -65,11 +67,15 @@ def _add_call(editor: Editor, plan: _Plan) -> None:
         editor.report(call, Status.CONVERTED, message)
 
 
-def _ahead_of_keras(module: Module) -> ast.Call | None:
-    """The call that the file has, if it comes before every import of standalone Keras."""
+def _needs_call(imported: str) -> bool:
+    return is_standalone(imported) or loads_estimator(imported)
+
+
+def _ahead_of_imports(module: Module) -> ast.Call | None:
+    """The call that the file has, if it comes before every import that needs it."""
     calls = (module.tree.call_of(node) for node, name in module.references if name == START_UP)
     call = next(filter(None, calls), None)
-    imports = (a for a in module.tree.nodes(ast.alias) if is_standalone(module.import_target(a)))
+    imports = (a for a in module.tree.nodes(ast.alias) if _needs_call(module.import_target(a)))
     return call if call and all(position(call) < position(alias) for alias in imports) else None
 
 

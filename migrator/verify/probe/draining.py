@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 import threading
 import time
@@ -156,7 +157,7 @@ def _start(session: Any, runner: Any, errors: list[Exception], closing: threadin
 
     def fill(name: str) -> None:
         try:
-            step = session.make_callable(name)
+            step = _enqueuing(session, runner, name)
             while not closing.is_set():
                 step()
         except (tf.errors.OutOfRangeError, tf.errors.CancelledError):
@@ -171,6 +172,21 @@ def _start(session: Any, runner: Any, errors: list[Exception], closing: threadin
 
     for name in sorted(running):
         threading.Thread(target=fill, args=[name], daemon=True).start()
+
+
+def _enqueuing(session: Any, runner: Any, name: str) -> Callable[[], Any]:
+    """The runner of Estimator's `numpy_input_fn` feeds its op. A copy feeds from the start."""
+    position = [op.name for op in runner.enqueue_ops].index(name)
+    feed_fn = copy.copy(runner._feed_fns[position]) if hasattr(runner, "_feed_fns") else None
+    if feed_fn is None:
+        step: Callable[[], Any] = session.make_callable(name)
+        return step
+    feed_fn._epoch = 0
+    if hasattr(feed_fn, "_generator_function"):
+        feed_fn._iterator = feed_fn._generator_function()
+    elif hasattr(feed_fn, "_epoch_end"):
+        feed_fn._trav = (feed_fn._epoch_end + 1) % feed_fn._max
+    return lambda: session.run(name, {tensor.name: value for tensor, value in feed_fn().items()})
 
 
 def _static_shape(part: Any) -> Any:
