@@ -79,6 +79,8 @@ class Transformed(NamedTuple):
             self.tensors[key] = key._transform_feature(self)
         return self.tensors[key]
 
+    transform = get
+
 
 def with_rank(values: Any, rank: int) -> Any:
     known = values.shape.rank
@@ -370,6 +372,41 @@ class _RealValuedColumn(Dense):
         return tf.cast(self.normalizer(values) if self.normalizer else values, tf.float32)
 
     def dense(self, transformed: Any, collections: Any, trainable: Any, rank: int) -> Any:
+        return with_rank(transformed, rank)
+
+
+@_column
+class _RealValuedVarLenColumn(Dense):
+    """Any number of values in an example: sparse, or padded with the default."""
+
+    _NOT_IN_KEY = "normalizer"
+    column_name: str
+    default_value: Any = None
+    dtype: Any = tf.float32
+    normalizer: Any = None
+    is_sparse: bool = False
+
+    name = property(lambda self: self.column_name)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        if self.is_sparse:
+            return {self.name: tf.io.VarLenFeature(self.dtype)}
+        padding = (
+            None if self.default_value is None else self.dtype.as_numpy_dtype(self.default_value)
+        )
+        return {self.name: tf.io.FixedLenSequenceFeature([], self.dtype, True, padding)}
+
+    def _transform_feature(self, inputs: Any) -> Any:
+        values, normalize = inputs.get(self.name), self.normalizer or (lambda same: same)
+        normal = (
+            _with_values(values, normalize(values.values)) if self.is_sparse else normalize(values)
+        )
+        return tf.cast(normal, tf.float32)
+
+    def dense(self, transformed: Any, collections: Any, trainable: Any, rank: int) -> Any:
+        if self.is_sparse:
+            raise ValueError(f"{self.name} is sparse, and cannot be the input of a layer.")
         return with_rank(transformed, rank)
 
 

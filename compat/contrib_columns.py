@@ -350,8 +350,8 @@ def weighted_sum_from_feature_columns(
                         column.combiner,
                         name=f"{column.name}_weights",
                     )
-                elif isinstance(column, types._RealValuedColumn):
-                    values = types.with_rank(transformed, 2)
+                elif isinstance(column, (types._RealValuedColumn, types._RealValuedVarLenColumn)):
+                    values = column.dense(transformed, None, trainable, 2)
                     weights[column] = [zeros("weight", [values.shape[1], num_outputs])]
                     term = tf.matmul(values, weights[column][0], name="matmul")
                 else:

@@ -66,11 +66,16 @@ NAMES = {
         "tfmigrate_compat.column_types:",
         "_BucketizedColumn _CrossedColumn _EmbeddingColumn _OneHotColumn _RealValuedColumn "
         "_SparseColumn _SparseColumnHashed _SparseColumnIntegerized _SparseColumnKeys "
-        "_SparseColumnVocabulary _WeightedSparseColumn",
+        "_SparseColumnVocabulary _SparseIdLookupConfig _WeightedSparseColumn",
     ),
-    "contrib.layers.python.layers.feature_column._FeatureColumn": (
-        "tfmigrate_compat.column_types:Column"
-    ),
+    **{
+        f"contrib.layers.python.layers.{old}": f"tfmigrate_compat.column_types:{new}"
+        for old, new in {
+            "feature_column._FeatureColumn": "Column",
+            "feature_column._real_valued_var_len_column": "_RealValuedVarLenColumn",
+            "feature_column_ops._Transformer": "Transformed",
+        }.items()
+    },
     **_names(
         "contrib.feature_column",
         "tf:feature_column.",

@@ -92,6 +92,8 @@ class _SingleHead(Head):
             logits.shape[-1:].assert_is_compatible_with([self.logits_dimension])
             if self._is_centered:
                 center = v1.Variable(tf.zeros([self.logits_dimension]), name="centered_bias_weight")
+                for n in range(self.logits_dimension):
+                    v1.summary.scalar(self._key(f"centered_bias/bias_{n}"), center[n])
                 logits = tf.nn.bias_add(logits, center)
             with v1.name_scope(None, "predictions"):
                 predictions = self._predictions(logits)
@@ -350,8 +352,9 @@ class _MultiHead(Head):
             if mode != ModeKeys.INFER:
                 losses.append(self._loss_weights[number] * ops.loss)
         loss = tf.add_n(losses) if losses else None
-        train_op = tf.group(train_op_fn(loss), *steps) if mode == ModeKeys.TRAIN else None
-        return ModelFnOps(mode, predictions, loss, train_op, metrics, served)
+        if mode == ModeKeys.TRAIN:
+            return ModelFnOps(mode, None, loss, tf.group(train_op_fn(loss), *steps), metrics)
+        return ModelFnOps(mode, predictions, loss, None, metrics, None if losses else served)
 
 
 def regression_head(
