@@ -80,8 +80,9 @@ def restore() -> None:
     give_back(Figure, "gca", _current_axes)
     give_back(FigureCanvasAgg, "tostring_rgb", _pixels)
     give_back(FigureCanvasBase, "set_window_title", _set_window_title)
-    give_back(Axes, "set_axis_bgcolor", Axes.set_facecolor)
-    give_back(Axes, "set_color_cycle", lambda axes, clist: axes.set_prop_cycle(color=clist))
+    # These are for all code, since matplotlib reads each `set_` member of a new subclass.
+    Axes.set_axis_bgcolor = Axes.set_facecolor
+    Axes.set_color_cycle = lambda axes, clist: axes.set_prop_cycle(color=clist)
     give_back(Legend, "legendHandles", property(lambda legend: legend.legend_handles))
     give_back(Tick, "label", property(lambda tick: tick.label1))
     for axis in ("xaxis", "yaxis", "zaxis"):
