@@ -39,7 +39,10 @@ def leaves(nested):
 
 def assert_same(found, expected):
     assert isinstance(found, list), found
-    assert leaves(found) == pytest.approx(leaves(expected), rel=1e-4, abs=1e-5, nan_ok=True)
+    assert leaves(found) == [
+        pytest.approx(leaf, rel=1e-4, abs=1e-5, nan_ok=True) if isinstance(leaf, float) else leaf
+        for leaf in leaves(expected)
+    ]
 
 
 @pytest.fixture(scope="module")
