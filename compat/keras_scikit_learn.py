@@ -8,7 +8,7 @@ import inspect
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator  # type: ignore[import-not-found]
+from sklearn.base import BaseEstimator
 
 
 class BaseWrapper(BaseEstimator):  # type: ignore[misc]

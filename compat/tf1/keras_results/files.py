@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-import h5py  # type: ignore[import-untyped]
+import h5py
 from tf_keras.src.engine.training import Model
 from tf_keras.src.layers import Lambda
 from tf_keras.src.preprocessing import text

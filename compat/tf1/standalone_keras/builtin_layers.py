@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import tensorflow as tf
 from tf_keras.src import backend, layers
 from tf_keras.src.layers.convolutional.base_conv import Conv
 from tf_keras.src.layers.pooling.base_pooling2d import Pooling2D
@@ -45,13 +46,15 @@ def _convolve(original: Any, layer: Any, inputs: Any, kernel: Any) -> Any:
     return convolve(inputs, kernel, strides, padding, layer.data_format, rate)
 
 
-def _pool(original: Any, layer: Any, inputs: Any) -> Any:
+def _with_channels_last(original: Any, layer: Any, inputs: Any) -> Any:
     if layer.data_format == "channels_last":
         return original(layer, inputs)
-    mode = "max" if isinstance(layer, layers.MaxPooling2D) else "avg"
-    return backend.pool2d(
-        inputs, layer.pool_size, layer.strides, layer.padding, "channels_first", mode
-    )
+    layer.data_format = "channels_last"
+    try:
+        outputs = original(layer, backend.permute_dimensions(inputs, (0, 2, 3, 1)))
+    finally:
+        layer.data_format = "channels_first"
+    return backend.permute_dimensions(outputs, (0, 3, 1, 2))
 
 
 def _recurrent(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
@@ -63,6 +66,12 @@ def _recurrent(original: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     getattr(layer, "cell", layer)._gates_share_mask = kwargs.get("implementation") == 2
 
 
+def _with_flat_states(original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
+    """The states of stacked cells came in one list."""
+    outputs = original(layer, *args, **kwargs)
+    return tf.nest.flatten(outputs) if layer.return_state else outputs
+
+
 def _masks(original: Any, cell: Any, inputs: Any, training: Any, count: int = 1) -> Any:
     masks = original(cell, inputs, training, count)
     return [masks[0]] * count if masks and getattr(cell, "_gates_share_mask", False) else masks
@@ -71,7 +80,9 @@ def _masks(original: Any, cell: Any, inputs: Any, training: Any, count: int = 1)
 def restore() -> None:
     override(layers.Lambda, _Lambda)
     around(Conv, "convolution_op", _convolve)
-    around(Pooling2D, "call", _pool)
+    for layer in (Pooling2D, layers.DepthwiseConv2D, layers.SeparableConv2D):
+        around(layer, "call", _with_channels_last)
+    around(layers.RNN, "call", _with_flat_states)
     for layer in (gru_v1.GRU, lstm_v1.LSTM):
         around(layer, "__init__", _recurrent)
     for cell in (gru_v1.GRUCell, lstm_v1.LSTMCell):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import tensorflow as tf
@@ -110,14 +111,10 @@ def _metric(given: Any, output: Any, loss: Any) -> tuple[str, Any]:
 
 def _report(model: Any, name: str, value: Any, state: Any = None) -> None:
     """`state` is the object that keeps a running value, where there is one."""
-    unique, count = name, 0
-    while unique in model.metrics_names:
-        count += 1
-        unique = f"{name}_{count}"
-    model.metrics_names.append(unique)
+    model.metrics_names.append(name)
     model.metrics_tensors.append(value)
     if state is not None:
-        model.stateful_metric_names.append(unique)
+        model.stateful_metric_names.append(name)
         model.stateful_metric_functions.append(state)
         model.metrics_updates += [] if isinstance(state, metrics.Metric) else state.updates
 
@@ -141,6 +138,8 @@ def _add_metric(model: Any, index: int, given: Any, weights: Any, is_weighted: b
             function, y_true, y_pred, _with_mask(weights, mask)
         )
     name = f"{model.output_names[index]}_{name}" if len(model.outputs) > 1 else name
+    numbered = (f"{name}_{number}" if number else name for number in count())
+    name = next(one for one in numbered if one not in model.metrics_names)
     _report(model, name, value, function if getattr(function, "stateful", False) else None)
 
 

@@ -10,6 +10,7 @@ from tf_keras.src.engine import input_spec
 from tf_keras.src.engine.base_layer_v1 import Layer
 from tf_keras.src.engine.training import Model
 from tf_keras.src.layers import RNN, StackedRNNCells, Wrapper
+from tf_keras.src.metrics.base_metric import Metric
 from tf_keras.src.utils.generic_utils import default, to_snake_case
 
 from . import release
@@ -166,5 +167,6 @@ def _set_attribute(original: Any, layer: Any, name: str, value: Any) -> None:
 def restore() -> None:
     override(Layer, _Layer)
     override(Wrapper, _Wrapper)
+    Metric._init_set_name = _Layer._init_set_name  # `AUC()` was logged as `auc_1`.
     around(Layer, "__init__", _init)
     around(Layer, "__setattr__", _set_attribute)

@@ -45,20 +45,23 @@ class _Means:
     def __init__(self, model: Any) -> None:
         model.reset_metrics()
         self._names, self._stateful = model.metrics_names, model.stateful_metric_names
-        self._sums: dict[str, Any] = dict.fromkeys(self._names, 0.0)
-        self.latest: dict[str, Any] = {}
-        self.count = 0
+        self._sums: list[Any] = [0.0] * len(self._names)
+        self.latest: list[Any] = []
+        self._count = 0
 
     def add(self, values: list[Any], size: int) -> None:
-        self.latest, self.count = dict(zip(self._names, values)), self.count + size
-        for name, value in self.latest.items():
-            self._sums[name] = self._sums[name] + np.float64(value) * size
+        self.latest, self._count = values, self._count + size
+        self._sums = [total + np.float64(value) * size for total, value in zip(self._sums, values)]
 
-    def result(self) -> dict[str, Any]:
-        return {
-            name: value if name in self._stateful else self._sums[name] / self.count
-            for name, value in self.latest.items()
-        }
+    def result(self) -> list[Any]:
+        return [
+            value if name in self._stateful else total / self._count
+            for name, value, total in zip(self._names, self.latest, self._sums)
+        ]
+
+
+def _logs(model: Any, values: list[Any], prefix: str = "") -> dict[str, Any]:
+    return {prefix + name: value for name, value in zip(model.metrics_names, values)}
 
 
 class _Progress:
@@ -113,8 +116,8 @@ def _train(
             logs = {"batch": index, "size": size}
             _tell(callbacks, "train_batch_begin", index, logs)
             means.add(model.train_function([*arrays, 1]), size)
-            logs.update(means.latest)
-            progress.add(size, means.latest)
+            logs.update(_logs(model, means.latest))
+            progress.add(size, _logs(model, means.latest))
             _tell(callbacks, "train_batch_end", index, logs)
             if seen.stop_training:
                 break
@@ -124,9 +127,9 @@ def _train(
             and not seen.stop_training
             and training_utils_v1.should_run_validation(frequency, epoch)
         ):
-            validated = {f"val_{name}": value for name, value in validate(size).items()}
+            validated = _logs(model, validate(size), "val_")
         progress.finish(validated)
-        _tell(callbacks, "epoch_end", epoch, {**validated, **means.result()})
+        _tell(callbacks, "epoch_end", epoch, {**validated, **_logs(model, means.result())})
         if seen.stop_training:
             break
     _tell(callbacks, "train_end", {})
@@ -142,7 +145,12 @@ def _test(
     for index, (arrays, size) in enumerate(batches):
         _tell(callbacks, "test_batch_begin", index, {"batch": index, "size": size})
         means.add(model.test_function([*arrays, 0]), size)
-        _tell(callbacks, "test_batch_end", index, {"batch": index, "size": size, **means.latest})
+        _tell(
+            callbacks,
+            "test_batch_end",
+            index,
+            {"batch": index, "size": size, **_logs(model, means.latest)},
+        )
         if progress:
             progress.add(size, {})
     if progress:
@@ -151,7 +159,7 @@ def _test(
     return means
 
 
-def _tested_on_generator(means: _Means) -> dict[str, Any]:
+def _tested_on_generator(means: _Means) -> list[Any]:
     """Version 2.3 gave the loss of the last batch."""
     return means.result() if release.is_before(2, 3) else means.latest
 
@@ -334,7 +342,7 @@ class Model:
         _attach(self, callbacks, {})
         progress = _Progress(verbose == 1, steps, _length(arrays, steps))
         means = _test(self, _batches(arrays, batch_size, steps), callbacks, progress)
-        return _single(list(means.result().values()))
+        return _single(means.result())
 
     def evaluate_generator(
         self: Any,
@@ -352,7 +360,7 @@ class Model:
             means = _test(
                 self, _drawn(self, source, steps), callbacks, _Progress(verbose == 1, steps, None)
             )
-        return _single(list(_tested_on_generator(means).values()))
+        return _single(_tested_on_generator(means))
 
     def predict(
         self: Any,

@@ -52,6 +52,10 @@ class _Functional:
         kind = "model" if type(self) is Functional else type(self).__name__.lower()
         self._name = name or f"{kind}_{backend.get_uid(kind)}"
 
+    def _set_output_names(self: Any) -> None:
+        """Outputs of one layer shared its name."""
+        self.output_names = [layer.name for layer in self._output_layers]
+
     @property
     def layers(self: Any) -> Any:
         """The list itself: programs drop the last layer with `model.layers.pop()`."""

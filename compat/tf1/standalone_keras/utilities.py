@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-import h5py  # type: ignore[import-untyped]
+import h5py
 import numpy as np
 import tensorflow as tf
 from tf_keras.src import backend, layers

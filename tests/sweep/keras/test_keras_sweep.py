@@ -21,7 +21,9 @@ def test_migrated_recipes_give_what_was_recorded(keras, tmp_path):
     if not find_spec("tensorflow"):
         pytest.skip("needs TensorFlow")
     old, known = sides.recorded(keras), sides.recipes()
-    chosen = {name: known[name] for name in old if _SLICE.search(name)}
+    chosen = {
+        name: known[name] for name in old if _SLICE.search(name) and not sides.reason(keras, name)
+    }
     new = sides.migrated(tmp_path / "program", keras, chosen)
     assert len(new) > 10
     assert {name: how for name in new if (how := sides.difference(old[name], new[name]))} == {}

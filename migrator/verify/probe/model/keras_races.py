@@ -24,7 +24,7 @@ def _watch(module: Any) -> None:
 
 
 def _make_train_function(real: Any, model: Any) -> None:
-    optimizer = getattr(model, "optimizer", None)
+    optimizer: Any = getattr(model, "optimizer", None)
     if getattr(model, "train_function", True) is not None or not hasattr(optimizer, "iterations"):
         real(model)
         return
@@ -33,8 +33,7 @@ def _make_train_function(real: Any, model: Any) -> None:
     gradients = optimizer.get_gradients
 
     def complete_gradients(loss: Any, params: Any) -> Any:
-        with tf.control_dependencies([loss]):
-            return tf.tuple(gradients(loss, params))
+        return tf.tuple(gradients(loss, params), control_inputs=[loss.op])
 
     optimizer.get_gradients = complete_gradients
     try:

@@ -40,7 +40,8 @@ class KerasVariables(Store):
         return Variable(name, str(dtype), shape, PLACES.get(id(layer)), trains, is_drawn)
 
     def _slots(self, model: Any, stepped: list[Any], weights: list[Variable]) -> list[Any]:
-        optimizer, slots = getattr(model, "optimizer", None), []
+        optimizer: Any = getattr(model, "optimizer", None)
+        slots = []
         if hasattr(optimizer, "get_slot_names"):
             for weight in weights:
                 for kind in sorted(optimizer.get_slot_names()) if weight.is_trainable else ():
