@@ -15,8 +15,8 @@ from tfmigrate.codemods.formats.environment.versions import from_other_notation
 
 _BLOCK = re.compile(r"(?m)^dependencies[ \t]*:[ \t]*(?:#.*)?$((?:\n(?:[ \t#-].*|$))*)")
 _ITEM = re.compile(
-    r"""(?m)^(?P<indent> *)(?P<whole>(?P<dash>- +)(?P<quote>["']?)"""
-    r"(?P<text>(?:(?![ \t]+(?:#|$))[^\n])+?)(?P=quote))(?=[ \t]*$|[ \t]+#)"
+    r"""(?m)^(?P<indent> *)(?P<whole>(?P<dash>- ++)(?P<quote>["']?)"""
+    r"(?P<text>(?:\S|[ \t]++(?=[^\s#]))+?)(?P=quote))(?=[ \t]*+$|[ \t]++#)"
 )
 _PACKAGE = re.compile(r"(?:[\w./-]+::)?(?P<head>(?P<name>[\w.-]+)\s*(?P<versions>.*))")
 

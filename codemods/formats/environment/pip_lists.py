@@ -11,7 +11,7 @@ _LIST = re.compile(
     r"(?i)(?:^|/)(?:(?:[^/]*[-_.])?requirements[^/]*|requirement|requirements/[^/]+)\.(?:txt|in)$"
 )
 # A line with those that continue it, up to its comment.
-_LINE = re.compile(r"(?m)^[ \t]*((?:\\\n|[^\s#])(?:\\\n|(?![ \t]+(?:#|$))[^\n])*)")
+_LINE = re.compile(r"(?m)^[ \t]*+(?!#)((?:\\\n|\S|[ \t]++(?=[^\s#]))++)")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(\S+)")
 OTHER_INDEX = re.compile(r"-[if]|--(?:extra-)?index-url|--find-links|--no-index")
 
@@ -28,7 +28,7 @@ def read_list(patch: Patch) -> Declaration:
         declared.is_locked |= "--hash" in text
         declared.has_own_index |= bool(OTHER_INDEX.match(text))
         declared.includes += included_by(patch.source.path, text)
-        listing.take(parse_entry(re.split(r"\s+--", text)[0], line.start(1)), line.span(1))
+        listing.take(parse_entry(re.split(r"\s--", text)[0].rstrip(), line.start(1)), line.span(1))
     return declared
 
 

@@ -11,7 +11,7 @@ from tfmigrate.codemods.syntax.module import Span
 SETUP_CONFIG = "setup.cfg"
 _LINE = re.compile(
     r"(?m)^(?:\[(?P<section>[^\]\n]+)\]|(?:(?P<key>[\w.-]+)[ \t]*[=:]|[ \t])[ \t]*"
-    r"(?P<value>[^\s#;](?:(?![ \t]+(?:#|$))[^\n])*)?)"
+    r"(?P<value>[^\s#;](?:\S|[ \t]++(?=[^\s#]))*+)?)"
 )
 
 
