@@ -67,7 +67,8 @@ def shards(table: Any) -> list[Any]:
     return [table] if isinstance(table, tf.Variable) else list(table)
 
 
-class Transformed(NamedTuple):
+@dataclass
+class Transformed:
     """The features, among which each column's tensors are kept once they are made."""
 
     tensors: dict[Any, Any]

@@ -51,7 +51,7 @@ class _Search:
         for origin in (o for place in pending for o in self._values.new_origins(place, seen)):
             found = self._made_by(origin)
             effects = dict.fromkeys(found, origin) | effects
-            ends = is_fetch(origin) or _GIVES_NO_TENSOR.fullmatch(origin.called_api)
+            ends = is_fetch(origin) or bool(_GIVES_NO_TENSOR.fullmatch(origin.called_api))
             ends = ends or origin.called_method == "as_list" or Effect.BATCH in found
             if not ends and _UNPROVED.isdisjoint(effects):
                 pending += [*self._finder.inputs(origin), *self._other_inputs(origin)]

@@ -33,7 +33,7 @@ def _survey(project: Project) -> dict[str, set[str]]:
 
 
 def _prepare(editor: Editor, libraries: set[str]) -> None:
-    module, prepared = editor.module, set()
+    module, prepared = editor.module, set[tuple[str, ast.AST]]()
     for alias in sorted(module.tree.nodes(ast.alias), key=lambda alias: alias.lineno):
         library = module.import_target(alias).partition(".")[0]
         statement = module.tree.statement(alias)
