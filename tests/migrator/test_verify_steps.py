@@ -148,6 +148,20 @@ def test_a_moving_average_is_compared(compare):
     assert (changed.difference.step, dropped.difference.aspect) == ("step 2", "update")
 
 
+def two_optimizers(run, s):
+    shared, own = variable([1.0, 2.0], "shared"), variable([3.0], "own")
+    first = v1.train.AdamOptimizer(s.rate).minimize(tf.reduce_sum(shared**2))
+    second = v1.train.AdagradOptimizer(0.1).minimize(tf.reduce_sum(shared * own) * s.scale)
+    run(v1.global_variables_initializer())
+    run([first, second])
+
+
+def test_a_variable_that_two_optimizers_race_for_is_named_and_the_rest_compared(compare):
+    assert compare(two_optimizers).difference is None
+    assert "updates twice" in compare.notes[0] and compare.notes[0].endswith("shared")
+    assert compare(two_optimizers, scale=2.0).difference is not None
+
+
 def by_hand(run, s):
     """With the start just beside zero, `nudge` decides which side of the ReLU one unit is on."""
     weights = variable([0.0] + [1.0] * 99, "weights")

@@ -15,6 +15,7 @@ from .graph_variables import variable_behind, written_by
 
 _NO_VALUE = ("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "VariableShape")
 _NO_READ = ("IsVariableInitialized", "VarIsInitializedOp", "RefEnter", "RefSwitch", "RefIdentity")
+_SUMMING = ("Add", "Sub", "ApplyGradientDescent")  # Their order makes no difference.
 
 
 class Races:
@@ -28,7 +29,14 @@ class Races:
                 writes[variable] = writes.get(variable, 0) | bit
         after = _spread(bits, users.__getitem__, in_order(ops))
         before = _spread(bits, sources.__getitem__, in_order(ops)[::-1])
-        racing = []
+        # Writers that share a variable with another, as two optimizers do, in no fixed order.
+        self.contested = [
+            op
+            for op in bits
+            if not (is_enclosed(op) or any(part in op.type for part in _SUMMING))
+            and any(writes[variable] & ~(before[op] | after[op]) for variable in written_by(op))
+        ]
+        racing = list(self.contested)
         for op in ops:
             for variable in _read_by(op):
                 own = writes.get(variable, 0)

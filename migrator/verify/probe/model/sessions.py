@@ -159,6 +159,11 @@ class Sessions:
         if kind != READ:
             written = {v.name: place_of(op) for op in run.writers for v in written_by(op)}
             step.variables_after(store, written, computation.unsteady_variables)
+            if computation.races.contested:
+                step.note(
+                    "variables that one step updates twice, in no fixed order, were not compared"
+                    f" after it, such as {written_by(computation.races.contested[0])[0].name}"
+                )
         taking.explain()
         step.end()
 
