@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.framework import ops
+
+SymbolicTensor = ops.SymbolicTensor  # What `type` gives for a graph's tensor.
 
 
 def in_graph_mode() -> bool:

@@ -11,6 +11,7 @@ from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
+from .exact_classes import keep_class_tests
 from .unrestored import report_unrestored
 from .version_tests import pin_existence, pin_versions
 
@@ -36,6 +37,7 @@ def _check(editor: Editor, past: tuple[bool, bool]) -> None:
     if has_datasets:
         _report_shuffles(editor)
     report_unrestored(editor)
+    keep_class_tests(editor)
     pin_versions(editor, knows_tf2)
     if not knows_tf2:
         pin_existence(editor)
@@ -66,7 +68,8 @@ RULE = FileRule(
         "The few ops that the start-up call cannot restore are reported where they are used. "
         "In eager code, a seeded shuffle that is repeated gives another order. A test of "
         "TensorFlow's version that would now go the other way sees 1.15.5, and `hasattr` still "
-        "finds a name that was moved, so that the migrated branch runs."
+        "finds a name that was moved, so that the migrated branch runs. `type(x) == tf.Tensor` "
+        "becomes `tf.is_symbolic_tensor(x)`, since a graph's tensors are of a subclass now."
     ),
     before="""\
 import tensorflow as tf
