@@ -106,7 +106,12 @@ class Chooser:
             return join_branches(context, owners, head.at(choice), ends[0], traces)
         if len(ends) > 1 or fork_of(head, ends[0]):
             return share_dataset(context, owners, ends, traces)
-        if result_is_batched(trace) or attribute_consumers(trace):
+        consumers = attribute_consumers(trace)
+        for load in consumers:
+            if head.body in load.module.tree.ancestors(load.body):
+                cause = "a nested function takes the examples from an attribute"
+                raise Refusal(load, cause, "Pass them to it as arguments.")
+        if result_is_batched(trace) or consumers:
             raise Refusal(ends[0], *BATCHED_TWICE)
         if trace.batching_calls:
             return pass_dataset(context, owners, ends[0], traces)
