@@ -56,8 +56,9 @@ SHIM_FAMILIES = {
 }
 
 NAMES = {
-    **_in(f"{_PYTHON}.autograph", "autograph", "AutoGraphError set_element_type stack"),
-    **_in(f"{_PYTHON}.autograph.impl.api", "autograph", "convert"),
+    **_in(f"{_PYTHON}.autograph.impl.api", "autograph", "AutoGraphError convert"),
+    **_in(f"{_PYTHON}.autograph.lang.directives", "autograph", "set_element_type"),
+    **_in(f"{_PYTHON}.autograph.lang.special_functions", "autograph", "stack"),
     "contrib.autograph.to_code": "tf:autograph.to_code",
     "contrib.autograph.to_graph": "tf:autograph.to_graph",
     **_in(f"{_PYTHON}.checkpoint.checkpoint", "checkpoint", "list_objects object_metadata"),
@@ -104,7 +105,6 @@ NAMES = {
     "contrib.eager.python.tfe.python": ">tensorflow.contrib.eager.python",
     "contrib.summary.summary.summary": ">tensorflow.contrib.summary.summary",
     "contrib.summary.summary.summary_ops": ">tensorflow.contrib.summary.summary",
-    **_in(f"{_PYTHON}.profiler.profile_context", "tfprof", "ProfileContext"),
     "contrib.tfprof.tfprof_logger.write_op_log": "tf:profiler.write_op_log",
     # These left before 1.15.
     "contrib.distributions.kl": "tf:distributions.kl_divergence",

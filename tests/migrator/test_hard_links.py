@@ -35,11 +35,11 @@ def test_a_copy_has_links_of_its_own(tree, linked):
 
 
 def test_a_name_that_is_not_rewritten_keeps_its_text_and_undo_links_it_again(tree, linked):
-    (tree / "script").hardlink_to(tree / "a.py")
+    (tree / "a.txt").hardlink_to(tree / "a.py")
     assert parted(report(".")) == [("a.py", "changed"), ("sub/b.py", "changed")]
-    assert (tree / "script").read_text() == OLD
+    assert (tree / "a.txt").read_text() == OLD
     assert tfmigrate("undo", ".").exit_code == 0
-    assert (tree / "script").stat().st_nlink == 3
+    assert (tree / "a.txt").stat().st_nlink == 3
 
 
 def test_undo_does_not_link_to_a_name_that_was_edited_since(tree, linked):

@@ -156,7 +156,7 @@ MARKUP = "</td></table><script>document.title='ran'</script><img src=x>&amp;"
 @pytest.fixture
 def page(tree):
     gbk = "# coding: gbk\n" + OLD.replace("(raw)\n", f"(raw)  # 读 {MARKUP}\n")
-    left = "import tensorflow as tf\ndef f(): tf.contrib.ffmpeg.decode_audio()\n"
+    left = "import tensorflow as tf\ndef f(): tf.contrib.tensor_forest.grow()\n"
     write(tree, {**FILES, "<img src=y>.py": gbk.encode("gbk"), "<i>.py": left})
     before, page = snapshot(tree), tree.parent / "page.html"
     assert tfmigrate("rewrite", "--dry-run", ".", "--report", page).exit_code == 1

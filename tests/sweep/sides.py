@@ -88,8 +88,9 @@ class Migrated(Worker):
 
     def _migrate(self, codes):
         """Notes what each call becomes, and returns the program's other statements."""
+        # The annotation shows Python 3, so that the input `file()` is not Python 2's.
         text = _PROGRAM + "".join(
-            f"def call_{n}(): return {code}\n" for n, code in enumerate(codes)
+            f"def call_{n}() -> object: return {code}\n" for n, code in enumerate(codes)
         )
         result = rewrite_sources({"main.py": text})
         for finding in result.findings:

@@ -277,7 +277,7 @@ print(iterator.output_shapes)
         before="""\
 import tensorflow as tf
 
-tf.logging.info("Training")
+tf.enable_eager_execution()
 model.compile(tf.keras.optimizers.SGD(0.1), "mse", metrics=["accuracy"])
 digits = model.predict_classes(images)
 """,
@@ -285,7 +285,7 @@ digits = model.predict_classes(images)
 import tensorflow as tf
 from tfmigrate_compat import tf1_models
 
-tf.logging.info("Training")
+tf.enable_eager_execution()
 model.compile(tf.keras.optimizers.SGD(0.1), "mse", metrics=["acc"])
 digits = tf1_models.predict_classes(model, images)
 """,

@@ -12,7 +12,10 @@ REMOVED = "tfmigrate_compat.removed"
 # For a family that is used as a value, as in `getattr(tf.contrib.opt, name)`: all of it in one.
 WHOLE_FAMILIES = {
     f"tensorflow.contrib.{family}": f"tfmigrate_compat.{prefix}_{family}"
-    for prefix, families in (("contrib", "distributions opt"), ("whole", "cudnn_rnn rnn seq2seq"))
+    for prefix, families in (
+        ("contrib", "distributions opt"),
+        ("whole", "cudnn_rnn image rnn seq2seq"),
+    )
     for family in families.split()
 }
 _COPY = (

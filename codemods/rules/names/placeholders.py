@@ -55,12 +55,16 @@ RULE = FileRule(
 import tensorflow as tf
 from tfmigrate_compat import removed
 
+tf.compat.v1.disable_v2_behavior()
+
 
 class Model(removed.name("tf.compat.v1.estimator.Estimator")):
     pass
 """,
     after="""\
 import tensorflow as tf
+
+tf.compat.v1.disable_v2_behavior()
 
 
 class Model(tf.compat.v1.estimator.Estimator):

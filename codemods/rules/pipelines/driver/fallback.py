@@ -141,7 +141,8 @@ class Fallback:
             status, state = Status.CHANGED, "runs on tf.data through the shim"
             self.ledger.reports[known] = replace(report, outcome=Outcome.SHIM)
         else:
-            status, state = Status.KEPT, "is still a queue, on tf.compat.v1"
+            status = Status.LEFT if known in self.ledger.skipped else Status.KEPT
+            state = "is still a queue, on tf.compat.v1"
         message = f"this pipeline {state}, because {report.reason}"
         finding = Finding(known.path, known.line, self.project.rule, status, message, report.fix)
         self.project.findings.append(finding)
