@@ -393,6 +393,5 @@ def main(tf1_python: str, tf2_python: str) -> None:
 if __name__ == "__main__":
     if sys.argv[1:]:
         main(*sys.argv[1:])
-    else:
-        for kind in ("contrib", "private"):
-            write(kind, with_chosen_names(kind))
+    for kind in ("contrib", "private"):
+        write(kind, with_chosen_names(kind))
