@@ -8,10 +8,12 @@ from tfmigrate.codemods.analysis.programs.outline import Outline
 
 # Each takes a graph that another script can have built.
 _LOADERS = {
-    *("import_graph_def", "import_meta_graph", "import_scoped_meta_graph", "loader", "GraphDef"),
+    *("import_graph_def", "import_meta_graph", "import_scoped_meta_graph", "GraphDef"),
     *("freeze_graph", "freeze_graph_with_def_protos", "from_frozen_graph", "from_saved_model"),
     *("readNetFromTensorflow", "load_v2", "strip_unused_from_files"),
 }
+# By its whole name, since programs call a saver or a reader of data `loader` too.
+_LOADS_SAVED_MODEL = re.compile(r"^tf\..*saved_model\.load")
 _FINDERS = {
     *("get_tensor_by_name", "get_operation_by_name", "as_graph_element", "get_operations"),
     *("convert_variables_to_constants", "extract_sub_graph", "remove_training_nodes"),
@@ -41,12 +43,13 @@ def without_number(name: str) -> str:
 
 
 def loads_graph(outline: Outline) -> bool:
-    return _mentions(outline, _LOADERS)
+    return _mentions(outline, _LOADERS) or any(map(_LOADS_SAVED_MODEL.search, outline.uses))
 
 
 def finds_ops(outline: Outline) -> bool:
     return (
-        _mentions(outline, _LOADERS | _FINDERS)
+        loads_graph(outline)
+        or _mentions(outline, _FINDERS)
         or ("node" in outline.attributes and _mentions(outline, {"as_graph_def", "graph_def"}))
         or any(_BUILDS_NAME.search(text) for text in outline.strings if ":" in text)
     )
