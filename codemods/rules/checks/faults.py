@@ -24,11 +24,12 @@ class Fault(NamedTuple):
     cause: str
     symptom: str
     fix: str  # Code.
+    status: Status = Status.LEFT
 
     def finding(self, rule: str) -> Finding:
         at, message = self.at, f"{self.cause}. You would see: {self.symptom}"
         path, line = where(at) if isinstance(at, Place) else (at.path, at.line)
-        return Finding(path, line, rule, Status.LEFT, message, self.fix)
+        return Finding(path, line, rule, self.status, message, self.fix)
 
 
 def check(

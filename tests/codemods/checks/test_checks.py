@@ -281,6 +281,12 @@ def test_separate_fetches_are_followed_into_the_file_that_builds_the_pipeline():
     assert (finding.rule, finding.path) == ("separate-fetches", "main.py")
 
 
+@pytest.mark.parametrize(("steps", "status"), [("", "kept"), (".shuffle(8)", "left")])
+def test_a_lost_prefetch_alone_is_no_work_left(steps, status):
+    code = f"{HEADER}dataset = tf.data.Dataset.range(8)\ndataset{steps}.prefetch(2)\n"
+    assert [finding.status for finding in check_sources({"main.py": code})] == [status]
+
+
 def test_every_check_has_a_case():
     assert {check.name for check in CHECKS} == {name for name, *_ in CASES}
 
