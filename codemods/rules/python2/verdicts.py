@@ -110,9 +110,13 @@ class _Survey:
 
     def rulings(self) -> dict[str, Ruling]:
         rulings = self.scales.rulings(self._shown)
-        if undated := self._among_python2(rulings):
-            hint = Evidence(Dialect.PY2, Weight.HINT, _COMPANY)
-            rulings = self.scales.rulings(self._shown | {path: [hint] for path in undated})
+        hints = {
+            path: [Evidence(dialect, Weight.HINT, _COMPANY)]
+            for dialect in (Dialect.PY2, Dialect.PY3)
+            for path in self._undated_among(rulings, dialect)
+        }
+        if hints:
+            rulings = self.scales.rulings(self._shown | hints)
         was_python2 = (path for path in self.converted if rulings[path].dialect is Dialect.PY2)
         for path in self.scales.newcomers(was_python2):
             if rulings[path].dialect is Dialect.PY2 and not self.old[path]:
@@ -121,23 +125,24 @@ class _Survey:
                 rulings[path] = self.scales.answered(path, both)
         return rulings
 
-    def _among_python2(self, rulings: Mapping[str, Ruling]) -> list[str]:
-        """The scripts that nothing dates, in a tree that only shows Python 2.
+    def _undated_among(self, rulings: Mapping[str, Ruling], dialect: Dialect) -> list[str]:
+        """The scripts that nothing dates, in a tree that only shows this version.
 
-        One other script is too little, unless `__future__` shows that this one ran there too. After
-        a rewrite, a script may also have been written for what that made.
+        One other script is too little, unless `__future__` shows that this one ran on Python 2 too.
+        After a rewrite, a script may also have been written for what that made.
         """
-        if any(e.dialect is Dialect.PY3 for ruling in rulings.values() for e in ruling.evidence):
+        if any(e.dialect is not dialect for ruling in rulings.values() for e in ruling.evidence):
             return []
         tops, outlines = self.graph.tops, self.project.original_outlines
         dated = sum(rulings[path].weight > Weight.HINT for path in tops)
-        return [
-            path
-            for path in tops
-            if not rulings[path].evidence
-            and dated > (not any(name.startswith("__future__.") for name in outlines[path].imports))
-            and (path in self.converted or not self.converted)
-        ]
+
+        def belongs(path: str) -> bool:
+            has_future = any(name.startswith("__future__.") for name in outlines[path].imports)
+            if dialect is Dialect.PY3:
+                return dated > 1 and not has_future
+            return dated > (not has_future) and (path in self.converted or not self.converted)
+
+        return [path for path in tops if not rulings[path].evidence and belongs(path)]
 
     def _python2(self, path: str, signs: VersionSigns) -> list[Evidence]:
         """What fails on Python 3."""

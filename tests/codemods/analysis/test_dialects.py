@@ -246,6 +246,20 @@ def test_pins_of_python(name, text, expected):
     assert division({"main.py": f"{TF}tf.Session()\nx = 7 / 2\n", name: text}) == expected
 
 
+@pytest.mark.parametrize(
+    ("start", "others", "expected"),
+    [
+        ("", ["f'{1}'", "f'{2}'"], "py3"),
+        ("", ["f'{1}'", "print(1, 2)"], "asked"),
+        ("", ["f'{1}'", "f'{2}'", "print 1"], "asked"),
+        ("from __future__ import print_function\n", ["f'{1}'", "f'{2}'"], "asked"),
+    ],
+)
+def test_an_undated_script_belongs_to_a_tree_that_shows_only_python_3(start, others, expected):
+    files = {f"other{index}.py": f"{code}\n" for index, code in enumerate(others)}
+    assert division(files | {"main.py": f"{start}{TF}tf.Session()\nx = 7 / 2\n"}) == expected
+
+
 def test_a_stale_name_in_a_module_of_a_python_3_script_is_only_replaced():
     files = {"main.py": "xrange(3)\nx = 7 / 2\n", "run.py": "import main\nprint(f'{1}')\n"}
     assert run(files)[:2] == ("range(3)\nx = 7 / 2\n", [])
