@@ -1,8 +1,13 @@
 """After a rewrite, each program gives what it gave on its library's release of 2019."""
 
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import pytest
+
+import tfmigrate
+from tests.migrator.trees import write
 
 from .libraries.programs import NAMES, differences
 
@@ -12,3 +17,23 @@ def test_values_are_those_of_2019(name, tmp_path):
     if not (find_spec(name) and find_spec("wrapt")):
         pytest.skip(f"needs {name}; .ci/check-libraries installs it")
     assert differences(name, tmp_path) == []
+
+
+def printed_after_rewrite(files, folder):
+    write(folder, files | tfmigrate.rewrite(files).files)
+    return subprocess.check_output([sys.executable, "main.py"], cwd=folder, text=True).splitlines()
+
+
+def test_graphs_keep_the_order_of_python_2(tmp_path):
+    pytest.importorskip("networkx")
+    code = """\
+import networkx as nx
+G = nx.parse_edgelist(["9 2", "2 17", "0 9", "17 9", "1 9"], nodetype=int)
+print list(G.nodes()), list(G.neighbors(9)), sorted(nx.common_neighbors(G, 2, 17))
+print nx.adjacency_matrix(G).toarray().sum(0).tolist()
+D = nx.DiGraph([("rain", "cat"), ("sun", "cat"), ("dog", "cat"), ("cat", "ant")])
+print " ".join(D.predecessors("cat"))
+"""
+    # As on Python 2.7, with networkx 1.11 and 2.2.
+    expected = ["[0, 9, 2, 1, 17] [0, 17, 2, 1] [9]", "[1, 4, 2, 1, 2]", "sun dog rain"]
+    assert printed_after_rewrite({"main.py": code}, tmp_path) == expected

@@ -2,11 +2,13 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.shim_manifest import SHIM
 from tfmigrate.codemods.analysis.facts import Facts, ModuleFacts
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
+from tfmigrate.codemods.syntax.tree import position
 
 from ..orders import VIEWS, SeenOrders, class_for, leaves_ties, method_of, spot
 from . import ORDER
@@ -29,6 +31,20 @@ def convert(editor: Editor, seen: SeenOrders) -> None:
     for call in tree.nodes(ast.Call):
         if _depends_on_hashes(facts, call, seen) and not _is_sorted_after(facts, call):
             editor.report(call, Status.CHANGED, _MESSAGE, _FIX)
+    _order_graphs(editor)
+
+
+def _order_graphs(editor: Editor) -> None:
+    """A graph of networkx keeps its nodes in dicts of its own."""
+    module, ordered = editor.module, set[ast.AST]()
+    for alias in sorted(module.tree.nodes(ast.alias), key=position):
+        if module.import_target(alias).partition(".")[0] != "networkx":
+            continue
+        statement = module.tree.statement(alias)
+        if ordered.isdisjoint([module.tree.root, parent := module.tree.parents[statement]]):
+            ordered.add(parent)
+            editor.statements.after(statement, f"from {SHIM} import python2_graphs  # noqa: F401")
+            editor.report(statement, Status.CONVERTED, "Nodes come in the order of Python 2.")
 
 
 def _make_by_shim(editor: Editor, node: ast.expr, maker: str) -> None:
