@@ -1,5 +1,6 @@
 """The comparison of steps, with both sides in this process."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from types import SimpleNamespace
 
@@ -10,6 +11,8 @@ from tfmigrate.verify.model import judge, read_step
 tf = pytest.importorskip("tensorflow")
 np = pytest.importorskip("numpy")
 v1 = tf.compat.v1
+
+from tensorflow.python.ops import control_flow_util  # noqa: E402
 
 from tfmigrate.verify.probe.model import closeness, recording, sessions, steps  # noqa: E402
 
@@ -215,6 +218,31 @@ def test_shuffled_batches_are_replayed_and_ordered_ones_compared(compare):
     model = compare(reading)
     assert (model.difference, model.training_steps) == (None, 3)
     assert compare(reading, {"steady": True}, start=1).difference.role == "batch"
+
+
+@pytest.mark.parametrize("is_fed", [True, False])
+def test_data_without_a_batch_is_replayed_into_a_loop(compare, is_fed, monkeypatch):
+    monkeypatch.setattr(control_flow_util, "ENABLE_CONTROL_FLOW_V2", False)
+
+    def program(run, s):
+        queue = v1.FIFOQueue(8, [tf.float32])
+        row = np.arange(3.0 + s.start * is_fed, dtype="float32") + s.start
+        given = v1.placeholder(tf.float32) if is_fed else tf.constant(row)
+        enqueue, taken = queue.enqueue([given]), queue.dequeue()
+        total = variable(0.0, "total")
+        _, summed = v1.while_loop(
+            lambda i, _: i < tf.size(taken),
+            lambda i, last: (i + 1, tf.reshape(last + taken[i] * (total + 1), [])),
+            [0, 0.0],
+        )
+        run(total.initializer)
+        for _ in count():
+            with ThreadPoolExecutor() as feeder:
+                feeder.submit(run, enqueue, {given: row} if is_fed else None).result()
+            run(total.assign_add(summed))
+
+    model = compare(program, start=1)
+    assert (model.difference, model.training_steps) == (None, 3)
 
 
 def test_a_draw_that_cannot_be_fixed_is_said_and_is_no_difference(compare):

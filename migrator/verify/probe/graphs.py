@@ -131,6 +131,13 @@ def is_batch_or_iterator(tap: Any) -> bool:
     )
 
 
+def is_fed_by_hand(tap: Any) -> bool:
+    """Whether the program feeds its queue. No rewrite changes such a queue."""
+    enqueues = [op for op in users_of(source_of(tap)) if op.type.startswith("QueueEnqueue")]
+    sources = reach(enqueues, lambda op: [] if is_tap(op) else inputs_of(op))
+    return tap.type.startswith("QueueDequeue") and any(op.type == "Placeholder" for op in sources)
+
+
 def is_bucketed(tap: Any) -> bool:
     """Whether its queue takes whole batches, each after the number of its bucket."""
     enqueues = [op for op in users_of(source_of(tap)) if op.type.startswith("QueueEnqueue")]
@@ -196,9 +203,22 @@ def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:
     for op in in_order(values):
         for tensor in op.outputs:
             meets_model = any(u in model and not is_gradient(u) for u in tensor.consumers())
-            if meets_model and op.type not in FLOW and not any(tensor is t for t in found):
-                found.append(tensor)
-    return found
+            if meets_model and op.type not in FLOW:
+                found += _outside_loops(tensor, values)
+    return list({tensor.name: tensor for tensor in found}.values())
+
+
+def _outside_loops(tensor: Any, values: set[Any]) -> list[Any]:
+    """Nothing in a loop or branch can be fetched or fed, so there it is what enters that."""
+
+    def is_inside(op: Any) -> bool:
+        return is_enclosed(op) or "TensorArray" in op.type
+
+    if not is_inside(tensor.op):
+        return [tensor]
+    inside = reach([tensor.op], lambda op: [i for i in inputs_of(op) if is_inside(i)])
+    entering = (given for op in in_order(inside & values) for given in op.inputs)
+    return [given for given in entering if given.op in values and not is_inside(given.op)]
 
 
 def by_type(tensors: list[Any]) -> list[Any]:

@@ -29,7 +29,7 @@ def find(ops: set[Any], fetches: list[Any], outlines: Any) -> list[Batch] | None
     taps = graphs.in_order(filter(graphs.is_tap, ops))
     if any(map(graphs.is_enclosed, taps)):
         return None
-    whole = [_whole(tap) for tap in taps if graphs.is_batch_or_iterator(tap)]
+    whole = [_whole(t) for t in taps if graphs.is_batch_or_iterator(t) or graphs.is_fed_by_hand(t)]
     if outlines is None:
         batches = whole
     else:
