@@ -14,6 +14,11 @@ from tfmigrate.verify.original import Original, StoredTree
 AUTO = "auto"
 Variables = dict[str, str | None]  # Changes to the environment. None takes one away.
 
+_TOO_OLD = (
+    "the original uses what TensorFlow 1.15 has lost, and on Python 2.7 that is not converted."
+    " If it fails, give --tf1-python a Python 3.7, or auto"
+)
+
 
 @dataclass(frozen=True)
 class Side:
@@ -56,6 +61,8 @@ def _on_tf1(
     tree: StoredTree, python: str, is_python2: bool, variables: Variables, notes: list[str]
 ) -> Side:
     text = tree.as_it_was() if is_python2 else tree.for_tf1_on_python3()
+    if is_python2 and tree.is_older_than_tf1_15:
+        notes = [*notes, _TOO_OLD]
     return Side(python, text, is_python2, variables, notes)
 
 

@@ -297,6 +297,15 @@ def test_data_and_steps_on_python_2_are_the_measure(tree):
     assert "same data in 1 pipeline, and the same model in 3 training steps" in result.stdout
 
 
+@pytest.mark.tf1
+@needs_python2
+def test_code_that_is_too_old_for_python_2s_tensorflow_is_sent_to_python_3(tree):
+    migrated(tree, {"main.py": "import tensorflow as tf\nprint tf.mul(2, 3)\n"})
+    result = verify(".", "--tf1-python", PYTHON2, "--", "main.py")
+    assert result.exit_code == 2
+    assert "a Python 3.7, or auto" in " ".join(result.stdout.split())
+
+
 def test_the_strings_of_a_python_2_program_are_compared_as_bytes(tree):
     migrated(tree, {"main.py": OLD_TRAINING})
     assert "same data in 1 pipeline" in verify(".", "--", "main.py").stdout
