@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from tfmigrate.codemods.analysis.programs.evidence import BY_COMPANY
 from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, Status
 from tfmigrate.codemods.formats.environment.needs import Installation
 from tfmigrate.layout import FORWARDER, SHIM
@@ -110,7 +111,8 @@ class Summary:
             alike[decision.dialect].update(decision.evidence)
         for dialect, name in DIALECT_NAMES.items():
             if reasons := alike[dialect]:
-                most = _PLACE.sub(r"\1", reasons.most_common(1)[0][0])
+                main = max(reasons, key=lambda reason: (reason != BY_COMPANY, reasons[reason]))
+                most = _PLACE.sub(r"\1", main)
                 more = f", and {len(reasons) - 1:,} more" if len(reasons) > 1 else ""
                 yield f"Written for {name}: {counted(reasons.total(), 'file')} ({most}{more})"
 

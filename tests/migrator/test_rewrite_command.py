@@ -195,3 +195,9 @@ def test_the_decisions_are_shown_with_their_evidence(tree):
     ]
     refused = tfmigrate("rewrite", ".", "--from", "tf1", "--from", "tf2")
     assert (refused.exit_code, "exclude each other" in refused.stderr) == (2, True)
+
+
+def test_the_summary_names_evidence_before_what_is_concluded_from_it(tree):
+    write(tree, {f"{name}.py": "print 1\n" if name in "ab" else "pass\n" for name in "abcde"})
+    summary = tfmigrate("rewrite", "--dry-run", ".").stderr
+    assert "Written for Python 2: 5 files (Python 2 syntax in a.py" in summary

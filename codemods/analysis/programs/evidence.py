@@ -15,6 +15,7 @@ from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
+BY_COMPANY = "every dated script of the tree"  # The hint for a script that shows nothing itself.
 _BRANCHES = ast.If | ast.IfExp | ast.ExceptHandler | ast.match_case | ast.BoolOp
 _CALLED_BY_RUNNERS = ("__", "test")
 

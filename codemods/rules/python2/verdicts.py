@@ -10,7 +10,13 @@ from itertools import islice
 
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.programs.dialects import Dialects
-from tfmigrate.codemods.analysis.programs.evidence import Evidence, Ruling, Weight, variables_in
+from tfmigrate.codemods.analysis.programs.evidence import (
+    BY_COMPANY,
+    Evidence,
+    Ruling,
+    Weight,
+    variables_in,
+)
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.programs.usage import STRINGS_START_UP
 from tfmigrate.codemods.analysis.programs.weighing import PYTHON, Scales
@@ -32,7 +38,6 @@ _PASSES_VALUES = re.compile(
     r"^(tf|slim)\..*(Session|Supervisor|Estimator|learning\.train|evaluat\w+|enable_eager_execution"
     r"|py_func|from_generator|BytesList|Example|get_session)(\.|$)"
 )
-_COMPANY = "every dated script of the tree"
 _FLOORING, _DIVIDING = Premises(is_python2=True), Premises()
 
 
@@ -65,7 +70,7 @@ class Python2File:
     def is_certain(self) -> bool:
         """Whether more than a name in the code shows Python 2."""
         is_in_code, what = self.reason.path.endswith((".py", ".ipynb")), self.reason.what
-        return what != _COMPANY and not (
+        return what != BY_COMPANY and not (
             is_in_code and (what.startswith("`") or what == BYTES_AS_TEXT)
         )
 
@@ -111,7 +116,7 @@ class _Survey:
     def rulings(self) -> dict[str, Ruling]:
         rulings = self.scales.rulings(self._shown)
         hints = {
-            path: [Evidence(dialect, Weight.HINT, _COMPANY)]
+            path: [Evidence(dialect, Weight.HINT, BY_COMPANY)]
             for dialect in (Dialect.PY2, Dialect.PY3)
             for path in self._undated_among(rulings, dialect)
         }
