@@ -84,12 +84,19 @@ _OTHER_NAME = """
 # By the dotted name that is imported.
 DISTRIBUTIONS = {name: normal(name) for name in _SAME_NAME.split()} | _pairs(_OTHER_NAME)
 
-# Modules that left the standard library in Python 3.13, and what continues them. pydub needs one.
-FOR_NEW_PYTHON = _pairs("""
+_GONE_IN_3_12 = "asynchat:standard-asynchat asyncore:standard-asyncore smtpd:standard-smtpd"
+_GONE_IN_3_13 = """
     aifc:standard-aifc audioop:audioop-lts cgi:legacy-cgi cgitb:legacy-cgi chunk:standard-chunk
-    imghdr:standard-imghdr pipes:standard-pipes sndhdr:standard-sndhdr sunau:standard-sunau
-    telnetlib:standard-telnetlib uu:standard-uu xdrlib:standard-xdrlib pydub:audioop-lts
-""")
+    imghdr:standard-imghdr mailcap:standard-mailcap nntplib:standard-nntplib pipes:standard-pipes
+    sndhdr:standard-sndhdr sunau:standard-sunau telnetlib:standard-telnetlib uu:standard-uu
+    xdrlib:standard-xdrlib pydub:audioop-lts
+"""
+# Modules that left the standard library: what continues each, and since when. pydub needs one.
+FOR_NEW_PYTHON = {
+    module: (name, version)
+    for version, gone in {"3.12": _GONE_IN_3_12, "3.13": _GONE_IN_3_13}.items()
+    for module, name in _pairs(gone).items()
+}
 
 # These take gigabytes, so only a program that loads TensorFlow too gets them in the install line.
 LARGE = {"apache-beam", "jax", "jaxlib", "torch", "torchaudio", "torchvision", "transformers"}
@@ -106,6 +113,7 @@ ON_TENSORFLOW = {
 }
 # What a distribution imports and does not ask for.
 COMPANIONS = {
+    "gputil": ("setuptools",),
     "gym": ("setuptools",),
     "imgaug": ("opencv-python",),  # It asks for any release, which would replace ours.
     "tensorflow-hub": ("setuptools", "tf-keras"),

@@ -110,7 +110,7 @@ class TreeNeeds:
         if not is_old_hub:
             wanted |= dict.fromkeys(names & {"tensorflow-hub"}, "")
         gone = {table.FOR_NEW_PYTHON[module] for module in modules & table.FOR_NEW_PYTHON.keys()}
-        return wanted | dict.fromkeys(sorted(gone), '; python_version >= "3.13"')
+        return wanted | {name: f'; python_version >= "{since}"' for name, since in sorted(gone)}
 
     def _distribution(self, found: OutsideImport) -> str | None:
         """The one to install for an import, if that is safe."""

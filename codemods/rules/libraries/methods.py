@@ -20,9 +20,9 @@ from tfmigrate.codemods.syntax.moved_names import spell
 
 
 class DroppedMethod(NamedTuple):
-    successor: str  # Another method, or a function of the shim as "module:function".
+    successor: str  # Another method, or a function as "module:function".
     libraries: tuple[str, ...]  # Their objects had it.
-    takes_arguments: bool = False
+    takes_arguments: bool | None = False  # None if it may.
     needs_import: bool = True  # It is only looked for in files that import such a library.
     rival: str = ""  # In a file that uses this package, an unknown object is taken to be its.
 
@@ -67,7 +67,7 @@ def convert_methods(editor: Editor, methods: Methods, owners: Owners) -> None:
                 editor.report(call, Status.LEFT, message, fix)
             elif owner is Owner.LIBRARY and home:
                 editor.arguments(call).pass_receiver_to(spell(editor, method.successor, call))
-                editor.report(call, Status.CONVERTED, f"`{name}` comes from the shim.")
+                editor.report(call, Status.CONVERTED, f"`{name}` became a call of `{new}`.")
             elif owner is Owner.LIBRARY:
                 editor.rename(node, new)
                 editor.report(call, Status.CONVERTED, f"`{name}` became `{new}`.")
@@ -84,7 +84,7 @@ def _calls(
     for node in module.tree.nodes(ast.Attribute):
         call = module.tree.call_of(node) if node.attr == name else None
         given = [*call.args, *(k for k in call.keywords if k.arg != "order")] if call else []
-        if call and bool(given) == method.takes_arguments:
+        if call and method.takes_arguments in (None, bool(given)):
             yield node, call
 
 

@@ -46,11 +46,15 @@ _MOVES = {
     **_to("collections.abc", "collections", _ABSTRACT_CLASSES),
     "base64.decodestring": "base64:decodebytes",
     "base64.encodestring": "base64:encodebytes",
+    "configparser.SafeConfigParser": "configparser:ConfigParser",
+    "dummy_threading": "threading:",
     "fractions.gcd": "math:gcd",
     "imp": "importlib:",
     "imp.reload": "importlib:reload",
     "imp.load_source": f"{_SHIM}:load_source",
     "inspect.getargspec": f"{_SHIM}:getargspec",
+    "locale.format": "locale:format_string",
+    "os.errno": "errno:",
     "time.clock": "time:process_time",
     **{f"cv2.{old}": f"cv2:{new}" for old, new in _OF_OPENCV_2.items()},
     "gensim.models.doc2vec.LabeledSentence": "gensim.models.doc2vec:TaggedDocument",
@@ -109,11 +113,27 @@ _CHANGED = {
     **_to(_SKLEARN, _SELECTION, "StratifiedKFold"),
 }
 _WINDOWED = "apply max mean median min std sum var"
+_OF_IMP = """
+    C_BUILTIN C_EXTENSION NullImporter PKG_DIRECTORY PY_COMPILED PY_FROZEN PY_SOURCE acquire_lock
+    cache_from_source find_module get_magic get_suffixes get_tag init_builtin is_builtin is_frozen
+    load_compiled load_dynamic load_module load_package lock_held new_module release_lock
+    source_from_cache
+"""
+# What Python has removed, and no package continues under its name.
+_LEFT_PYTHON = {
+    **{
+        f"imp.{name}": "Use `importlib.util`; Python 3.12 has no `imp`." for name in _OF_IMP.split()
+    },
+    "cgi.escape": "Use `html.escape(text, quote=False)`.",
+    "crypt": "Use `hashlib`, or the `legacycrypt` package for the same hashes.",
+    "lib2to3": "Use the `fissix` package, which has the same modules.",
+    "ossaudiodev": "Play and record with the `sounddevice` package.",
+    "platform.dist": "Use `platform.freedesktop_os_release()`.",
+    "platform.linux_distribution": "Use `platform.freedesktop_os_release()`.",
+    **dict.fromkeys(["msilib", "nis", "spwd"], "Run the code that needs it on Python 3.12."),
+}
 _FIXES = {
-    **dict.fromkeys(
-        (f"imp.{name}" for name in ("find_module", "load_dynamic", "load_module", "new_module")),
-        "Use `importlib.util`; Python 3.12 has no `imp`.",
-    ),
+    **_LEFT_PYTHON,
     **dict.fromkeys(
         (
             f"pandas.{kind}_{name}"
@@ -148,6 +168,10 @@ _IN_OLD_CODE = Successors(_MOVES | _CHANGED, _FIXES, also=("h5py", "nltk", "yaml
 _METHODS = {
     "as_matrix": DroppedMethod("to_numpy", ("pandas",), rival="scipy.spatial.transform"),
     "iteritems": DroppedMethod("items", ("pandas",)),
+    "getchildren": DroppedMethod("builtins:list", ("xml",), rival="lxml"),
+    "getiterator": DroppedMethod("iter", ("xml",), takes_arguments=None, rival="lxml"),
+    "isAlive": DroppedMethod("is_alive", ("threading",)),
+    "readfp": DroppedMethod("read_file", ("configparser",), takes_arguments=True),
     "getsize": DroppedMethod(f"{_SHIM}:getsize", ("PIL",), takes_arguments=True),
     "textsize": DroppedMethod(f"{_SHIM}:textsize", ("PIL",), takes_arguments=True),
 }

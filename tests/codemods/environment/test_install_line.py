@@ -30,6 +30,7 @@ def installation(code, **others):
         ("import moviepy", "moviepy>=1.0.3,<2"),
         ("import pandas as pd\npd.read_hdf(path)", "pandas<3 tables"),
         ("import torch", "torch"),
+        ("import GPUtil", "gputil setuptools<81"),
     ],
 )
 def test_an_import_is_named_by_its_distribution(code, wanted):
@@ -37,9 +38,10 @@ def test_an_import_is_named_by_its_distribution(code, wanted):
     assert (found.requirements, found.unknown) == (CORE + wanted.split(), [])
 
 
-def test_a_module_that_left_python_is_installed_where_it_is_gone():
-    last = installation("import imghdr").requirements[-1]
-    assert last == 'standard-imghdr; python_version >= "3.13"'
+@pytest.mark.parametrize(("module", "since"), [("imghdr", "3.13"), ("asyncore", "3.12")])
+def test_a_module_that_left_python_is_installed_where_it_is_gone(module, since):
+    last = installation(f"import {module}").requirements[-1]
+    assert last == f'standard-{module}; python_version >= "{since}"'
 
 
 @pytest.mark.parametrize(
