@@ -193,6 +193,24 @@ def test_a_buckets_number_is_not_replayed_as_a_column(tree):
     assert result.exit_code == 0, result.output
 
 
+PADDED = """\
+import tensorflow as tf
+
+sentences = tf.data.Dataset.range(3, 40).map(lambda n: tf.range(3, n + 1)).shuffle(40)
+batch = sentences.padded_batch(4, [None], tf.constant(2, tf.int64))
+tf.Session().run(batch.make_one_shot_iterator().get_next())
+"""
+
+
+@needs_tensorflow
+@pytest.mark.parametrize(("padding", "status"), [(2, 0), (1, 1)])
+def test_shuffled_batches_that_end_in_a_token_are_compared_unshuffled(tree, padding, status):
+    migrated(tree, {"main.py": PADDED})
+    script = tree / "main.py"
+    script.write_text(script.read_text().replace("constant(2,", f"constant({padding},"))
+    assert verify(tree, "--", "main.py").exit_code == status
+
+
 CHANGES = """\
 import os, pathlib, shutil, sqlite3, subprocess, sys
 root = pathlib.Path(sys.argv[1])

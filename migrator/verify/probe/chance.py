@@ -40,14 +40,15 @@ def traits(extract: Extract) -> dict[str, Any]:
     fillers = {op.name for runner in extract.runners for op in runner.enqueue_ops}
     threads = sum(len(runner.enqueue_ops) for runner in extract.runners)
     mixed = len(fillers) > len(extract.runners) or has(*_MIXERS)
-    epochs = _epochs(extract.graph_def)
+    epochs, bodies = _epochs(extract.graph_def), _bodies(extract.graph_def)
+    pads_by_chance = has("Shuffle") and any(map(_pads_visibly, bodies))
     racy = mixed or threads > len(fillers) or bool(draws and has("ParallelMap", "MapAndBatch"))
     return {
         "batched": has(*_BATCHES),
         "random": bool(draws) or has("RandomDataset"),
         "pinnable": all(node.op in _STATELESS for node in draws) and not has("RandomDataset"),
         "shuffled": has("Shuffle"),
-        "split": any(map(_splits_by_chance, _bodies(extract.graph_def))),
+        "split": pads_by_chance or any(map(_splits_by_chance, bodies)),
         "mixed": mixed,
         "filtered": has("FilterDataset"),
         "ordered": not (racy or (0, 0) in seeds or has("ShuffleQueue", *_SHUFFLE_BUFFERS)),
@@ -105,6 +106,19 @@ def _splits_by_chance(body: Any) -> bool:
                 if not (is_stated and tf.make_ndarray(seed.attr["value"].tensor)):
                     return True
             source = _input(source, 0, nodes)
+    return False
+
+
+def _pads_visibly(body: Any) -> bool:
+    """Whether it may pad with anything but zeros, which then pass for part of an example."""
+    nodes = {node.name: node for node in body}
+    for node in body:
+        count = node.attr["N"].i if node.op.startswith("PaddedBatchDataset") else 0
+        for value in (_input(node, 2 + count + index, nodes) for index in range(count)):
+            if value is None or value.op != "Const":
+                return True
+            if tf.make_ndarray(value.attr["value"].tensor).item():
+                return True
     return False
 
 
