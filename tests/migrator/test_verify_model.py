@@ -15,11 +15,11 @@ from tfmigrate.verify.verdict import decide
 
 # Only its last step can differ, so one run shows that all before it agree.
 PROGRAM = """\
-import random
+import os, random
 import numpy as np
 import tensorflow as tf
 
-data = np.random.RandomState().randn(32, 3, 4).astype("float32")
+data = np.random.RandomState().randn(32, 3, 4).astype("float32") + os.urandom(1)[0] / 256
 layers = tf.keras.layers
 model = tf.keras.Sequential(
     [layers.Flatten(input_shape=(3, 4)), layers.Dense(8), layers.Dropout(0.5), layers.Dense(1)]
@@ -66,6 +66,30 @@ def test_an_unseeded_program_agrees_up_to_a_changed_rate(tree, tf1_python):
     found = [model["difference"][field] for field in ("step", "role", "place")]
     assert found == ["step 5", "optimizer setting", f"train.py:{line}"]
     assert (tree / "page.html").read_text().count("<circle") == 10
+
+
+STANDALONE = """\
+import numpy as np
+import keras
+
+model = keras.Sequential([keras.layers.Dropout(0.5, input_shape=(64,)), keras.layers.Dense(1)])
+model.compile("sgd", "mse")
+model.train_on_batch(np.ones((4, 64)), np.ones(4))
+"""
+
+
+@needs_tensorflow
+def test_the_seeds_that_the_shim_gives_dropout_leave_the_programs_draws_alone(tree):
+    """Standalone Keras takes them from NumPy too, and is a library."""
+    migrated(
+        tree, {"train.py": STANDALONE.replace("np.ones(4)", "np.random.rand(4)")}, "--from", "tf1"
+    )
+    text = (tree / "train.py").read_text()
+    (tree / "train.py").write_text(
+        text.replace("model = ", "keras.layers.Dropout(0.5)(keras.Input((1,)), True)\nmodel = ")
+    )
+    result = verify(".", "--", "train.py")
+    assert result.exit_code == 0, result.output
 
 
 def step(number, loss=1.0, first=None, kind="training"):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 import numbers
+import os
 import random
 import re
 import sys
@@ -24,8 +25,10 @@ from .file_calls import is_users
 from .patching import after_import, replace
 
 _SEED = 1
+_GYM_SEEDS = "gym.utils.seeding"
 _CLOCK_UNITS = (1, 1e3, 1e6, 1e9)
 _KERAS_BACKEND = re.compile(r"keras\b.*backend$")
+_SHIM_KERAS = "tfmigrate_compat.tf1.standalone_keras."  # A library, though it lies in the tree.
 _KINDS = ("python", "numpy")
 
 
@@ -80,6 +83,7 @@ def fix() -> None:
     _seed(random._inst, "python", True)
     _divert(random, "python", random._inst)
     after_import("numpy.random", _fix_numpy)
+    replace(os, "urandom", _system_entropy)
     replace(tempfile, "_get_candidate_names", _temporary_names)
 
 
@@ -103,7 +107,8 @@ def _divert(module: Any, kind: str, shared: Any) -> None:
         def call(real: Any, *args: Any, **keywords: Any) -> Any:
             caller, chosen = sys._getframe(2), _current_stream()
             module = str(caller.f_globals.get("__name__"))
-            if stated_seed(kind) is None and not is_users(caller.f_code.co_filename):
+            is_library = module.startswith(_SHIM_KERAS) or not is_users(caller.f_code.co_filename)
+            if stated_seed(kind) is None and is_library:
                 # Libraries name things and seed their ops from these, each version in its own way.
                 if kind == "python" and not chosen:
                     chosen = stream(module.partition(".")[0])
@@ -153,6 +158,16 @@ def _seed_own(real: Any, generator: Any, a: Any = None, *args: Any, **keywords: 
 def _entropy(real: Any, bits: int) -> int:
     """Only the program's generators are counted. How many a library makes varies by version."""
     return _fresh() if is_users(sys._getframe(2).f_code.co_filename) else _SEED
+
+
+def _system_entropy(real: Any, size: int) -> Any:
+    """Gym seeds its environments from it. Other libraries make keys and unique names."""
+    caller = sys._getframe(2)
+    is_own = is_users(caller.f_code.co_filename)
+    if not is_own and caller.f_globals.get("__name__") != _GYM_SEEDS:
+        return real(size)
+    source = random.Random(_fresh() if is_own else _SEED)
+    return bytes(bytearray(source.getrandbits(8) for _ in range(size)))
 
 
 def _fresh() -> int:
