@@ -52,6 +52,7 @@ def background_of(
         any(declares_package(*file) for file in texts.items()),
         pins.old_pillow({**texts, **known.pin_files, **old_texts}, (file.path for file in files)),
         known.compiled_files,
+        pins.pins_networkx_1({**texts, **known.pin_files}),
     )
 
 

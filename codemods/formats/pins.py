@@ -10,7 +10,11 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.programs.evidence import Evidence, Weight
 from tfmigrate.codemods.findings import Decision, Dialect, Finding, Status
 from tfmigrate.codemods.formats.environment.declarations import reader_of
-from tfmigrate.codemods.formats.environment.distributions import specifiers
+from tfmigrate.codemods.formats.environment.distributions import (
+    ABOVE_CEILING,
+    canonical,
+    specifiers,
+)
 from tfmigrate.codemods.formats.environment.revision import OLDEST_PYTHON, RULE_NAME
 from tfmigrate.codemods.formats.environment.setup_script import SETUP_SCRIPT
 from tfmigrate.codemods.formats.environment.versions import from_other_notation, is_above, is_below
@@ -25,7 +29,9 @@ _ANY_PIN = r"""(?ix) (?:^|(?<=[\s"'\[,:/=]))
         | [:-]\d\.[\d.]+ )"""
 _OURS = r"""tensorflow(?:[-_](?:gpu|cpu))? | keras(?:-gpu)?
     | python(?:_requires|_version)? | requires-python"""
-_PIN, _PILLOW_PIN = (re.compile(_ANY_PIN.replace("NAMES", names)) for names in (_OURS, "pillow"))
+_PIN, _PILLOW_PIN, _NETWORKX_PIN = (
+    re.compile(_ANY_PIN.replace("NAMES", names)) for names in (_OURS, "pillow", "networkx")
+)
 
 _KERAS_RELEASES = [  # The newest first.
     f"2.{minor}.{patch}"
@@ -124,6 +130,17 @@ def old_pillow(texts: Mapping[str, str], code: Iterable[str]) -> dict[str, str]:
             if not pin.is_python and is_below(pin.versions, "1.15"):
                 by_date[home] = f"`{pin.written}` in {path}"
     return by_date | own
+
+
+def pins_networkx_1(texts: Mapping[str, str]) -> bool:
+    """Whether a file asks for networkx 1, and none for a later one or for what needs that."""
+    holders = (text for p, text in texts.items() if holds_pins(p) or basename(p) == SETUP_SCRIPT)
+    lines = [line.partition("#")[0] for text in holders for line in text.split("\n")]
+    named = {canonical(word) for line in lines for word in re.findall(r"[\w-]+", line)}
+    if not named.isdisjoint(ABOVE_CEILING["networkx"]):
+        return False
+    found = [pin.versions for pin in pins_in(enumerate(lines), _NETWORKX_PIN)]
+    return any(is_below(v, "2") for v in found) and not any(is_above(v, "2") for v in found)
 
 
 def serving_current_code(paths: Iterable[str], decisions: Collection[Decision]) -> set[str]:

@@ -64,6 +64,8 @@ def _method(function: Any) -> Any:
 
 
 def restore() -> None:
+    if nx.__version__.startswith("1."):  # The program has kept its own release.
+        return
     _supply_functions()
     intercept(nx, "adjacency_matrix incidence_matrix laplacian_matrix", _as_matrix)
     intercept(nx, "normalized_laplacian_matrix", _normalized_laplacian)

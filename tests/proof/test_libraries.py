@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 
 import pytest
@@ -37,3 +38,19 @@ print " ".join(D.predecessors("cat"))
     # As on Python 2.7, with networkx 1.11 and 2.2.
     expected = ["[0, 9, 2, 1, 17] [0, 17, 2, 1] [9]", "[1, 4, 2, 1, 2]", "sun dog rain"]
     assert printed_after_rewrite({"main.py": code}, tmp_path) == expected
+
+
+def test_a_program_for_networkx_1_runs_on_it(tmp_path):
+    if not (find_spec("networkx") and version("networkx").startswith("1.")):
+        pytest.skip("needs networkx 1; .ci/check-libraries installs it")
+    code = """\
+import networkx as nx
+from tfmigrate_compat.libraries import restore_library_behavior
+restore_library_behavior()
+G = nx.parse_gml(nx.generate_gml(nx.path_graph(3)))
+print(G.nodes()[1], G.neighbors(1) + [3], G.degree(), G.node[0])
+print(nx.normalized_laplacian_matrix(G)[0, 1].round(3), round(nx.pagerank_scipy(G)[1], 3))
+"""
+    files = {"main.py": code, "requirements.txt": "networkx==1.11\n"}
+    expected = ["1 [0, 2, 3] {0: 1, 1: 2, 2: 1} {}", "-0.707 0.486"]
+    assert printed_after_rewrite(files, tmp_path) == expected

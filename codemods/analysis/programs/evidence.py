@@ -81,6 +81,7 @@ class Background:
     # By folder: the pin that shows a Pillow before 7, or nothing if one shows a later one.
     old_pillow: Mapping[str, str] = field(default_factory=dict)
     compiled_files: frozenset[str] = frozenset()  # Binaries, and sources in C, C++ and Cython.
+    pins_networkx_1: bool = False
 
 
 def variables_in(module: Module) -> frozenset[str]:

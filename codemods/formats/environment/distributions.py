@@ -23,43 +23,43 @@ _SAME_NAME = """
     addict aiohttp albumentations altair anndata annoy anytree appdirs argcomplete argh arrow ase
     astor astropy astunparse audioread autograd av backoff bcrypt bitarray bitstring bleach blessed
     blessings bokeh boltons boto boto3 botocore bottle bottleneck cached_property cachetools
-    cairosvg cartopy catboost celery certifi cffi chardet cherrypy click cloudpickle cma colorama
-    coloredlogs colorlog colorlover comet_ml configargparse configobj conllu contextlib2 coverage
-    cryptography cssselect cupy cvxopt cvxpy cycler cython cytoolz dash dask dataclasses_json deap
-    decorator deepdish defusedxml deprecated dill distance django dlib docker docopt docutils
-    dominate dotmap easydict editdistance einops emcee emoji faker falcon fastapi fastavro fastdtw
-    fastprogress feedparser ffmpy filelock filterpy fiona fire flask flask_cors flask_restful
-    flask_socketio flatbuffers folium frozendict ftfy funcy future fuzzywuzzy g2p_en gast gdown
-    gensim geopandas geopy gevent glfw glob2 glog graphviz gunicorn gym gymnasium h5py hdbscan
-    hdf5storage hickle hmmlearn horovod html2text html5lib httplib2 humanfriendly humanize hyperopt
-    hypothesis igraph ijson imagehash imageio imageio_ffmpeg imagesize imgaug importlib_metadata
-    importlib_resources imutils inflect inflection intervaltree ipdb ipykernel ipywidgets jax jaxlib
-    jellyfish jieba jinja2 jiwer joblib jsonlines jsonpickle jsonschema kaggle kaldi_io kaldiio
-    keras konlpy langdetect langid lap librosa lifelines lightgbm lime llvmlite lmdb loguru lws lxml
-    lz4 mahotas mako markdown markupsafe matplotlib matplotlib_venn medpy memory_profiler midiutil
-    mido mir_eval mistune ml_collections mlflow mlxtend mne mock more_itertools motmetrics moviepy
-    mpi4py mpmath mrcfile msgpack msgpack_numpy mss mujoco_py multiprocess munch munkres museval
-    music21 mutagen natsort netaddr netCDF4 networkx nibabel nilearn nltk num2words numba numexpr
-    numpy oauth2client obspy omegaconf onnx onnxruntime openpyxl opt_einsum optuna ordered_set
-    overrides packaging pandas parameterized paramiko parse pathos pathspec patsy pdf2image peewee
-    pesq pexpect pika plac plotly plotnine plumbum ply plyfile portalocker portpicker praw
-    pretty_midi prettytable prometheus_client psutil pudb pyarrow pyaudio pybullet pyclipper
-    pycocotools pycodestyle pycuda pydantic pydicom pydot pydotplus pydub pyfaidx pygame pyglet
-    pygments pyhocon pykalman pymongo pympler pymysql pynput pynvml pyparsing pypianoroll pypinyin
-    pyproj pyqtgraph pyquaternion pyquery pyrouge pysam pysptk pystoi pytesseract pytest
-    python_speech_features pytz pyworld qrcode rarfile rasterio rawpy rdflib rdkit redis regex
-    requests resampy retry retrying rich rouge rouge_score rtree sacrebleu sacred sacremoses scanpy
-    schedule scipy scrapy seaborn selenium sentencepiece seqeval setproctitle setuptools sh shap
-    shapely SharedArray shortuuid SimpleITK simplejson six smart_open sortedcontainers sounddevice
-    soundfile sox spacy spectral sphinx sqlalchemy statsmodels streamlit subword_nmt svgwrite sympy
-    tables tabulate tenacity tensorboard tensorboardX tensorflow tensorflow_datasets
-    tensorflow_estimator tensorflow_gan tensorflow_hub tensorflow_probability tensorpack termcolor
-    terminaltables textblob textgrid texttable tf_keras tf_slim tifffile tinydb tokenizers toml
-    toolz toposort torch torchaudio torchvision tornado tqdm traitlets transformers transforms3d
-    treelib trfl trimesh tweepy typeguard typer typing_extensions ujson unicodecsv unidecode urllib3
-    uvicorn visdom vtk wandb watchdog webcolors websockets werkzeug wfdb wget wheel wordcloud
-    wordninja wrapt xarray xgboost xlrd xlsxwriter xlwt xmltodict xxhash yacs yapf youtube_dl zarr
-    zhon zstandard
+    cairosvg captcha cartopy catboost celery certifi cffi chardet cherrypy click cloudpickle cma
+    colorama coloredlogs colorlog colorlover comet_ml configargparse configobj conllu contextlib2
+    coverage cryptography cssselect cupy cvxopt cvxpy cycler cython cytoolz dash dask
+    dataclasses_json deap decorator deepdish defusedxml deprecated dill distance django dlib docker
+    docopt docutils dominate dotmap easydict editdistance einops emcee emoji faker falcon fastapi
+    fastavro fastdtw fastprogress feedparser ffmpy filelock filterpy fiona fire flask flask_cors
+    flask_restful flask_socketio flatbuffers folium frozendict ftfy funcy future fuzzywuzzy g2p_en
+    gast gdown gensim geopandas geopy gevent glfw glob2 glog graphviz gunicorn gym gymnasium h5py
+    hdbscan hdf5storage hickle hmmlearn horovod html2text html5lib httplib2 humanfriendly humanize
+    hyperopt hypothesis igraph ijson imagehash imageio imageio_ffmpeg imagesize imgaug
+    importlib_metadata importlib_resources imutils inflect inflection intervaltree ipdb ipykernel
+    ipywidgets jax jaxlib jellyfish jieba jinja2 jiwer joblib jsonlines jsonpickle jsonschema kaggle
+    kaldi_io kaldiio keras konlpy langdetect langid lap librosa lifelines lightgbm lime llvmlite
+    lmdb loguru lws lxml lz4 mahotas mako markdown markupsafe matplotlib matplotlib_venn medpy
+    memory_profiler midiutil mido mir_eval mistune ml_collections mlflow mlxtend mne mock
+    more_itertools motmetrics moviepy mpi4py mpmath mrcfile msgpack msgpack_numpy mss mujoco_py
+    multiprocess munch munkres museval music21 mutagen natsort netaddr netCDF4 networkx nibabel
+    nilearn nltk num2words numba numexpr numpy oauth2client obspy omegaconf onnx onnxruntime
+    openpyxl opt_einsum optuna ordered_set overrides packaging pandas parameterized paramiko parse
+    pathos pathspec patsy pdf2image peewee pesq pexpect pika plac plotly plotnine plumbum ply
+    plyfile portalocker portpicker praw pretty_midi prettytable prometheus_client psutil pudb
+    pyarrow pyaudio pybullet pyclipper pycocotools pycodestyle pycuda pydantic pydicom pydot
+    pydotplus pydub pyfaidx pygame pyglet pygments pyhocon pykalman pymongo pympler pymysql pynput
+    pynvml pyparsing pypianoroll pypinyin pyproj pyqtgraph pyquaternion pyquery pyrouge pysam pysptk
+    pystoi pytesseract pytest python_speech_features pytz pyworld qrcode rarfile rasterio rawpy
+    rdflib rdkit redis regex requests resampy retry retrying rich rouge rouge_score rtree sacrebleu
+    sacred sacremoses scanpy schedule scipy scrapy seaborn selenium sentencepiece seqeval
+    setproctitle setuptools sh shap shapely SharedArray shortuuid SimpleITK simplejson six
+    smart_open sortedcontainers sounddevice soundfile sox spacy spectral sphinx sqlalchemy
+    statsmodels streamlit subword_nmt svgwrite sympy tables tabulate tenacity tensorboard
+    tensorboardX tensorflow tensorflow_datasets tensorflow_estimator tensorflow_gan tensorflow_hub
+    tensorflow_probability tensorpack termcolor terminaltables textblob textgrid texttable tf_keras
+    tf_slim tifffile tinydb tokenizers toml toolz toposort torch torchaudio torchvision tornado tqdm
+    traitlets transformers transforms3d treelib trfl trimesh tweepy typeguard typer
+    typing_extensions ujson unicodecsv unidecode urllib3 uvicorn visdom vtk wandb watchdog webcolors
+    websockets werkzeug wfdb wget wheel wordcloud wordninja wrapt xarray xgboost xlrd xlsxwriter
+    xlwt xmltodict xxhash yacs yapf youtube_dl zarr zhon zstandard
 """
 _OTHER_NAME = """
     absl:absl-py apache_beam:apache-beam apiclient:google-api-python-client attr:attrs
@@ -206,13 +206,15 @@ CEILINGS = {
     "numpy": ("2.6", "cannot be imported beside TensorFlow"),
     "opencv-python-headless": ("5", "removed and moved many functions"),
     "pandas": ("3", "ignores chained assignments, and gives read-only arrays"),
-    "pydoe": ("0.9", "led to another name for the module"),
+    "pydoe": ("0.4", "and later ones stop drawing from NumPy's seed, and rename the module"),
     "scikit-learn": ("1.8", "lost the one-versus-rest fit that was `LogisticRegression`'s default"),
     "setuptools": ("81", "drops `pkg_resources`"),
     "tensorflow-hub": ("0.16", "removed `Module` and the rest of its TensorFlow 1 API"),
 }
 # These need a release above the ceiling.
-_ABOVE_CEILING = {"networkx": ("scikit-image", "imgaug")}
+ABOVE_CEILING = {"networkx": ("scikit-image", "imgaug")}
+# For a tree that pins networkx 1, whose code does not run on networkx 2.
+NETWORKX_1, LAST_NETWORKX_1 = "<2", "1.11"
 
 # For the original, on TensorFlow 1.15, where the tree names no release. Later ones removed what
 # programs of that time use.
@@ -245,6 +247,6 @@ def specifiers(name: str, beside: Collection[str] = ()) -> str:
     """Those to install a distribution with, beside these others."""
     name = canonical(name)
     floor = f">={FLOORS[name]}" if name in _STATED_FLOORS else ""
-    is_free = any(other in beside for other in _ABOVE_CEILING.get(name, ()))
+    is_free = any(other in beside for other in ABOVE_CEILING.get(name, ()))
     ceiling = f"<{CEILINGS[name][0]}" if name in CEILINGS and not is_free else ""
     return ",".join(filter(None, [floor, ceiling]))

@@ -35,6 +35,14 @@ class Installation:
     opens_windows: bool  # With OpenCV, whose build for servers cannot.
 
 
+def keeps_networkx_1(project: Project) -> bool:
+    """Whether the tree pins it, and imports nothing that needs a later release."""
+    rivals = table.ABOVE_CEILING["networkx"]
+    return project.background.pins_networkx_1 and not project.files_naming(
+        lambda name: table.DISTRIBUTIONS.get(name.partition(".")[0]) in rivals
+    )
+
+
 class TreeNeeds:
     def __init__(self, project: Project, texts: Mapping[str, str]) -> None:
         """`texts` are all the files of the tree, as they were read."""
@@ -107,6 +115,8 @@ class TreeNeeds:
             wanted |= dict.fromkeys(names & {"setuptools"}, "")
         if "tensorflow" not in names:
             wanted |= dict.fromkeys(names & {"numpy"}, "")
+        if "networkx" in names and keeps_networkx_1(self.project):
+            wanted["networkx"] = table.NETWORKX_1
         if not is_old_hub:
             wanted |= dict.fromkeys(names & {"tensorflow-hub"}, "")
         gone = {table.FOR_NEW_PYTHON[module] for module in modules & table.FOR_NEW_PYTHON.keys()}

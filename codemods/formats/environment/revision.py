@@ -32,6 +32,10 @@ _INDIRECT = {
 _LIFTED = "Lifted pins that do not install or work beside current TensorFlow: {}."
 _DROPPED = "Dropped what current Python and TensorFlow do not need, or cannot install: {}."
 _ADDED = "Added {}."
+_LATER_NETWORKX = "This code is for networkx 1, but scikit-image or another pin needs a later one."
+_TO_PORT_NETWORKX = (
+    "Put `list(...)` around `nodes()`, `edges()` and `neighbors()`, and drop `_iter`."
+)
 
 
 def names_tensorflow(entries: Collection[ListEntry]) -> bool:
@@ -57,7 +61,10 @@ class Revision:
         if own and self._is_settled and all(is_below(v, _OPEN_TO_ANY_NUMPY) for v in own):
             self._wanted.pop("numpy", None)
         self._has_old_python = bool(python and is_below(python.versions, OLDEST_PYTHON))
-        self._is_old = self._has_old_python or any(map(_is_below_floor, entries))
+        self._floors = table.FLOORS
+        if self._wanted.get("networkx", ("", ""))[1] == table.NETWORKX_1:
+            self._floors = table.FLOORS | {"networkx": table.LAST_NETWORKX_1}
+        self._is_old = self._has_old_python or any(map(self._is_below_floor, entries))
         pinned = {entry.name for entry in entries if is_capped(entry.versions)}
         self._is_frozen = len(pinned & _INDIRECT) > 3
 
@@ -97,6 +104,9 @@ class Revision:
         elif self._must_lift(listing, entry):
             listing.change(entry, name, wanted)
             self._note(_LIFTED, entry, old)
+            is_networkx_1 = entry.name == "networkx" and is_below(entry.versions, "2")
+            if is_networkx_1 and "networkx" in self._wanted and wanted != table.NETWORKX_1:
+                self._report(entry, Status.LEFT, _LATER_NETWORKX, _TO_PORT_NETWORKX)
         elif (ceiling := wanted.partition("<")[2]) and not is_below(entry.versions, ceiling):
             self._cap(listing, entry, ceiling, old)
 
@@ -124,7 +134,7 @@ class Revision:
 
     def _revise_tensorflow(self, listing: Listing, entry: ListEntry, name: str, old: str) -> None:
         versions = table.specifiers("tensorflow")
-        if name != entry.written or _is_below_floor(entry) or not entry.is_valid:
+        if name != entry.written or self._is_below_floor(entry) or not entry.is_valid:
             listing.change(entry, name, versions)
             message = f"`{old}` became `{name}{entry.extras}{versions}`"
             if "gpu" in entry.name:
@@ -143,8 +153,11 @@ class Revision:
         if self._is_frozen and name not in self._wanted:
             return True
         if name in table.FLOORS:
-            return _is_below_floor(entry)
+            return self._is_below_floor(entry)
         return name in table.KNOWN
+
+    def _is_below_floor(self, entry: ListEntry) -> bool:
+        return is_below(entry.versions, self._floors.get(canonical(entry.name), "0"))
 
     def _cap(self, listing: Listing, entry: ListEntry, ceiling: str, old: str) -> None:
         name, is_newer = canonical(entry.name), is_above(entry.versions, ceiling)
@@ -210,7 +223,3 @@ class Revision:
                 Finding(path, notes[0][0], RULE_NAME, Status.CHANGED, message.format(listed))
             )
         return found
-
-
-def _is_below_floor(entry: ListEntry) -> bool:
-    return is_below(entry.versions, table.FLOORS.get(canonical(entry.name), "0"))

@@ -6,7 +6,7 @@ from tfmigrate.codemods.analysis.apis.shim_manifest import SHIM
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.formats.environment.imports import OutsideImports
-from tfmigrate.codemods.formats.environment.needs import HUB_FOR_TF1
+from tfmigrate.codemods.formats.environment.needs import HUB_FOR_TF1, keeps_networkx_1
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
@@ -15,6 +15,7 @@ _HUB = "tensorflow_hub"
 _PREPARATIONS = {
     "deepdish": f"{SHIM}.libraries.numpy_aliases",
     "imgaug": f"{SHIM}.libraries.numpy_aliases",
+    "networkx": f"{SHIM}.libraries.networkx_1",
     _HUB: f"{SHIM}.estimator_repairs",
 }
 
@@ -25,6 +26,8 @@ def _survey(project: Project) -> dict[str, set[str]]:
     libraries = set(_PREPARATIONS)
     if not project.files_naming(lambda name: name.startswith(HUB_FOR_TF1)):
         libraries.remove(_HUB)  # The tree gets the current release.
+    if not keeps_networkx_1(project):
+        libraries.remove("networkx")
     found: dict[str, set[str]] = {}
     for module, path, _ in OutsideImports(project).among(paths):
         if module in libraries and _PREPARATIONS[module] not in project.outlines[path].imports:
@@ -48,11 +51,11 @@ def _prepare(editor: Editor, libraries: set[str]) -> None:
 RULE = FileRule(
     name="library-imports",
     phase=Phase.OLD_NAMES,
-    summary="Let imgaug, deepdish and the TF1 API of TensorFlow Hub be imported.",
+    summary="Let imgaug, deepdish, networkx 1 and the TF1 API of TensorFlow Hub be imported.",
     explanation=(
         "The last releases of imgaug and deepdish use names that NumPy removed, and the last one "
-        "with `hub.Module` imports Estimator. A module of the shim that provides these is imported "
-        "just before them."
+        "with `hub.Module` imports Estimator. A pinned networkx 1 uses names that Python removed. "
+        "A module of the shim that provides these is imported just before them."
     ),
     before="import imgaug\n",
     after=f"from {SHIM}.libraries import numpy_aliases  # noqa: F401\nimport imgaug\n",

@@ -28,6 +28,7 @@ def installation(code, **others):
         ("try:\n    import ujson\nexcept ImportError:\n    import json", "ujson"),
         ("import os, cPickle, urllib2, imp, __builtin__\nfrom . import scipy", ""),
         ("import moviepy", "moviepy>=1.0.3,<2"),
+        ("from pyDOE import lhs", "pydoe<0.4"),  # The last that draws from NumPy's seed.
         ("import pandas as pd\npd.read_hdf(path)", "pandas<3 tables"),
         ("import torch", "torch"),
         ("import GPUtil", "gputil setuptools<81"),

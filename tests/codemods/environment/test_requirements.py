@@ -160,7 +160,7 @@ def test_a_list_without_tensorflow_gets_all_that_the_code_imports():
 @pytest.mark.parametrize(
     ("before", "code", "after"),
     [
-        ("networkx==1.11", "networkx", "networkx<3"),
+        ("networkx==2.1", "networkx", "networkx<3"),
         ("networkx==3.2", "networkx", "networkx==3.2"),
         ("networkx==1.11\nscikit-image", "networkx", "networkx\nscikit-image"),
         ("Keras==2.2.4\nKeras-Applications==1.0.8", "tf_keras", "tf-keras"),
@@ -196,3 +196,21 @@ def test_other_lists_are_lifted_and_not_extended():
 def test_a_name_that_the_owner_takes_from_pypi_is_no_guess(option, is_named):
     found = updated(f"{option}word_tool==1\n", f"{TF}import word_tool\n")[1].installation
     assert ("word-tool" in found.requirements, not found.unknown) == (is_named, is_named)
+
+
+@pytest.mark.parametrize(
+    ("pin", "others", "after", "is_kept"),
+    [
+        ("==1.11", "", "networkx==1.11", True),
+        ("==1.10", "", "networkx<2", True),
+        ("==1.11", "import skimage\n", "networkx", False),
+    ],
+)
+def test_code_for_networkx_1_keeps_it_where_it_can(pin, others, after, is_kept):
+    code = f"{TF}{others}import networkx as nx\n"
+    files = {"requirements.txt": f"tensorflow==1.8\nnetworkx{pin}\n", "main.py": code}
+    texts, result = rewrite_tree(files, ["requirements", "library-imports"])
+    assert after in texts["requirements.txt"].split()
+    assert ("networkx<2" in result.installation.requirements) == is_kept
+    assert ("import networkx_1" in texts["main.py"]) == is_kept
+    assert any(finding.status is Status.LEFT for finding in result.findings) != is_kept
