@@ -193,7 +193,7 @@ class _Survey:
             if place and place[1] == ["*"]:
                 offered = frozenset().union(*map(self._globals, self.graph.loaded_by(place[0])))
                 names |= (offered & self._mentioned[path]) - self._globals(path)
-        return frozenset(names)
+        return frozenset(names - {""})  # The root of a relative import.
 
     def has_library_star(self, path: str) -> bool:
         """Whether it takes all names of a library other than Python's, perhaps by way of a file."""

@@ -220,6 +220,12 @@ def test_an_undated_script_belongs_to_a_tree_that_shows_only_python_2(start, oth
     assert any(finding.status is Status.CHANGED for finding in result.findings) == is_python2
 
 
+def test_a_relative_import_puts_no_list_around_the_range_of_a_loop():
+    main = "from .b import n\nfor i in range(n):\n    print i\n"
+    texts, _ = rewrite_tree({"p/__init__.py": "", "p/a.py": main, "p/b.py": "n = 2\n"}, RULES)
+    assert "for i in range(n):" in texts["p/a.py"]
+
+
 def test_a_python_3_generator_of_tf1s_day_still_ends():
     code = "def f():\n    yield f'{1}'\n    raise StopIteration"
     assert converted(code, TF1).endswith("    return")
