@@ -2,11 +2,13 @@
 
 import gc
 
+from tfmigrate.codemods.engine.interpreter import COLLECTOR_THRESHOLDS
+
 
 def run() -> None:
-    # Collecting during imports and at exit frees nothing that matters, and takes a tenth of a
-    # short run.
-    gc.set_threshold(200_000)
+    # Collecting during imports, between steps and at exit frees nothing that matters, and takes a
+    # tenth of a run.
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)
     from tfmigrate.cli import main
     from tfmigrate.reporting.terminal import open_closed_streams
 

@@ -17,6 +17,7 @@ from tfmigrate.codemods.rules.rule import Check, FileRule, ProjectRule, Rule
 from tfmigrate.codemods.syntax.source import Source
 
 Stage = tuple[type[Rule], list[Any]]  # Rules of one class that are handed out together.
+Surveys = list[tuple[FileRule, Mapping[str, Any]]]
 
 
 def settled_pass(
@@ -66,6 +67,24 @@ def _stages(rules: list[Rule]) -> list[Stage]:
     return stages if stages and stages[-1][0] is FileRule else [*stages, (FileRule, [])]
 
 
+def _surveys(project: Project, rules: list[FileRule]) -> Surveys:
+    surveys = []
+    for rule in () if project.read_only.issuperset(project.sources) else rules:
+        project.rule = rule.name
+        with blaming(rule.name):
+            surveys.append((rule, rule.files(project)))
+    return surveys
+
+
+def _amended(project: Project, surveys: Surveys) -> Surveys:
+    amended = []
+    for rule, files in surveys:
+        project.rule = rule.name
+        with blaming(rule.name):
+            amended.append((rule, rule.amended(project, files)))
+    return amended
+
+
 class Pass:
     """One pass of the rules over the tree."""
 
@@ -101,7 +120,10 @@ class Pass:
     def _run_file_rules(self, rules: list[FileRule], is_last: bool) -> None:
         project = self.project
         try:
-            jobs = self._file_jobs(project, rules, is_last)
+            surveys = _surveys(project, rules)
+            if any(rule.amend for rule in rules):
+                self._mapper.expect(rewrite_file, partial(self._jobs, project, surveys, is_last))
+            jobs = self._jobs(project, _amended(project, surveys), is_last)
         except RuleCrash as crash:
             paths = project.sources.keys() - project.read_only
             self._fail(dict.fromkeys(paths, crash.finding(min(paths), "No code was changed.")))
@@ -119,16 +141,10 @@ class Pass:
             if done.text is not None:
                 self.results[path] = Source(path, done.text) if job.notebook else done.source
 
-    def _file_jobs(self, project: Project, rules: list[FileRule], is_last: bool) -> list[FileJob]:
-        paths = [path for path in project.sources if path not in project.read_only]
-        surveys: dict[str, Mapping[str, Any]] = {}
-        for rule in rules if paths else ():
-            project.rule = rule.name
-            with blaming(rule.name):
-                surveys[rule.name] = rule.files(project)
+    def _jobs(self, project: Project, surveys: Surveys, is_last: bool) -> list[FileJob]:
         jobs = []
-        for path in paths:
-            plans = {name: survey[path] for name, survey in surveys.items() if path in survey}
+        for path in (path for path in project.sources if path not in project.read_only):
+            plans = {rule.name: files[path] for rule, files in surveys if path in files}
             if plans or is_last:
                 jobs.append(
                     FileJob(
@@ -171,7 +187,7 @@ class Pass:
         """The next file jobs if no project rule edits anything. Most turn out right."""
         stage = next(stage for stage in later if stage[0] is FileRule)
         try:
-            return self._file_jobs(project, stage[1], is_last=stage is later[-1])
+            return self._jobs(project, _surveys(project, stage[1]), is_last=stage is later[-1])
         except RuleCrash:
             return []  # The survey is made again in its turn, and reported then.
 

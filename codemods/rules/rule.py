@@ -59,14 +59,24 @@ class FileRule(Rule):
     # Picks the files to run on, each with what it needs to know of the others. It can ask for
     # `project.scanned(scan)`. Without it, the rule runs where its scan gave something true.
     survey: Callable[[Project], Mapping[str, Any]] | None = None
+    # The slow end of a survey, which follows values through the tree and changes few entries. It
+    # gets the entries so far, and gives those to replace or add. Workers do not wait for it.
+    amend: Callable[[Project, Mapping[str, Any]], Mapping[str, Any]] | None = None
     # Makes Python 3 of a source that does not parse, or raises SyntaxError.
     repair: Callable[[Source], Source] | None = None
     # It restores what a library did in TF1's day, which code of a later day does not expect.
     is_for_old_code: bool = False
 
     def files(self, project: Project) -> Mapping[str, Any]:
-        """The second argument of `run`, for each file to run on."""
-        files = self._chosen(project)
+        """The second argument of `run` for each file to run on, before `amend`."""
+        return self._of_its_day(project, self._chosen(project))
+
+    def amended(self, project: Project, files: Mapping[str, Any]) -> Mapping[str, Any]:
+        if self.amend is None:
+            return files
+        return {**files, **self._of_its_day(project, self.amend(project, files))}
+
+    def _of_its_day(self, project: Project, files: Mapping[str, Any]) -> Mapping[str, Any]:
         if not (files and self.is_for_old_code):
             return files
         rulings = Dialects(project).rulings

@@ -279,7 +279,7 @@ class Module:
 class _Parsed:
     """Keeps each file's latest module, which spares the next step a parse."""
 
-    _MOST_CHARACTERS = 2_500_000  # About 100 MB of syntax trees.
+    _MOST_CHARACTERS = 5_000_000  # About 200 MB of syntax trees.
 
     def __init__(self) -> None:
         self._by_path: dict[str, Module] = {}

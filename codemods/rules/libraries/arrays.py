@@ -1,5 +1,6 @@
 """Keeps the types of array arithmetic and the objects of `np.load`, where the source shows them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.facts import Facts
@@ -21,8 +22,9 @@ class _Signs(NamedTuple):
 
 
 class _Edits(NamedTuple):
-    casts: promotion.Casts
-    pickled: frozenset[int]
+    may_widen_floats: bool = False
+    pickled: frozenset[int] = frozenset()
+    literals: promotion.Casts | None = None
 
 
 def _scan(module: Module) -> _Signs:
@@ -38,12 +40,17 @@ def _survey(project: Project) -> dict[str, _Edits]:
     scans = project.scanned(_scan)
     saved = {name for found in scans.values() for name in found.saved}
     rulings = Dialects(project).rulings
-    casts = promotion.casts(project, {path: found.operands for path, found in scans.items()})
     edits = {
-        path: _Edits(casts.get(path, {}), _pickled(found, saved, rulings[path].dialect))
+        path: _Edits(found.operands.may_widen_floats, _pickled(found, saved, rulings[path].dialect))
         for path, found in scans.items()
     }
     return {path: found for path, found in edits.items() if any(found)}
+
+
+def _with_literals(project: Project, edits: Mapping[str, _Edits]) -> dict[str, _Edits]:
+    operands = {path: found.operands for path, found in project.scanned(_scan).items()}
+    casts = promotion.casts(project, operands)
+    return {path: edits.get(path, _Edits())._replace(literals=casts[path]) for path in casts}
 
 
 def _pickled(signs: _Signs, saved: set[Words], dialect: Dialect) -> frozenset[int]:
@@ -58,7 +65,7 @@ def _pickled(signs: _Signs, saved: set[Words], dialect: Dialect) -> frozenset[in
 
 def _run(editor: Editor, edits: _Edits) -> None:
     facts = Facts.of(editor.module, promotion.PREMISES)
-    promotion.cast(editor, edits.casts)
+    promotion.cast(editor, edits.literals or {}, edits.may_widen_floats)
     for number, (call, *_) in enumerate(pickles.loads(facts)):
         if number in edits.pickled:
             editor.arguments(call).add("True", "allow_pickle")
@@ -81,4 +88,5 @@ RULE = FileRule(
     run=_run,
     scan=_scan,
     survey=_survey,
+    amend=_with_literals,
 )

@@ -51,25 +51,24 @@ def operands_in(module: Module) -> Operands:
 
 
 def casts(project: Project, operands: Mapping[str, Operands]) -> dict[str, Casts]:
-    """Types are followed between files only in programs that name a small integer type."""
+    """Of literals. Types are followed between files only in programs that name a small integer."""
     narrow = project.graph.programs_with(p for p in operands if operands[p].names_small_integers)
     facts, found = Facts(project), dict[str, Casts]()
     for path, shown in operands.items():
-        if shown.may_widen_floats or (shown.has_wide_literals and path in narrow):
+        if shown.has_wide_literals and (shown.may_widen_floats or path in narrow):
             module = project.module(path)
             for key, typed, other in _pairs(module):
                 place = Place(module, typed)
                 if _is_wide_literal(module, other) and (function := _cast(facts, place, other)):
                     found.setdefault(path, {})[key] = function
-                elif shown.may_widen_floats and _widens(Facts.of(module, PREMISES), place, other):
-                    found.setdefault(path, {})[key] = _WEAK
     return found
 
 
-def cast(editor: Editor, wanted: Casts) -> None:
-    for key, _, node in _pairs(editor.module):
-        if key in wanted:
-            editor.rewrite(node, "{}({})", spell(editor, wanted[key], node), node)
+def cast(editor: Editor, literals: Casts, may_widen_floats: bool) -> None:
+    facts = Facts.of(editor.module, PREMISES)
+    for key, typed, node in _pairs(editor.module):
+        if key in literals or (may_widen_floats and _widens(facts, facts.at(typed), node)):
+            editor.rewrite(node, "{}({})", spell(editor, literals.get(key, _WEAK), node), node)
             editor.report(node, Status.CONVERTED, "This keeps the type that it had in NumPy 1.")
 
 
