@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import accumulate, takewhile
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tfmigrate.codemods.syntax.parsing import parse
@@ -58,6 +59,9 @@ class Reference(NamedTuple):
     qualified: str
 
 
+_REFERENCE_POSITION = attrgetter("node.lineno", "node.col_offset")
+
+
 class Module:
     def __init__(self, source: Source, borrowed: Mapping[str, str] | None = None) -> None:
         """`borrowed` maps names that come through the tree's other files to what they mean.
@@ -72,6 +76,7 @@ class Module:
         self.scopes = Scopes(self.tree)
         self.analyses: dict[object, Any] = {}  # Results that last as long as this text does.
         self._meanings: dict[ast.AST, str | None] = {}
+        self._apis: dict[ast.AST, str] = {}
 
     def forget_analyses(self) -> None:
         """They point back here, so the syntax tree would wait for the slow collector of cycles."""
@@ -113,12 +118,16 @@ class Module:
 
         Relative imports keep their dots. None for locals, shadowed names and other expressions.
         """
+        root = node
+        while type(root) is ast.Attribute:
+            root = root.value
+        if type(root) is not ast.Name or root.id not in self.import_names:
+            return None
         attributes = []
-        while isinstance(node, ast.Attribute):
+        while type(node) is ast.Attribute:
             attributes.append(node.attr)
             node = node.value
-        name = self.meaning(node.id, node) if isinstance(node, ast.Name) else None
-        if name is None:
+        if (name := self.meaning(root.id, root)) is None:
             return None
         for attribute in reversed(attributes):
             name = f"{name}.{attribute}"
@@ -127,7 +136,9 @@ class Module:
 
     def api(self, node: ast.AST) -> str:
         """`resolve` in the spelling of `api_name`; empty if the node is no imported name."""
-        return api_name(self.resolve(node) or "")
+        if (name := self._apis.get(node)) is None:
+            name = self._apis[node] = api_name(self.resolve(node) or "")
+        return name
 
     def library_name(self, node: ast.AST) -> str:
         """Like `api`; an `np` that the file does not bind is NumPy, by way of a star import."""
@@ -273,7 +284,7 @@ class Module:
                     node = parent
                 if qualified := self.resolve(node):
                     found.append(Reference(node, qualified))
-        return sorted(found, key=lambda reference: position(reference.node))
+        return sorted(found, key=_REFERENCE_POSITION)
 
 
 class _Parsed:

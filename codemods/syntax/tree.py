@@ -3,7 +3,6 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, TypeVar
 
 N = TypeVar("N", bound=ast.AST)
@@ -11,22 +10,28 @@ N = TypeVar("N", bound=ast.AST)
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment", "level", "conversion"}
 
 
-@cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    if kind is ast.Constant:
-        return ()
-    return tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
+def _kinds(kind: type[ast.AST]) -> Iterator[type[ast.AST]]:
+    yield kind
+    for heir in kind.__subclasses__():
+        yield from _kinds(heir)
+
+
+_CHILD_FIELDS: dict[type, tuple[str, ...]] = {
+    kind: tuple(field for field in kind._fields if field not in _LEAF_FIELDS)
+    for kind in _kinds(ast.AST)
+} | {ast.Constant: ()}
 
 
 def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes`, but quicker: it leaves out operators and contexts."""
-    kind: type = type(node)
     found: list[ast.AST] = []
-    for field in _child_fields(kind):
+    for field in _CHILD_FIELDS.get(type(node), ()):
         value = getattr(node, field)
         if type(value) is list:
-            found += [child for child in value if isinstance(child, ast.AST)]
-        elif isinstance(value, ast.AST):
+            for child in value:
+                if type(child) in _CHILD_FIELDS:
+                    found.append(child)
+        elif type(value) in _CHILD_FIELDS:
             found.append(value)
     return found
 
@@ -51,20 +56,20 @@ class Tree:
         self.root = root
         self.parents: dict[ast.AST, ast.AST] = {}
         self._by_type: dict[type, list[Any]] = defaultdict(list)
-        parents, by_type, node_type = self.parents, self._by_type, ast.AST
+        parents, by_type, fields = self.parents, self._by_type, _CHILD_FIELDS
         pending: list[ast.AST] = [root]
         while pending:
             node = pending.pop()
             kind: type = type(node)
             by_type[kind].append(node)
-            for field in _child_fields(kind):
+            for field in fields[kind]:
                 value = getattr(node, field)
                 if type(value) is list:
                     for child in value:
-                        if isinstance(child, node_type):
+                        if type(child) in fields:
                             parents[child] = node
                             pending.append(child)
-                elif isinstance(value, node_type):
+                elif type(value) in fields:
                     parents[value] = node
                     pending.append(value)
         for nodes in by_type.values():

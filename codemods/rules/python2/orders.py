@@ -52,7 +52,7 @@ def seen_orders(project: Project, paths: Collection[str]) -> dict[str, SeenOrder
             # Most loops are over lists, which are not worth following through the tree.
             origins = Facts.of(module).values.origins(held)
             if held != reader and not all(map(class_for, origins)):
-                origins = everywhere(held)
+                origins = everywhere(held) if _sees_order(reader, is_lenient=False) else []
             makers = [each for each in origins if class_for(each) and each.module.path in paths]
             if makers and _sees_order(reader, all(map(_has_fixed_names, makers))):
                 for maker in makers:

@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
@@ -272,8 +272,6 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
     )
     dividing = {path for path in files if survey.signs[path].divides}
     unconverted = {path for path in dividing & project.read_only if not survey.old[path]}
-    old = {path for path in files - project.read_only if rulings[path].dialect is Dialect.PY2}
-    orders = seen_orders(project, old)
     return {
         path: Python2File(
             rulings[path],
@@ -284,12 +282,17 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
             survey.types(path) if path in dividing else {},
             path in dividing and survey.owns_attributes(path),
             sorted(graph.imports[path] & unconverted),
-            orders[path],
+            SeenOrders(set(), set()),
             survey.has_library_star(path),
             _takes_strings(project.outlines[path]),
         )
         for path in sorted(files - project.read_only)
     }
+
+
+def _with_orders(project: Project, files: Mapping[str, Python2File]) -> dict[str, Python2File]:
+    seen = seen_orders(project, {path for path, file in files.items() if file.is_python2})
+    return {path: replace(files[path], orders=orders) for path, orders in seen.items()}
 
 
 def _takes_strings(outline: Outline) -> bool:
@@ -325,5 +328,6 @@ RULE = FileRule(
     run=_run,
     scan=signs_in,
     survey=_verdicts,
+    amend=_with_orders,
     repair=_repair,
 )

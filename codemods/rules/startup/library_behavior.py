@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.apis import shim_manifest
@@ -33,6 +34,7 @@ class _Plan(NamedTuple):
     reach: Reach | None  # If the file gets TensorFlow's start-up call.
 
 
+@cache
 def _libraries() -> set[str]:
     topics = (e for file, e in shim_manifest.entries().items() if file.startswith("libraries/"))
     return {stem.partition(".")[0] for entry in topics for stem in entry.get("used_by", ())}
