@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
@@ -10,6 +11,8 @@ from zlib import crc32
 from tfmigrate.errors import CommandError
 from tfmigrate.layout import real
 from tfmigrate.writing.hard_links import staying_together
+
+_SYNCS_AT_ONCE = 16
 
 
 def temporary_for(path: Path) -> Path:
@@ -35,8 +38,9 @@ def replace_all(contents: Mapping[Path, bytes], check: Callable[[], None] = lamb
                 _stage_link(path, temporary_for(first_names[path]))
             else:
                 _stage(path, data)
-        for path in contents:
-            _sync(temporary_for(path))  # Far quicker together than after each write.
+        # A disk flushes many files in the time that it takes for one.
+        with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+            list(threads.map(_sync, map(temporary_for, contents)))
         check()
         for path in contents:
             os.replace(temporary_for(path), path)

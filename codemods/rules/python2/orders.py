@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.arguments import argument_at, is_constant, text_of
@@ -16,6 +16,7 @@ from .uses import call_taking, callee_name, method_call_on, uses_of
 
 PAIRS = {"items", "iteritems", "viewitems"}
 VIEWS = {"keys", "iterkeys", "viewkeys", "values", "itervalues", "viewvalues", *PAIRS}
+_VIEW_METHODS = {*VIEWS, "most_common", "elements"}
 # The shim's class for each way to make one.
 CLASSES: dict[type | str, str] = {
     **dict.fromkeys((ast.Dict, ast.DictComp, "dict"), "Dict"),
@@ -42,45 +43,66 @@ class SeenOrders(NamedTuple):
     settled: set[_Spot]  # These read only such ones.
 
 
-def seen_orders(project: Project, paths: Collection[str]) -> dict[str, SeenOrders]:
+def seen_through_views(project: Project, paths: Collection[str]) -> dict[str, SeenOrders]:
     """The object itself keeps the order, so that all who read it agree, seen here or not."""
     found: dict[str, SeenOrders] = defaultdict(lambda: SeenOrders(set(), set()))
     everywhere = Facts(project).values.origins
     for path in paths:
+        if project.outlines[path].attributes.isdisjoint(_VIEW_METHODS):
+            continue
         module = project.module(path)
-        for held, reader in _readers(module):
-            # Most loops are over lists, which are not worth following through the tree.
+        for held, view in _views(module):
             origins = Facts.of(module).values.origins(held)
-            if held != reader and not all(map(class_for, origins)):
-                origins = everywhere(held) if _sees_order(reader, is_lenient=False) else []
-            makers = [each for each in origins if class_for(each) and each.module.path in paths]
-            if makers and _sees_order(reader, all(map(_has_fixed_names, makers))):
-                for maker in makers:
-                    found[maker.module.path].makers.add(spot(maker.node))
-                if len(makers) == len(origins):
-                    found[path].settled.add(spot(reader.node))
+            if not all(map(class_for, origins)):
+                origins = everywhere(held) if _sees_order(view, is_lenient=False) else []
+            _note(found, view, origins, paths)
     return found
+
+
+def with_loops(module: Module, seen: SeenOrders) -> SeenOrders:
+    """Adds the values that the file goes through as they are.
+
+    Most of these are lists, which are not worth following through the tree.
+    """
+    found = {module.path: SeenOrders(set(seen.makers), set(seen.settled))}
+    for items in _iterated(module):
+        _note(found, items, Facts.of(module).values.origins(items), [module.path])
+    return found[module.path]
+
+
+def _note(
+    found: Mapping[str, SeenOrders], reader: Place, origins: list[Place], paths: Collection[str]
+) -> None:
+    makers = [each for each in origins if class_for(each) and each.module.path in paths]
+    if makers and _sees_order(reader, all(map(_has_fixed_names, makers))):
+        for maker in makers:
+            found[maker.module.path].makers.add(spot(maker.node))
+        if len(makers) == len(origins):
+            found[reader.module.path].settled.add(spot(reader.node))
 
 
 def class_for(maker: Place) -> str:
     return CLASSES.get(type(maker.node)) or CLASSES.get(callee_name(maker), "")
 
 
-def _readers(module: Module) -> Iterator[tuple[Place, Place]]:
-    """Each value that may be gone through, with the expression that gives its items."""
+def _views(module: Module) -> Iterator[tuple[Place, Place]]:
+    """Each value whose items a method gives, with the call of that method."""
+    for node in module.tree.nodes(ast.Call):
+        if method_of(node) in _VIEW_METHODS:
+            call = Place(module, node)
+            is_six = call.called_api.startswith("six.") and node.args
+            yield call.at(node.args[0]) if is_six else call.receiver, call
+
+
+def _iterated(module: Module) -> Iterator[Place]:
     loops: list[ast.For | ast.comprehension] = [
         *module.tree.nodes(ast.For),
         *module.tree.nodes(ast.comprehension),
     ]
-    iterated = [Place(module, loop.iter) for loop in loops]
+    yield from (Place(module, loop.iter) for loop in loops)
     for node in module.tree.nodes(ast.Call):
-        call = Place(module, node)
-        if getattr(node.func, "attr", "") in (*VIEWS, "most_common", "elements"):
-            is_six = call.called_api.startswith("six.") and node.args
-            yield call.at(node.args[0]) if is_six else call.receiver, call
-        elif callee_name(call) in _ITERATE:
-            iterated += map(call.at, node.args)
-    yield from ((each, each) for each in iterated)
+        if callee_name(call := Place(module, node)) in _ITERATE:
+            yield from map(call.at, node.args)
 
 
 def _has_fixed_names(maker: Place) -> bool:

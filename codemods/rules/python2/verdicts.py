@@ -28,7 +28,7 @@ from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.source import Source
 
-from .orders import SeenOrders, seen_orders
+from .orders import SeenOrders, seen_through_views
 from .package_imports import Siblings, implicit_imports, package_members
 from .signs import BYTES_AS_TEXT, KERNEL, OLD_METHODS, OLD_SYNTAX, SHEBANG, VersionSigns, signs_in
 
@@ -291,7 +291,8 @@ def _verdicts(project: Project) -> dict[str, Python2File]:
 
 
 def _with_orders(project: Project, files: Mapping[str, Python2File]) -> dict[str, Python2File]:
-    seen = seen_orders(project, {path for path, file in files.items() if file.is_python2})
+    old = {path for path, file in files.items() if file.is_python2}
+    seen = seen_through_views(project, old)
     return {path: replace(files[path], orders=orders) for path, orders in seen.items()}
 
 

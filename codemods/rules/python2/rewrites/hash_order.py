@@ -10,7 +10,7 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.moved_names import spell
 from tfmigrate.codemods.syntax.tree import position
 
-from ..orders import VIEWS, SeenOrders, class_for, leaves_ties, method_of, spot
+from ..orders import VIEWS, SeenOrders, class_for, leaves_ties, method_of, spot, with_loops
 from . import ORDER
 from .methods import is_own_method
 
@@ -22,7 +22,8 @@ _FIX = "Load the mapping that the old run saved. For new runs, sort the items."
 _MAKERS: tuple[type[ast.expr], ...] = ast.Call, ast.Dict, ast.DictComp, ast.Set, ast.SetComp
 
 
-def convert(editor: Editor, seen: SeenOrders) -> None:
+def convert(editor: Editor, through_views: SeenOrders) -> None:
+    seen = with_loops(editor.module, through_views)
     facts, tree = Facts.of(editor.module), editor.module.tree
     for node in (node for kind in _MAKERS for node in tree.nodes(kind)):
         if spot(node) in seen.makers and (name := class_for(facts.at(node))):
