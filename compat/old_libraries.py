@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import importlib.machinery
 import importlib.util
 import inspect
@@ -14,6 +15,11 @@ ArgSpec = namedtuple("ArgSpec", "args varargs keywords defaults")
 
 def getargspec(function: Any) -> ArgSpec:
     return ArgSpec(*inspect.getfullargspec(function)[:4])
+
+
+def escape(s: str, quote: bool = False) -> str:
+    escaped = html.escape(s, quote=False)
+    return escaped.replace('"', "&quot;") if quote else escaped
 
 
 def load_source(name: str, pathname: str) -> Any:

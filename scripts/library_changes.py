@@ -6,7 +6,8 @@ are given as code, where `numpy:float32` stands for that name of NumPy.
 
 # Where a function lost the first parameter and gained the second, these mean the same.
 RENAMED = """
-    affinity:metric base_estimator:estimator filter:filter_name fit_params:params
+    affinity:metric base_estimator:estimator eigvals:subset_by_index
+    filter:filter_name fit_params:params
     h_range:harmonics inplace:in_place interpolation:method iter:epochs iterations:num_iter
     max_iter:max_num_iter max_iterations:max_num_iter mode:method moment:order n_iter:max_iter
     neighbourhood:neighborhood normed:density output:out selem:footprint size:vector_size
@@ -15,6 +16,12 @@ RENAMED = """
 """
 # Parameters that an old function took from its `**kwargs`.
 HIDDEN = {"gensim Doc2Vec": "size iter"}
+# Lost parameters that the start-up call takes.
+RESTORED = {
+    "pandas read_(csv|table)": "prefix squeeze",
+    "scipy sqrtm": "blocksize disp",
+    "sklearn log_loss": "eps",
+}
 # A lost parameter that had no bearing on the result.
 IDLE = """
     behaviour bias ddof fix_imports mono n_jobs precompute_distances presort verbose warn_bad_lines
@@ -24,6 +31,7 @@ VALUES = {
     ("skimage .*", "multichannel"): {"True": "channel_axis=-1", "False": "channel_axis=None"},
     ("skimage .*", "neighbors"): {"4": "connectivity=1", "8": "connectivity=2"},
     ("pandas read_.*", "error_bad_lines"): {"False": "on_bad_lines='warn'"},
+    ("scipy solve", "sym_pos"): {"True": "assume_a='pos'"},
     ("librosa mel", "norm"): {"1": "norm='slaney'"},
     ("scipy .*|librosa .*", "window"): {"'hanning'": "window='hann'"},
     ("sklearn .*Forest.*|sklearn .*Tree.*", "max_features"): {"'auto'": ""},

@@ -29,7 +29,9 @@ def row(function: str, old: Signature, new: Signature) -> dict[str, Any]:
     if _named(new, "VAR_POSITIONAL") or _named(old, "VAR_POSITIONAL"):
         return {}
     was |= dict.fromkeys(" ".join(_for(function, changes.HIDDEN)).split(), "")
-    gone, gained = [name for name in was if name not in now], now.keys() - was.keys()
+    restored = " ".join(_for(function, changes.RESTORED)).split()
+    gone = [name for name in was if name not in now and name not in restored]
+    gained = now.keys() - was.keys()
     renamed = {name: _RENAMED[name] for name in gone if _RENAMED.get(name) in now}
     for name, successor in zip(order, present_order, strict=False):
         if name in gone and successor in gained and not (was[name] or now[successor]):

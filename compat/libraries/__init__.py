@@ -20,11 +20,17 @@ _OPTIONAL_TOPICS = {
     "matplotlib": "matplotlib_settings",
     "matplotlib.pyplot": "matplotlib_plots",
     "networkx": "networkx_graphs",
+    "nltk": "nltk_text",
     "numpy": "numpy_functions",
     "pandas": "pandas_frames",
+    "PIL.Image": "pillow_images",
+    "random": "random_draws",
+    "scipy": "scipy_functions",
+    "scipy.ndimage": "scipy_images",
     "scipy.sparse": "scipy_sparse",
     "skimage": "skimage_images",
     "sklearn.base": "sklearn_estimators",
+    "sklearn.metrics": "sklearn_scores",
 }
 
 

@@ -1,8 +1,10 @@
 """NumPy's functions take ragged lists, tensors and plane vectors, and give their old types."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from types import GeneratorType
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from .numpy_arrays import indices_with_old_ties, values_with_old_ties
 from .numpy_scalars import IS_NUMPY_2, REDUCTIONS, promoted, wide_by_value
+from .old_calls import renaming
 from .own_code import intercept
 
 USED_BY = ("numpy", "pylab")
@@ -20,9 +23,12 @@ _TAKE_ARRAYS = (
     "amax amin append argmax argmin array_equal array_split ascontiguousarray average copy cumsum "
     "expand_dims flip flipud insert may_share_memory median ndim ravel repeat reshape roll save "
     "savez savez_compressed shape size sort split squeeze swapaxes take tile transpose "
+    "all any apply_along_axis atleast_1d atleast_2d convolve count_nonzero diff dot empty_like "
+    "moveaxis nonzero ones_like savetxt zeros_like "
     "abs absolute cos exp log log10 log2 sin sqrt square tanh"
 )
 _JOIN_ARRAYS = "column_stack concatenate dstack hstack stack vstack"
+_CAPITALIZED_TYPES = "Bool Float16 Float32 Float64 Int8 Int16 Int32 Int64 UInt8 UInt16 UInt32"
 _MIX_TYPES = "add clip divide maximum minimum multiply power subtract true_divide"
 
 
@@ -94,6 +100,27 @@ def _joining(present: Any, *args: Any, **options: Any) -> Any:
 
 def _sum(present: Any, a: Any, *args: Any, **options: Any) -> Any:
     return sum(a) if isinstance(a, GeneratorType) else _converting(present, a, *args, **options)
+
+
+def _by_column(present: Any, a: Any, *args: Any, **options: Any) -> Any:
+    """Without an axis, a pandas frame gave a result for each column."""
+    if type(a).__name__ == "DataFrame" and not args:
+        options.setdefault("axis", 0)
+    return _converting(present, a, *args, **options)
+
+
+def _loadtxt(present: Any, fname: Any, *args: Any, **options: Any) -> Any:
+    """A delimiter could be any text."""
+    delimiter = options.get("delimiter") or " "
+    if len(delimiter) == 1 and delimiter not in "\r\n":
+        return present(fname, *args, **options)
+    is_path = isinstance(fname, (str, os.PathLike))
+    with (
+        np.lib._datasource.open(os.fspath(fname), "rt") if is_path else nullcontext(fname) as lines
+    ):
+        texts = (line.decode("latin-1") if isinstance(line, bytes) else line for line in lines)
+        rows = (text.rstrip("\r\n").replace(delimiter, "\x1f") for text in texts)
+        return present(rows, *args, **{**options, "delimiter": "\x1f"})
 
 
 def _mixing(present: Any, *args: Any, **options: Any) -> Any:
@@ -189,6 +216,9 @@ def _argsort(present: Any, a: Any, *args: Any, **options: Any) -> Any:
 
 def restore() -> None:
     intercept(np, f"{_TAKE_ARRAYS} {REDUCTIONS}", _converting)
+    intercept(np, "amax amin max mean min", _by_column)
+    intercept(np, "loadtxt", _loadtxt)
+    intercept(np, "unravel_index", renaming(dims="shape"))
     intercept(np, "array asanyarray asarray", as_array)
     intercept(np, _JOIN_ARRAYS, _joining)
     intercept(np, _MIX_TYPES, _mixing)
@@ -201,5 +231,7 @@ def restore() -> None:
         intercept(np, wrapper.__name__[1:], wrapper)
     intercept(np.linalg, "norm", _converting)
     intercept(np.linalg, "solve", _solve)
+    for name in _CAPITALIZED_TYPES.split():
+        np.sctypeDict[name] = np.dtype(name.lower()).type
     transforms = (name for name in np.fft.__all__ if re.search(r"fft[2n]?$", name))
     intercept(np.fft, " ".join(transforms), _in_double)

@@ -28,8 +28,21 @@ def defaulting(**defaults: Any) -> Callable[..., Any]:
     return call
 
 
-def accept_positions(owner: type, names: str) -> None:
-    """The parameters of these methods that have become keyword-only go by position again."""
+def retrying(convert: Callable[[Any], Any], *refusals: type[Exception]) -> Callable[..., Any]:
+    """A call that is refused is made again, with each argument converted."""
+
+    def call(present: Any, *args: Any, **options: Any) -> Any:
+        try:
+            return present(*args, **options)
+        except refusals:
+            options = {name: convert(value) for name, value in options.items()}
+        return present(*map(convert, args), **options)
+
+    return call
+
+
+def accept_positions(owner: Any, names: str) -> None:
+    """The parameters of these functions that have become keyword-only go by position again."""
     for name in names.split():
         parameters = inspect.signature(getattr(owner, name)).parameters.values()
         keywords = [each.name for each in parameters if each.kind is _KEYWORD_ONLY]

@@ -99,6 +99,18 @@ def intercept(owner: Any, names: str, wrapper: Callable[..., Any], also: str = "
             give_back(owner, name, _method(getattr(owner, name), wrapper), also)
 
 
+def intercept_when_imported(module: str, names: str, wrapper: Callable[..., Any]) -> None:
+    """Like `intercept`, without loading the module. A name may be `Class.method`."""
+    import wrapt
+
+    def hook(loaded: ModuleType) -> None:
+        for owner, _, name in (each.rpartition(".") for each in names.split()):
+            intercept(getattr(loaded, owner) if owner else loaded, name, wrapper)
+        update_imported_names()
+
+    wrapt.register_post_import_hook(hook, module)
+
+
 def _method(present: Any, wrapper: Callable[..., Any]) -> Any:
     return update_wrapper(lambda *args, **kwargs: wrapper(present, *args, **kwargs), present)
 

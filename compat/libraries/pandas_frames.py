@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_list_like, is_numeric_dtype
-from pandas.core.groupby import DataFrameGroupBy, SeriesGroupBy
 from pandas.core.indexing import _LocIndexer
 from pandas.core.strings.accessor import StringMethods
 
+from . import pandas_groups, pandas_joins, pandas_reading
 from .old_calls import accept_positions, defaulting
 from .own_code import give_back, intercept
 
@@ -19,7 +19,6 @@ _BY_POSITION = (
     "any bfill clip drop drop_duplicates dropna ffill fillna interpolate mask replace reset_index "
     "sort_index sort_values where"
 )
-_REDUCTIONS = "corr cov kurt max mean median min prod quantile sem skew std sum var"
 
 
 class _LabelsOrPositions:
@@ -119,50 +118,17 @@ def _append(
     return _concat(pd.concat, [table, *others], **options)
 
 
-def _without_nuisance(present: Any, table: Any, *args: Any, **options: Any) -> Any:
-    """Columns that a reduction could not take were left out."""
-    try:
-        return present(table, *args, **options)
-    except (TypeError, ValueError):
-        if "numeric_only" in options:
-            raise
-    return present(table, *args, numeric_only=True, **options)
-
-
-def _summed_groups(present: Any, groups: Any, *args: Any, **options: Any) -> Any:
-    """Text was left out, unless there was nothing else."""
-    if not (args or "numeric_only" in options):
-        numbers = present(groups, numeric_only=True, **options)
-        if len(numbers.columns) > (0 if groups.as_index else np.size(groups.keys)):
-            return numbers
-    return present(groups, *args, **options)
-
-
-def _applied(present: Any, groups: Any, *args: Any, **options: Any) -> Any:
-    """Results that kept their group's rows came in the table's order, without the group's key."""
-    function, kept = (*args, options.get("func"))[0], []
-    if not callable(function) or "func" in options:
-        return present(groups, *args, **options)
-
-    def noting(group: Any, *more: Any, **named: Any) -> Any:
-        result = function(group, *more, **named)
-        kept.append(isinstance(result, type(group)) and result.index.equals(group.index))
-        groups.group_keys = with_keys and not all(kept)
-        return result
-
-    with_keys = groups.group_keys
-    try:
-        return present(groups, noting, *args[1:], **options)
-    finally:
-        groups.group_keys = with_keys
-
-
-def _columns(present: Any, groups: Any, key: Any) -> Any:
-    return present(groups, list(key) if isinstance(key, tuple) and key not in groups.obj else key)
-
-
 def _pivot(present: Any, frame: Any, *args: Any, **options: Any) -> Any:
     return present(frame, **dict(zip(("index", "columns", "values"), args)), **options)  # noqa: B905
+
+
+def _between(present: Any, series: Any, left: Any, right: Any, inclusive: Any = True) -> Any:
+    return present(series, left, right, {True: "both", False: "neither"}.get(inclusive, inclusive))
+
+
+def _new_frame(present: Any, frame: Any, *args: Any, **options: Any) -> None:
+    labels = {name: _listed(options[name]) for name in options.keys() & {"index", "columns"}}
+    present(frame, *args, **{**options, **labels})
 
 
 def _mean_deviation(table: Any, axis: int = 0) -> Any:
@@ -215,6 +181,8 @@ def _restore_members() -> None:
         give_back(table, "set_value", _set_value)
         give_back(table, "mad", _mean_deviation)
         give_back(table, "as_matrix", _as_matrix)
+        give_back(table, "clip_lower", lambda t, threshold, **k: t.clip(lower=threshold, **k))
+        give_back(table, "clip_upper", lambda t, threshold, **k: t.clip(upper=threshold, **k))
     for labelled in (pd.DataFrame, pd.Series, pd.Index):
         give_back(labelled, "get_values", labelled.to_numpy)
     give_back(pd.DataFrame, "get_value", lambda frame, index, col: frame.at[index, col])
@@ -227,6 +195,8 @@ def _restore_members() -> None:
     give_back(pd.Series, "argmin", pd.Series.idxmin)
     for sequence in (pd.Series, pd.Index):
         give_back(sequence, "is_monotonic", sequence.is_monotonic_increasing)
+    give_back(pd.Index, "__and__", pd.Index.intersection)
+    give_back(pd.Index, "__or__", pd.Index.union)
     dates = pd.core.indexes.accessors.DatetimeProperties
     for name in ("week", "weekofyear"):
         give_back(dates, name, property(_weeks))
@@ -244,14 +214,13 @@ def restore() -> None:
     intercept(pd, "concat", _concat)
     intercept(pd, "get_dummies", defaulting(dtype=np.uint8))
     intercept(pd, "set_option", _set_option)
-    intercept(pd.DataFrame, _REDUCTIONS, _without_nuisance)
     intercept(pd.DataFrame, "__getitem__", lambda present, frame, key: present(frame, _listed(key)))
-    intercept(pd.Series, "__getitem__", _series_items)
     intercept(pd.Series, "to_csv", defaulting(header=False))
     intercept(pd.Series, "value_counts", _value_counts)
     intercept(_LocIndexer, "__getitem__", _located)
-    intercept(DataFrameGroupBy, "mean median prod quantile sem std var", _without_nuisance)
-    intercept(DataFrameGroupBy, "sum", _summed_groups)
-    intercept(DataFrameGroupBy, "__getitem__", _columns)
-    for groups in (DataFrameGroupBy, SeriesGroupBy):
-        intercept(groups, "apply", _applied)
+    for sequence in (pd.Series, pd.Index):
+        intercept(sequence, "__getitem__", _series_items)
+    intercept(pd.Series, "between", _between)
+    intercept(pd.DataFrame, "__init__", _new_frame)
+    for topic in (pandas_groups, pandas_joins, pandas_reading):
+        topic.restore()

@@ -82,6 +82,12 @@ def _add_to_dok(present: Any, matrix: Any, other: Any) -> Any:
     return matrix.tocsc() + other if is_other_format else present(matrix, other)
 
 
+def _divided(present: Any, matrix: Any, other: Any) -> Any:
+    """By a dense divisor, the quotient was dense."""
+    is_dense = isinstance(other, np.ndarray) and other.ndim
+    return np.true_divide(matrix.todense(), other) if is_dense else present(matrix, other)
+
+
 def _find(_present: Any, A: Any) -> Any:
     entries = (
         _sort_by_column(sparse.coo_matrix(A, copy=True)) if sparse.issparse(A) else _entries(A)
@@ -115,6 +121,8 @@ def restore() -> None:
     intercept(sparse.dok_matrix, "__init__", _new_dok)
     intercept(sparse.dok_matrix, "__add__", _add_to_dok)
     give_back(sparse.lil_matrix, "getrow", lambda matrix, i: matrix[i, :])
+    for matrix in (sparse.coo_matrix, sparse.csr_matrix, sparse.csc_matrix):
+        intercept(matrix, "__truediv__", _divided)
     intercept(sparse, "find", _find)
     intercept(sparse, "vstack", _stacking("csr"))
     intercept(sparse, "hstack", _stacking("csc"))

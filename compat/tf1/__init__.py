@@ -42,6 +42,7 @@ def _restore_calls() -> None:
         batch_norm,
         callbacks,
         dimensions,
+        lenient_inputs,
         regularizers,
         results,
         shuffles,
@@ -52,6 +53,7 @@ def _restore_calls() -> None:
     batch_norm.restore()
     results.restore()
     dimensions.restore()
+    lenient_inputs.restore()
     regularizers.restore()
     autograph.restore()
     callbacks.restore()

@@ -46,6 +46,7 @@ _MOVES = {
     **_to("collections.abc", "collections", _ABSTRACT_CLASSES),
     "base64.decodestring": "base64:decodebytes",
     "base64.encodestring": "base64:encodebytes",
+    "cgi.escape": f"{_SHIM}:escape",
     "configparser.SafeConfigParser": "configparser:ConfigParser",
     "dummy_threading": "threading:",
     "fractions.gcd": "math:gcd",
@@ -124,7 +125,6 @@ _LEFT_PYTHON = {
     **{
         f"imp.{name}": "Use `importlib.util`; Python 3.12 has no `imp`." for name in _OF_IMP.split()
     },
-    "cgi.escape": "Use `html.escape(text, quote=False)`.",
     "crypt": "Use `hashlib`, or the `legacycrypt` package for the same hashes.",
     "lib2to3": "Use the `fissix` package, which has the same modules.",
     "ossaudiodev": "Play and record with the `sounddevice` package.",

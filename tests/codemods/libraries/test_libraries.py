@@ -144,7 +144,7 @@ def test_every_listed_successor_exists(library):
     pytest.importorskip("importlib" if library == "imp" else library)
     for old, new in libraries.SUCCESSORS.moves.items():
         if old.partition(".")[0] == library:
-            assert resolve_name(new.replace("tfmigrate_compat", "compat"))
+            assert resolve_name(new.replace("tfmigrate_compat", "compat")) is not None
 
 
 def test_the_shim(tmp_path):
