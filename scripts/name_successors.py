@@ -96,6 +96,7 @@ NAMES = {
     "contrib.tensorboard.plugins.projector.visualize_embeddings": (
         "tensorboard.plugins.projector:visualize_embeddings"
     ),
+    "contrib.util.loader.load_op_library": "tf:load_op_library",
     **{
         f"python.framework.tensor_shape.{name}": f"tfmigrate_compat.tf1_shapes:{name}"
         for name in ("matrix", "scalar", "vector")

@@ -49,8 +49,8 @@ _SAME_NAME = """
     pynvml pyparsing pypianoroll pypinyin pyproj pyqtgraph pyquaternion pyquery pyrouge pysam pysptk
     pystoi pytesseract pytest python_speech_features pytz pyworld qrcode rarfile rasterio rawpy
     rdflib rdkit redis regex requests resampy retry retrying rich rouge rouge_score rtree sacrebleu
-    sacred sacremoses scanpy schedule scipy scrapy seaborn selenium sentencepiece seqeval
-    setproctitle setuptools sh shap shapely SharedArray shortuuid SimpleITK simplejson six
+    sacred sacremoses scanpy schedule scipy scrapy seaborn selenium semantic_version sentencepiece
+    seqeval setproctitle setuptools sh shap shapely SharedArray shortuuid SimpleITK simplejson six
     smart_open sortedcontainers sounddevice soundfile sox spacy spectral sphinx sqlalchemy
     statsmodels streamlit subword_nmt svgwrite sympy tables tabulate tenacity tensorboard
     tensorboardX tensorflow tensorflow_datasets tensorflow_estimator tensorflow_gan tensorflow_hub

@@ -5,7 +5,7 @@ import ast
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.formats.environment.needs import TreeNeeds
-from tfmigrate.codemods.formats.environment.unusable import UNUSABLE
+from tfmigrate.codemods.formats.environment.unusable import UNUSABLE, UNUSABLE_ON_TENSORFLOW
 from tfmigrate.codemods.rules.rule import FileRule, Phase
 from tfmigrate.codemods.syntax.editor import Editor
 
@@ -31,7 +31,11 @@ def _survey(project: Project) -> dict[str, set[str]]:
     needs = TreeNeeds(project, {})
     found: dict[str, set[str]] = {}
     for each in needs.imports.among(needs.with_tensorflow.intersection(paths)):
-        if each.module in _WATCHED and not each.site.is_optional:
+        # With a fallback, a model would run on other layers than it did.
+        is_model = each.module in UNUSABLE_ON_TENSORFLOW and any(
+            name.startswith(f"{each.module}.") for name in project.outlines[each.path].uses
+        )
+        if each.module in _WATCHED and (is_model or not each.site.is_optional):
             found.setdefault(each.path, set()).add(each.module)
     return found
 

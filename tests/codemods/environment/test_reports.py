@@ -33,6 +33,12 @@ def test_a_program_on_such_a_library_alone_is_left_too():
     assert left({"main.py": "import tflearn\n"}) == [("main.py", 1, "unusable-libraries")]
 
 
+def test_such_a_library_is_left_under_try_if_it_is_used():
+    code = f"{OLD}try:\n    import tflearn\nexcept ImportError:\n    print('install it')\n"
+    assert left({"main.py": code}) == []
+    assert left({"main.py": f"{code}tflearn.relu(x)\n"}) == [("main.py", 4, "unusable-libraries")]
+
+
 def test_a_model_for_old_tensorpack_is_left():
     code = f"{OLD}from tensorpack import *\nclass M(ModelDesc):\n    def _build_graph(self): pass\n"
     assert left({"main.py": code}) == [("main.py", 5, "unusable-libraries")]
@@ -53,8 +59,9 @@ def test_what_runs_is_not_left(files):
     assert tfmigrate.rewrite(files).exit_code == 0
 
 
-def test_compiled_ops_are_left():
-    code = f"{OLD}from tensorflow import load_op_library as load\nops = load(path)\n"
+@pytest.mark.parametrize("home", ["tensorflow", "tensorflow.contrib.util.loader"])
+def test_compiled_ops_are_left(home):
+    code = f"{OLD}from {home} import load_op_library as load\nops = load(path)\n"
     assert left({"main.py": code}) == [("main.py", 4, "compiled-code")]
 
 
