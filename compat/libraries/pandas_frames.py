@@ -122,6 +122,10 @@ def _pivot(present: Any, frame: Any, *args: Any, **options: Any) -> Any:
     return present(frame, **dict(zip(("index", "columns", "values"), args)), **options)  # noqa: B905
 
 
+def _sort_index(present: Any, frame: Any, *args: Any, by: Any = None, **options: Any) -> Any:
+    return present(frame, *args, **options) if by is None else frame.sort_values(by, **options)
+
+
 def _between(present: Any, series: Any, left: Any, right: Any, inclusive: Any = True) -> Any:
     return present(series, left, right, {True: "both", False: "neither"}.get(inclusive, inclusive))
 
@@ -208,6 +212,7 @@ def restore() -> None:
     _restore_members()
     accept_positions(pd.DataFrame, f"{_BY_POSITION} set_index")
     intercept(pd.DataFrame, "pivot", _pivot)
+    intercept(pd.DataFrame, "sort_index", _sort_index)
     accept_positions(pd.Series, _BY_POSITION)
     accept_positions(StringMethods, "rsplit split")
     intercept(StringMethods, "replace", _replace_text)

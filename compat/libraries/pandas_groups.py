@@ -8,7 +8,7 @@ from pandas.core.groupby import DataFrameGroupBy, SeriesGroupBy
 from pandas.core.window import Expanding, Rolling
 
 from .old_calls import defaulting
-from .own_code import intercept
+from .own_code import give_back, intercept
 
 _REDUCTIONS = "corr cov kurt max mean median min prod quantile sem skew std sum var"
 
@@ -90,7 +90,32 @@ def _named_results(present: Any, groups: Any, func: Any = None, *args: Any, **op
     return present(groups, func, *args, **options)
 
 
+def _nth(groups: Any) -> Any:
+    """The chosen rows had their groups' keys as their index."""
+
+    def chosen(n: Any) -> Any:
+        order = groups.ngroup()[mask := groups._make_mask_from_positional_indexer(n)].to_numpy()
+        rows = groups._obj_with_exclusions[mask].set_axis(groups.size().index[order])
+        return rows.iloc[np.argsort(order, kind="stable")]
+
+    return chosen if groups.as_index else groups.nth
+
+
+def _pivot_table(present: Any, frame: Any, *args: Any, **options: Any) -> Any:
+    """Without `values`, the columns that it could not take were left out."""
+    try:
+        return present(frame, *args, **options)
+    except TypeError:
+        if args or "values" in options:
+            raise
+    keys = np.hstack([options.get("index", []), options.get("columns", [])])
+    numbers = frame.select_dtypes(["number", "bool"]).columns.drop(keys, errors="ignore")
+    return present(frame, list(numbers), **options)
+
+
 def restore() -> None:
+    for owner in (pd, pd.DataFrame):
+        intercept(owner, "pivot_table", _pivot_table)
     intercept(pd.DataFrame, _REDUCTIONS, _by_level)
     intercept(pd.Series, "max mean min sum", _by_level)
     intercept(DataFrameGroupBy, "mean median prod quantile sem std var", _without_nuisance)
@@ -99,6 +124,7 @@ def restore() -> None:
     intercept(DataFrameGroupBy, "__getitem__", _columns)
     intercept(SeriesGroupBy, "agg aggregate", _named_results)
     for groups in (DataFrameGroupBy, SeriesGroupBy):
+        give_back(groups, "nth", property(_nth))
         intercept(groups, "apply", _applied)
         intercept(groups, "size", _sizes)
         intercept(groups, "__iter__", _groups_in_turn)

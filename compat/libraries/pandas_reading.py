@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas._libs.parsers import STR_NA_VALUES
 from pandas.api.types import is_list_like
+from pandas.compat import pickle_compat
+from pandas.io import pytables
 
 from .old_calls import renaming
 from .own_code import intercept
@@ -69,7 +71,16 @@ def _to_dict(present: Any, frame: Any, orient: str = "dict", **options: Any) -> 
     return present(frame, next(named, orient), **options)
 
 
+def _index_factory(present: Any, storer: Any, attributes: Any) -> Any:
+    """An HDF file holds the frequency of its dates as a pickle, which PyTables cannot load now."""
+    factory, options = present(storer, attributes)
+    if isinstance(options.get("freq"), bytes) and b"pandas.tseries" in options["freq"]:
+        options["freq"] = pickle_compat.loads(options["freq"], encoding="latin-1")
+    return factory, options
+
+
 def restore() -> None:
+    intercept(pytables.GenericFixed, "_get_index_factory", _index_factory, also=pytables.__name__)
     intercept(pd, "read_csv read_table", _read_table)
     intercept(pd, "to_datetime", _to_datetime)
     intercept(pd, "date_range", _date_range)

@@ -63,7 +63,7 @@ def _resampling(find: _Coordinates, present: Any, *args: Any, **options: Any) ->
     bound.apply_defaults()
     given = bound.arguments
     mode, order = given["mode"], given["order"]
-    if not (order > 1 and mode == "nearest" or order > 0 and mode == "reflect"):
+    if not (order > 1 and mode == "nearest" or mode == "reflect"):
         return present(*args, **options)
     result = present(**{**given, "order": 0})  # For its shape and type.
     shape = np.array(np.shape(given["input"]))

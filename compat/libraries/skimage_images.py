@@ -65,9 +65,10 @@ def _resize(
     if anti_aliasing:
         sigma = np.maximum(steps - 1, 0) / 2 if anti_aliasing_sigma is None else anti_aliasing_sigma
         image = gaussian_filter(image, sigma, mode=_NDIMAGE_MODES.get(mode, mode), cval=cval)
+    dtype = np.float32 if image.dtype == np.float32 and not preserve_range else float
     image, settings = _in_double(image, preserve_range), {"mode": mode, "cval": cval, "clip": clip}
     if len(shape) > 3 or shape[2:] != image.shape[2:]:
-        return transform.resize(image, shape, order, anti_aliasing=False, **settings)
+        return transform.resize(image, shape, order, anti_aliasing=False, **settings).astype(dtype)
     scaling = transform.AffineTransform(scale=steps[1::-1], translation=(steps[1::-1] - 1) / 2)
     return transform.warp(image, scaling, output_shape=shape, order=order, **settings)
 
@@ -85,7 +86,7 @@ def _to_grey(present: Any, rgb: Any) -> Any:
 def _to_colours(present: Any, image: Any) -> Any:
     if np.ndim(image) == 3 and image.shape[2] in (3, 4):
         return image
-    return present(image[..., 0] if np.shape(image)[2:] == (1,) else image)
+    return present(image)
 
 
 def _without_border(present: Any, *args: Any, **options: Any) -> Any:

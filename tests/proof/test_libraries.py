@@ -54,3 +54,21 @@ print(nx.normalized_laplacian_matrix(G)[0, 1].round(3), round(nx.pagerank_scipy(
     files = {"main.py": code, "requirements.txt": "networkx==1.11\n"}
     expected = ["1 [0, 2, 3] {0: 1, 1: 2, 2: 1} {}", "-0.707 0.486"]
     assert printed_after_rewrite(files, tmp_path) == expected
+
+
+def test_an_hdf_file_of_2019_keeps_the_frequency_of_its_dates(tmp_path):
+    pytest.importorskip("tables")
+    code = """\
+import pandas as pd
+import tables
+from tfmigrate_compat.libraries import restore_library_behavior
+restore_library_behavior()
+pd.Series(1, pd.date_range("2019", periods=3, freq="5min")).to_hdf("old.h5", key="speed")
+with tables.open_file("old.h5", "a") as file:  # As pandas 0.25 wrote it.
+    file.root.speed.index.attrs.freq = (
+        b"ccopy_reg\\n_reconstructor\\n(cpandas.tseries.offsets\\nMinute\\nc__builtin__\\nobject\\n"
+        b"NtR(dVn\\nI5\\nsVnormalize\\nI00\\nsV_cache\\n(dsb."
+    )
+print(pd.read_hdf("old.h5").index.freq.delta.total_seconds())
+"""
+    assert printed_after_rewrite({"main.py": code}, tmp_path) == ["300.0"]

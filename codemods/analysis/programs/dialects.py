@@ -143,7 +143,16 @@ class Dialects:
             void |= {UNSWITCHED} if path in switched else set()
             counted = [piece for piece in pieces if piece.what not in void]
             shown[path] = self._reached(counted, is_library=path not in in_script)
-        rulings = self._scales.rulings(shown)
+        direct = graph.programs_with(
+            path for path, o in outlines.items() if any(use.startswith("tf.") for use in o.uses)
+        )
+
+        def concerns(pin: Evidence, script: str) -> bool:
+            """Up to 2.3, Keras builds its own graph, whichever TensorFlow lies under it."""
+            is_hidden = script not in direct and any(each.keras for each in self.pins(script))
+            return not (is_hidden and pin.dialect is Dialect.TF2)
+
+        rulings = self._scales.rulings(shown, concerns)
         return rulings | self._by_neighbours(rulings, in_script)
 
     def _is_run(self, path: str) -> bool:

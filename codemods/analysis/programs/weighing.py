@@ -101,7 +101,11 @@ class Scales:
         self._graph, self._background = project.graph, project.background
         self._outlines = project.original_outlines
 
-    def rulings(self, shown: Mapping[str, Sequence[Evidence]]) -> dict[str, Ruling]:
+    def rulings(
+        self,
+        shown: Mapping[str, Sequence[Evidence]],
+        concerns: Callable[[Evidence, str], bool] = lambda _pin, _script: True,
+    ) -> dict[str, Ruling]:
         """`shown` has the evidence in each file's own code, as far as that may run.
 
         A program is decided by all that it loads, and a file by the programs that load it.
@@ -120,10 +124,10 @@ class Scales:
             for pin in self.pins(start)
             if pin.dialect is not proof.dialect
         }
-        programs = {
-            start: settle([*loaded[start], *(p for p in self.pins(start) if p not in stale)])
-            for start in starts
-        }
+        programs = {}
+        for start in starts:
+            pins = (pin for pin in self.pins(start) if pin not in stale and concerns(pin, start))
+            programs[start] = settle([*loaded[start], *pins])
         # Sharing a file with a program of the other version is a conflict, whatever proves that.
         handed_down = _spread(
             (

@@ -39,7 +39,9 @@ def _is_list_of_selections(facts: Facts, index: Place) -> bool:
 def _indices(module: Module) -> Iterator[ast.expr]:
     """A variable is followed only in a file that makes slices, since that takes time."""
     subscripts = module.tree.nodes(ast.Subscript)
-    has_slices = any(getattr(call.func, "id", "") == "slice" for call in module.tree.nodes(ast.Call))
+    has_slices = any(
+        getattr(call.func, "id", "") == "slice" for call in module.tree.nodes(ast.Call)
+    )
     kinds = ast.List | ast.ListComp | ast.BinOp | ast.Name if has_slices else ast.List
     for subscript in subscripts:
         if isinstance(subscript.slice, kinds) and not module.resolve(subscript.value):

@@ -15,7 +15,9 @@ _LOADS = ("json.load", "json.loads")
 
 
 def _refused(module: Module) -> Iterator[tuple[ast.Call, ast.expr | ast.keyword]]:
-    opening = [call for call in module.tree.nodes(ast.Call) if getattr(call.func, "id", "") == "open"]
+    opening = [
+        call for call in module.tree.nodes(ast.Call) if getattr(call.func, "id", "") == "open"
+    ]
     opening = [call for call in opening if builtin_called(module, call)]
     for node, name in module.references:
         if name in _OPENS and (call := module.tree.call_of(node)):

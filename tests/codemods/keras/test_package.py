@@ -134,7 +134,7 @@ def test_an_import_with_a_fallback_still_fails_over():
         ("keras==2.3.1", "2.3.1"),
         ("keras>=2.0.8", "2.2.4"),
         ("tensorflow==1.12.0", "2.2.4"),
-        ("keras==2.3.1\ntensorflow==2.1.0", None),
+        ("keras==2.3.1\ntensorflow==2.1.0", "2.3.1"),
         ("keras==2.9.0", None),
         ("keras>=3", None),
     ],
@@ -185,9 +185,9 @@ def test_code_that_runs_on_keras_3_as_it_did_gets_no_finding(code):
 
 def test_keras_2_on_tf2_is_reported():
     pins = {"requirements.txt": "keras==2.3.1\ntensorflow==2.1.0\n"}
-    assert ["`keras==2.3.1`" in m for m in left(rewrite_tree({"main.py": PLAIN, **pins})[1])] == [
-        True
-    ]
+    code = f"import tensorflow as tf\n{PLAIN}\ntf.reduce_sum(x)\n"
+    (message,) = left(rewrite_tree({"main.py": code, **pins})[1])
+    assert "`keras==2.3.1`" in message
 
 
 def test_a_tf_keras_program_that_borrows_helpers_keeps_its_own_behaviour():

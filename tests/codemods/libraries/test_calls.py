@@ -26,7 +26,7 @@ def rewritten(code, dating=TF1):
         ("np.reshape(a, newshape=s)", "np.reshape(a, shape=s)"),
         ("np.corrcoef(a, b, True, 0)", "np.corrcoef(a, b, True)"),
         ("np.loadtxt(p, converters=c)", 'np.loadtxt(p, converters=c, encoding="bytes")'),
-        ("pd.read_csv(p, ';', squeeze=False)", "pd.read_csv(p, sep=';')"),
+        ("pd.read_csv(p, ';', mangle_dupe_cols=True)", "pd.read_csv(p, sep=';')"),
         ("pd.read_csv(p, error_bad_lines=False)", 'pd.read_csv(p, on_bad_lines="warn")'),
         ("ms.KFold(4, False, 1)", "ms.KFold(4, shuffle=False)"),
         (
@@ -57,7 +57,7 @@ def test_old_calls_that_still_hold(code):
 @pytest.mark.parametrize(
     ("code", "status"),
     [
-        ("pd.read_csv(p, squeeze=True)", "left"),
+        ("pd.read_csv(p, mangle_dupe_cols=False)", "left"),
         ("pd.read_csv(p, error_bad_lines=strict)", "left"),
         ("librosa.filters.mel(*sizes)", "left"),
         ("pd.rolling_mean(s, 3)", "left"),
