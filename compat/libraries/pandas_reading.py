@@ -26,7 +26,7 @@ def _read_table(present: Any, source: Any, *args: Any, **options: Any) -> Any:
         options["sep"] = _NO_CHARACTER if separator == "\n" else separator
     more = options.get("na_values")
     if options.get("keep_default_na", True) and not isinstance(more, Mapping):
-        more = more if is_list_like(more) else [more] * (more is not None)
+        more = [] if more is None else more if is_list_like(more) else [more]
         options.update(keep_default_na=False, na_values=[*_MISSING, *more])
     if options.get("parse_dates") and not options.keys() & {"date_parser", "infer_datetime_format"}:
         options.setdefault("date_format", "mixed")

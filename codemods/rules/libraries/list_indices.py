@@ -36,7 +36,7 @@ def _is_list_of_selections(facts: Facts, index: Place) -> bool:
     return False
 
 
-def _indices(module: Module) -> Iterator[ast.expr]:
+def _subscripts(module: Module) -> Iterator[ast.Subscript]:
     """A variable is followed only in a file that makes slices, since that takes time."""
     subscripts = module.tree.nodes(ast.Subscript)
     has_slices = any(
@@ -48,11 +48,11 @@ def _indices(module: Module) -> Iterator[ast.expr]:
             facts = Facts.of(module)
             origins = facts.values.origins(facts.at(subscript.slice))
             if origins and all(_is_list_of_selections(facts, origin) for origin in origins):
-                yield subscript.slice
+                yield subscript
 
 
 def _scan(module: Module) -> bool:
-    return any(_indices(module))
+    return any(_subscripts(module))
 
 
 def _survey(project: Project) -> dict[str, None]:
@@ -61,10 +61,12 @@ def _survey(project: Project) -> dict[str, None]:
 
 
 def _run(editor: Editor, _: None) -> None:
-    for index in list(_indices(editor.module)):
+    for subscript in list(_subscripts(editor.module)):
+        index = subscript.slice
         items = getattr(index, "elts", ())
         if len(items) > 1 and not any(isinstance(item, ast.Starred) for item in items):
-            editor.rewrite(index, ", ".join(["{}"] * len(items)), *items)
+            template = "{}[" + ", ".join(["{}"] * len(items)) + "]"
+            editor.rewrite(subscript, template, subscript.value, *items)
         else:
             editor.rewrite(index, "tuple({})", index)
         editor.report(index, Status.CONVERTED, "This list still selects along several axes.")
