@@ -1,4 +1,4 @@
-"""Migrates TensorFlow 1 programs to current TensorFlow. docs/api.md describes these names."""
+"""Migrates TensorFlow 1 programs to current TensorFlow. docs/commands.md describes these names."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

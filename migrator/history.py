@@ -1,6 +1,6 @@
 """What earlier runs decided and changed, so that a later run goes on from there.
 
-docs/undo.md gives the format.
+docs/commands.md gives the format.
 """
 
 import json

@@ -7,7 +7,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGE = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
-EXAMPLES = {"codemods/rules/names/squeeze.py", "compat/MODULE.py"}
+EXAMPLES = {"codemods/rules/names/squeeze.py", "compat/MODULE.py", "compat/contrib_FAMILY.py"}
 # The example's folder joins its topic, as if the module had been saved there.
 USING_THE_RULE = """
 import sys, tfmigrate
@@ -21,7 +21,7 @@ assert [finding.rule for finding in result.findings] == [rule.name]
 
 
 def test_the_paths_that_it_names_exist():
-    paths = set(re.findall(r"(?:codemods|compat|migrator|tests|scripts|\.ci)/[\w./-]*", PAGE))
+    paths = set(re.findall(r"(?:codemods|compat|migrator|tests|scripts|\.ci)/[\w./-]*(?<!\.)", PAGE))
     assert {path for path in paths if not (CHECKOUT / path).exists()} == EXAMPLES
 
 

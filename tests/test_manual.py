@@ -25,14 +25,21 @@ def test_the_readme_lists_every_page():
     assert pages - set(re.findall(r"\]\((.*?)\)", README)) == set()
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]:
         prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text("utf-8"))
-        for target in re.findall(r"\]\(([^#:)]+)[#)]", prose):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, anchor in re.findall(r"\]\(([^#:)]*)(?:#([^)]*))?\)", prose):
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
 
 
-@pytest.mark.parametrize(("module", "page"), [(rewrite, "commands.md"), (records, "records.md")])
+@pytest.mark.parametrize(("module", "page"), [(rewrite, "commands.md"), (records, "check.md")])
 def test_every_option_is_described(module, page):
     options = {name for p in module.command.params for name in p.opts if name.startswith("--")}
     text = (CHECKOUT / "docs" / page).read_text("utf-8")
@@ -65,7 +72,8 @@ def test_every_script_shown_has_those_options():
 
 def test_the_records_command_on_its_page_finds_no_fault(monkeypatch):
     monkeypatch.chdir(CHECKOUT)
-    shown = re.search(r"(?m)^tfmigrate (.*)", (CHECKOUT / "docs/records.md").read_text("utf-8"))
+    page = (CHECKOUT / "docs/check.md").read_text("utf-8")
+    shown = re.search(r"(?m)^tfmigrate (records .*)", page)
     assert "No fault found" in tfmigrate(*shlex.split(shown[1])).stdout
 
 

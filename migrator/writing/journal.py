@@ -1,4 +1,4 @@
-"""The records in `.tfmigrate/`: one ZIP file for each run. docs/undo.md gives the format."""
+"""The records in `.tfmigrate/`: one ZIP file for each run. docs/commands.md gives the format."""
 
 import hashlib
 import io

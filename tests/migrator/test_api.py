@@ -116,6 +116,6 @@ def test_libcst_fails_on_a_file_that_does_not_compile(tmp_path):
 
 
 def test_the_example_of_the_manual_runs(capsys):
-    page = (CHECKOUT / "docs/api.md").read_text("utf-8")
-    exec(page.split("```python\n")[1].split("```")[0], {})
+    page = (CHECKOUT / "docs/commands.md").read_text("utf-8")
+    exec(page.partition("## From Python")[2].split("```python\n")[1].split("```")[0], {})
     assert capsys.readouterr().out.splitlines()[-1].startswith("train.py 2 tf-names converted")
