@@ -10,6 +10,12 @@ def pytest_runtest_setup(item):
         pytest.skip("set TFMIGRATE_TF1_PYTHON to an interpreter that has TensorFlow 1.15.5")
 
 
+@pytest.fixture(autouse=True)
+def _without_tf2_switch(monkeypatch):
+    """Importing TensorFlow 2 sets it, and TensorFlow 1 in a child process would obey."""
+    monkeypatch.delenv("TF2_BEHAVIOR", raising=False)
+
+
 @pytest.fixture(scope="session")
 def tf2():
     with Runner() as runner:

@@ -21,7 +21,9 @@ assert [finding.rule for finding in result.findings] == [rule.name]
 
 
 def test_the_paths_that_it_names_exist():
-    paths = set(re.findall(r"(?:codemods|compat|migrator|tests|scripts|\.ci)/[\w./-]*(?<!\.)", PAGE))
+    paths = set(
+        re.findall(r"(?:codemods|compat|migrator|tests|scripts|\.ci)/[\w./-]*(?<!\.)", PAGE)
+    )
     assert {path for path in paths if not (CHECKOUT / path).exists()} == EXAMPLES
 
 

@@ -49,7 +49,10 @@ def explanation(rule: Rule) -> str:
 
 
 def markdown(rules: Sequence[Rule]) -> str:
-    rows = [f"| [`{r.name}`](#{r.name.replace('.', '')}) | {r.summary.replace('|', '&#124;')} |" for r in rules]
+    rows = [
+        f"| [`{r.name}`](#{r.name.replace('.', '')}) | {r.summary.replace('|', '&#124;')} |"
+        for r in rules
+    ]
     blocks = [_INTRODUCTION.rstrip(), "\n".join(["| Rule | What it does |", "|---|---|", *rows])]
     for rule in rules:
         blocks += [f"## {rule.name}", description(rule)]

@@ -41,7 +41,7 @@ with tf.Graph().as_default():
     with tf.Session() as sess:
         sess.run(tf.global_variables_initializer())
         sess.make_callable(train, [scale])(random.random())
-        loss.eval({scale: random.choice(range(9))})
+        loss.eval({scale: random.choice(range(9)) + random.randint(0, 99) / 99})
         train.run({scale: np.random.rand()})
         sess.run(last, {scale: 1})
 """

@@ -23,6 +23,8 @@ MOVES = {
     "scipy.signal.hanning": "scipy.signal.windows:hann",
     "scipy.integrate.trapz": "scipy.integrate:trapezoid",
     "scipy.integrate.cumtrapz": "scipy.integrate:cumulative_trapezoid",
+    "scipy.integrate.simps": "tfmigrate_compat.old_scipy:simps",
+    "scipy.interpolate.interp2d": "tfmigrate_compat.old_scipy:interp2d",
     "scipy.linalg.pinv2": "scipy.linalg:pinv",
     **{f"scipy.linalg.{name}": f"numpy:{name}" for name in ("kron", "tri", "tril", "triu")},
     # SciPy's own versions gave complex results for negative input.
@@ -31,8 +33,6 @@ MOVES = {
     "scipy.random": "numpy:random",
 }
 _GONE = {
-    "scipy.integrate.simps": "Use `simpson`; it differs for an even number of samples.",
-    "scipy.interpolate.interp2d": "Use `RectBivariateSpline`, whose result is transposed.",
     "scipy.interpolate.spline": "Use `make_interp_spline(x, y)(new_x)`.",
     "scipy.stats.binom_test": "Use `binomtest(...).pvalue`.",
     "scipy.stats.itemfreq": "Use `np.unique(a, return_counts=True)`.",

@@ -29,6 +29,7 @@ _GYM_SEEDS = "gym.utils.seeding"
 _CLOCK_UNITS = (1, 1e3, 1e6, 1e9)
 _KERAS_BACKEND = re.compile(r"keras\b.*backend$")
 _SHIM_KERAS = "tfmigrate_compat.tf1.standalone_keras."  # A library, though it lies in the tree.
+_PASSING_ON = ("tfmigrate_compat.python2_random", "tfmigrate_compat.libraries.")
 _KINDS = ("python", "numpy")
 
 
@@ -105,7 +106,7 @@ def _fix_numpy(module: Any) -> None:
 def _divert(module: Any, kind: str, shared: Any) -> None:
     def diverted(name: str) -> Any:
         def call(real: Any, *args: Any, **keywords: Any) -> Any:
-            caller, chosen = sys._getframe(2), _current_stream()
+            caller, chosen = _drawing_code(sys._getframe(2)), _current_stream()
             module = str(caller.f_globals.get("__name__"))
             is_library = module.startswith(_SHIM_KERAS) or not is_users(caller.f_code.co_filename)
             if stated_seed(kind) is None and is_library:
@@ -124,6 +125,13 @@ def _divert(module: Any, kind: str, shared: Any) -> None:
     for name, value in list(vars(module).items()):
         if getattr(value, "__self__", None) is shared or name == "seed":
             replace(module, name, diverted(value.__name__))
+
+
+def _drawing_code(frame: Any) -> Any:
+    """Parts of the shim only stand between the program and a generator."""
+    while str(frame.f_globals.get("__name__")).startswith(_PASSING_ON):
+        frame = frame.f_back
+    return frame
 
 
 def _current_stream() -> Stream | None:
@@ -149,7 +157,7 @@ def _seed(generator: Any, kind: str, is_shared: bool, seed: Any = None, *more: A
 def _seed_own(real: Any, generator: Any, a: Any = None, *args: Any, **keywords: Any) -> None:
     """For a generator that the program makes."""
     frame: Any = sys._getframe(2)
-    frame = frame.f_back if frame.f_globals is vars(random) else frame
+    frame = _drawing_code(frame.f_back if frame.f_globals is vars(random) else frame)
     is_fixed = _is_by_chance(a) and is_users(frame.f_code.co_filename)
     real(generator, _fresh() if is_fixed else a, *args, **keywords)
     _choose_as_python_2(generator, is_fixed)
