@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import takewhile
+from typing import NamedTuple, cast
 
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.module import Module, Span
@@ -45,6 +46,22 @@ def import_lines(items: Iterable[Item], width: int = layout.WIDTH, unit: str = "
             line = "\n".join([f"{head} (", *(f"{unit}{name}," for name in names), ")"])
         lines.append(line)
     return lines
+
+
+def joins_imports(module: Module, alias: ast.Assign) -> bool:
+    """Whether an import at the top of the file can stand for `slim = tf.contrib.slim`."""
+    body, variable = module.tree.root.body, getattr(alias.targets[0], "id", "")
+    if module.tree.block(alias) is not body or not module.scopes.is_bound_once(variable):
+        return False
+    above = body[: layout.index_in(body, alias)]
+    return not any(isinstance(s, ast.ImportFrom) and s.names[0].name == "*" for s in above)
+
+
+def run_from(module: Module, statement: ast.stmt) -> list[ImportStatement]:
+    """This import, and those that follow it without another statement between."""
+    block = module.tree.block(statement)
+    rest = block[layout.index_in(block, statement) :]
+    return cast(list[ImportStatement], [*takewhile(lambda s: isinstance(s, ImportStatement), rest)])
 
 
 def change_items(

@@ -5,7 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count
 
-from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, change_items, import_lines
+from tfmigrate.codemods.syntax.expressions import names_in
+from tfmigrate.codemods.syntax.import_items import (
+    ImportStatement,
+    Item,
+    change_items,
+    import_lines,
+    run_from,
+)
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import bound_name
 from tfmigrate.codemods.syntax.splicing import Edit
@@ -26,6 +33,7 @@ class Imports:
         self._first_use: tuple[int, int] | None = None
         self.changes: dict[ImportStatement, dict[ast.alias, Sequence[Item | str]]] = {}
         self._rules: dict[ImportStatement, str] = {}
+        self._below: dict[ast.stmt, list[str]] = {}  # Assignments, by the import that they follow.
         self._setting: Sequence[str] = ()
         self._setting_places: Mapping[ast.stmt, Sequence[str]] = {}
 
@@ -35,6 +43,34 @@ class Imports:
         assert isinstance(statement, ImportStatement)
         self.changes.setdefault(statement, {})[alias] = new
         self._rules[statement] = self._rule()
+
+    def assign(self, alias: ast.alias, variable: str, code: str) -> list[str]:
+        """Binds a variable that the item brought, below the imports if it can wait until then.
+
+        Otherwise returns the statement, for `replace`.
+        """
+        module, line = self._module, f"{variable} = {code}"
+        run = run_from(module, module.tree.statement(alias))
+        later = {bound_name(item) for statement in run[1:] for item in statement.names}
+        if not later.isdisjoint(["*", variable, *names_in(code)]):
+            return [line]
+        self._below.setdefault(run[-1], []).append(line)
+        return []
+
+    def assigns_after(self, statement: ast.stmt) -> bool:
+        return statement in self._below
+
+    def is_leaving(self, statement: ast.stmt) -> bool:
+        """Whether this is an import of which nothing will stand in its place."""
+        if not isinstance(statement, ImportStatement):
+            return False
+        changes = self.changes.get(statement, {})
+        return not any(changes.get(alias, [alias]) for alias in statement.names)
+
+    def add(self, qualified: str, variable: str, at: ast.AST) -> None:
+        """Imports a module under this name, among the file's imports above the node."""
+        self._first_use = min(self._first_use or position(at), position(at))
+        self._added[variable] = qualified
 
     def set_first(self, places: Mapping[ast.stmt, Sequence[str]], alone: Sequence[str]) -> None:
         """Adds lines before these statements, or `alone` above new imports that come sooner."""
@@ -74,11 +110,10 @@ class Imports:
         """A variable that means the module `qualified` at this node; imports it if none does."""
         if name := self.existing(qualified, at):
             return name
-        self._first_use = min(self._first_use or position(at), position(at))
         usual = _USUAL_NAMES.get(qualified, qualified.rpartition(".")[2])
         spelled_out = (qualified.replace(".", "_") + "_" * extra for extra in count())
         name = next(n for n in chain([usual], spelled_out) if self._is_free(n, qualified, at))
-        self._added[name] = qualified
+        self.add(qualified, name, at)
         return name
 
     def _is_free(self, name: str, qualified: str, at: ast.AST) -> bool:
@@ -116,6 +151,8 @@ class Imports:
                 statements.above(module.tree.root.body[0], *lines)
             else:
                 statements.after(anchor, *lines, first=True)
+        for statement, assignments in self._below.items():
+            statements.after(statement, "", *assignments)
         for statement, setting in places.items():
             statements.before(statement, *setting, first=True)
         return [

@@ -37,6 +37,7 @@ class _Change:
     is_emptied: bool = False  # Unwrapped, and no code is left of its block.
     loses_comments: bool = False  # Those that touch it from above.
     loses_gap: bool = False  # The blank lines above those.
+    ends_paragraph: bool = False
     stale_comments: list[str] = field(default_factory=list)
 
     @property
@@ -74,6 +75,18 @@ class Statements:
         """Adds code below the statement; with `first`, ahead of what was added there earlier."""
         after = self._of(statement).after
         after[:] = [*lines, *after] if first else [*after, *lines]
+
+    def end_paragraph(self, statement: ast.stmt) -> None:
+        """Sees to a blank line below the statement and what is added after it."""
+        self._of(statement).ends_paragraph = True
+
+    def close_gap(self, statement: ast.stmt) -> None:
+        """Drops the blank lines above the statement."""
+        lead = (
+            layout.lead_start(self._module, statement),
+            layout.comment_start(self._module, statement),
+        )
+        self._of(statement).loses_gap = not self._module.text[slice(*lead)].strip()
 
     def replace(self, statement: ast.stmt, *lines: str) -> None:
         self._of(statement).replacement = "\n".join(lines)
@@ -155,6 +168,9 @@ class _Planner:
     def edits(self) -> Iterator[Edit]:
         module, changes = self._module, self._changes
         self._settle_blocks()
+        for statement, change in changes.items():
+            if change.ends_paragraph:
+                change.after = [*change.after, *[""] * self._missing_gap(statement)]
         yield from self._dropped_clauses
         seen: set[ast.stmt] = set()
         for statement in sorted(changes, key=self._depth, reverse=True):
@@ -166,6 +182,18 @@ class _Planner:
             elif statement not in seen:
                 seen.update(mates := layout.line_mates(module, statement))
                 yield self._shared_line(mates, changes[statement].rule)
+
+    def _missing_gap(self, statement: ast.stmt) -> int:
+        """The blank lines that would set the next statement apart, unless some do already."""
+        module, following = self._module, statement
+        while next_one := layout.following(module, following):
+            following, (lead, _, start) = next_one, self._lead(next_one)
+            if module.text[lead:start].lstrip(" \t").startswith("\n") or self._gap_of(following):
+                break
+            if not self._is_gone(following):
+                is_definition = isinstance(following, ast.FunctionDef | ast.ClassDef)
+                return 2 if is_definition and not following.col_offset else 1
+        return 0
 
     def _depth(self, node: ast.AST) -> int:
         return sum(1 for _ in self._module.tree.ancestors(node))

@@ -147,6 +147,20 @@ class ImportGraph:
             if target.endswith("*")
         )
 
+    def taken_from(self, path: str) -> frozenset[str]:
+        """The file's variables that others may read; "*" among them stands for all."""
+        taken: set[str] = set()
+        for importer in self.importers[path]:
+            outline = self.outlines[importer]
+            for name in outline.imports | outline.uses | outline.borrowed:
+                for file, rest in self._chain(importer, name):
+                    taken.update(rest[:1] if file == path else ())
+                    if (
+                        file == path and not rest and name in outline.uses
+                    ):  # It hands the module on.
+                        taken.update(*(self.outlines[p].attributes for p in self.related(path)))
+        return frozenset(taken)
+
     def parts(self) -> Iterator[list[str]]:
         """The files, in groups that no import connects."""
         linked = {path: loaded | self.importers[path] for path, loaded in self.imports.items()}

@@ -12,7 +12,7 @@ from tfmigrate.codemods.analysis.guards import is_guarded
 from tfmigrate.codemods.analysis.programs.usage import unbound_names
 from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.import_items import Item, import_lines
+from tfmigrate.codemods.syntax.import_items import Item, import_lines, joins_imports
 from tfmigrate.codemods.syntax.scopes import bound_name
 
 from . import successors
@@ -113,11 +113,14 @@ class Bindings:
     def write(self, node: ast.expr, target: Target) -> None:
         """Spells a use afresh. An alias of a whole module, as for slim, becomes an import."""
         alias = None if target.path or target.module == TF else self.alias_of(node)
-        if alias:
+        if alias is None:
+            self._editor.replace(node, self.spell(target, node))
+        elif joins_imports(self._module, alias[0]):
+            self._editor.statements.remove(alias[0])
+            self._editor.imports.add(target.module, alias[1], alias[0])
+        else:
             item = Item.of(target.module, alias[1])
             self._editor.statements.replace(alias[0], *import_lines([item]))
-        else:
-            self._editor.replace(node, self.spell(target, node))
 
     def drop_alias_later(self, value: ast.expr, qualified: str) -> bool:
         """An alias of a module without successor goes if every use of it finds another way."""
@@ -198,15 +201,19 @@ class Bindings:
         items: list[Item | str] = []
         for variable, target, name in new:
             if target is None:
-                items.append(f"{variable} = {placeholder(editor, name, statement)}")
+                items += editor.imports.assign(
+                    alias, variable, placeholder(editor, name, statement)
+                )
                 # Each use of a missing module is reported by itself.
                 if catalog.lookup(name).is_module and variable in self.kept:
                     note_rename(editor, statement, name, "a placeholder")
                 else:
                     report_missing(editor, name, statement)
                 continue
-            item = import_item(target, variable)
-            items.append(item or f"{variable} = {self.spell(target, statement)}")
+            if item := import_item(target, variable):
+                items.append(item)
+            else:
+                items += editor.imports.assign(alias, variable, self.spell(target, statement))
             note_rename(editor, statement, name, name if target == Target(TF) else target.dotted)
         editor.imports.replace(alias, *items)
         if not new:

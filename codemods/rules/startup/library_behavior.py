@@ -16,6 +16,7 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import ImportStatement
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.start_up import call_after
 from tfmigrate.codemods.syntax.tree import position
 
 from .starts import Reach, reaches, starts
@@ -108,15 +109,14 @@ def _add_call(editor: Editor, plan: _Plan) -> None:
     user = next((statement for statement in body if _uses_libraries(module, plan, statement)), None)
     if user is None:
         return
-    found = starts(module, plan.reach) if plan.reach else []
+    found = starts(editor, plan.reach) if plan.reach else []
     if any(s.first in body and position(s.last or s.first) < position(user) for s in found):
         return
-    lines = f"from {_HOME} import {_FUNCTION}", "", f"{_FUNCTION}()"
     imports = [each for each in body[: body.index(user)] if isinstance(each, ImportStatement)]
     if imports:
-        editor.statements.after(imports[-1], *lines)
+        call_after(editor, imports[-1], LIBRARY_START_UP)
     else:
-        editor.statements.before(user, *lines)
+        editor.statements.before(user, f"from {_HOME} import {_FUNCTION}", "", f"{_FUNCTION}()", "")
     editor.report(user, Status.CONVERTED, "Added the call that restores the libraries' behaviour.")
 
 

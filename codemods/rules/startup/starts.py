@@ -12,12 +12,12 @@ from tfmigrate.codemods.analysis.programs.starts import Paths, programs_of
 from tfmigrate.codemods.analysis.programs.usage import callees
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.import_items import ImportStatement
+from tfmigrate.codemods.syntax.import_items import ImportStatement, Item, import_lines
 from tfmigrate.codemods.syntax.module import Module
 from tfmigrate.codemods.syntax.scopes import Function, bound_name
+from tfmigrate.codemods.syntax.start_up import call_after
 from tfmigrate.codemods.syntax.tree import blocks_of, position
 
-_SLIM = "tensorflow.contrib.slim"
 _LOADING_SHIM = re.compile(
     r"tfmigrate_compat\.(?!libraries|mnist|numpy1|old_|python2|removed|scipy_misc)"
 )
@@ -62,6 +62,13 @@ class Start(NamedTuple):
         else:
             editor.statements.after(self.last, *lines)
 
+    def call(self, editor: Editor, function: str, code: str) -> None:
+        """Adds the import of a start-up function, and the code that calls it."""
+        if self.last is None:
+            self.add(editor, *import_lines([Item.of(function, "")]), code)
+        else:
+            call_after(editor, self.last, function, code)
+
     def variable(self, module: Module, qualified: str) -> str | None:
         """A variable that an import has certainly bound to this module, where `add` writes."""
         around = [self.first, *module.tree.ancestors(self.first)]
@@ -74,31 +81,32 @@ class Start(NamedTuple):
         return None
 
 
-def starts(module: Module, reach: Reach) -> list[Start]:
+def starts(editor: Editor, reach: Reach) -> list[Start]:
     """One, unless TensorFlow is imported in several branches or functions."""
-    if reach not in module.analyses:
-        module.analyses[reach] = list(_starts_in(module, reach, module.tree.root.body))
-    return list(module.analyses[reach])
+    return list(_starts_in(editor, reach, editor.module.tree.root.body))
 
 
-def _starts_in(module: Module, reach: Reach, block: list[ast.stmt]) -> Iterator[Start]:
+def _starts_in(editor: Editor, reach: Reach, block: list[ast.stmt]) -> Iterator[Start]:
+    module = editor.module
     first = next((statement for statement in block if _loads(module, reach, statement)), None)
     earlier = block[: block.index(first)] if first else block
     for statement in earlier:
         if first is None or not isinstance(statement, Function | ast.ClassDef):
             for inner in blocks_of(statement):
-                yield from (found := list(_starts_in(module, reach, inner)))
+                yield from (found := list(_starts_in(editor, reach, inner)))
                 # A handler's import is the fallback for an older TensorFlow.
                 if found and isinstance(statement, ast.Try):
                     break
     if first is not None:
         last = None
         for statement in block[len(earlier) :]:
-            if _may_use_tensorflow(module, reach, statement):
+            is_leaving = editor.imports.is_leaving(statement)
+            if not is_leaving and _may_use_tensorflow(module, reach, statement):
                 break
-            is_slim = isinstance(statement, ast.Assign) and module.resolve(statement.value) == _SLIM
-            if is_slim or isinstance(statement, ImportStatement):  # That alias becomes an import.
+            if isinstance(statement, ImportStatement):
                 last = statement
+                if editor.imports.assigns_after(statement):
+                    break
         yield Start(first, last)
 
 

@@ -16,7 +16,7 @@ from tfmigrate.codemods.syntax.tree import position
 
 from .starts import Reach, reaches, starts
 
-_HOME, _, _FUNCTION = START_UP.rpartition(".")
+_FUNCTION = START_UP.rpartition(".")[2]
 _ADDED = "Added the call that restores TF1 behaviour."
 _CALLS = {
     StartUp.GRAPH: f"{_FUNCTION}()",
@@ -59,8 +59,8 @@ def _add_call(editor: Editor, plan: _Plan) -> None:
         code = f"{_FUNCTION}(keras={editor.string(version, module.tree.root)})"
         message = f"{_ADDED[:-1]}, as with Keras {version}: {why}."
     if (call := _ahead_of_imports(module)) is None:
-        for start in starts(module, plan.reach):
-            start.add(editor, f"from {_HOME} import {_FUNCTION}", "", code)
+        for start in starts(editor, plan.reach):
+            start.call(editor, START_UP, code)
             editor.report(start.first, Status.CONVERTED, message)
     elif plan.keras and not any(keyword.arg == "keras" for keyword in call.keywords):
         editor.replace(call, code)

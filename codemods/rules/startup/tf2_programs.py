@@ -59,7 +59,7 @@ def _select_keras(editor: Editor, reach: Reach) -> None:
     variable, value = (editor.string(text, module.tree.root) for text in (_VARIABLE, "1"))
     setting = f"environ[{variable}] = {value}"
     with_import, places = ["import os", f"os.{setting}"], {}
-    for start in starts(module, reach):
+    for start in starts(editor, reach):
         os = start._replace(last=None).variable(module, "os")
         places[start.first] = [f"{os}.{setting}"] if os else with_import
         editor.report(start.first, Status.CONVERTED, f"Set {_VARIABLE}, which selects Keras 2.")
@@ -71,7 +71,7 @@ def _import_repairs(repairs: str, editor: Editor, reach: Reach) -> None:
     module = editor.module
     imported = map(module.import_target, module.tree.nodes(ast.alias))
     if f"tfmigrate_compat.{repairs}" not in imported:
-        for start in starts(module, reach):
+        for start in starts(editor, reach):
             start.add(editor, f"from tfmigrate_compat import {repairs}  # noqa: F401")
             editor.report(start.first, Status.CONVERTED, f"Imported the shim's {repairs}.")
 

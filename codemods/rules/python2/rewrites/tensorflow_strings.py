@@ -8,15 +8,14 @@ from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.import_items import ImportStatement
 from tfmigrate.codemods.syntax.module import Module
+from tfmigrate.codemods.syntax.start_up import call_after
 from tfmigrate.codemods.syntax.tree import position
-
-_HOME, _, _FUNCTION = STRINGS_START_UP.rpartition(".")
 
 
 def add_call(editor: Editor) -> None:
     module = editor.module
     for last in _last_imports(module):
-        editor.statements.after(last, f"from {_HOME} import {_FUNCTION}", "", f"{_FUNCTION}()")
+        call_after(editor, last, STRINGS_START_UP)
         editor.report(last, Status.CONVERTED, "TensorFlow still gives and takes `str`.")
 
 

@@ -1,0 +1,1 @@
+"""Clears up after the other rules."""
