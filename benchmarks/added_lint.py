@@ -4,8 +4,9 @@
     python benchmarks/added_lint.py FOLDER [--list] [--keep DIR]
 
 Each repository is rewritten into a copy. A finding is added if the new file has more of its kind
-than the old one. A line is too long if it is over both 79 characters and 99% of the old file's
-lines, so one that was too long before is not counted again. pyflakes skips Python 2 originals.
+than the old one. Each file is held to its own style: its indentation, and its width, which is 80
+characters or that of 99% of its lines. An import is late only in a file that had no late one, and
+an unused import is known by its variable. pyflakes skips Python 2 originals.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import tokenize
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,11 +44,14 @@ class _Collector(pycodestyle.BaseReport):
     def error(self, line_number: int, offset: int, text: str, check: object) -> None:
         # One of W503 and W504 fires at every broken operator. Lengths are counted below.
         if text[:4] not in ("E501", "W503", "W504", "W505"):
-            self.found.append(Lint(re.sub(r"( \(|, found).*", "", text), "", line_number))
+            kind = re.sub(r"( \(|, found).*", "", text)
+            # A line that was out of place before may be so under another code now.
+            kind = "Misaligned continuation line" if re.match("E1[23]", kind) else kind
+            self.found.append(Lint(kind, "", line_number))
 
 
-def style_of(lines: list[str], width: int) -> list[Lint]:
-    options = pycodestyle.StyleGuide(select=["E", "W"]).options
+def style_of(lines: list[str], width: int, indent: int) -> list[Lint]:
+    options = pycodestyle.StyleGuide(select=["E", "W"], indent_size=indent).options
     report = _Collector(options)
     pycodestyle.Checker(lines=list(lines), options=options, report=report).check_all()
     long = (row for row, line in enumerate(lines, 1) if len(line.rstrip()) > width + FAR)
@@ -56,18 +61,30 @@ def style_of(lines: list[str], width: int) -> list[Lint]:
 def flakes_of(lines: list[str]) -> list[Lint]:
     with warnings.catch_warnings(action="ignore"):
         messages = Checker(ast.parse("".join(lines))).messages
-    return [Lint(type(m).__name__, str(m.message_args[:1]), m.lineno) for m in messages]
+    return [Lint(type(m).__name__, _subject(m), m.lineno) for m in messages]
+
+
+def _subject(message: Any) -> str:
+    """The last word of what pyflakes names, which a new home of an import leaves as it is."""
+    return re.split(r"[ .]", str(next(iter(message.message_args), "")))[-1]
+
+
+def indent_of(lines: list[str]) -> int:
+    margins = [(len(line) - len(line.lstrip(" ")), line) for line in lines if line.strip()]
+    steps = Counter(b - a for (a, head), (b, _) in pairwise(margins) if head.endswith(":\n"))
+    return next((step for step, _ in steps.most_common(1) if step > 0), 4)
 
 
 def added(old: list[str], new: list[str]) -> Iterator[Lint]:
     """Of findings that are alike, those on lines that changed are taken for the new ones."""
-    width = max(79, sorted(len(line.rstrip()) for line in old or [""])[len(old) * 99 // 100])
-    before, after = style_of(old, width), style_of(new, width)
+    width = max(80, sorted(len(line.rstrip()) for line in old or [""])[len(old) * 99 // 100])
+    before, after = (style_of(lines, width, indent_of(old)) for lines in (old, new))
     try:
         before, after = before + flakes_of(old), after + flakes_of(new)
     except SyntaxError:
         pass
     known = Counter(lint[:2] for lint in before)
+    after = [lint for lint in after if not (lint.kind.startswith("E402") and known[lint[:2]])]
     same = {(lint.kind, old[min(lint.line, len(old)) - 1]) for lint in before}
     for lint in sorted(after, key=lambda x: (x.kind, new[min(x.line, len(new)) - 1]) not in same):
         known[lint[:2]] -= 1

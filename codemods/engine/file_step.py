@@ -16,6 +16,7 @@ from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import parsed
 from tfmigrate.codemods.syntax.parsing import check_compiles
 from tfmigrate.codemods.syntax.source import Source
+from tfmigrate.codemods.syntax.wrapping import within_width
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ def rewrite_file(job: FileJob) -> FileDone:
     try:
         if job.plans:
             done.source, done.findings = _edited(job)
+        # A notebook's magics end with their line.
+        if job.is_last and not job.notebook and done.source.text != job.first.text:
+            done.source = within_width(job.first, done.source)
         if done.source is not job.source:
             done.outline = outline_of(parsed(done.source, *job.borrowed.items()))
         if job.is_last:

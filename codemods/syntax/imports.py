@@ -148,7 +148,9 @@ class Imports:
             if places and (anchor is None or position(anchor) < min(map(position, places))):
                 lines, places = [*self._setting, *lines], {}
             if anchor is None:
-                statements.above(module.tree.root.body[0], *lines)
+                first = module.tree.root.body[0]
+                is_definition = isinstance(first, ast.FunctionDef | ast.ClassDef)
+                statements.above(first, *lines, gap=2 * is_definition)
             else:
                 statements.after(anchor, *lines, first=True)
         for statement, assignments in self._below.items():

@@ -142,6 +142,12 @@ def comment_start(module: Module, statement: ast.stmt) -> int:
     return module.line_starts[line]
 
 
+def comments_above(module: Module, statement: ast.stmt) -> list[str]:
+    return comments_in(
+        module.text[comment_start(module, statement) : line_span(module, statement)[0]]
+    )
+
+
 def ending(module: Module, statement: ast.stmt) -> str:
     """What follows the last statement of a line: its comment, if any, and the line break."""
     rest = module.text[module.span(statement)[1] : line_span(module, statement)[1]]

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 
 from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.module import Module, Span
@@ -98,19 +99,29 @@ class Statements:
         """
         self._of(statement).is_removed = True
         if stale:
-            self._drop_comments(statement, layout.line_span(self._module, statement), stale)
+            self._drop_comments(statement, layout.line_span(self._module, statement), stale.search)
 
-    def _drop_comments(self, statement: ast.stmt, own: Span, stale: re.Pattern[str]) -> None:
+    def drop_comments(self, statement: ast.stmt, stale: Callable[[str], object]) -> None:
+        """Drops the stale sentences above a statement that stays."""
+        self._drop_comments(statement, (0, 0), stale)
+
+    def drop_markers(self, marker: re.Pattern[str]) -> None:
+        """Lets these comments of a code generator go with the code around them."""
+        self.stale_comments += filter(marker.search, comments_in(self._module.text))
+
+    def _drop_comments(
+        self, statement: ast.stmt, own: Span, stale: Callable[[str], object]
+    ) -> None:
         """Drops the sentences above the statement, and the comments on its lines, that match.
 
         A comment that holds code is never plainly about one thing, and stays.
         """
 
         def is_stale(*lines: str) -> bool:
-            return any(map(stale.search, lines)) and not re.search(_CODE, " ".join(lines))
+            return any(map(stale, lines)) and not re.search(_CODE, " ".join(lines))
 
         module, change = self._module, self._of(statement)
-        above = comments_in(module.text[layout.comment_start(module, statement) : own[0]])
+        above = layout.comments_above(module, statement)
         change.stale_comments = [
             c for lines in _sentences(above) if is_stale(*lines) for c in lines
         ]
@@ -133,7 +144,7 @@ class Statements:
         if stale:
             module = self._module
             header = layout.line_span(module, statement)[0], _line_start(module, statement.body[0])
-            self._drop_comments(statement, header, stale)
+            self._drop_comments(statement, header, stale.search)
 
     def remove_handler(self, handler: ast.ExceptHandler) -> None:
         """Removes an `except` clause, and the `try` if that was its only purpose."""
@@ -381,11 +392,13 @@ def _line_start(module: Module, statement: ast.stmt) -> int:
 
 
 def _sentences(comments: list[str]) -> list[list[str]]:
-    """Groups lines of comment. One that is full and has no stop goes on in the next."""
+    """Groups lines of comment. One without a stop goes on if it is full, or by the case of the next."""
     sentences: list[list[str]] = [[]]
-    for comment in comments:
+    for comment, following in zip_longest(comments, comments[1:], fillvalue=""):
         sentences[-1].append(comment)
-        if len(comment) < _FULL_LINE or comment.rstrip().endswith(tuple(".!?)。")):
+        first, next_one = (line.lstrip("# ")[:1] for line in (sentences[-1][0], following))
+        goes_on = len(comment) >= _FULL_LINE or (first.isupper() and next_one.islower())
+        if not goes_on or comment.rstrip().endswith(tuple(".!?)。")):
             sentences.append([])
     return sentences
 

@@ -25,6 +25,8 @@ from tfmigrate.workers import Workers, default_jobs
 from tfmigrate.writing.atomic import replace_all
 from tfmigrate.writing.lock import locked
 
+_SHIM_FILES = "The shim's files, which a diff sent to a pipe or a file holds in full:"
+
 
 @click.command("rewrite")
 @click.argument(
@@ -177,8 +179,10 @@ def _base(plan: Plan, paths: Sequence[Path]) -> Path:
 
 def _print_diff(plan: Plan, base: Path) -> None:
     if sys.stdout.isatty():
-        for text in diff.coloured(plan.changes, base):
+        for text in diff.coloured((c for c in plan.changes if not c.is_shim), base):
             show(text)
+        if listed := diff.listed((c for c in plan.changes if c.is_shim), base):
+            show("\n".join([click.style(_SHIM_FILES, bold=True), *listed, ""]))
     else:
         sys.stdout.buffer.writelines(diff.patch(plan.changes, base))
         sys.stdout.buffer.flush()

@@ -15,7 +15,7 @@ import click
 
 from tfmigrate.alignment import Lines, matching_lines
 from tfmigrate.change import Change
-from tfmigrate.reporting.terminal import visible
+from tfmigrate.reporting.terminal import counted, visible
 
 _CONTEXT = 3
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f\x7f"\\]|\xc2[\x80-\x9f]')
@@ -48,6 +48,16 @@ def coloured(changes: Iterable[Change], base: Path) -> Iterator[str]:
             text = line.decode(change.encoding, "replace").removesuffix("\n").removesuffix("\r")
             lines.append(click.style(visible(text), fg=_COLOURS.get(text[:1])))
         yield "\n".join(lines)
+
+
+def listed(changes: Iterable[Change], base: Path) -> list[str]:
+    """A line for each file, in place of its diff."""
+    lines = []
+    for change in _by_path(changes):
+        length = counted(change.after.count(b"\n"), "line")
+        state = "new" if change.before is None else "updated"
+        lines.append(visible(f"  {change.path.relative_to(base).as_posix()} ({state}, {length})"))
+    return lines
 
 
 def _by_path(changes: Iterable[Change]) -> list[Change]:

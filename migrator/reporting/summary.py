@@ -14,6 +14,7 @@ import click
 from tfmigrate.codemods.analysis.programs.evidence import BY_COMPANY
 from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, Status
 from tfmigrate.codemods.formats.environment.needs import Installation
+from tfmigrate.codemods.rules import all_rules
 from tfmigrate.layout import FORWARDER, SHIM
 from tfmigrate.plan import Plan
 from tfmigrate.reporting.line_numbers import lines_now
@@ -94,15 +95,22 @@ class Summary:
         if outcomes := Counter(pipeline.outcome for pipeline in plan.rewrite.pipelines):
             parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
             yield f"Pipelines: {', '.join(parts)}"
-        done = (Status.CONVERTED, Status.CHANGED)
-        if rules := Counter(f.rule for f in plan.findings if f.status in done):
-            yield f"Rules: {_tally(rules)}"
+        yield from self._changes()
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}
             parts = [f"{self._shown(package)}/" for package in sorted(packages)]
             if forwarders := sum(path.name == FORWARDER for path in shim):
                 parts.append(f"a forwarding {FORWARDER} in {counted(forwarders, 'folder')}")
             yield f"Shim, to keep with your code: {', '.join(parts)}"
+
+    def _changes(self) -> Iterator[str]:
+        """What each rule did, and in how many places."""
+        done = [f for f in self.plan.findings if f.status in (Status.CONVERTED, Status.CHANGED)]
+        summaries = {rule.name: rule.summary.removesuffix(".") for rule in all_rules()}
+        for rule, count in Counter(finding.rule for finding in done).most_common():
+            yield f"{counted(count, 'place')}: {summaries.get(rule, rule)} [{rule}]"
+        if others := self.plan.rewrite.changed.keys() - {finding.path for finding in done}:
+            yield f"{counted(len(others), 'file')}: Follow the changes in other files"
 
     def _decisions(self) -> Iterator[str]:
         """For each dialect: how many files have it, and the evidence that decided the most."""
@@ -160,9 +168,39 @@ class Summary:
         yield from _install_steps(plan.rewrite.installation)
         then = "Start" if plan.exit_code == 0 else "See to the places above, then start"
         yield f"{then} your program with its usual command{f', in {self.out}' if self.out else ''}."
-        if not self.out:
-            paths = (os.path.join(".", p) if str(p).startswith("-") else str(p) for p in self.paths)
-            yield f"To go back:  tfmigrate undo {shlex.join(paths)}"
+        if self.out:  # `undo` and `verify` need the originals that a run in place stores.
+            return
+        yield f"To go back:  tfmigrate undo {shlex.join(map(_argument, self.paths))}"
+        yield f"To compare it with the original:  {self._verify_command()}"
+
+    def _verify_command(self) -> str:
+        """With the script that most likely trains, and a gap for its arguments."""
+        rewrite = self.plan.rewrite
+        with_tensorflow = (
+            path for path, outline in rewrite.outlines.items() if outline.usage.names
+        )
+        changed = rewrite.changed.keys() & rewrite.outlines.keys()
+        scripts = [
+            path
+            for path in rewrite.graph.loading(with_tensorflow) & rewrite.graph.loading(changed)
+            if path in self.plan.inputs.files
+            and rewrite.outlines[path].runs_code
+            and (rewrite.outlines[path].usage.has_main_guard or not rewrite.graph.importers[path])
+        ]
+        likeliest = min(scripts, key=_unlikeliness, default="")
+        script = os.path.relpath(self.plan.tree.root / likeliest) if likeliest else "SCRIPT"
+        folder = self.paths[0] if len(self.paths) == 1 else Path(os.path.relpath(self.base))
+        words = [_argument(folder), "--", _argument(Path(script))]
+        return f"tfmigrate verify {shlex.join(words)} [ARGS]"
+
+
+def _unlikeliness(script: str) -> tuple[bool, bool, int, str]:
+    name = script.rpartition("/")[2]
+    return "train" not in name, "main" not in name and "run" not in name, len(script), script
+
+
+def _argument(path: Path) -> str:
+    return os.path.join(".", path) if str(path).startswith("-") else str(path)
 
 
 def _install_steps(installation: Installation) -> Iterator[str]:

@@ -155,9 +155,8 @@ class ImportGraph:
             for name in outline.imports | outline.uses | outline.borrowed:
                 for file, rest in self._chain(importer, name):
                     taken.update(rest[:1] if file == path else ())
-                    if (
-                        file == path and not rest and name in outline.uses
-                    ):  # It hands the module on.
+                    is_handed_on = file == path and not rest and name in outline.uses
+                    if is_handed_on:
                         taken.update(*(self.outlines[p].attributes for p in self.related(path)))
         return frozenset(taken)
 

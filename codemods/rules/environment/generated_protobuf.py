@@ -53,7 +53,8 @@ def _regenerate(editor: Editor, _: None) -> None:
     }
     for other in module.tree.root.body:
         if other in generated and other is not statement:
-            editor.statements.remove(other, _MARKERS)
+            editor.statements.take_away(other)
+    editor.statements.drop_markers(_MARKERS)
     for alias in module.tree.nodes(ast.alias):
         target = f"{module.import_target(alias)}."
         if (target.startswith(_MAKERS) or target == "sys.") and bound_name(alias) not in read:

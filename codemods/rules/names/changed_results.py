@@ -67,7 +67,8 @@ RULE = FileRule(
     explanation=(
         "The few ops that the start-up call cannot restore are reported where they are used. "
         "In eager code, a seeded shuffle that is repeated gives another order. A test of "
-        "TensorFlow's version that would now go the other way sees 1.15.5, and `hasattr` still "
+        "TensorFlow's version that would now go the other way keeps its result, or goes if it only stopped the program. "
+        " `hasattr` still "
         "finds a name that was moved, so that the migrated branch runs. `type(x) == tf.Tensor` "
         "becomes `tf.is_symbolic_tensor(x)`, since a graph's tensors are of a subclass now."
     ),

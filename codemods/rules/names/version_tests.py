@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tfmigrate.codemods.analysis.apis import catalog
 from tfmigrate.codemods.analysis.guards import TF1, TF2, TF_VERSION_NAMES, outcome, refuses
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.builtin_names import builtin_called
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module
@@ -29,13 +30,52 @@ def pin_versions(editor: Editor, knows_tf2: bool) -> None:
         if stopping == {TF1, TF2}:
             message = "This test of TensorFlow's version stops the program."
             editor.report(version, Status.LEFT, message, _FIX)
+        elif stopping == {TF2} and (guard := _bare_guard(module, version)):
+            editor.statements.remove(guard)
+            message = "The test that stopped the program on TensorFlow 2 is gone."
+            editor.report(version, Status.CHANGED, message)
         elif stopping == {TF2} or changes:
-            # Given the node as a part, the template also takes the place of that node's new name.
-            editor.rewrite(version, editor.string("1.15.5", version), version)
+            _pin(editor, version, reached)
             message = (
                 "This test for TensorFlow 1 now sees 1.15.5, whose behaviour the program keeps."
             )
             editor.report(version, Status.CHANGED, message, _FIX)
+
+
+def _bare_guard(module: Module, version: ast.expr) -> ast.stmt | None:
+    """The statement around the version, if on TensorFlow 1 it did nothing but look at that."""
+    match statement := module.tree.statement(version):
+        case ast.Assert(test) | ast.If(test, orelse=[]) if _only_tests(module, test, version):
+            is_passed = outcome(module, test, TF1) is isinstance(statement, ast.Assert)
+            return statement if is_passed and not layout.is_elif(module, statement) else None
+    return None
+
+
+def _only_tests(module: Module, test: ast.expr, version: ast.expr) -> bool:
+    """Whether the test holds the version, and nothing that its other outcome leaves open."""
+    inside = list(ast.walk(test))
+    is_plain = not any(isinstance(node, ast.BoolOp | ast.NamedExpr) for node in inside)
+    return is_plain and version in inside and outcome(module, test, TF1) is not None
+
+
+def _pin(editor: Editor, version: ast.expr, reached: list[ast.AST]) -> None:
+    """Writes the result that a test had on TensorFlow 1.15.5, or else that version."""
+    module, place, code = editor.module, version, editor.string("1.15.5", version)
+    for test in _tests(reached):
+        is_boolean = isinstance(test, ast.Compare) or _method(test) == "startswith"
+        if is_boolean and _only_tests(module, test, version):
+            place, code = test, str(outcome(module, test, TF1))
+    # Given the node as a part, the template also takes the place of the new names in it.
+    editor.rewrite(place, code, place)
+
+
+def _tests(reached: list[ast.AST]) -> list[ast.expr]:
+    calls = (node for node in reached if isinstance(node, ast.Call) and _method(node) in _MATCHES)
+    return [*calls, *(node for node in reached if isinstance(node, ast.Compare))]
+
+
+def _method(call: ast.expr) -> str:
+    return getattr(getattr(call, "func", None), "attr", "")
 
 
 def _versions(module: Module) -> Iterator[ast.expr]:
@@ -74,11 +114,7 @@ def _holder(node: ast.AST) -> str:
 
 def _may_divert(module: Module, reached: list[ast.AST]) -> bool:
     """A version that is taken apart, and not tested here, is tested by a caller or an importer."""
-    calls = (
-        n for n in reached if isinstance(n, ast.Call) and getattr(n.func, "attr", "") in _MATCHES
-    )
-    tests: list[ast.expr] = [*calls, *(n for n in reached if isinstance(n, ast.Compare))]
-    if not tests:
+    if not (tests := _tests(reached)):
         return any(isinstance(node, ast.Subscript) and node.value in reached for node in reached)
     return any(_changes(module, test) for test in tests)
 

@@ -42,7 +42,7 @@ def _remove_runners(project: Project) -> None:
         if outline.uses.isdisjoint(_TRIGGERS) or path in project.read_only:
             continue
         related = project.graph.programs_with([path])
-        if _has_only_datasets(project, related):
+        if has_only_datasets(project, related):
             converted = {report.path for report in project.pipelines} & related
             project.bound_together.append(frozenset({path, *converted}))
             editor = project.editor(path)
@@ -50,7 +50,7 @@ def _remove_runners(project: Project) -> None:
             project.commit(editor)
 
 
-def _has_only_datasets(project: Project, files: frozenset[str]) -> bool:
+def has_only_datasets(project: Project, files: frozenset[str]) -> bool:
     uses = {use for file in files for use in project.outlines[file].uses}
     return (
         any(use.startswith("tf.data.") for use in uses)

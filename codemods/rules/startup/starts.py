@@ -65,7 +65,9 @@ class Start(NamedTuple):
     def call(self, editor: Editor, function: str, code: str) -> None:
         """Adds the import of a start-up function, and the code that calls it."""
         if self.last is None:
-            self.add(editor, *import_lines([Item.of(function, "")]), code)
+            gap = [""] * (not self.first.col_offset)
+            lines = *import_lines([Item.of(function, "")]), *gap, code, *gap
+            editor.statements.before(self.first, *lines)
         else:
             call_after(editor, self.last, function, code)
 

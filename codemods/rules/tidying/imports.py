@@ -45,8 +45,14 @@ def _abandoned(first: Outline, now: Outline) -> Iterator[str]:
     for variable, meaning in now.aliases.items():
         old = api_name(first.aliases.get(variable, ""))
         was_alias = old in first.uses and old not in imported
-        if old and (was_alias or first.reaches(old)) and not now.reaches(api_name(meaning)):
+        if old and (was_alias or _reaches(first, old)) and not _reaches(now, api_name(meaning)):
             yield variable
+
+
+def _reaches(outline: Outline, name: str) -> bool:
+    """An outline spells `tf.contrib.slim` as `slim`, which hides that use of `tf`."""
+    imports_slim = any(api_name(target).startswith("slim") for target in outline.imports)
+    return outline.reaches(name) or (name == "tf" and outline.reaches("slim") and not imports_slim)
 
 
 def _may_lose_imports(path: str, outline: Outline) -> bool:

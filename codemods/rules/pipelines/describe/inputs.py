@@ -28,6 +28,8 @@ from .steps import Region
 from .trace import outside_loads, receivers, target_reads
 
 _PAIR = Structure(is_tuple=True, length=2)
+_READ_FILE = ("tf.read_file", "tf.io.read_file")
+_WHAT_IS_READ = {"tf.WholeFileReader": "contents", "tf.TextLineReader": "line"}
 
 
 def read_input(context: Context, head: Place) -> Input:
@@ -71,13 +73,16 @@ def _queue_input(context: Context, head: Place, taking: Taking) -> Input:
     if head.statement is not call.statement:
         found.consumed.append(head.statement)
     if call.called_method in DEQUEUES:
-        found.hint = "path" if "string" in head.called_api else "item"
+        found.hint = (
+            "path" if call.at(call.parent or call.node).called_api in _READ_FILE else "item"
+        )
         size = arguments_of(call, DEQUEUES[call.called_method]).get("n")
         if size:
             found.take = size_of(context, size), call.called_method == "dequeue_many"
             found.settings.append(size)
     else:
         found.reader, reader_settings = reader_of(context, call)
+        found.hint = _WHAT_IS_READ.get(found.reader.api, found.hint)
         found.settings += reader_settings
         found.consumed += _reader_statement(context, call)
         _split_key(context, call, found)

@@ -2,15 +2,19 @@
 
 import ast
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.apis.queue_api import MATCH_ONCE, READERS, SIGNATURES
 from tfmigrate.codemods.analysis.exports import is_exported
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function, bound_name
+from tfmigrate.codemods.syntax.tree import blocks_of
 
 from ..describe.context import Context
 from ..describe.identity import commit
@@ -19,6 +23,11 @@ from ..describe.steps import is_scope_block
 _HARMLESS_CALLS = {"int", "len", "max", "min", "float"}
 _MERGE_ALL = "tf.summary.merge_all"
 _SUMMARY = re.compile(r"tf\.summary\.(scalar|image|histogram|audio|text)|slim\.summar.*")
+_QUEUE_WORDS = re.compile(r"(?i)queu|队列")
+# The runners' own rule comes later.
+_QUEUE_NAMES = re.compile(
+    r"(?i)queue(?!_?runner|_seeds)|_producer|train\.\w*batch|provider|multiproc"
+)
 Variable = tuple[str, str]  # A name and its outermost function's, both of which outlive an edit.
 
 
@@ -34,12 +43,39 @@ def remove_dead_code(before: Project, draft: Project) -> None:
             dead = dead or _unused_settings(context, editor.module, abandoned)
             imports = [] if dead else _unused_imports(editor, abandoned)
             if not dead and not imports:
+                _drop_stale_comments(before.module(path), editor)
+                if editor.statements.are_edited:
+                    commit(draft, editor)
                 break
             for statement in dead:
                 editor.statements.remove(statement)
             for alias in imports:
                 editor.imports.replace(alias)
             commit(draft, editor)
+
+
+def _drop_stale_comments(old: Module, editor: Editor) -> None:
+    """The owner's words on queues go from the code that changed, if the file has no queue left."""
+    module = editor.module
+    said = {(comment, ast.dump(statement)) for statement, comment in _words_on_queues(old)}
+    if not said or any(_QUEUE_NAMES.search(name) for _, name in module.references):
+        return
+    owners, stale = {comment for comment, _ in said}, defaultdict(set)
+    for statement, comment in _words_on_queues(module):
+        if comment in owners and (comment, ast.dump(statement)) not in said:
+            stale[statement].add(comment)
+    for statement, comments in stale.items():
+        editor.statements.drop_comments(statement, comments.__contains__)
+
+
+def _words_on_queues(module: Module) -> Iterator[tuple[ast.stmt, str]]:
+    """Each comment that speaks of a queue, with the statement below it."""
+    pending = list(module.tree.root.body)
+    for statement in pending:
+        pending += (inner for block in blocks_of(statement) for inner in block)
+        if layout.owns_its_lines(module, statement):
+            comments = filter(_QUEUE_WORDS.search, layout.comments_above(module, statement))
+            yield from ((statement, comment) for comment in comments)
 
 
 def _variable(name: str, at: Place) -> Variable:

@@ -9,7 +9,7 @@ from tfmigrate.codemods.syntax.moving import Mover
 
 from ..describe.segment import Input, Segment, Sink
 from .pen import Pen
-from .sources import commas, last_name
+from .sources import commas, last_name, name_of
 
 
 def index_fields(editor: Editor, found: Input) -> None:
@@ -36,7 +36,9 @@ class MapFunction:
     def _edit_steps(self) -> None:
         segment, editor = self._segment, self._inside
         for variable, nodes in segment.steps.attributes.items():
-            self._new_names |= dict.fromkeys(nodes, self._pen.fresh(variable.partition(".")[2]))
+            self._new_names |= dict.fromkeys(nodes, self._new_name(variable.partition(".")[2]))
+        for found in segment.inputs:
+            self._new_names |= self._renamed_queue(found)
         for node, name in self._new_names.items():
             editor.replace(node, name)
         for edit in segment.batch_first.edits if segment.batch_first else ():
@@ -44,10 +46,31 @@ class MapFunction:
         for found in segment.inputs:
             index_fields(editor, found)
             if found.targets is None:
-                name = self._pen.fresh(found.hint, f"one_{found.hint}")
+                name = self._parameter_for(found)
                 is_list = found.was_list and found.expression not in self._sink.outputs
                 editor.replace(found.expression, self._pen.call("list", name, is_list))
                 self._new_names[found.expression] = name
+
+    def _new_name(self, old: str) -> str:
+        """What was a queue to its owner is one example in the function."""
+        is_queue = "queue" in old.lower()
+        return self._pen.fresh(*(("example", "row") if is_queue else (old,)))
+
+    def _renamed_queue(self, found: Input) -> dict[ast.AST, str]:
+        match found.targets:
+            case [ast.Name(name) as target] if "queue" in name.lower():
+                scopes = self._pen.at.module.scopes
+                uses = (n for n in self._pen.at.module.tree.nodes(ast.Name) if n.id == name)
+                own = [use for use in uses if scopes.bindings(name, use) == [target]]
+                if target in own and target not in self._segment.steps.bound_late:
+                    return dict.fromkeys(own, self._new_name(name))
+        return {}
+
+    def _parameter_for(self, found: Input) -> str:
+        """One of several inputs is named after what the owner makes of it."""
+        own, plain = name_of(self._pen, found), found.hint
+        wishes = (own, plain) if len(self._segment.inputs) > 1 else (plain, own)
+        return self._pen.fresh(*wishes, f"raw_{plain}")
 
     def _name(self, node: ast.AST) -> str:
         """The variable that the node is inside the function; empty if it is none."""

@@ -19,11 +19,18 @@ def zipped(pen: Pen, inputs: list[Input], name: str) -> Chain:
         return Chain(pen, f"{pen.tf}.data.Dataset.from_tensors(0).repeat()", name)
     parts = []
     for found in inputs:
-        subject = last_name(found.targets[-1]) if found.targets else found.hint
+        subject = last_name(found.targets[-1]) if found.targets else name_of(pen, found)
         chain = _source(pen, found, pen.fresh(f"{subject or 'input'}_dataset"))
         chain.shuffle(found.buffer)
         parts.append(chain.value())
     return Chain(pen, f"{pen.tf}.data.Dataset.zip(({', '.join(parts)}))", name)
+
+
+def name_of(pen: Pen, found: Input) -> str:
+    """`mask_contents` for the read in `mask = decode_png(reader.read(queue)[1])`."""
+    targets = getattr(pen.at.at(found.expression).statement, "targets", [])
+    subject = last_name(targets[0]) if targets else ""
+    return f"{subject}_{found.hint}" if subject not in ("", found.hint) else found.hint
 
 
 def last_name(target: ast.AST) -> str:
