@@ -19,6 +19,7 @@ import tokenize
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,10 +80,8 @@ def added(old: list[str], new: list[str]) -> Iterator[Lint]:
     """Of findings that are alike, those on lines that changed are taken for the new ones."""
     width = max(80, sorted(len(line.rstrip()) for line in old or [""])[len(old) * 99 // 100])
     before, after = (style_of(lines, width, indent_of(old)) for lines in (old, new))
-    try:
+    with suppress(SyntaxError):
         before, after = before + flakes_of(old), after + flakes_of(new)
-    except SyntaxError:
-        pass
     known = Counter(lint[:2] for lint in before)
     after = [lint for lint in after if not (lint.kind.startswith("E402") and known[lint[:2]])]
     same = {(lint.kind, old[min(lint.line, len(old)) - 1]) for lint in before}

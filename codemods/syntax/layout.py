@@ -1,13 +1,15 @@
 """Where statements sit in the text, and how the owner lays code out."""
 
 import ast
+import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 
 from tfmigrate.codemods.syntax.module import Module, Span
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tokens import comments_in, tokens
-from tfmigrate.codemods.syntax.tree import position
+from tfmigrate.codemods.syntax.tree import blocks_of, position
 
 WIDTH = 100  # Of the lines that rules write.
 
@@ -146,6 +148,16 @@ def comments_above(module: Module, statement: ast.stmt) -> list[str]:
     return comments_in(
         module.text[comment_start(module, statement) : line_span(module, statement)[0]]
     )
+
+
+def commented(module: Module, words: re.Pattern[str]) -> Iterator[tuple[ast.stmt, str]]:
+    """Each statement with a comment above it that has these words, and that comment."""
+    pending = list(module.tree.root.body)
+    for statement in pending:
+        pending += (inner for block in blocks_of(statement) for inner in block)
+        if owns_its_lines(module, statement):
+            comments = filter(words.search, comments_above(module, statement))
+            yield from ((statement, comment) for comment in comments)
 
 
 def ending(module: Module, statement: ast.stmt) -> str:

@@ -392,7 +392,7 @@ def _line_start(module: Module, statement: ast.stmt) -> int:
 
 
 def _sentences(comments: list[str]) -> list[list[str]]:
-    """Groups lines of comment. One without a stop goes on if it is full, or by the case of the next."""
+    """Groups lines of comment. One without a stop goes on if it is full, or in lower case."""
     sentences: list[list[str]] = [[]]
     for comment, following in zip_longest(comments, comments[1:], fillvalue=""):
         sentences[-1].append(comment)

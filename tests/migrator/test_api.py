@@ -37,7 +37,7 @@ def test_the_api_gives_what_the_command_writes(tmp_path):
 
 def test_line_ends_and_a_bom_stay_and_paths_may_be_objects():
     old = "\ufeff# coding: utf-8\r\nimport numpy as np\r\nx = np.int(1)  # 一\r\n"
-    new = old.replace("np.int", "int")
+    new = old.replace("np.int", "int").replace("import numpy as np\r\n", "")
     assert tfmigrate.rewrite({Path("a/b.py"): old}).files == {"a/b.py": new}
 
 

@@ -175,6 +175,23 @@ def test_a_terminal_gets_colour_and_no_escape_from_the_users_text(tree):
     assert "\x1b" not in in_terminal("rewrite", "--dry-run", ".", NO_COLOR="1")
 
 
+def test_a_terminal_gets_a_list_of_the_shims_files_and_a_pipe_their_text(tree):
+    write(tree, {"a.py": "import tensorflow as tf\ntf.Session()\n"})
+    shown = in_terminal("rewrite", "--dry-run", ".", NO_COLOR="1")
+    assert "+++ b/a.py" in shown and "+++ b/tfmigrate_compat" not in shown
+    assert re.search(r"  tfmigrate_compat/tf1/__init__.py \(new, \d+ lines\)", shown)
+    piped = subprocess.run([*COMMAND, "rewrite", "--dry-run", "."], capture_output=True)
+    assert b"+++ b/tfmigrate_compat/tf1/__init__.py" in piped.stdout
+
+
+def test_the_summary_counts_the_changes_and_ends_with_the_command_to_verify(tree):
+    script = "import tensorflow as tf\nprint(tf.Session())\n"
+    write(tree, {"code/a.py": script, "code/my train.py": script})
+    shown = in_terminal("rewrite", "code", NO_COLOR="1")
+    assert "  2 places: Rename public TF 1.15 names" in shown
+    assert shown.rstrip().endswith("tfmigrate verify code -- 'code/my train.py' [ARGS]")
+
+
 @pytest.mark.parametrize(("is_terminal", "pause"), [(True, 0.01), (True, 0), (False, 0.01)])
 def test_only_a_long_run_in_a_terminal_shows_progress(monkeypatch, capsys, is_terminal, pause):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.001 if pause else 60)

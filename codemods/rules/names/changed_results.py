@@ -67,9 +67,9 @@ RULE = FileRule(
     explanation=(
         "The few ops that the start-up call cannot restore are reported where they are used. "
         "In eager code, a seeded shuffle that is repeated gives another order. A test of "
-        "TensorFlow's version that would now go the other way keeps its result, or goes if it only stopped the program. "
-        " `hasattr` still "
-        "finds a name that was moved, so that the migrated branch runs. `type(x) == tf.Tensor` "
+        "TensorFlow's version that would now go the other way keeps its result, or goes if it "
+        "only stopped the program. `hasattr` still finds a name that was moved, so that the "
+        "migrated branch runs. `type(x) == tf.Tensor` "
         "becomes `tf.is_symbolic_tensor(x)`, since a graph's tensors are of a subclass now."
     ),
     before="""\
@@ -81,7 +81,6 @@ session = tf.Session()
     after="""\
 import tensorflow as tf
 
-assert "1.15.5".startswith("1.")
 session = tf.Session()
 """,
     run=_check,

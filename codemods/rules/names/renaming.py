@@ -125,8 +125,8 @@ with slim.arg_scope(resnet_v2.resnet_arg_scope()):
         after="""\
 import tensorflow as tf
 from tf_slim.nets import resnet_v2
-
 import tf_slim as slim
+
 with slim.arg_scope(resnet_v2.resnet_arg_scope()):
     pass
 """,
@@ -193,6 +193,7 @@ def messages(topics):
 """,
         after="""\
 from tfmigrate_compat import removed
+
 KafkaDataset = removed.name("tf.contrib.kafka.KafkaDataset")
 
 

@@ -15,7 +15,7 @@ _LOCAL = {"tf.local_variables_initializer", "tf.initialize_local_variables"}
 _GLOBAL = {"tf.global_variables_initializer", "tf.initialize_all_variables"}
 # These can make a local variable, or show the number or the names of a graph's ops.
 _NEEDS_IT = re.compile(
-    r"(?i)local|metric|contrib|keras|estimator|distribute|tpu|tf\.python|slim\.(eval|learn)"
+    r"(?i)local|metric|contrib|keras|estimator|distribute|tpu|tf\.python|slim\.eval"
     r"|epochs|_once|replicas|seed|graph_?def|_graph$|graph_util|saved_model|compat\.inputs"
 )
 _STALE_COMMENT = re.compile(r"(?i)local|epoch|queue")
@@ -82,7 +82,7 @@ program that may have another, such as a metric's, and in one that seeds or expo
     before="""\
 import tensorflow as tf
 
-number = tf.train.range_input_producer(3, num_epochs=1, shuffle=False).dequeue()
+number = tf.train.range_input_producer(3, num_epochs=2, shuffle=False).dequeue()
 with tf.Session() as sess:
     sess.run(tf.local_variables_initializer())
     print(sess.run(number))
@@ -90,7 +90,7 @@ with tf.Session() as sess:
     after="""\
 import tensorflow as tf
 
-dataset = tf.data.Dataset.from_tensor_slices(tf.range(3))
+dataset = tf.data.Dataset.from_tensor_slices(tf.range(3)).repeat(2)
 number = tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
 with tf.Session() as sess:
     print(sess.run(number))

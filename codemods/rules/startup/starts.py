@@ -65,8 +65,7 @@ class Start(NamedTuple):
     def call(self, editor: Editor, function: str, code: str) -> None:
         """Adds the import of a start-up function, and the code that calls it."""
         if self.last is None:
-            gap = [""] * (not self.first.col_offset)
-            lines = *import_lines([Item.of(function, "")]), *gap, code, *gap
+            lines = *import_lines([Item.of(function, "")]), "", code, ""
             editor.statements.before(self.first, *lines)
         else:
             call_after(editor, self.last, function, code)

@@ -30,7 +30,8 @@ def migrated(code):
         ),
         (
             "tf.data.Iterator.from_structure(d.output_types, self.d.output_shapes[0])",
-            "@.Iterator.from_structure(@.get_output_types(d), @.get_output_shapes(self.d)[0])",
+            "@.Iterator.from_structure(\n"
+            "    @.get_output_types(d),\n    @.get_output_shapes(self.d)[0])",
         ),
         (
             "tf.contrib.data.Dataset.range(1).output_classes",

@@ -142,10 +142,6 @@ def test_leaves_alone(code):
             "from tensorflow._api.v1.train import Saver\nSaver()",
             "from tensorflow.compat.v1.train import Saver\nSaver()",
         ),
-        (
-            "ops = tf.python.ops\nops.nn_ops.relu(x)",
-            "from tensorflow.python import ops\nops.nn_ops.relu(x)",
-        ),
         ("import tensorflow.gfile as gfile", "from tensorflow.compat.v1 import gfile"),
         ("from tensorflow import *\nSession()", "from tensorflow.compat.v1 import *\nSession()"),
         (
@@ -168,14 +164,6 @@ def test_leaves_alone(code):
         ("import tensorflow.contrib.eager as tfe\ntfe.Variable(1)", "tf.compat.v1.Variable(1)"),
         ("tfe = tf.contrib.eager\ntfe.defun(f)", "tf.function(f)"),
         (
-            "slim = tf.contrib.slim\ntf.contrib.slim.dataset.Dataset(slim.layers.flatten)",
-            "import tf_slim as slim\nslim.dataset.Dataset(slim.layers.flatten)",
-        ),
-        (
-            "import tensorflow.contrib.slim.nets as nets\nvgg = nets.vgg\nvgg.vgg_16(x)",
-            "from tf_slim.nets import vgg\nvgg.vgg_16(x)",
-        ),
-        (
             "from tensorflow.contrib.framework.python.ops import arg_scope\narg_scope([])",
             "from tf_slim import arg_scope\narg_scope([])",
         ),
@@ -194,7 +182,29 @@ def test_leaves_alone(code):
     ],
 )
 def test_imports_and_aliases(before, after):
-    assert in_tf1(before)[0] == after
+    assert in_tf1(before)[0].lstrip("\n") == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "ops = tf.python.ops\nops.nn_ops.relu(x)",
+            "from tensorflow.python import ops\nops.nn_ops.relu(x)",
+        ),
+        (
+            "slim = tf.contrib.slim\ntf.contrib.slim.dataset.Dataset(slim.layers.flatten)",
+            "import tf_slim as slim\nslim.dataset.Dataset(slim.layers.flatten)",
+        ),
+        (
+            "import tensorflow.contrib.slim.nets as nets\nvgg = nets.vgg\nvgg.vgg_16(x)",
+            "from tf_slim.nets import vgg\nvgg.vgg_16(x)",
+        ),
+    ],
+)
+def test_an_alias_of_a_module_joins_the_imports(before, after):
+    text, _ = rewrite(f"{IMPORT}{OLD}{before}\n", RULES)
+    assert text == IMPORT + after.replace("\n", f"\n{NEW}") + "\n"
 
 
 def test_a_private_package_is_imported_since_it_is_no_attribute():
@@ -397,7 +407,23 @@ def test_reports_what_behaves_differently(code):
 @pytest.mark.parametrize("version", ["tf.__version__", "tf.VERSION", "tf.version.VERSION"])
 def test_a_test_for_version_1_passes_whatever_the_comments_say(version):
     text, _ = in_tf1(f"assert '1' == {version}[0]  # Some day: tf.compat.v1.")
-    assert text == "assert '1' == '1.15.5'[0]  # Some day: tf.compat.v1."
+    assert text == "# Some day: tf.compat.v1."
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("if tf.__version__.split('.')[0] != '1':\n    raise OSError\nrun()", "run()"),
+        ("old = tf.__version__.startswith('1.')", "old = True"),
+        ("f(tf.__version__[0] == '2' or x)", "f(False or x)"),
+        (
+            "if tf.__version__[0] != '1' or x:\n    raise OSError",
+            "if False or x:\n    raise OSError",
+        ),
+    ],
+)
+def test_a_test_of_the_version_goes_or_keeps_its_result(before, after):
+    assert in_tf1(before)[0] == after
 
 
 def test_each_family_can_be_left_out():

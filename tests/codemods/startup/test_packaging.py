@@ -2,6 +2,7 @@ import pytest
 
 from tests.codemods.rewriting import rewrite_tree
 from tests.migrator.trees import python, tfmigrate, write
+from tfmigrate.codemods.syntax.tokens import one_line
 
 NET = "import tensorflow as tf\ndef build():\n    return tf.placeholder(tf.float32)\n"
 IMPORT = "from setuptools import find_packages, setup\n"
@@ -28,7 +29,8 @@ def migrated(arguments, net=NET):
     ],
 )
 def test_setup_installs_the_shim(before, after):
-    assert migrated(before) == (after, ["converted"])
+    arguments, statuses = migrated(before)
+    assert (one_line(f"({arguments})"), statuses) == (f"({after})", ["converted"])
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def calls(files):
 def test_the_file_that_builds_has_the_call_and_its_script_stays():
     files = {"model.py": LIBRARY, "train.py": f"import model\n{RUN}"}
     texts, result = rewrite_tree(files)
-    assert texts["model.py"].startswith(f"{IMPORT}{SHIM}\n{CALL}def build")
+    assert texts["model.py"].startswith(f"{IMPORT}{SHIM}\n{CALL}\n\ndef build")
     assert texts["train.py"] == files["train.py"]
     assert (1, "tf1-behavior", "converted") in [(f.line, f.rule, f.status) for f in result.findings]
     assert "tf-keras" in result.requirements
@@ -102,7 +102,7 @@ def test_a_module_of_a_tf2_program_leaves_the_call_to_its_tf1_users():
 @pytest.mark.parametrize("work", ["x = build()", "def f(x=tf.zeros([])): pass"])
 def test_it_then_precedes_the_import_if_that_builds(work):
     files = {"model.py": f"{NEUTRAL}{work}\n", "old.py": GRAPH_SCRIPT, "new.py": TF2_SCRIPT}
-    assert rewrite_tree(files)[0]["old.py"].startswith(f"{IMPORT}{SHIM}\n{CALL}import model\n")
+    assert rewrite_tree(files)[0]["old.py"].startswith(f"{IMPORT}{SHIM}\n{CALL}\nimport model\n")
 
 
 def test_it_follows_an_import_that_makes_the_call_itself():
@@ -119,7 +119,7 @@ def test_a_script_that_enables_eager_execution_settles_the_mode_before_a_shared_
     eager = f"{IMPORT}tf.enable_eager_execution()\nimport model\n"
     texts, _ = rewrite_tree({"model.py": LIBRARY, "a.py": GRAPH_SCRIPT, "b.py": eager})
     assert CALL in texts["model.py"]
-    assert f"{CALL}tf.compat.v1.enable_eager_execution()\nimport model" in texts["b.py"]
+    assert f"{CALL}\ntf.compat.v1.enable_eager_execution()\nimport model" in texts["b.py"]
 
 
 def test_settings_stay_ahead_of_tensorflow():
@@ -129,12 +129,12 @@ def test_settings_stay_ahead_of_tensorflow():
 
 def test_an_import_inside_a_function_is_followed_by_the_call():
     text, _ = rewrite(f"def main():\n    {IMPORT}    tf.Session()\nmain()\n")
-    assert f"    {IMPORT}    {SHIM}\n    {CALL}    tf.compat.v1.Session()" in text
+    assert f"    {IMPORT}    {SHIM}\n    {CALL}\n    tf.compat.v1.Session()" in text
 
 
 def test_the_rest_of_a_shared_line_comes_after_the_call():
     text, _ = rewrite("import os; import tensorflow as tf; seed(7)\ntf.Session()\n")
-    assert text.startswith(f"import os\n{IMPORT}{SHIM}\n{CALL}seed(7)\n")
+    assert text.startswith(f"import os\n{IMPORT}{SHIM}\n{CALL}\nseed(7)\n")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from tfmigrate.codemods.analysis.apis.queue_api import MATCH_ONCE, READERS, SIGNATURES
 from tfmigrate.codemods.analysis.exports import is_exported
@@ -14,7 +13,6 @@ from tfmigrate.codemods.syntax import layout
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.module import Module, api_name
 from tfmigrate.codemods.syntax.scopes import Function, bound_name
-from tfmigrate.codemods.syntax.tree import blocks_of
 
 from ..describe.context import Context
 from ..describe.identity import commit
@@ -57,25 +55,17 @@ def remove_dead_code(before: Project, draft: Project) -> None:
 def _drop_stale_comments(old: Module, editor: Editor) -> None:
     """The owner's words on queues go from the code that changed, if the file has no queue left."""
     module = editor.module
-    said = {(comment, ast.dump(statement)) for statement, comment in _words_on_queues(old)}
+    said = {
+        (comment, ast.dump(statement)) for statement, comment in layout.commented(old, _QUEUE_WORDS)
+    }
     if not said or any(_QUEUE_NAMES.search(name) for _, name in module.references):
         return
     owners, stale = {comment for comment, _ in said}, defaultdict(set)
-    for statement, comment in _words_on_queues(module):
+    for statement, comment in layout.commented(module, _QUEUE_WORDS):
         if comment in owners and (comment, ast.dump(statement)) not in said:
             stale[statement].add(comment)
     for statement, comments in stale.items():
         editor.statements.drop_comments(statement, comments.__contains__)
-
-
-def _words_on_queues(module: Module) -> Iterator[tuple[ast.stmt, str]]:
-    """Each comment that speaks of a queue, with the statement below it."""
-    pending = list(module.tree.root.body)
-    for statement in pending:
-        pending += (inner for block in blocks_of(statement) for inner in block)
-        if layout.owns_its_lines(module, statement):
-            comments = filter(_QUEUE_WORDS.search, layout.comments_above(module, statement))
-            yield from ((statement, comment) for comment in comments)
 
 
 def _variable(name: str, at: Place) -> Variable:
