@@ -15,7 +15,7 @@ from .op_names import check_names_of_steps
 from .refusal import NO_SOURCE, STEPS_STAY, STORES, UNCOUNTED, Refusal
 from .segment import Steps
 from .steps import StepSelection
-from .trace import loads_by_name, outside_loads
+from .trace import outside_loads
 
 _FED = "the pipeline depends on a placeholder", "Feed an initializable iterator instead."
 _SECOND_SOURCE = "the examples mix with those of another pipeline", "Read both in one function."
@@ -75,7 +75,7 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     effects = context.effects.of_running(running)
     _refuse(effects, _WHEN_RUN)
     for store in context.effects.stores(running):
-        if not isinstance(store.node, ast.Attribute) or _is_loaded(context, store):
+        if not isinstance(store.node, ast.Attribute) or outside_loads(context, store):
             raise Refusal(store, *STORES)
     _check_scopes(selection, running)
     _check_outside_outputs(selection)
@@ -248,10 +248,6 @@ def _check_outside_outputs(selection: StepSelection) -> None:
             behind = selection.context.effects.behind([selection.at.at(output)])
             if opaque := behind.get(Effect.OPAQUE):
                 raise Refusal(opaque, *NO_SOURCE)
-
-
-def _is_loaded(context: Context, store: Place) -> bool:
-    return bool(outside_loads(context, store) or loads_by_name(context, store))
 
 
 def _check_scopes(selection: StepSelection, running: list[Place]) -> None:

@@ -178,6 +178,10 @@ def result_is_batched(trace: Trace) -> bool:
 
 def outside_loads(context: Context, store: Place) -> list[Place]:
     """Where other functions read the attribute that a method assigns as `self.name`."""
+    return [*_dotted_loads(context, store), *_loads_by_name(context, store)]
+
+
+def _dotted_loads(context: Context, store: Place) -> list[Place]:
     assert isinstance(store.node, ast.Attribute)
     classes, body = _classes_of(context, store.at(store.node.value)), store.body
     loads = _open_loads(context, store.module.path, store.node.attr, tuple(classes))
@@ -199,7 +203,7 @@ def _open_loads(
     ]
 
 
-def loads_by_name(context: Context, store: Place) -> list[Place]:
+def _loads_by_name(context: Context, store: Place) -> list[Place]:
     """The calls of `getattr` and `hasattr` that can ask for the attribute."""
     assert isinstance(store.node, ast.Attribute)
     values, path = context.values, store.module.path
@@ -222,7 +226,7 @@ def _classes_of(context: Context, value: Place) -> list[Place]:
 def attribute_loads(trace: Trace) -> Iterable[Place]:
     stores = {d.variable: d.node for d in trace.attributes if d.node}
     return [
-        load for s in stores.values() for load in outside_loads(trace.context, trace.start.at(s))
+        load for s in stores.values() for load in _dotted_loads(trace.context, trace.start.at(s))
     ]
 
 

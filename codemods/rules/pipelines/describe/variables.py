@@ -14,7 +14,7 @@ from .python_order import check_python_order
 from .refusal import STORES, Rebound, Refusal
 from .segment import Steps
 from .steps import StepSelection
-from .trace import loads_by_name, outside_loads
+from .trace import outside_loads
 
 _USED_TWICE = "a per-example tensor is also used outside the batch", "Batch it, and use that."
 _REASSIGNED = "a variable of the preprocessing is reassigned before the batch", "Rename one use."
@@ -107,7 +107,6 @@ class VariableCheck:
             steps.attributes.setdefault(definition.variable, []).append(definition.node)
             if definition in self.flow.at_exit(definition.variable):
                 outer += outside_loads(self.context, at)
-                outer += [at] if loads_by_name(self.context, at) else []
         elif definition in self.flow.at_exit(definition.variable):
             outer += [at] if is_exported(self.context, at, definition.variable) else []
         if outer:
