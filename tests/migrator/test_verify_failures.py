@@ -306,6 +306,7 @@ def test_code_that_is_too_old_for_python_2s_tensorflow_is_sent_to_python_3(tree)
     assert "a Python 3.7, or auto" in " ".join(result.stdout.split())
 
 
+@needs_tensorflow
 def test_the_strings_of_a_python_2_program_are_compared_as_bytes(tree):
     migrated(tree, {"main.py": OLD_TRAINING})
     assert "same data in 1 pipeline" in verify(".", "--", "main.py").stdout

@@ -8,6 +8,7 @@ from .running import TF1_PYTHON
 
 @pytest.fixture(scope="module")
 def python3():
+    pytest.importorskip("tensorflow")
     with runner() as started:
         yield started
 

@@ -18,7 +18,7 @@ _NAME = "numpy-indices"
 
 def _selects_along_an_axis(facts: Facts, item: Place) -> bool:
     """Whether it is more than one position. In a list of column names, no item is."""
-    if item.called_builtin == "slice" or getattr(item.node, "value", None) is ...:
+    if item.called_builtin in ("slice", "range") or getattr(item.node, "value", None) is ...:
         return True
     types = facts.types.of(item)
     is_array = types.kinds == {Kind.ARRAY} and types.rank > 0
