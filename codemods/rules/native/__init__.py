@@ -1,0 +1,1 @@
+"""Takes the Session out of programs that train or evaluate a model."""

@@ -1,0 +1,75 @@
+"""A statement that reads a collection needs those that filled it."""
+
+import ast
+
+from tfmigrate.codemods.analysis.place import Place
+
+from ..study.code import ProgramCode
+from ..study.obstacles import Why, require
+from ..study.pieces import Piece, Pieces
+from ..study.roles import REGULARIZERS, UPDATES, VARIABLE_KEYS, Role
+from ..study.timeline import Timeline
+
+_MAKING = {Role.VARIABLE, Role.LAYER, Role.NORM}
+
+
+class GraphCollections:
+    def __init__(self, pieces: Pieces, timeline: Timeline) -> None:
+        self._code, self._timeline = pieces.builders.code, timeline
+        # A scope can make any layer normalize.
+        self._any_layer_normalizes = any(
+            self._code.role(place) is Role.NORM and not isinstance(place.node, ast.Call)
+            for place in self._code.places
+        )
+        self.written = {piece: self._written_by(piece) for piece in pieces.all}
+        self.read = {piece: self._keys(piece, Role.COLLECTION) for piece in pieces.all}
+        for reader, keys in self.read.items():
+            writers = (w for w, written in self.written.items() if written & keys and w is not reader)
+            reader.follows = [writer for writer in writers if self._fills(writer, reader)]
+
+    def _written_by(self, piece: Piece) -> set[str]:
+        roles, keys = self._code.roles_in(piece.place), self._keys(piece, Role.ADD)
+        require(keys.isdisjoint({UPDATES, *VARIABLE_KEYS}), Why.COLLECTION, piece.place)
+        normalizes = Role.NORM in roles or (Role.LAYER in roles and self._any_layer_normalizes)
+        return keys | ({UPDATES} if normalizes else set())
+
+    def _keys(self, piece: Piece, role: Role) -> set[str]:
+        calls = [call for call in self._code.run_by(piece.place) if self._code.role(call) is role]
+        for call in calls if role is Role.COLLECTION else ():
+            is_filtered = len(call.arguments) > (call.called_api == "tf.get_collection")
+            require(not is_filtered, Why.COLLECTION, call)
+        keys = {key for call in calls for key in self._code.keys(call)}
+        require("" not in keys, Why.COLLECTION, piece.place)
+        return keys
+
+    def _fills(self, writer: Piece, reader: Piece) -> bool:
+        """A function calls the writer once, so it must have run once, or never, at every read."""
+        timeline = self._timeline
+        counts = {
+            sum(timeline.same_graph(moment, read) for moment in timeline.of[writer.place])
+            for read in timeline.of[reader.place]
+        }
+        require(counts in ({0}, {1}), Why.COLLECTION, reader.place)
+        return counts == {1}
+
+    def check_order(self, order: list[Piece]) -> None:
+        """In a function too, no later writer may come before a reader."""
+        for index, reader in enumerate(order):
+            for writer in order[:index] if self.read[reader] else ():
+                is_late = self.written[writer] & self.read[reader] and writer not in reader.follows
+                require(not is_late, Why.COLLECTION, reader.place)
+
+    def lists_variables(self, piece: Piece) -> bool:
+        """Whether it would see the variables that are made before it is traced."""
+        return REGULARIZERS in self.read[piece] or Role.LOOKUP in self._code.roles_in(piece.place)
+
+
+def makes_variables(code: ProgramCode, statement: Place, for_lookups_in: Piece) -> bool:
+    """Slots and the global step are neither trained nor regularized."""
+    lookups = (c for c in code.run_by(for_lookups_in.place) if code.role(c) is Role.LOOKUP)
+    sees_all = any("trainable" not in call.called_api for call in lookups)
+    makers = _MAKING | {Role.APPLY} if sees_all else _MAKING
+    return any(
+        code.role(call) in makers and (sees_all or "global_step" not in call.called_api)
+        for call in code.run_by(statement)
+    )

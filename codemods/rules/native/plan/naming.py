@@ -1,0 +1,103 @@
+"""Which statements care where and when they are first traced, because they take names."""
+
+import ast
+import re
+
+from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.place import Place
+
+from ..study.obstacles import Why, require
+from ..study.pieces import Piece, Pieces
+from ..study.roles import Role
+from ..study.timeline import Timeline
+
+_MAKING = {Role.VARIABLE, Role.LAYER, Role.NORM}
+_NAMED_FIRST = re.compile(r"tf\.(summary\.(?!merge)\w+|name_scope|variable_scope|get_variable)")
+_PYTHON_RANDOM = re.compile(r"(numpy\.)?random\..*")
+# What TensorFlow calls the commonest ops that have no name of their own.
+_OP_NAMES = {"mean", "sum", "max", "min", "add", "sub", "mul", "neg", "log", "exp", "abs", "sqrt"}
+_OP_NAMES |= {"relu", "tanh", "sigmoid", "softmax", "square", "dropout", "gradients", "shape"}
+_ANY = "*"
+
+
+class TakenNames:
+    def __init__(self, pieces: Pieces, timeline: Timeline) -> None:
+        self._pieces, self._code, self._timeline = pieces, pieces.builders.code, timeline
+        self._shown: set[str] = set()  # The names that reach a checkpoint or a summary.
+        for statement in timeline.of:
+            if not pieces.builders.is_fixed(statement) and self._shows_names(statement):
+                self._shown |= self._names(statement)
+        self.tags = {
+            name
+            for call in self._code.calls_of(Role.ADD)
+            if call.called_api.startswith("tf.summary.")
+            for name in self._names_given(call)
+        }
+
+    def check(self) -> None:
+        """An input or a constant takes no name any more, and an op takes its own late."""
+        for statement, moments in self._timeline.of.items():
+            piece, roles = self._pieces.around(statement), self._code.roles_in(statement)
+            is_gone = piece.source if piece else roles <= {Role.OP, Role.PYTHON}
+            if is_gone and not self._pieces.is_opened(statement):
+                clashes = (self._names(statement) & self._shown) - {_ANY}
+                require(not clashes, Why.TAG, statement, min(clashes, default=""))
+            elif piece and moments and not any(moment.in_scope for moment in moments):
+                own = (c for c in self._timeline.calls(statement) if self._is_summary(c))
+                clashes = {name for call in own for name in self._names_given(call)} & _OP_NAMES
+                is_nested = isinstance(statement.node, ast.With)
+                require(is_nested or not clashes, Why.TAG, statement, min(clashes, default=""))
+
+    def _is_summary(self, call: Place) -> bool:
+        return self._code.role(call) is Role.ADD and call.called_api.startswith("tf.summary.")
+
+    def _shows_names(self, statement: Place) -> bool:
+        calls = self._code.run_by(statement)
+        return any(self._code.role(call) in _MAKING or self._is_summary(call) for call in calls)
+
+    @kept
+    def _names(self, statement: Place) -> set[str]:
+        calls = (p for p in self._code.run_by(statement) if isinstance(p.node, ast.Call))
+        return {name for call in calls for name in self._names_given(call)}
+
+    def _names_given(self, call: Place) -> set[str]:
+        """In lower case, as TensorFlow compares them."""
+        assert isinstance(call.node, ast.Call)
+        api = call.called_api
+        is_first = _NAMED_FIRST.fullmatch(api)
+        given = argument_at(call.node, 0 if is_first else None, "name", "scope", "name_or_scope")
+        if not given or self._code.role(call) is Role.PYTHON:
+            return set()
+        origins = [origin.node for origin in self._code.values.origins(call.at(given))]
+        values = {node.value if isinstance(node, ast.Constant) else _ANY for node in origins}
+        return {str(value).lower() for value in values if value is not None}
+
+    def is_taken(self, statement: Place) -> bool:
+        """Whether it takes a name that something visible may want too."""
+        names = self._names(statement)
+        return bool(self._shown) and (_ANY in names or not names.isdisjoint(self._shown))
+
+    @kept
+    def needs_surroundings(self, piece: Piece) -> bool:
+        """Whether each trace must see the scopes, the variables and the state of the first."""
+        if isinstance(piece.node, ast.FunctionDef | ast.ClassDef):
+            return False
+        calls = self._code.run_by(piece.place)
+        apis = {self._code.library(place) for place in calls}
+        blocks = (b for b in piece.place.module.tree.ancestors(piece.node) if type(b) is ast.With)
+        placed = (piece.place.at(i.context_expr).called_api for b in blocks for i in b.items)
+        return (
+            self._shows_names(piece.place)
+            or self.is_taken(piece.place)
+            or any(call.called_builtin == "print" for call in calls)
+            or any(api.startswith("slim.") or _PYTHON_RANDOM.fullmatch(api) for api in apis)
+            or "tf.get_variable_scope" in apis
+            or "tf.device" in placed
+        )
+
+    def makes_slots(self, piece: Piece) -> bool:
+        code = self._code
+        calls = [call for call in code.run_by(piece.place) if code.role(call) is Role.APPLY]
+        makers = (origin for call in calls for origin in code.values.origins(call.receiver))
+        return any(maker.called_api != "tf.train.GradientDescentOptimizer" for maker in makers)

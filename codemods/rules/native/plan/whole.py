@@ -1,0 +1,58 @@
+"""From a program's code to the plan of its functions."""
+
+from dataclasses import dataclass
+
+from tfmigrate.codemods.analysis.place import Place
+
+from ..study.builders import Builders
+from ..study.iterators import Stream, streams_in
+from ..study.obstacles import Why, require
+from ..study.pieces import Pieces
+from ..study.runs import RunReader, SessionRun
+from ..study.state import States
+from ..study.timeline import Timeline
+from .collections import GraphCollections
+from .hazards import Hazards
+from .stages import Staging, whole_blocks
+from .steps import StepMaker
+from .tapes import Tapes
+
+
+@dataclass
+class NativePlan:
+    pieces: Pieces
+    streams: list[Stream]
+    runs: list[SessionRun]
+    states: States
+    tapes: Tapes
+    staging: Staging
+
+
+def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
+    """Plans twice if some scopes turn out to move as one."""
+    whole: set[Place] = set()
+    while True:
+        pieces = Pieces(builders, whole, forced)
+        for piece in pieces.all:
+            is_imported = piece.place.module.path not in builders.code.scripts
+            is_top = piece.body.node is piece.place.module.tree.root
+            require(not (is_imported and is_top), Why.BUILDS_ON_IMPORT, piece.place)
+        timeline, streams = Timeline(pieces), streams_in(pieces)
+        runs = list(map(RunReader(pieces, streams).read, builders.runs))
+        collections = GraphCollections(pieces, timeline)
+        hazards = Hazards(pieces, timeline, collections)
+        hazards.check_pieces({m: value for run in runs for m, value in run.reads.items()})
+        maker = StepMaker(pieces, timeline, streams)
+        steps = maker.for_runs(runs)
+        if not (more := whole_blocks(pieces, steps)):
+            break
+        whole |= more
+    states = States(builders, timeline, runs)
+    states.check()
+    staging = Staging(pieces, timeline, maker, steps)
+    staging.names.check()
+    hazards.check_seeds(staging.steps)
+    for step in staging.steps:
+        collections.check_order(step.order)
+        hazards.check_delay(step)
+    return NativePlan(pieces, streams, runs, states, maker.tapes, staging)

@@ -1,0 +1,191 @@
+"""The functions that are taken apart, as against helpers, which are called as they are.
+
+A builder makes an input, changes a variable or uses the Session, itself or through another one.
+"""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from tfmigrate.codemods.analysis.arguments import argument_at
+from tfmigrate.codemods.analysis.effects import is_fetch
+from tfmigrate.codemods.analysis.flow.control_flow import self_name
+from tfmigrate.codemods.analysis.flow.reads import statements_in
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.usage import is_main_guard
+from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import blocks_of
+
+from .code import ProgramCode, inside, is_mention
+from .obstacles import Why, require
+from .roles import UPDATES, Role
+from .sorts import Sort, Sorter
+
+_FIXED = (
+    *(Role.INPUT, Role.DEFAULT, Role.NEXT, Role.ITERATOR, Role.RESTART, Role.SESSION, Role.RUN),
+    *(Role.GRAPH, Role.RESET, Role.INITIALIZER, Role.SAVER, Role.CHECKPOINT, Role.WRITER),
+)
+_SETUP = {Sort.INITIALIZER, Sort.RESTART}
+_JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue
+
+
+def body_of(place: Place) -> Place:
+    return place.at(place.body)
+
+
+def home_of(body: Place) -> Place:
+    """The methods of a class share their instance."""
+    return body.at(body.parent) if body.parent and self_name(*body) else body
+
+
+class Builders:
+    def __init__(self, code: ProgramCode) -> None:
+        self.code, self.sorts = code, Sorter(code)
+        self._session_parameters: set[Place] = set()
+        self.runs = [call for call in code.calls if self._is_run(call)]
+        # What keeps its statement in place.
+        self.fixed = {*self.runs, *code.calls_of(*_FIXED)}
+        self.fixed |= {p for p in code.places if is_mention(p) and self.is_plumbing(p)}
+        self.fixed |= {key for run in self.runs for key in self._keys_fed_to(run)}
+        self.bodies = {Place(module, module.tree.root) for module in code.modules.values()}
+        self._add(list(map(body_of, [*self.fixed, *self.changes])))
+        self._add([method for method in code.functions if self._shares_tensors(method)])
+
+    @cached_property
+    def changes(self) -> list[Place]:
+        """The calls that give an op which changes variables."""
+        readers = self.code.calls_of(Role.COLLECTION)
+        updates = [call for call in readers if UPDATES in self.code.keys(call)]
+        return [*self.code.calls_of(Role.CHANGE, Role.APPLY), *updates]
+
+    def _add(self, bodies: list[Place]) -> None:
+        for body in bodies:
+            if body not in self.bodies:
+                self.bodies.add(body)
+                calls = self._callers.get(body, [])
+                self.fixed.update(calls)
+                bodies += map(body_of, calls)
+
+    @cached_property
+    def _callers(self) -> dict[Place, list[Place]]:
+        callers: dict[Place, list[Place]] = {}
+        for call in self.code.calls:
+            for function in self.functions_run_by(call):
+                callers.setdefault(function, []).append(call)
+        return callers
+
+    def calls_to(self, function: Place) -> list[Place]:
+        return self._callers.get(function, [])
+
+    @kept
+    def functions_run_by(self, call: Place) -> list[Place]:
+        """Those that it calls or is given."""
+        assert isinstance(call.node, ast.Call)
+        found = [*self.code.callees(call), *self.code.facts.effects.passed_to(call)]
+        if call.called_api in ("tf.app.run", "absl.app.run"):
+            found += self.code.values.symbols.global_named(call.module, "main")
+        return [place for place in dict.fromkeys(found) if isinstance(place.node, Function)]
+
+    def _shares_tensors(self, method: Place) -> bool:
+        """Whether a method uses tensors that are attributes, in a class that has a builder."""
+        owner = home_of(method)
+        if owner == method:
+            return False
+        classes = self.code.values.classes_of(method.at(vars(method.node)["args"].args[0]))
+        is_built = any(home_of(body) in classes for body in self.bodies)
+        return is_built and any(
+            isinstance(p.node, ast.Attribute) and p.flow.variable(p.node) and self.sorts.changes(p)
+            for p in inside(method)
+        )
+
+    def _is_run(self, call: Place) -> bool:
+        """`session.run(...)`, `op.run()` or `tensor.eval()`."""
+        code = self.code
+        if not is_fetch(call) or not code.values.calls_library(call, [call.called_method]):
+            return False
+        if code.role(call) is Role.RUN or self.sorts.of(call.receiver):
+            return True
+        origins = code.values.origins(call.receiver)
+        fetches = argument_at(_call(call), 0, "fetches")
+        if fetches and self.sorts.of(call.at(fetches)):
+            self._session_parameters.update(o for o in origins if isinstance(o.node, ast.arg))
+            if self.is_session(call.receiver):
+                return True
+        is_known = all(code.values.classes_of(o) or o.called_api for o in origins)
+        require(is_known, Why.UNKNOWN_RUN, call)
+        return False
+
+    def is_session(self, value: Place) -> bool:
+        for origin in self.code.values.origins(value):
+            if isinstance(item := origin.parent, ast.withitem) and item.optional_vars is origin.node:
+                if self.is_session(origin.at(item.context_expr)):
+                    return True
+            elif origin in self._session_parameters or self.code.role(origin) is Role.SESSION:
+                return True
+        return False
+
+    def is_plumbing(self, value: Place) -> bool:
+        """Whether it is a Session, or an op that only prepares one. These leave no trace."""
+        if self.code.library(value):
+            return False
+        sorts = self.sorts.of(value)
+        return bool(sorts and sorts <= _SETUP) or self.is_session(value)
+
+    def parts_of(self, run: Place) -> tuple[Place, Place | None]:
+        """What a run fetches and feeds."""
+        call, is_own = _call(run), not self.is_session(run.receiver)
+        fetches = run.receiver.node if is_own else argument_at(call, 0, "fetches")
+        feeds = argument_at(call, 0 if is_own else 1, "feed_dict")
+        extra = [k.arg or "**" for k in call.keywords if k.arg not in _RUN_ARGUMENTS]
+        require(not extra and len(call.args) <= 2, Why.ARGUMENT, run, [*extra, "options"][0])
+        require(fetches and not isinstance(fetches, ast.Starred), Why.FETCH, run)
+        assert fetches
+        is_fed = feeds and not (isinstance(feeds, ast.Constant) and feeds.value is None)
+        return run.at(fetches), run.at(feeds) if feeds and is_fed else None
+
+    def _keys_fed_to(self, run: Place) -> Iterator[Place]:
+        feeds = self.parts_of(run)[1]
+        for origin in self.code.values.origins(feeds) if feeds else ():
+            yield from (origin.at(key) for key in getattr(origin.node, "keys", ()) if key)
+
+    @cached_property
+    def _holding(self) -> set[ast.AST]:
+        """The statements with something fixed in them."""
+        tree = (place.module.tree.ancestors(place.node) for place in self.fixed)
+        return {node for ancestors in tree for node in ancestors if isinstance(node, ast.stmt)}
+
+    def is_fixed(self, statement: Place) -> bool:
+        node = statement.node
+        assert isinstance(node, ast.stmt)
+        inner = statements_in(node)
+        loops = [s for s in inner if isinstance(s, ast.For | ast.While)]
+        caught = {j for s in loops for j in statements_in(s) if not isinstance(j, ast.Return)}
+        jumps = any(isinstance(s, _JUMPS) and s not in caught for s in inner)
+        is_checking = isinstance(node, ast.If) and not any(
+            isinstance(s, _JUMPS) and not isinstance(s, ast.Raise) for s in inner
+        )
+        is_declaring = isinstance(node, ast.Import | ast.ImportFrom | ast.Global | ast.Nonlocal)
+        return node in self._holding or is_declaring or (jumps and not is_checking)
+
+    def is_opened(self, statement: Place) -> bool:
+        """Whether its blocks are looked into, so that their statements move one by one."""
+        node = statement.node
+        assert isinstance(node, ast.stmt)
+        if isinstance(node, Function | ast.ClassDef) or not blocks_of(node):
+            return False
+        return self.is_fixed(statement) or is_main_guard(node) or self.is_scope(statement)
+
+    def is_scope(self, statement: Place) -> bool:
+        """`with` blocks that only name or place what is built in them."""
+        items = getattr(statement.node, "items", [])
+        roles = (self.code.roles_in(statement.at(item.context_expr)) for item in items)
+        return bool(items) and all(Role.SCOPE in found and Role.AFTER not in found for found in roles)
+
+
+_RUN_ARGUMENTS = ("fetches", "feed_dict", "session")
+
+
+def _call(place: Place) -> ast.Call:
+    assert isinstance(place.node, ast.Call)
+    return place.node

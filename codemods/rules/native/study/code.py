@@ -1,0 +1,196 @@
+"""The code that some scripts can run, and the role of each call in it."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from tfmigrate.codemods.analysis.effects import is_static
+from tfmigrate.codemods.analysis.facts import Facts
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.usage import is_main_guard
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import children
+
+from .roles import VARIABLE_KEYS, Role, fixed_keys, role_of
+
+# By the role of the call that made the object.
+_METHODS = {
+    Role.OPTIMIZER: {
+        "minimize": Role.APPLY,
+        "apply_gradients": Role.APPLY,
+        "compute_gradients": Role.GRADIENTS,
+    },
+    Role.AVERAGE: {
+        "apply": Role.APPLY,
+        "average": Role.VARIABLE,
+        "average_name": Role.UNKNOWN,
+    },
+    Role.CELL: {"zero_state": Role.OP, "__call__": Role.LAYER, "call": Role.LAYER},
+    Role.SAVER: {"save": Role.CHECKPOINT, "restore": Role.CHECKPOINT},
+    Role.ITERATOR: {"get_next": Role.NEXT, "make_initializer": Role.RESTART},
+    Role.SESSION: {"run": Role.RUN, "close": Role.SESSION, "as_default": Role.SESSION},
+    Role.GRAPH: {"as_default": Role.GRAPH, "finalize": Role.GRAPH},
+}
+_ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
+_ASSIGNS = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+
+
+def inside(place: Place) -> Iterator[Place]:
+    """The node and all in it, but for the functions that it only defines."""
+    pending = [place.node]
+    for node in pending:
+        yield place.at(node)
+        pending += [child for child in children(node) if not isinstance(child, Function)]
+
+
+def is_mention(place: Place) -> bool:
+    """Whether it reads a variable or an attribute."""
+    node = place.node
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return False
+    parent = place.parent
+    return type(node.ctx) is ast.Load or (type(parent) is ast.AugAssign and parent.target is node)
+
+
+class ProgramCode:
+    def __init__(self, project: Project, scripts: Iterable[str]) -> None:
+        self.scripts = sorted(scripts)
+        self.files = sorted(project.graph.loaded_by(*self.scripts))
+        # Callers in other programs say nothing of these.
+        seen = Project(
+            {path: project.sources[path] for path in self.files},
+            {path: project.outlines[path] for path in self.files},
+        )
+        self.facts = Facts(seen)
+        self.values = self.facts.values
+        self.modules = {path: seen.module(path) for path in self.files}
+        self.functions: dict[Place, None] = {}
+        self.tops = [
+            Place(module, statement)
+            for path, module in self.modules.items()
+            for statement in module.tree.root.body
+            if path in self.scripts or not is_main_guard(statement)
+        ]
+        self.places = list(self._reach())
+
+    def _reach(self) -> Iterator[Place]:
+        """A script's own functions count, and every method of a class that is named."""
+        pending = [top for top in self.tops if not isinstance(top.node, Function | ast.ClassDef)]
+        named = [top for top in self.tops if top.module.path in self.scripts]
+        seen: set[Place] = set()
+        while pending or named:
+            for found in named:
+                if found not in seen and isinstance(found.node, Function | ast.ClassDef):
+                    seen.add(found)
+                    pending.append(found)
+                    self.functions |= {found: None} if isinstance(found.node, Function) else {}
+            named = []
+            for place in inside(pending.pop()) if pending else ():
+                yield place
+                named += [place.at(c) for c in children(place.node) if isinstance(c, Function)]
+                if is_mention(place) and not self.library(place):
+                    named += self.values.origins(place)
+
+    @cached_property
+    def calls(self) -> list[Place]:
+        return [place for place in self.places if isinstance(place.node, ast.Call)]
+
+    def calls_of(self, *roles: Role) -> list[Place]:
+        return [call for call in self.calls if self.role(call) in roles]
+
+    @kept
+    def library(self, place: Place) -> str:
+        """The imported name that an expression is, unless the tree defines that."""
+        qualified = place.module.resolve(place.node)
+        is_own = qualified and self.values.symbols.is_in_tree(place.module, qualified)
+        return "" if is_own else place.module.library_name(place.node)
+
+    @kept
+    def callees(self, call: Place) -> list[Place]:
+        return self.facts.effects.callables(call.at(vars(call.node)["func"]))
+
+    @kept
+    def role(self, place: Place) -> Role:
+        """What a call does, or a library's name would do if it were called."""
+        node = place.node
+        if not isinstance(node, ast.Call):
+            is_whole = not isinstance(place.parent, ast.Attribute)
+            api = self.library(place) if is_whole and is_mention(place) else ""
+            return role_of(api) if api and not place.module.tree.call_of(node) else Role.PYTHON
+        if api := self.library(place.at(node.func)):
+            is_lookup = api == "tf.get_collection" and set(self.keys(place)) <= VARIABLE_KEYS
+            return Role.LOOKUP if is_lookup else role_of(api)
+        callees = self.callees(place)
+        if any(self.role(c) is Role.CELL for c in callees if isinstance(c.node, ast.Call)):
+            return Role.LAYER
+        named = {role_of(api) for api in map(self.library, callees) if api} - {Role.PYTHON}
+        if named:
+            is_op = named <= {Role.OP, Role.RANDOM, Role.LAYER, Role.NORM}
+            ranked = max(named, key=lambda role: role.value)
+            return ranked if is_op or len(named) == 1 else Role.UNKNOWN
+        is_own = all(isinstance(callee.node, Function | ast.Lambda) for callee in callees)
+        return self._method_role(place) if place.called_method and not is_own else Role.PYTHON
+
+    def _method_role(self, call: Place) -> Role:
+        name = call.called_method
+        if name in _ITERATORS:
+            return Role.ITERATOR
+        makers = self.makers(call.receiver)
+        for maker in makers & _METHODS.keys():
+            return _METHODS[maker].get(name, Role.UNKNOWN)
+        if Role.DATA in makers:
+            return Role.DATA
+        if name in _ASSIGNS and self.holds_variable(call.receiver):
+            return Role.CHANGE
+        return Role.NEXT if name == "get_next" else Role.PYTHON
+
+    def makers(self, value: Place) -> set[Role]:
+        """The roles of the calls that can have made the value."""
+        if value in self._asked:  # As in `data = data.batch(n)` inside a loop.
+            return set()
+        self._asked.add(value)
+        origins = [o for o in self.values.origins(value) if isinstance(o.node, ast.Call)]
+        found = set(map(self.role, origins))
+        self._asked.remove(value)
+        return found
+
+    @cached_property
+    def _asked(self) -> set[Place]:
+        return set()
+
+    def behind(self, value: Place) -> list[Place]:
+        """The origins of all that went into a value, back to what a run gave."""
+        return [o for o in self.facts.effects.origins_behind([value]) if not is_static(o)]
+
+    def holds_variable(self, value: Place) -> bool:
+        calls = (origin.called_api for origin in self.behind(value))
+        return any(
+            api == "tf.get_collection" or role_of(api) in (Role.VARIABLE, Role.LOOKUP)
+            for api in calls
+            if api
+        )
+
+    def keys(self, call: Place) -> tuple[str, ...]:
+        """The collections that a call adds to or reads. An empty key is one that is not known."""
+        assert isinstance(call.node, ast.Call)
+        if fixed := fixed_keys(call.called_api):
+            return fixed
+        given = [k.value for k in call.node.keywords if k.arg in ("key", "name")]
+        first = next(iter(call.node.args or given), None)
+        origin = self.values.origin(call.at(first)) if first else None
+        if origin and (api := self.library(origin)).startswith("tf.GraphKeys."):
+            return (api.rpartition(".")[2].lower(),)
+        is_text = origin and isinstance(origin.node, ast.Constant)
+        return (str(vars(origin.node)["value"]) if origin and is_text else "",)
+
+    @kept
+    def run_by(self, statement: Place) -> list[Place]:
+        """Every node that can run when this does, in it or in the functions that it reaches."""
+        reached = self.facts.effects.reached([statement])
+        return [place for code in reached for place in inside(code)]
+
+    @kept
+    def roles_in(self, statement: Place) -> frozenset[Role]:
+        return frozenset(map(self.role, self.run_by(statement)))

@@ -1,0 +1,151 @@
+"""The part that each TensorFlow name plays in a program. A name with no part stops the move."""
+
+import re
+from enum import Enum, auto
+from functools import cache
+
+from tfmigrate.codemods.analysis.apis.traits import Trait, is_graph_free, traits_of
+
+
+class Role(Enum):
+    PYTHON = auto()  # Not TensorFlow's, or a setting that knows no graph.
+    OP = auto()  # Its result depends on its arguments alone.
+    RANDOM = auto()
+    TRACED = auto()  # An op that only a graph or a function has.
+    GRADIENTS = auto()
+    CALLBACK = auto()
+    INPUT = auto()
+    DEFAULT = auto()  # A placeholder with a default.
+    VARIABLE = auto()
+    LOOKUP = auto()  # Gives a list of variables.
+    LAYER = auto()  # Makes variables, and computes with them.
+    NORM = auto()  # A layer with moving averages.
+    CELL = auto()
+    CHANGE = auto()  # An op that changes variables.
+    APPLY = auto()  # An optimizer's or an average's change, which makes variables too.
+    GROUP = auto()
+    AFTER = auto()  # `control_dependencies`
+    SCOPE = auto()
+    ADD = auto()  # Adds to a collection.
+    COLLECTION = auto()  # Reads one.
+    OPTIMIZER = auto()
+    AVERAGE = auto()
+    DATA = auto()
+    ITERATOR = auto()
+    NEXT = auto()
+    RESTART = auto()  # An op that starts an iterator.
+    SESSION = auto()
+    RUN = auto()
+    GRAPH = auto()
+    RESET = auto()
+    INITIALIZER = auto()
+    SAVER = auto()
+    CHECKPOINT = auto()  # A saver's `save` or `restore`.
+    WRITER = auto()
+    SEED = auto()
+    UNKNOWN = auto()
+
+
+_SLIM = r"slim(\.layers|\.variables|\.initializers|\.regularizers)*"
+# The first match counts. What none matches goes by the table of traits.
+_BY_NAME = {
+    Role.UNKNOWN: r"tf\.(metrics|keras|estimator|lookup|saved_model|graph_util|distributions)\..*"
+    r"|tf\.(function|vectorized_map|get_collection_ref|add_check_numerics_ops|Print|print)"
+    r"|tf\.(\w+\.)?match_filenames_once|slim\.(local_variable|recompute_grad)"
+    r"|tf\.(get_local_variable|train\.SyncReplicasOptimizer|Assert|debugging\.Assert)",
+    Role.INPUT: r"tf\.(placeholder|sparse[._]placeholder)",
+    Role.DEFAULT: r"tf\.placeholder_with_default",
+    Role.SESSION: r"tf\.(Interactive)?Session",
+    Role.GRAPH: r"tf\.(Graph|get_default_graph)",
+    Role.RESET: r"tf\.reset_default_graph",
+    Role.SEED: r"tf\.(random\.)?set_(random_)?seed",
+    Role.INITIALIZER: r"tf\.((global_|local_)?variables_initializer|initialize_\w*variables"
+    r"|initializers\.\w*variables)",
+    Role.SAVER: r"tf\.train\.Saver",
+    Role.WRITER: r"tf\.summary\.FileWriter",
+    Role.VARIABLE: r"tf\.(Variable|get_variable)|(tf\.train|slim)\.(get_or_create|create|get)"
+    r"_global_step|slim\.(model_)?variable",
+    Role.LOOKUP: r"tf\.(trainable|global|all|model|moving_average)_variables"
+    r"|slim\.get_(\w+_)?variables(_by_name|_by_suffix|_to_restore)?",
+    Role.NORM: rf"tf\.layers\.batch_normalization|{_SLIM}\.batch_norm",
+    Role.LAYER: r"tf\.layers\.(separable_)?conv\dd(_transpose)?|slim\.(repeat|stack|group_norm)"
+    r"|tf\.nn\.(\w*dynamic_rnn|static_(bidirectional_)?rnn)"
+    r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn)",
+    Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)",
+    Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))",
+    Role.GROUP: r"tf\.(group|no_op)",
+    Role.AFTER: r"tf\.control_dependencies",
+    Role.SCOPE: r"tf\.(name_scope|variable_scope|get_variable_scope|device)|slim\.arg_scope",
+    Role.ADD: r"tf\.(add_to_collection|summary\.(scalar|histogram|image|audio|text)"
+    r"|losses\.(?!get_|Reduction)\w+)",
+    Role.COLLECTION: r"tf\.(get_collection|summary\.merge_all|losses\.get_\w+)",
+    Role.GRADIENTS: r"tf\.gradients",
+    Role.TRACED: r"tf\.(train\.(\w+_decay\w*|piecewise_constant)|summary\.merge)",
+    Role.CALLBACK: r"tf\.(py_func|numpy_function|py_function)",
+    Role.OPTIMIZER: r"tf\.train\.\w+Optimizer",
+    Role.AVERAGE: r"tf\.train\.ExponentialMovingAverage",
+    Role.ITERATOR: r"tf\.data\.(make_\w+_iterator|Iterator\.from_structure)",
+    Role.DATA: r"tf\.data\.(?!Iterator).*|tfmigrate_compat\.(records|padding)\..*",
+    Role.RANDOM: rf"tf\.nn\.(nce_loss|sampled_softmax_loss)|(tf\.layers|{_SLIM})\.dropout",
+    Role.OP: r"tf\.nn\.(\w+_with_logits|\w*conv\w+|\w*pool\dd|pool|in_top_k|xw_plus_b|relu_layer"
+    r"|fused_batch_norm|ctc_\w+|swish|rnn_cell\.LSTMStateTuple)|tf\.math\.in_top_k"
+    rf"|(tf\.layers|{_SLIM})\.(flatten|(max|avg|average)_pool\w+)"
+    r"|tfmigrate_compat\.(contrib_seq2seq\.sequence_loss|tf1_image\.\w+"
+    r"|contrib_legacy_seq2seq\.sequence_loss(_by_example)?)",
+    Role.PYTHON: r"tf|slim|tf\.(\w*_initializer|initializers\.\w+|(dtypes\.)?(as_dtype|bool|string"
+    r"|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE|__version__|VERSION"
+    r"|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions|OptimizerOptions)(\.\w+)*"
+    r"|train\.(Example|SequenceExample|Features?|FeatureLists?|\w+List|SaverDef)(\.\w+)*"
+    r"|train\.(latest_checkpoint|get_checkpoint_state|list_variables|load_(checkpoint|variable)"
+    r"|NewCheckpointReader|summary_iterator|checkpoint_exists)|io\.(TFRecord\w+|tf_record_iterator)"
+    r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor"
+    r"|test\.(is_gpu_available|gpu_device_name|is_built_with_cuda))"
+    rf"|{_SLIM}\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope)"
+    r"|tfmigrate_compat\.(tf1\.restore_tf1_behavior|(python2\w*|libraries|numpy1|old_\w+"
+    r"|scipy_misc|mnist|pillow6|generators)(\..*)?)",
+}
+_HARMLESS = {Trait.RAISES, Trait.SEVERAL}
+_TENSORFLOW = {"tf", "slim", "tfmigrate_compat", "keras", "tf_keras", "tflearn", "tensorlayer"}
+_TENSORFLOW |= {"sonnet", "tensorflow_hub", "tensorflow_probability", "tensorpack", "horovod"}
+_TENSORFLOW |= {"tensorflow_estimator", "tensorboard", "edward", "prettytensor"}
+
+# Keywords, or keys of a dict, that give a call a behaviour which nothing here restores.
+GRAPH_ARGUMENTS = {
+    *("collections", "outputs_collections", "variables_collections", "updates_collections"),
+    *("loss_collection", "activity_regularizer", "partitioner", "custom_getter", "renorm"),
+    *("zero_debias_moving_mean", "batch_weights", "variational_recurrent", "validate_shape"),
+    *("run_metadata", "caching_device", "zero_debias", "family", "output_collections"),
+}
+
+SUMMARIES, LOSSES, UPDATES = "summaries", "losses", "update_ops"
+REGULARIZERS = "regularization_losses"
+VARIABLE_KEYS = {"variables", "global_variables", "trainable_variables", "model_variables"}
+VARIABLE_KEYS |= {"moving_average_variables"}
+
+
+@cache
+def role_of(api: str) -> Role:
+    """`api` is spelled as `Module.api` does."""
+    for role, pattern in _BY_NAME.items():
+        if re.fullmatch(pattern, api):
+            return role
+    if is_graph_free(api) or api.partition(".")[0] not in _TENSORFLOW:
+        return Role.PYTHON
+    traits = traits_of(api)
+    if traits is None:
+        return Role.UNKNOWN
+    if Trait.VARIABLE in traits:
+        return Role.LAYER
+    rest = traits - _HARMLESS
+    return Role.RANDOM if rest == {Trait.RANDOM} else Role.UNKNOWN if rest else Role.OP
+
+
+def fixed_keys(api: str) -> tuple[str, ...]:
+    """The collections that a function adds to or reads without being told."""
+    if api.startswith("tf.summary."):
+        return (SUMMARIES,)
+    if "regularization" in api:
+        return (REGULARIZERS,)
+    if api == "tf.losses.get_total_loss":
+        return LOSSES, REGULARIZERS
+    return (LOSSES,) if api.startswith("tf.losses.") else ()

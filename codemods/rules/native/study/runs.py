@@ -1,0 +1,150 @@
+"""What each `run` and `eval` fetches and feeds."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.tree import position
+
+from .code import is_mention
+from .iterators import Stream, restarted_by
+from .obstacles import Why, refuse, require
+from .pieces import GraphValue, Pieces, mentions_in
+from .roles import Role
+from .sorts import Sort
+
+_IN_PLACE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.CHANGE, Role.LOOKUP, Role.VARIABLE}
+_IN_STEP = {Role.PYTHON, Role.OP}
+
+
+@dataclass(eq=False)
+class SessionRun:
+    call: Place
+    fetches: Place
+    leaves: list[Place] = field(default_factory=list)
+    reads: dict[Place, GraphValue] = field(default_factory=dict)  # By each mention in a leaf.
+    # Each with its expression, if the feeds are written out in the call.
+    feeds: dict[GraphValue, Place | None] = field(default_factory=dict)
+    mapping: Place | None = None  # The feeds, if they are not.
+    keys: dict[Place, GraphValue] = field(default_factory=dict)
+    initializes: bool = False
+    restarts: list[tuple[Stream, Place]] = field(default_factory=list)
+
+    @property
+    def is_discarded(self) -> bool:
+        return isinstance(self.call.parent, ast.Expr)
+
+    def is_computed(self, leaf: Place) -> bool:
+        """Whether a leaf needs a function. Any other is a variable, or can be had eagerly."""
+        return any(mention in self.reads for mention in mentions_in(leaf))
+
+
+def leaves_of(fetches: Place) -> Iterator[Place]:
+    match fetches.node:
+        case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
+            for item in items:
+                require(not isinstance(item, ast.Starred), Why.FETCH, fetches)
+                yield from leaves_of(fetches.at(item))
+        case _:
+            yield fetches
+
+
+class RunReader:
+    def __init__(self, pieces: Pieces, streams: list[Stream]) -> None:
+        self._pieces, self._streams, self._builders = pieces, streams, pieces.builders
+        self._code, self._sorts = pieces.builders.code, pieces.builders.sorts
+
+    def read(self, call: Place) -> SessionRun:
+        fetches, feeds = self._builders.parts_of(call)
+        run = SessionRun(call, fetches)
+        run.leaves = list(leaves_of(fetches))
+        if any(map(self._builders.is_plumbing, run.leaves)):
+            require(run.is_discarded, Why.FETCH, call)
+            for leaf in run.leaves:
+                self._prepare(run, leaf)
+            run.leaves = []
+        if feeds:
+            self._read_feeds(run, feeds)
+        for leaf in run.leaves:
+            self._read_leaf(run, leaf)
+        return run
+
+    def _prepare(self, run: SessionRun, op: Place) -> None:
+        sorts = self._sorts.of(op)
+        if sorts == {Sort.RESTART}:
+            run.restarts.append(restarted_by(self._pieces, self._streams, op))
+        else:
+            require(sorts == {Sort.INITIALIZER}, Why.FETCH, op)
+            is_local = all("local" in o.called_api for o in self._code.values.origins(op))
+            run.initializes |= not is_local
+
+    def _read_leaf(self, run: SessionRun, leaf: Place) -> None:
+        for mention in mentions_in(leaf):
+            value = self._pieces.value_of(mention)
+            if value and (value.piece.source is not Role.DEFAULT or value in run.feeds):
+                run.reads[mention] = value
+        allowed = _IN_STEP if run.is_computed(leaf) else _IN_PLACE
+        roles = self._code.roles_in(leaf)
+        require(roles <= allowed and (self._sorts.of(leaf) or run.is_computed(leaf)), Why.FETCH, leaf)
+        for mention in mentions_in(leaf):
+            is_stale = self._sorts.changes(mention) and not run.is_computed(mention)
+            require(not is_stale, Why.FETCH, mention)
+
+    def _read_feeds(self, run: SessionRun, feeds: Place) -> None:
+        if isinstance(feeds.node, ast.Dict):
+            run.keys = self._keys(feeds)
+            given = map(feeds.at, feeds.node.values)
+            run.feeds = dict(zip(run.keys.values(), given, strict=True))
+            return
+        literals = self._code.values.origins(feeds)
+        found = [self._filled(literal) for literal in literals]
+        require(len({frozenset(keys.values()) for keys in found}) == 1, Why.FEED, feeds)
+        run.mapping, run.feeds = feeds, dict.fromkeys(found[0].values())
+        run.keys = {key: value for keys in found for key, value in keys.items()}
+        for key in self._later_keys(literals):
+            run.keys[key] = self._input(key)
+            require(run.keys[key] in run.feeds, Why.FEED, key)
+        labels = {value.label for value in run.feeds}
+        require(len(labels) == len(run.feeds), Why.FEED, feeds)
+
+    def _keys(self, literal: Place) -> dict[Place, GraphValue]:
+        require(isinstance(literal.node, ast.Dict), Why.FEED, literal)
+        nodes = vars(literal.node)["keys"]
+        require(None not in nodes, Why.FEED, literal)
+        keys = {key: self._input(key) for key in map(literal.at, nodes)}
+        require(len(set(keys.values())) == len(keys), Why.FEED, literal)
+        return keys
+
+    def _filled(self, literal: Place) -> dict[Place, GraphValue]:
+        """With the items that the statements directly below it add."""
+        keys, statement = self._keys(literal), literal.statement
+        block, later = literal.module.tree.block(statement), self._later_keys([literal])
+        for following in (s for s in block if position(s) > position(statement)):
+            added = [key for key in later if key.statement is following]
+            if not added:
+                break
+            keys |= {key: self._input(key) for key in added}
+        return keys
+
+    def _later_keys(self, literals: list[Place]) -> list[Place]:
+        """Those of `feeds[x] = ...` and `feeds.update({x: ...})`."""
+        keys: list[Place] = []
+        for place in self._code.places:
+            match place.node:
+                case ast.Subscript(whole, key, ast.Store()):
+                    given: list[ast.expr | None] = [key]
+                case ast.Call(ast.Attribute(whole, "update"), [ast.Dict(given)]):
+                    pass
+                case _:
+                    continue
+            if not set(literals).isdisjoint(self._code.values.origins(place.at(whole))):
+                keys += [place.at(key or place.node) for key in given]
+        return keys
+
+    def _input(self, key: Place) -> GraphValue:
+        value = self._pieces.value_of(key) if is_mention(key) else None
+        if value is None:
+            refuse(Why.FEED, key)
+        require(value.piece.source in (Role.INPUT, Role.DEFAULT), Why.FED_RESULT, key, value.label)
+        return value

@@ -1,0 +1,113 @@
+"""A Session holds its own values of the variables, and a graph its own names.
+
+Eagerly there is one of each, and a variable has its first value as soon as it is made. These
+checks show that the program cannot tell.
+"""
+
+import ast
+
+from tfmigrate.codemods.analysis.place import Place
+
+from .builders import Builders, body_of
+from .obstacles import Why, require
+from .roles import Role
+from .runs import SessionRun
+from .timeline import Moment, Timeline
+
+_IN_GRAPH = {Role.VARIABLE, Role.LAYER, Role.NORM, Role.LOOKUP, Role.SAVER, Role.APPLY}
+_IN_GRAPH |= {Role.ADD, Role.COLLECTION, Role.SCOPE}
+
+
+class States:
+    def __init__(self, builders: Builders, timeline: Timeline, runs: list[SessionRun]) -> None:
+        self._builders, self._code, self._timeline = builders, builders.code, timeline
+        self._runs = runs
+        self._building = [m for m in timeline.moments if self._builds(m.statement)]
+
+    def _builds(self, statement: Place) -> bool:
+        calls = self._timeline.calls(statement)
+        if any(f in self._builders.bodies for c in calls for f in self._builders.functions_run_by(c)):
+            return False  # Its statements have moments of their own.
+        return any(self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement))
+
+    def _moments(self, place: Place) -> list[Moment]:
+        return [m for m in self._timeline.of[place.at(place.statement)] if m.is_called]
+
+    def check(self) -> None:
+        self._check_initializers()
+        self._check_sessions()
+        self._check_graphs()
+
+    def _check_initializers(self) -> None:
+        users = [run.call for run in self._runs if run.leaves]
+        users += self._code.calls_of(Role.CHECKPOINT)
+        used = [moment for user in users for moment in self._moments(user)]
+        starts = [m for run in self._runs if run.initializes for m in self._moments(run.call)]
+        restores = [c for c in self._code.calls_of(Role.CHECKPOINT) if c.called_method == "restore"]
+        given = [*starts, *(moment for call in restores for moment in self._moments(call))]
+        same_graph = self._timeline.same_graph
+        for start in starts:
+            # A run before any variable had a value cannot have used one.
+            earlier = [moment for moment in given if same_graph(moment, start)]
+            is_used = any(
+                same_graph(use, start) and any(e is use or e.precedes(use) for e in earlier)
+                for use in (used if earlier else ())
+            )
+            require(not is_used, Why.INITIALIZED_AGAIN, start.statement)
+
+    def _check_sessions(self) -> None:
+        openings = [call for call in self._code.calls_of(Role.SESSION) if call.called_api]
+        opened = [(moment, call) for call in openings for moment in self._moments(call)]
+        for moment, call in opened:
+            earlier = [c for m, c in opened if self._timeline.same_graph(m, moment)]
+            if earlier:
+                require(not self._code.calls_of(Role.NEXT), Why.TWO_SESSIONS, call)
+                require(self._all_use(call, moment, opened), Why.TWO_SESSIONS, call)
+
+    def _all_use(self, opening: Place, at: Moment, opened: list[tuple[Moment, Place]]) -> bool:
+        """Whether the runs from here to the next Session are this one's."""
+        for run in self._runs:
+            for moment in self._moments(run.call):
+                last = max((m for m, _ in opened if m.precedes(moment)), key=_time, default=None)
+                if last is at and self._builders.is_session(run.call.receiver):
+                    origins = self._code.values.origins(run.call.receiver)
+                    if any(origin.statement is not opening.statement for origin in origins):
+                        return False
+        return True
+
+    def _check_graphs(self) -> None:
+        graphs = [call for call in self._code.calls if call.called_api == "tf.Graph"]
+        made = [moment for call in graphs for moment in self._moments(call)]
+        for moment in self._building:
+            last = self._last_reset(moment)
+            is_outside = moment.is_called and last in made and not moment.in_graph
+            require(not is_outside, Why.GRAPHS, moment.statement)
+        for use in self._graphs_entered():
+            origin = self._code.values.origin(use)
+            for moment in self._moments(use) if origin and origin != use else ():
+                assert origin
+                last = self._last_reset(moment)
+                is_single = len(self._moments(origin)) == 1 or body_of(origin) == body_of(use)
+                is_latest = last and last.statement.node is origin.statement and is_single
+                require(is_latest or (not graphs), Why.GRAPHS, use)
+
+    def _graphs_entered(self) -> list[Place]:
+        entered = [c.receiver for c in self._code.calls_of(Role.GRAPH) if c.called_method]
+        for call in self._code.calls_of(Role.SESSION):
+            assert isinstance(call.node, ast.Call)
+            entered += [call.at(k.value) for k in call.node.keywords if k.arg == "graph"]
+        return entered
+
+    def _last_reset(self, moment: Moment) -> Moment | None:
+        earlier = (reset for reset in self._timeline.resets if reset.precedes(moment))
+        return max(earlier, key=_time, default=None)
+
+    def forgets(self, reset: Place) -> bool:
+        """Whether anything can have been built before this new graph."""
+        moments = self._timeline.of[reset.at(reset.statement)]
+        is_reusable = not all(moment.is_called for moment in moments)
+        return is_reusable or any(b.precedes(m) for m in moments for b in self._building)
+
+
+def _time(moment: Moment) -> int:
+    return moment.time

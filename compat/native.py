@@ -1,0 +1,334 @@
+"""What a TF1 model needs to run under `tf.function`: its variables, under their old names.
+
+`tfmigrate rewrite --native` writes the calls. Nothing here runs a graph other than by `tf.function`.
+"""
+
+from __future__ import annotations
+
+import itertools
+import random
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial, update_wrapper
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.eager import context, lift_to_graph
+from tensorflow.python.framework import ops, random_seed
+from tensorflow.python.ops import resource_variable_ops, variable_scope
+
+from .tf1.patching import wrap
+
+v1 = tf.compat.v1
+_UPDATES = "pending_updates"
+_op_seeds = itertools.count(1)
+_running: list[Layers] = []
+
+
+def start() -> None:
+    """From here on, variables get TF1's names and collections. Execution stays eager."""
+    if tf.executing_eagerly():  # A program that keeps its Session may import this script.
+        _patch()
+        creators = v1.get_default_graph()._variable_creator_stack
+        if all(creator is not _make_variable for _, creator in creators):
+            creators.append((100, _make_variable))
+        variable_scope._get_default_variable_store()._store_eager_variables = True
+
+
+def forget_variables() -> None:
+    """Lets the next model take the same names, as a new graph did."""
+    v1.reset_default_graph()
+    start()
+
+
+class Step:
+    """A `tf.function` that takes lists and arrays of any number type, and gives NumPy values.
+
+    It is traced at once, so an optimizer's slots exist before a checkpoint is read.
+    `step.function` is the plain `tf.function`, for callers that have tensors.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self._traced = function.get_concrete_function()
+        self._specs = tuple(function.input_signature)
+        self._names = function.function_spec.arg_names
+        update_wrapper(self, function.python_function)
+
+    def __call__(self, *values: Any, **named: Any) -> Any:
+        values += tuple(named[name] for name in self._names[len(values) :])
+        tensors = [_tensor(value, spec) for value, spec in zip(values, self._specs)]
+        return numpy(self._run(tensors))
+
+    def _run(self, tensors: list[Any]) -> Any:
+        if tf.config.functions_run_eagerly():
+            return self.function(*tensors)
+        return self._traced(*tensors)
+
+
+step = Step
+
+
+def _tensor(value: Any, spec: Any) -> Any:
+    if isinstance(spec, tf.TensorSpec):
+        if not tf.is_tensor(value):
+            value = tf.constant(np.asarray(value, spec.dtype.as_numpy_dtype), spec.dtype)
+        if not spec.shape.is_compatible_with(value.shape):
+            raise ValueError(f"Cannot use a value of shape {value.shape} for {spec}")
+        return value
+    if isinstance(spec, tf.SparseTensorSpec) and not tf.is_tensor(value):
+        indices, values, shape = value
+        values = np.asarray(values, spec.dtype.as_numpy_dtype)
+        return tf.SparseTensor(np.asarray(indices, np.int64), values, np.asarray(shape, np.int64))
+    if isinstance(spec, (tuple, list, dict)):
+        return tf.__internal__.nest.map_structure_up_to(
+            spec, _tensor, value, spec, check_types=False
+        )
+    return value
+
+
+def numpy(values: Any) -> Any:
+    """The present values of tensors and variables, in any nest of lists, tuples and dicts."""
+    return tf.nest.map_structure(_array, values)
+
+
+def _array(value: Any) -> Any:
+    if isinstance(value, tf.SparseTensor):
+        return v1.SparseTensorValue(*numpy([value.indices, value.values, value.dense_shape]))
+    if isinstance(value, tf.IndexedSlices):
+        parts = numpy([value.values, value.indices, value.dense_shape])
+        return ops.indexed_slices.IndexedSlicesValue(*parts)
+    return None if value is None else value.numpy()
+
+
+def spec_of(values: Any) -> Any:
+    """The shapes and types of a nest of tensors, for an `input_signature`."""
+    return tf.nest.map_structure(tf.type_spec_from_value, values)
+
+
+def build(*specs: Any) -> Callable[[Any], None]:
+    """Traces a function once, and does not run it, so that its layers make their variables."""
+
+    def trace(function: Any) -> None:
+        tf.function(function, input_signature=specs, autograph=False).get_concrete_function()
+
+    return trace
+
+
+class Layers:
+    """A function that makes its variables on its first call, and finds them again on later ones.
+
+    Each call sees the scopes, counters and random state that the first one saw.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._name_scope = context.context().scope_name
+        self._device = context.context().device_name
+        self._first: dict[str, Any] | None = None
+        self._made: dict[Any, list[Any]] = defaultdict(list)  # By the name that was asked for.
+        self._unused: dict[Any, list[Any]] = {}
+        update_wrapper(self, function)
+
+    def build(self, *specs: Any) -> None:
+        """Makes the variables, for inputs of these shapes and types."""
+
+        def call(*inputs: Any) -> None:
+            self(*inputs)
+
+        build(*specs)(call)
+
+    def __call__(self, *inputs: Any) -> Any:
+        with ExitStack() as stack:
+            stack.enter_context(self._again() if self._first else self._once())
+            stack.enter_context(ops.name_scope(self._name_scope, skip_on_eager=False))
+            stack.enter_context(tf.device(self._device))
+            _running.append(self)
+            stack.callback(_running.pop)
+            return self._function(*inputs)
+
+    @contextmanager
+    def _once(self) -> Iterator[None]:
+        self._first = _surroundings()
+        _take_names(v1.get_default_graph()._names_in_use, _outer_graph()._names_in_use)
+        yield
+        _take_names(_outer_graph()._names_in_use, v1.get_default_graph()._names_in_use)
+
+    @contextmanager
+    def _again(self) -> Iterator[None]:
+        first, now = self._first, _surroundings()
+        assert first is not None
+        self._unused = {name: list(made) for name, made in self._made.items()}
+        if not tf.executing_eagerly():
+            own = {v.name[:-2].lower(): 1 for made in self._made.values() for v in made}
+            _take_names(v1.get_default_graph()._names_in_use, {**own, **first["names"]})
+        _restore(first)
+        try:
+            yield
+        finally:
+            _restore(now)
+
+    def variable(self, make: Callable[[], Any], name: str | None) -> Any:
+        if self._unused.get(name):
+            return self._unused[name].pop(0)
+        self._made[name].append(make())
+        return self._made[name][-1]
+
+
+layers = Layers
+
+
+def _surroundings() -> dict[str, Any]:
+    scopes = variable_scope.get_variable_scope_store()
+    slim = sys.modules.get("tf_slim.ops.arg_scope")
+    return {
+        "names": dict(_outer_graph()._names_in_use),
+        "scope": scopes.current_scope,
+        "settings": dict(vars(scopes.current_scope)),
+        "counts": dict(scopes.variable_scopes_count),
+        "arguments": (slim, list(slim._get_arg_stack())) if slim else None,
+        "random": (random.getstate(), np.random.get_state()),
+    }
+
+
+def _restore(state: dict[str, Any]) -> None:
+    scopes = variable_scope.get_variable_scope_store()
+    scopes.current_scope, scopes.variable_scopes_count = state["scope"], dict(state["counts"])
+    vars(scopes.current_scope).update(state["settings"])
+    if state["arguments"]:
+        slim, stack = state["arguments"]
+        slim._get_arg_stack()[:] = stack
+    random.setstate(state["random"][0])
+    np.random.set_state(state["random"][1])
+
+
+def _outer_graph() -> Any:
+    """It stays empty of ops, and keeps the names and collections."""
+    with tf.init_scope():
+        return v1.get_default_graph()
+
+
+def _take_names(names: dict[str, int], others: dict[str, int]) -> None:
+    names.update({name: max(count, names.get(name, 0)) for name, count in others.items()})
+
+
+def _make_variable(next_creator: Any, **settings: Any) -> Any:
+    if not v1.executing_eagerly_outside_functions():
+        return next_creator(**settings)
+    make = partial(_new_variable, **settings)
+    return _running[-1].variable(make, settings.get("name")) if _running else make()
+
+
+def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) -> Any:
+    keys = list(settings.get("collections") or [v1.GraphKeys.GLOBAL_VARIABLES])
+    given = {key: settings.get(key) for key in ("trainable", "dtype", "constraint", "shape")}
+    graph = v1.get_default_graph()
+    with ops.name_scope(name or "Variable", skip_on_eager=False) as unique, tf.init_scope():
+        if tf.is_symbolic_tensor(initial_value):
+            initial_value = _computed(initial_value)
+        variable = resource_variable_ops.ResourceVariable(initial_value, name=unique, **given)
+        context.context().clear_kernel_cache()  # The next op with the same seed starts afresh.
+    keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * variable.trainable
+    for key in set(keys):
+        _collect(graph, key, variable)
+    return variable
+
+
+def _computed(tensor: Any) -> Any:
+    """An initial value that was written as ops inside a function."""
+
+    def copy() -> Any:
+        copies = lift_to_graph.lift_to_graph(
+            [tensor], v1.get_default_graph(), add_sources=True, handle_captures=True
+        )
+        return copies[tensor]
+
+    return tf.function(copy, autograph=False).get_concrete_function()()
+
+
+def _collect(graph: Any, key: str, value: Any) -> None:
+    """A function that is being traced has its own copy of most collections."""
+    for collection in (graph.get_collection_ref(key), _outer_graph().get_collection_ref(key)):
+        if all(value is not other for other in collection):
+            collection.append(value)
+
+
+def _regularize(variable: Any, regularizer: Any) -> None:
+    """The loss is computed where it is used, and so under the tape."""
+    graph = v1.get_default_graph()
+    with tf.init_scope():
+        if not hasattr(variable, "is_regularized") and regularizer(variable) is not None:
+            variable.is_regularized = True
+            with ops.name_scope(f"{variable.name[:-2]}/Regularizer/", skip_on_eager=False):
+                loss = variable_scope._LazyEvalTensor(partial(regularizer, variable))
+            _collect(graph, v1.GraphKeys.REGULARIZATION_LOSSES, loss)
+
+
+def update_moving_averages() -> list[Any]:
+    """Updates the batch norms that this step has passed. In other steps they stay as they are."""
+    pending = v1.get_default_graph().get_collection_ref(_UPDATES)
+    updates, pending[:] = list(pending), []
+    return [update() for update in updates]
+
+
+def summary_writer(*args: Any, **kwargs: Any) -> Any:
+    """TF1's `FileWriter`, which needs no TensorBoard. Only its constructor minds eager execution."""
+    with tf.Graph().as_default():
+        return v1.summary.FileWriter(*args, **kwargs)
+
+
+def _unique_scope(enter: Any, scope: Any) -> Any:
+    """Eagerly too, the second `layer` is `layer_1`."""
+    name = scope._name
+    if tf.executing_eagerly() and name and not name.endswith("/"):
+        unique = v1.get_default_graph().unique_name(context.context().scope_name + name)
+        scope._name = f"{unique}/"
+    return enter(scope)
+
+
+def _get_variable(get: Any, store: Any, name: str, *args: Any, **kwargs: Any) -> Any:
+    regularizer, is_new = kwargs.pop("regularizer", None), name not in store._vars
+    variable = get(store, name, *args, **{**kwargs, "reuse": v1.AUTO_REUSE})
+    if regularizer and is_new:
+        _regularize(variable, regularizer)
+    return variable
+
+
+def _own_seed(get_seed: Any, op_seed: Any) -> Any:
+    """Under a graph seed, every function would count its ops from 0, and so repeat the others."""
+    graph = v1.get_default_graph()
+    is_counted = op_seed is None and graph.building_function and graph.seed is not None
+    return get_seed(next(_op_seeds) if is_counted else op_seed)
+
+
+def _slim_batch_norm(_: Any, inputs: Any, **settings: Any) -> Any:
+    """slim updates the averages of rows in its own way, and those of images through the layer."""
+    import tf_slim as slim
+
+    rows = tf.convert_to_tensor(inputs)
+    images = slim.batch_norm(rows[:, None, None, :], **{**settings, "data_format": "NHWC"})
+    return images[:, 0, 0, :]
+
+
+@cache
+def _patch() -> None:
+    v1.disable_v2_tensorshape()
+    v1.disable_tensor_equality()
+    wrap(ops.name_scope_v2, "__enter__", _unique_scope)
+    wrap(variable_scope._VariableStore, "_get_single_variable", _get_variable)
+    wrap(random_seed, "get_seed", _own_seed)
+    if find_spec("tf_keras"):
+        from tf_keras.src.legacy_tf_layers import base, normalization
+
+        base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
+        normalization.BatchNormalization.add_update = lambda _, update: v1.add_to_collection(
+            _UPDATES, update
+        )
+    if find_spec("tf_slim"):
+        from tf_slim.layers import layers as slim_layers
+
+        wrap(slim_layers, "_fused_batch_norm", _slim_batch_norm)
