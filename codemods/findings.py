@@ -75,6 +75,19 @@ class PipelineReport:
     fix: str = ""
 
 
+class ProgramOutcome(StrEnum):
+    NATIVE = "native"
+    SESSION = "session"
+
+
+@dataclass(frozen=True, order=True)
+class ProgramReport:
+    path: str  # Of the script.
+    outcome: ProgramOutcome
+    reason: str = ""  # What keeps the Session, and where.
+    cause: str = ""  # The reason without names and lines, for counting.
+
+
 def exit_code(findings: Iterable[Finding]) -> int:
     statuses = {finding.status for finding in findings}
     return 2 if Status.ERROR in statuses else 1 if Status.LEFT in statuses else 0

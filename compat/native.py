@@ -10,9 +10,10 @@ import random
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from functools import cache, partial, update_wrapper
 from importlib.util import find_spec
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from tensorflow.python.eager import context, lift_to_graph
 from tensorflow.python.framework import ops, random_seed
 from tensorflow.python.ops import resource_variable_ops, variable_scope
 
+from .tf1 import restore_tf1_behavior, stay_eager
 from .tf1.patching import wrap
 
 v1 = tf.compat.v1
@@ -32,6 +34,8 @@ _running: list[Layers] = []
 def start() -> None:
     """From here on, variables get TF1's names and collections. Execution stays eager."""
     if tf.executing_eagerly():  # A program that keeps its Session may import this script.
+        stay_eager()
+        restore_tf1_behavior(eager=True)
         _patch()
         creators = v1.get_default_graph()._variable_creator_stack
         if all(creator is not _make_variable for _, creator in creators):
@@ -105,6 +109,11 @@ def _array(value: Any) -> Any:
     return None if value is None else value.numpy()
 
 
+def without_ops(values: Any) -> Any:
+    """A function runs its ops without being asked to, and gives `None` for each."""
+    return tf.nest.map_structure(lambda v: None if isinstance(v, tf.Operation) else v, values)
+
+
 def spec_of(values: Any) -> Any:
     """The shapes and types of a nest of tensors, for an `input_signature`."""
     return tf.nest.map_structure(tf.type_spec_from_value, values)
@@ -168,7 +177,8 @@ class Layers:
             _take_names(v1.get_default_graph()._names_in_use, {**own, **first["names"]})
         _restore(first)
         try:
-            yield
+            with redirect_stdout(StringIO()) if not tf.executing_eagerly() else nullcontext():
+                yield
         finally:
             _restore(now)
 
@@ -229,7 +239,7 @@ def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) 
     graph = v1.get_default_graph()
     with ops.name_scope(name or "Variable", skip_on_eager=False) as unique, tf.init_scope():
         if tf.is_symbolic_tensor(initial_value):
-            initial_value = _computed(initial_value)
+            initial_value = _lifted(initial_value)()
         variable = resource_variable_ops.ResourceVariable(initial_value, name=unique, **given)
         context.context().clear_kernel_cache()  # The next op with the same seed starts afresh.
     keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * variable.trainable
@@ -238,8 +248,8 @@ def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) 
     return variable
 
 
-def _computed(tensor: Any) -> Any:
-    """An initial value that was written as ops inside a function."""
+def _lifted(tensor: Any) -> Any:
+    """A function that computes a tensor of another function, and needs none of its inputs."""
 
     def copy() -> Any:
         copies = lift_to_graph.lift_to_graph(
@@ -247,7 +257,7 @@ def _computed(tensor: Any) -> Any:
         )
         return copies[tensor]
 
-    return tf.function(copy, autograph=False).get_concrete_function()()
+    return tf.function(copy, autograph=False).get_concrete_function()
 
 
 def _collect(graph: Any, key: str, value: Any) -> None:
@@ -273,6 +283,24 @@ def update_moving_averages() -> list[Any]:
     pending = v1.get_default_graph().get_collection_ref(_UPDATES)
     updates, pending[:] = list(pending), []
     return [update() for update in updates]
+
+
+class Metric:
+    """One of `tf.compat.v1.metrics`, whose result can be read without a batch."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.result: Any = None  # A function, from the first trace of `update` on.
+
+    def update(self, *args: Any, **kwargs: Any) -> Any:
+        value, update = self._function(*args, **kwargs)
+        self.result = self.result or _lifted(value)
+        return value, update
+
+
+def reset_metrics(variables: Any = None) -> None:
+    for variable in v1.local_variables() if variables is None else variables:
+        variable.assign(tf.zeros_like(variable))
 
 
 def summary_writer(*args: Any, **kwargs: Any) -> Any:

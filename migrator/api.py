@@ -9,7 +9,7 @@ from typing import TypeVar
 from tfmigrate.codemods.analysis.programs.weighing import answers
 from tfmigrate.codemods.engine.background import Knowledge, is_compiled
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
-from tfmigrate.codemods.findings import Decision, Finding, PipelineReport, exit_code
+from tfmigrate.codemods.findings import Decision, Finding, PipelineReport, ProgramReport, exit_code
 from tfmigrate.codemods.rules import selection
 from tfmigrate.codemods.syntax.shebang import is_python_script, may_be_script
 from tfmigrate.errors import FileProblem
@@ -31,6 +31,7 @@ class Result:
     pipelines: list[PipelineReport]
     requirements: list[str]  # Arguments for `pip install`.
     decisions: list[Decision]
+    programs: list[ProgramReport]  # With `native`: those that use a Session, or did.
 
     @property
     def exit_code(self) -> int:
@@ -44,15 +45,18 @@ def rewrite(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     written_for: Collection[str] = (),
+    native: bool = False,
+    redraw: bool = False,
 ) -> Result:
     """Migrates the files of one project, given as texts by their paths from its top.
 
     `select` and `ignore` name rules, as the command's options do, and `written_for` is its
-    `--from`. An unknown name is a ValueError.
+    `--from`. `native` and `redraw` are its options too. An unknown name is a ValueError.
     """
     texts = {PurePath(path).as_posix(): text for path, text in files.items()}
     compiled = frozenset(filter(is_compiled, texts))
-    rules, known = selection(select, ignore), Knowledge(answers(written_for), {}, {}, compiled)
+    rules = selection(select, ignore, native, redraw)
+    known = Knowledge(answers(written_for), {}, {}, compiled)
     sources: dict[str, SourceFile] = {}
     errors = []
     for path, text in texts.items():
@@ -69,9 +73,8 @@ def rewrite(
     for path, text in _shim_files(done):
         if path not in texts or (texts[path] != text and modules.is_unedited(texts[path])):
             new[path] = text
-    return Result(
-        new, sorted([*errors, *done.findings]), done.pipelines, done.requirements, done.decisions
-    )
+    findings = sorted([*errors, *done.findings])
+    return Result(new, findings, done.pipelines, done.requirements, done.decisions, done.programs)
 
 
 def _shim_files(done: Rewrite) -> Iterator[tuple[str, str]]:

@@ -1,9 +1,23 @@
-"""All that a run knows about its pipelines."""
+"""All that a run knows about its pipelines, and about the programs that it makes native."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tfmigrate.codemods.findings import Outcome, PipelineId, PipelineReport
+from tfmigrate.codemods.findings import Outcome, PipelineId, PipelineReport, ProgramReport
+
+
+def program_id(script: str) -> PipelineId:
+    """Stands for a whole program among those that the user declines."""
+    return PipelineId(script, 0, 0)
+
+
+@dataclass(frozen=True)
+class NativeChange:
+    """Scripts that only go native together, with the Python of each file that this changes."""
+
+    scripts: list[str]
+    before: dict[str, str]
+    after: dict[str, str]
 
 
 @dataclass
@@ -14,6 +28,8 @@ class PipelineLedger:
     reports: dict[PipelineId, PipelineReport] = field(default_factory=dict)
     coupled: list[frozenset[PipelineId]] = field(default_factory=list)  # These share an edit.
     beyond_shim: set[PipelineId] = field(default_factory=set)  # These must stay queues.
+    programs: list[ProgramReport] = field(default_factory=list)
+    native_changes: list[NativeChange] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[PipelineReport]:
         return (self.reports[known] for known in sorted(self.reports))
@@ -31,3 +47,5 @@ class PipelineLedger:
         self.reports |= other.reports
         self.coupled += other.coupled
         self.beyond_shim |= other.beyond_shim
+        self.programs += other.programs
+        self.native_changes += other.native_changes

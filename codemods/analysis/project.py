@@ -36,6 +36,7 @@ class Project:
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.graph = ImportGraph(self.outlines)
         self.lookups: Sequence[Lookup] = ()  # In a part: those of the tree's loaders of graphs.
+        self.loaders: Sequence[str] = ()  # In a part: those loaders.
         self.findings: list[Finding] = []
         self.pipelines = PipelineLedger()
         self._modules: dict[str, list[Module]] = {}

@@ -27,6 +27,7 @@ class PartJob:
     read_only: frozenset[str]
     skipped: frozenset[PipelineId]
     lookups: tuple[Lookup, ...]
+    loaders: tuple[str, ...]
 
     @property
     def size(self) -> int:
@@ -44,14 +45,20 @@ def part_job(
         project.read_only.intersection(paths),
         skipped,
         _lookups_of_loaders(project),
+        _loaders(project),
     )
+
+
+@kept
+def _loaders(project: Project) -> tuple[str, ...]:
+    return tuple(path for path, outline in project.outlines.items() if loads_graph(outline))
 
 
 @kept
 def _lookups_of_loaders(project: Project) -> tuple[Lookup, ...]:
     """A script that loads a graph depends on the names in it, though no import connects them."""
-    loaders = [path for path, outline in project.outlines.items() if loads_graph(outline)]
-    return tuple(lookups_in({p: project.outlines[p] for p in project.graph.programs_with(loaders)}))
+    paths = project.graph.programs_with(_loaders(project))
+    return tuple(lookups_in({path: project.outlines[path] for path in paths}))
 
 
 @dataclass
@@ -77,6 +84,7 @@ def rewrite_part(job: PartJob) -> PartDone:
 def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
     project.pipelines.skipped, project.lookups = job.skipped, job.lookups
+    project.loaders = job.loaders
     for rule in rules_named(job.rules):
         assert isinstance(rule, ProjectRule)
         if rule.applies_to(project.outlines.values()):

@@ -15,7 +15,14 @@ from tfmigrate.codemods.engine.mapper import IN_PROCESS, Mapper
 from tfmigrate.codemods.engine.notebook_files import NotebookFiles
 from tfmigrate.codemods.engine.passes import settled_pass
 from tfmigrate.codemods.engine.reading import read_files
-from tfmigrate.codemods.findings import Decision, Dialect, Finding, PipelineId, PipelineReport
+from tfmigrate.codemods.findings import (
+    Decision,
+    Dialect,
+    Finding,
+    PipelineId,
+    PipelineReport,
+    ProgramReport,
+)
 from tfmigrate.codemods.formats.environment.needs import Installation, TreeNeeds
 from tfmigrate.codemods.formats.notebooks.notebook import RULE_NAME as NOTEBOOKS_RULE
 from tfmigrate.codemods.formats.pins import serving_current_code
@@ -41,6 +48,11 @@ class Rewrite:
     # For each file, the rules that have converted its old dialect, and must not read it so again.
     rules_done: dict[str, frozenset[str]]
     newcomers: set[str]  # Files that joined a program after it was migrated.
+
+    @property
+    def programs(self) -> list[ProgramReport]:
+        """Those that use a Session, or did. Only the native rules look for them."""
+        return sorted(self.ledger.programs)
 
     @property
     def requirements(self) -> list[str]:
@@ -72,7 +84,7 @@ def rewrite_sources(
     skipped: Collection[PipelineId] = (),
     known: Knowledge | None = None,
 ) -> Rewrite:
-    """Rewrites the files given by path. `rules` names those to run; None runs all.
+    """Rewrites the files given by path. `rules` names those to run; None runs the usual ones.
 
     Files in `read_only` are analysed, but never changed or reported. The pipelines in
     `skipped`, named as `Rewrite.ledger` names them, keep their queues.

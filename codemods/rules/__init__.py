@@ -29,15 +29,25 @@ def _declared_in(module: ModuleType) -> Sequence[Rule]:
 
 
 def rules_named(names: Collection[str] | None) -> list[Rule]:
-    """These rules, in order; all for None."""
-    return [rule for rule in all_rules() if names is None or rule.name in names]
+    """These rules, in order; for None, all that are not optional."""
+    if names is None:
+        return [rule for rule in all_rules() if not rule.is_optional]
+    return [rule for rule in all_rules() if rule.name in names]
 
 
-def selection(select: Collection[str] = (), ignore: Collection[str] = ()) -> frozenset[str]:
-    """The names of the rules to run, given `--select` and `--ignore`."""
+def selection(
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+    native: bool = False,
+    redraw: bool = False,
+) -> frozenset[str]:
+    """The names of the rules to run, given the options of these names."""
     if unknown := {*select, *ignore} - {rule.name for rule in all_rules()}:
         raise ValueError(f"there is no rule {min(unknown)!r}")
-    return _with_members(select or None) - _with_members(ignore)
+    if redraw and not native:
+        raise ValueError("redraw only has a meaning together with native")
+    added = {"native-redraw" if redraw else "native"} if native else set()
+    return (_with_members(select or None) | added) - _with_members(ignore)
 
 
 def _with_members(names: Collection[str] | None) -> frozenset[str]:

@@ -32,6 +32,7 @@ class Phase(IntEnum):
     EAGER = auto()
     CHECKS = auto()
     NAMES = auto()
+    NATIVE = auto()
     REQUIREMENTS = auto()
 
 
@@ -46,6 +47,7 @@ class Rule:
     example_path: str = "main.py"
     example_rules: tuple[str, ...] = ()  # Other rules that the example needs.
     ends_phase: bool = False  # Lines that it adds go below those of the phase's other rules.
+    is_optional: bool = False  # It runs only where it is asked for by name.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,13 @@ _OPTIONAL_TOPICS: tuple[str, ...] = (
     "standalone_keras",
     "unit_tests",
 )
+_is_native = False
+
+
+def stay_eager() -> None:
+    """A native program may import modules that it shares with Sessions, and that ask for graphs."""
+    global _is_native
+    _is_native = True
 
 
 def restore_tf1_behavior(*, eager: bool = False, keras: str = "") -> None:
@@ -27,7 +34,7 @@ def restore_tf1_behavior(*, eager: bool = False, keras: str = "") -> None:
     """
     restore_library_behavior()
     _restore_calls()
-    if not eager:
+    if not (eager or _is_native):
         _restore_graphs()
     _restore_optional_topics()
     if keras:

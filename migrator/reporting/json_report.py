@@ -7,7 +7,7 @@ from tfmigrate.plan import Plan
 from tfmigrate.reporting.diff import patch
 
 
-def json_report(plan: Plan, dry_run: bool) -> str:
+def json_report(plan: Plan, dry_run: bool, native: bool = False) -> str:
     files = [
         {
             "path": plan.tree.name(change.path),
@@ -28,6 +28,8 @@ def json_report(plan: Plan, dry_run: bool) -> str:
         "unknown_imports": plan.rewrite.installation.unknown,
         "unchecked_libraries": plan.rewrite.installation.unchecked,
     }
+    if native or plan.rewrite.programs:
+        report["programs"] = list(map(asdict, plan.rewrite.programs))
     if dry_run:
         diff = b"".join(patch(plan.changes, plan.tree.root))
         report["diff"] = diff.decode("utf-8", "surrogateescape")

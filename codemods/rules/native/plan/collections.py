@@ -24,7 +24,9 @@ class GraphCollections:
         self.written = {piece: self._written_by(piece) for piece in pieces.all}
         self.read = {piece: self._keys(piece, Role.COLLECTION) for piece in pieces.all}
         for reader, keys in self.read.items():
-            writers = (w for w, written in self.written.items() if written & keys and w is not reader)
+            writers = (
+                w for w, written in self.written.items() if written & keys and w is not reader
+            )
             reader.follows = [writer for writer in writers if self._fills(writer, reader)]
 
     def _written_by(self, piece: Piece) -> set[str]:

@@ -12,7 +12,7 @@ from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 
-from ..study.builders import body_of
+from ..study.builders import body_of, elements
 from ..study.code import is_mention
 from ..study.obstacles import Obstacle, Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, mentions_in
@@ -44,7 +44,7 @@ class MustMove(Obstacle):
     """It would not stand in the way if these statements moved too."""
 
     def __init__(self, why: Why, at: Place, name: str, statements: list[Place]) -> None:
-        super().__init__(why, at, name)
+        super().__init__(why, at.module.path, at.module.line(at.node), name)
         self.statements = statements
 
 
@@ -84,9 +84,16 @@ class Hazards:
             elif isinstance(node, ast.Global | ast.Nonlocal):
                 refuse(Why.PYTHON_EFFECT, place, node.names[0])
             elif isinstance(node, ast.Name) and is_mention(place):
-                require(not self._changes_outside(piece, place, nodes), Why.PYTHON_EFFECT, place, node.id)
+                require(
+                    not self._changes_outside(piece, place, nodes),
+                    Why.PYTHON_EFFECT,
+                    place,
+                    node.id,
+                )
                 for origin in code.values.origins(place):
-                    is_lazy = origin.called_builtin in _USED_UP or type(origin.node) is ast.GeneratorExp
+                    is_lazy = (
+                        origin.called_builtin in _USED_UP or type(origin.node) is ast.GeneratorExp
+                    )
                     is_outside = origin.node not in nodes and not self._pieces.around(origin)
                     if is_lazy and is_outside and body_of(place) == piece.body:
                         statements = definitions_of(self._pieces, place)
@@ -98,7 +105,9 @@ class Hazards:
             return True
         if call.called_builtin and not code.values.functions(call.at(vars(call.node)["func"])):
             is_own_class = any(code.values.classes_of(o) for o in code.values.origins(call))
-            return is_own_class or (is_known_builtin(call) and call.called_builtin not in _WITH_EFFECTS)
+            return is_own_class or (
+                is_known_builtin(call) and call.called_builtin not in _WITH_EFFECTS
+            )
         if call.called_method in _METHODS:
             return True
         if call.called_method:
@@ -142,13 +151,14 @@ class Hazards:
         for mention in uses:
             holds = any(origin in self._builders.changes for origin in self._code.behind(mention))
             if holds and (changes or sorts.is_container(mention)):
-                is_whole = not isinstance(mention.parent, ast.Subscript | ast.Attribute)
-                is_grown = getattr(mention.parent, "attr", "") in ("append", "extend")
-                require(is_whole or is_grown, Why.SOME_CHANGES, mention)
+                is_single = len(changes) == 1 and self._code.is_metric_update(changes[0])
+                require(is_single or _takes_all(mention), Why.SOME_CHANGES, mention)
         is_block = self._builders.is_scope(piece.place)  # Its statements were judged one by one.
         if changes and uses and not is_block:
             require(len(set(uses.values())) == 1, Why.SOME_CHANGES, piece.place)
-            orderings = [p for p in self._code.run_by(piece.place) if self._code.role(p) is Role.AFTER]
+            orderings = [
+                p for p in self._code.run_by(piece.place) if self._code.role(p) is Role.AFTER
+            ]
             behind = {o for end in (*uses, *orderings) for o in self._code.behind(end)}
             require(behind.issuperset(changes), Why.SOME_CHANGES, piece.place)
 
@@ -193,7 +203,9 @@ class Hazards:
         if made:
             return all(self._pieces.around(each.target) is piece for each in made)
         if isinstance(mention.node, ast.Attribute):
-            return self._code.library(mention).startswith(("tf.", "slim.")) and "FLAGS" not in self._code.library(mention)
+            return self._code.library(mention).startswith(
+                ("tf.", "slim.")
+            ) and "FLAGS" not in self._code.library(mention)
         owner = mention.module.scopes.owner(vars(mention.node)["id"], mention.node)
         return owner is None or mention.at(owner) not in self._builders.bodies
 
@@ -212,8 +224,21 @@ class Hazards:
                     is_own or body_of(place) not in self._builders.bodies
                 ):
                     if type(place.node.ctx) is not ast.Load or is_changed_in_place(*place):
-                        is_self = getattr(place.node, "id", "") == self_name(place.module, place.body)
+                        is_self = getattr(place.node, "id", "") == self_name(
+                            place.module, place.body
+                        )
                         yield from [place] * (not is_self)
+
+
+def _takes_all(container: Place) -> bool:
+    tree, parent = container.module.tree, container.parent
+    if isinstance(parent, ast.Attribute):
+        call = tree.call_of(parent)
+        is_listed = call and parent.attr in ("values", "items") and _takes_all(container.at(call))
+        return bool(is_listed) or parent.attr in ("append", "extend")
+    is_unpacked = isinstance(parent, ast.Assign) and len(elements(parent.targets[0])) > 1
+    is_filtered = getattr(parent, "ifs", None)
+    return not (is_unpacked or is_filtered or isinstance(parent, ast.Subscript))
 
 
 def _key(place: Place) -> Hashable:

@@ -9,7 +9,7 @@ from tfmigrate.codemods.analysis.place import Place
 
 from ..study.obstacles import Why, require
 from ..study.pieces import Piece, Pieces
-from ..study.roles import Role
+from ..study.roles import REGULARIZERS, Role
 from ..study.timeline import Timeline
 
 _MAKING = {Role.VARIABLE, Role.LAYER, Role.NORM}
@@ -94,6 +94,18 @@ class TakenNames:
             or any(api.startswith("slim.") or _PYTHON_RANDOM.fullmatch(api) for api in apis)
             or "tf.get_variable_scope" in apis
             or "tf.device" in placed
+        )
+
+    def looks_back(self, piece: Piece) -> bool:
+        """Whether it reads variables that tracing an earlier piece makes."""
+        code = self._code
+        return any(
+            code.role(call) is Role.LOOKUP
+            or (code.role(call) is Role.COLLECTION and REGULARIZERS in code.keys(call))
+            or code.is_method_of(call, Role.METER)
+            or code.is_method_of(call, Role.AVERAGE)
+            or call.called_api.endswith("reset_metrics")
+            for call in code.run_by(piece.place)
         )
 
     def makes_slots(self, piece: Piece) -> bool:

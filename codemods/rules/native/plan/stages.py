@@ -86,7 +86,10 @@ class Staging:
         return list(dict.fromkeys(self.stage_of.values()))
 
     def _is_ordered(self, piece: Piece) -> bool:
-        return self.names.needs_surroundings(piece) or self.names.makes_slots(piece)
+        names = self.names
+        return (
+            names.needs_surroundings(piece) or names.makes_slots(piece) or names.looks_back(piece)
+        )
 
     def _is_barrier(self, statement: Place, previous: Place | None) -> bool:
         """Whether all that came before it must have been traced."""
@@ -148,7 +151,11 @@ class Staging:
             is_apart |= self._is_barrier(statement, previous)
             previous, piece = statement, self._pieces_at.get(statement)
             if not piece:
-                stage = None if self._pieces.builders.is_fixed(statement) and _jumps(statement) else stage
+                stage = (
+                    None
+                    if self._pieces.builders.is_fixed(statement) and _jumps(statement)
+                    else stage
+                )
                 continue
             keeps = self._keeps_variables(piece)
             users = [step for step in self.steps if piece in step.order]
@@ -171,4 +178,6 @@ class Staging:
 
 
 def _jumps(statement: Place) -> bool:
-    return any(isinstance(n, ast.Return | ast.Break | ast.Continue) for n in ast.walk(statement.node))
+    return any(
+        isinstance(n, ast.Return | ast.Break | ast.Continue) for n in ast.walk(statement.node)
+    )

@@ -8,8 +8,7 @@ from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.tree import position
 
-from ..study.builders import body_of, home_of
-from ..study.channels import elements
+from ..study.builders import body_of, elements, home_of
 from ..study.iterators import Stream
 from ..study.obstacles import Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, ancestry, dominates, mentions_in
@@ -43,6 +42,10 @@ class TracedStep:
     @property
     def body(self) -> Place:
         return body_of(self.anchor)
+
+    @property
+    def draws(self) -> bool:
+        return any(value.piece.source is Role.NEXT for value in self.parameters)
 
     @property
     def reads(self) -> dict[Place, GraphValue]:
@@ -95,9 +98,6 @@ class StepMaker:
             elif not (self._is_op(item) and _is_unread(target)):
                 answer.returned.append(item)
                 answer.targets.append(target)
-        for leaf in (leaf for item in answer.returned for leaf in leaves_of(item)):
-            is_nested = self._is_op(leaf) and self._builders.sorts.is_container(leaf)
-            require(not is_nested, Why.FETCH, leaf)
         return answer
 
     def _plain(self, run: SessionRun, leaves: list[Place]) -> list[Place]:
@@ -131,6 +131,7 @@ class StepMaker:
         require(len(anchors) == 1, Why.CONDITIONAL, run.call)
         step = self._step(anchors.pop(), needed, read, fed)
         self._check_visible(answer, step)
+        self._check_traced_once(step, needed)
         return step
 
     def _step(
@@ -152,7 +153,16 @@ class StepMaker:
             late |= {piece} if late.intersection(piece.needs) else set()
         order = sorted(needed, key=lambda p: 0 if p in recorded else 2 if p in late else 1)
         parameters = [*batches, *fed, *sorted(others, key=lambda value: time(value.piece))]
-        return TracedStep(anchor, [p for p in order if not p.source], recorded, parameters, defaults)
+        return TracedStep(
+            anchor, [p for p in order if not p.source], recorded, parameters, defaults
+        )
+
+    def _check_traced_once(self, step: TracedStep, needed: list[Piece]) -> None:
+        """Only a statement that built new ops each time may now trace each time."""
+        counts = [len(self._timeline.of[piece.place]) for piece in needed]
+        is_repeated = len(self._timeline.of[step.anchor]) > min(counts)
+        builds = self._code.roles_in(step.anchor) - {Role.PYTHON}
+        require(builds or not is_repeated, Why.RETRACED, step.anchor)
 
     def _check_built(self, needed: list[Piece], at: Moment, reads: list[Place]) -> None:
         """Each piece has been passed where the step is traced, and belongs to one model."""
@@ -192,7 +202,8 @@ class StepMaker:
         """The variables in the returned expressions that are no part of the graph."""
         reads = {node for read in answer.run.reads for node in ast.walk(read.node)}
         mentions = (mention for item in answer.returned for mention in mentions_in(item))
-        return [m for m in mentions if isinstance(m.node, ast.Name) and m.node not in reads]
+        names = (m for m in mentions if isinstance(m.node, ast.Name) and m.node not in reads)
+        return [m for m in names if not isinstance(m.module.scopes.owner(_id(m), m.node), ast.expr)]
 
     def _captured(self, answer: Answer) -> list[Place]:
         """The statements that define those. The step reads them once, so each must be the only."""
@@ -202,7 +213,9 @@ class StepMaker:
             if not self._code.library(name) and name.module.scopes.bindings(_id(name), name.node):
                 bindings = name.module.scopes.bindings(_id(name), name.node)
                 origin = self._code.values.origin(name)
-                is_fixed = origin and (self._builders.sorts.of(name) or type(origin.node) is ast.Constant)
+                is_fixed = origin and (
+                    self._builders.sorts.of(name) or type(origin.node) is ast.Constant
+                )
                 statement = made[0].definition.statement if len(made) == 1 else None
                 if not statement or len(bindings) > 1 or not is_fixed:
                     refuse(Why.FETCH, name)

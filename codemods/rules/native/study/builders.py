@@ -12,10 +12,11 @@ from tfmigrate.codemods.analysis.effects import is_fetch
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.usage import is_main_guard
 from tfmigrate.codemods.syntax.scopes import Function
-from tfmigrate.codemods.syntax.tree import blocks_of
+from tfmigrate.codemods.syntax.tree import blocks_of, position
 
 from .code import ProgramCode, inside, is_mention
 from .obstacles import Why, require
@@ -28,6 +29,11 @@ _FIXED = (
 )
 _SETUP = {Sort.INITIALIZER, Sort.RESTART}
 _JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue
+
+
+def elements(node: ast.AST) -> list[ast.AST]:
+    """Those of a tuple that is returned or assigned to; else the one value."""
+    return list(node.elts) if isinstance(node, ast.Tuple | ast.List) else [node]
 
 
 def body_of(place: Place) -> Place:
@@ -57,7 +63,19 @@ class Builders:
         """The calls that give an op which changes variables."""
         readers = self.code.calls_of(Role.COLLECTION)
         updates = [call for call in readers if UPDATES in self.code.keys(call)]
+        updates += filter(self.code.is_metric_update, self.code.calls)
         return [*self.code.calls_of(Role.CHANGE, Role.APPLY), *updates]
+
+    @property
+    def functions(self) -> list[Place]:
+        found = (body for body in self.bodies if isinstance(body.node, Function))
+        return sorted(found, key=lambda body: (body.module.path, position(body.node)))
+
+    def results(self, function: Place) -> list[Place]:
+        """What a function gives, if it has one `return`."""
+        returns = returns_of(function.node) if isinstance(function.node, Function) else []
+        value = returns[0].value if len(returns) == 1 else None
+        return list(map(function.at, elements(value))) if value else []
 
     def _add(self, bodies: list[Place]) -> None:
         for body in bodies:
@@ -118,7 +136,10 @@ class Builders:
 
     def is_session(self, value: Place) -> bool:
         for origin in self.code.values.origins(value):
-            if isinstance(item := origin.parent, ast.withitem) and item.optional_vars is origin.node:
+            if (
+                isinstance(item := origin.parent, ast.withitem)
+                and item.optional_vars is origin.node
+            ):
                 if self.is_session(origin.at(item.context_expr)):
                     return True
             elif origin in self._session_parameters or self.code.role(origin) is Role.SESSION:
@@ -130,7 +151,13 @@ class Builders:
         if self.code.library(value):
             return False
         sorts = self.sorts.of(value)
-        return bool(sorts and sorts <= _SETUP) or self.is_session(value)
+        return bool(sorts and sorts <= _SETUP) or self.is_session(value) or self._is_graph(value)
+
+    def _is_graph(self, value: Place) -> bool:
+        if isinstance(node := value.node, ast.Attribute) and node.attr in ("graph", "graph_def"):
+            if self.is_session(value.at(node.value)):
+                return True
+        return any(self.code.role(o) is Role.GRAPH for o in self.code.values.origins(value))
 
     def parts_of(self, run: Place) -> tuple[Place, Place | None]:
         """What a run fetches and feeds."""
@@ -180,7 +207,9 @@ class Builders:
         """`with` blocks that only name or place what is built in them."""
         items = getattr(statement.node, "items", [])
         roles = (self.code.roles_in(statement.at(item.context_expr)) for item in items)
-        return bool(items) and all(Role.SCOPE in found and Role.AFTER not in found for found in roles)
+        return bool(items) and all(
+            Role.SCOPE in found and Role.AFTER not in found for found in roles
+        )
 
 
 _RUN_ARGUMENTS = ("fetches", "feed_dict", "session")

@@ -8,11 +8,9 @@ from tfmigrate.codemods.analysis.flow.control_flow import Body, self_name
 from tfmigrate.codemods.analysis.flow.reads import flow_of
 from tfmigrate.codemods.analysis.flow.versions import Definition
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax.scopes import Function
 
-from .builders import Builders, body_of
+from .builders import Builders, body_of, elements
 from .code import is_mention
 
 
@@ -34,11 +32,6 @@ class Passage(NamedTuple):
     function: Place
     slot: ast.arg | int
     given: list[Place]
-
-
-def elements(node: ast.AST) -> list[ast.AST]:
-    """Those of a tuple that is returned or assigned to; else the one value."""
-    return list(node.elts) if isinstance(node, ast.Tuple | ast.List) else [node]
 
 
 class Channels:
@@ -98,8 +91,11 @@ class Channels:
             given = [self.argument(call, made.body, node) for call in calls]
             return Passage(made.body, node, [g for g in given if g]) if all(given) else None
         if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
-            targets, callee = elements(statement.targets[0]), self.callee(made.body.at(statement.value))
-            results = self.results(callee) if callee else []
+            targets, callee = (
+                elements(statement.targets[0]),
+                self.callee(made.body.at(statement.value)),
+            )
+            results = self._builders.results(callee) if callee else []
             if callee and node in targets and len(targets) == len(results):
                 index = targets.index(node)
                 return Passage(callee, index, [results[index]])
@@ -114,13 +110,6 @@ class Channels:
     def argument(self, call: Place, function: Place, parameter: ast.arg) -> Place | None:
         bound = self._values.bound(call, function) if self.callee(call) == function else None
         return call.at(bound[parameter.arg]) if bound and parameter.arg in bound else None
-
-    def results(self, function: Place) -> list[Place]:
-        """What a function gives, if it has one `return`."""
-        assert isinstance(function.node, Function)
-        returns = returns_of(function.node)
-        value = returns[0].value if len(returns) == 1 else None
-        return list(map(function.at, elements(value))) if value else []
 
 
 def _is_none(body: Place, definition: Definition) -> bool:

@@ -8,6 +8,7 @@ from tfmigrate.codemods.analysis.effects import is_static
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.programs.sessions import has_session
 from tfmigrate.codemods.analysis.programs.usage import is_main_guard
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.scopes import Function
@@ -25,8 +26,9 @@ _METHODS = {
     Role.AVERAGE: {
         "apply": Role.APPLY,
         "average": Role.VARIABLE,
-        "average_name": Role.UNKNOWN,
+        "variables_to_restore": Role.LOOKUP,
     },
+    Role.METER: {"update": Role.LAYER, "result": Role.TRACED},
     Role.CELL: {"zero_state": Role.OP, "__call__": Role.LAYER, "call": Role.LAYER},
     Role.SAVER: {"save": Role.CHECKPOINT, "restore": Role.CHECKPOINT},
     Role.ITERATOR: {"get_next": Role.NEXT, "make_initializer": Role.RESTART},
@@ -73,12 +75,14 @@ class ProgramCode:
             for statement in module.tree.root.body
             if path in self.scripts or not is_main_guard(statement)
         ]
+        opening = (path for path in self.files if has_session(project.outlines[path]))
+        self._whole_files = {*self.scripts, *opening}
         self.places = list(self._reach())
 
     def _reach(self) -> Iterator[Place]:
-        """A script's own functions count, and every method of a class that is named."""
+        """All of a script counts, all of a file that opens a Session, and every method of a class that is named."""
         pending = [top for top in self.tops if not isinstance(top.node, Function | ast.ClassDef)]
-        named = [top for top in self.tops if top.module.path in self.scripts]
+        named = [top for top in self.tops if top.module.path in self._whole_files]
         seen: set[Place] = set()
         while pending or named:
             for found in named:
@@ -145,6 +149,12 @@ class ProgramCode:
         if name in _ASSIGNS and self.holds_variable(call.receiver):
             return Role.CHANGE
         return Role.NEXT if name == "get_next" else Role.PYTHON
+
+    def is_method_of(self, call: Place, role: Role) -> bool:
+        return bool(call.called_method) and role in self.makers(call.receiver)
+
+    def is_metric_update(self, call: Place) -> bool:
+        return call.called_method == "update" and self.is_method_of(call, Role.METER)
 
     def makers(self, value: Place) -> set[Role]:
         """The roles of the calls that can have made the value."""

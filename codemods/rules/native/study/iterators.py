@@ -3,20 +3,16 @@
 import ast
 from dataclasses import dataclass
 
-from tfmigrate.codemods.analysis.apis.datasets import ONE_SHOT, iterated_dataset
+from tfmigrate.codemods.analysis.apis.datasets import iterated_dataset
 from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 
-from .builders import body_of, home_of
-from .code import is_mention
 from .obstacles import Why, refuse, require
 from .pieces import Piece, Pieces
 from .roles import Role
 from .sorts import Sort
-
-INITIALIZABLE = "make_initializable_iterator"
 
 
 @dataclass(eq=False)
@@ -25,12 +21,7 @@ class Stream:
 
     piece: Piece
     maker: Place
-    target: Place  # The variable that holds it.
-    dataset: Place  # Of a reinitializable one, that which gave its structure.
-
-    @property
-    def is_one_shot(self) -> bool:
-        return iterated_dataset(self.maker, ONE_SHOT) is not None
+    holder: Place  # The variable that this statement finds it in.
 
     @property
     def is_unpacked(self) -> bool:
@@ -39,59 +30,49 @@ class Stream:
 
 def streams_in(pieces: Pieces) -> list[Stream]:
     code, sorts = pieces.builders.code, pieces.builders.sorts
-    streams = [_stream(pieces, piece) for piece in pieces.all if piece.source is Role.NEXT]
-    for maker in code.calls_of(Role.ITERATOR):
-        require(sum(stream.maker == maker for stream in streams) == 1, Why.ITERATOR, maker)
     for call in code.calls_of(Role.DATA):
-        given = frozenset().union(*map(sorts.of, call.arguments))
+        tensors = (given for given in call.arguments if not code.values.functions(given))
+        given = frozenset().union(*map(sorts.of, tensors))
         require(given <= {Sort.CONSTANT} and not pieces.around(call), Why.DATASET, call)
         shuffles = "shuffle" in (call.called_method or call.called_api)
         require(not (shuffles and is_seeded(code.values, call)), Why.SEEDED, call)
-    return streams
+    return [_stream(pieces, piece) for piece in pieces.all if piece.source is Role.NEXT]
 
 
 def _stream(pieces: Pieces, piece: Piece) -> Stream:
     code, call = pieces.builders.code, piece.place.at(vars(piece.node)["value"])
-    maker = code.values.origin(call.receiver)
-    if not maker or code.role(maker) is not Role.ITERATOR or body_of(maker) != piece.body:
+    maker, holder = code.values.origin(call.receiver), call.receiver
+    is_held = call.flow.variable(holder.node) and is_settled(holder)
+    if not (maker and code.role(maker) is Role.ITERATOR and is_held):
         refuse(Why.ITERATOR, call)
-    match maker.parent:
-        case ast.Assign([target]) if maker.flow.variable(target):
-            dataset = iterated_dataset(maker) or iterated_dataset(maker, INITIALIZABLE)
-            stream = Stream(piece, maker, maker.at(target), dataset or _structure(maker))
-            require(is_settled(call.receiver), Why.ITERATOR, call)
-            return stream
-    refuse(Why.ITERATOR, maker)
+    return Stream(piece, maker, holder)
 
 
-def _structure(maker: Place) -> Place:
-    """`data`, for `from_structure(data.output_types, data.output_shapes)`."""
+def dataset_of(maker: Place) -> Place:
+    """For `from_structure(data.output_types, data.output_shapes)`, that is `data`."""
     assert isinstance(maker.node, ast.Call)
+    if dataset := iterated_dataset(maker) or iterated_dataset(maker, "make_initializable_iterator"):
+        return dataset
     datasets = []
     for index, field in enumerate(("output_types", "output_shapes")):
         match argument_at(maker.node, index, field):
-            case ast.Attribute(dataset, name) if name == field:
-                datasets.append(dataset)
-            case ast.Call(_, [dataset]) as call if maker.at(call).called_api.endswith(field):
-                datasets.append(dataset)
+            case ast.Attribute(node, name) if name == field:
+                datasets.append(node)
+            case ast.Call(_, [node]) as call if maker.at(call).called_api.endswith(field):
+                datasets.append(node)
     require(len(datasets) == 2 and len(set(map(ast.dump, datasets))) == 1, Why.ITERATOR, maker)
     return maker.at(datasets[0])
 
 
 def restarted_by(pieces: Pieces, streams: list[Stream], op: Place) -> tuple[Stream, Place]:
-    """The iterator that an op starts, and its dataset. Both are in reach where it runs."""
+    """The iterator that an op starts, and the variable that holds its dataset."""
     values = pieces.builders.code.values
     origin = values.origin(op)
     if not origin or not (origin.called_method or isinstance(origin.node, ast.Attribute)):
         refuse(Why.ITERATOR, op)
     owner = origin.receiver if origin.called_method else origin.at(vars(origin.node)["value"])
-    stream = next((s for s in streams if s.maker == values.origin(owner)), None)
-    if stream is None:
-        refuse(Why.ITERATOR, op)
-    dataset = origin.arguments[0] if origin.called_method else stream.dataset
-    for held in (dataset, stream.target):
-        variable = held.flow.variable(held.node) or ""
-        is_shared = "." in variable and home_of(body_of(held)) == home_of(body_of(op))
-        require(variable and (is_shared or body_of(held) == body_of(op)), Why.ITERATOR, op)
-    require(is_mention(dataset) and is_settled(dataset), Why.ITERATOR, op)
-    return stream, dataset
+    found = [stream for stream in streams if stream.maker == values.origin(owner)]
+    require(len(found) == 1 and found[0].maker.body is found[0].holder.body, Why.ITERATOR, op)
+    dataset = origin.arguments[0] if origin.called_method else dataset_of(found[0].maker)
+    require(dataset.flow.variable(dataset.node) and is_settled(dataset), Why.ITERATOR, op)
+    return found[0], dataset

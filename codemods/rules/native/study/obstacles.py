@@ -14,74 +14,97 @@ class Why(Enum):
     ARGUMENT = "the argument `{}` has no proven form outside a graph", "Do without it."
     MEMBER = "`.{}` means something else outside a graph", "Do without it."
     REFLECTION = "`{}` hides which code runs", "Name the module, function or attribute."
-    NO_SCRIPT = "no script of the tree runs this Session", "Call it under a main guard."
+    DECLINED = "it was declined in the review", "Run `rewrite --native` again."
     READ_ONLY = "it needs an edit in `{}`, which cannot be changed", "Include that file."
     BUILDS_ON_IMPORT = "an imported module builds part of the graph", "Build in a function."
     SHARED = "it shares code with `{}`, which keeps its Session", "Clear that program's obstacle."
-    META_GRAPH = "`{}` may need the graph that is saved beside this checkpoint", (
-        "Let that script build the model and restore its variables."
+    META_GRAPH = (
+        "`{}` may need the graph that is saved beside this checkpoint",
+        ("Let that script build the model and restore its variables."),
     )
     TOO_LONG = "calls and loops nest too deeply to follow", "Flatten them."
     # Sessions and graphs.
     SESSION_USE = "the Session is used for more than to run, save and restore", "Do without that."
     TWO_SESSIONS = "two Sessions hold their own state of one graph", "Use one Session."
     GRAPHS = "the program goes back to an earlier graph", "Finish with one graph, then the next."
-    INITIALIZED_AGAIN = "the variables are initialized again after they were used", (
-        "Call `tf.reset_default_graph()` and build the model again."
+    INITIALIZED_AGAIN = (
+        "the variables are initialized again after they were used",
+        ("Call `tf.reset_default_graph()` and build the model again."),
     )
     # Runs.
     UNKNOWN_RUN = "this may run a Session that cannot be followed", "Pass the Session by name."
-    FETCH = "what is fetched cannot be followed to the statement that builds it", (
-        "List the tensors in the call."
+    FETCH = (
+        "what is fetched cannot be followed to the statement that builds it",
+        ("List the tensors in the call."),
     )
-    FEED = "what is fed cannot be followed to one set of placeholders", (
-        "Write the feeds as one dict, with placeholders as its keys."
+    FEED = (
+        "what is fed cannot be followed to one set of placeholders",
+        ("Write the feeds as one dict, with placeholders as its keys."),
     )
     FED_RESULT = "`{}` is fed, though the graph computes it", "Feed a placeholder."
-    UNFED = "the statements that this run needs read `{}`, which it does not feed", (
-        "Feed it, or split the statement that reads it."
+    UNFED = (
+        "the statements that this run needs read `{}`, which it does not feed",
+        ("Feed it, or split the statement that reads it."),
     )
     # The graph's statements.
     INPUT = "a placeholder or batch is not simply assigned to a name", "Assign it to one."
-    ESCAPES = "`{}` is a tensor of the graph, and is used outside it", (
-        "Use it only in the graph's statements, in fetches and as a key of feeds."
+    ESCAPES = (
+        "`{}` is a tensor of the graph, and is used outside it",
+        ("Use it only in the graph's statements, in fetches and as a key of feeds."),
     )
     AMBIGUOUS = "`{}` can be one of several tensors", "Give each its own name and its own run."
     ROUTE = "a function cannot reach the code that builds `{}`", "Build and run in one place."
-    BUILT_TWICE = "`{}` builds part of the graph more than once", (
-        "Let it take tensors and return tensors, with no placeholder, assignment or optimizer."
+    BUILT_TWICE = (
+        "`{}` builds part of the graph more than once",
+        ("Let it take tensors and return tensors, with no placeholder, assignment or optimizer."),
     )
     CONDITIONAL = "this part of the graph is only built under a condition", "Build it always."
-    PYTHON_EFFECT = "`{}` would happen again each time that a function is traced", (
-        "Do it in a statement of its own, which reads no tensor."
+    PYTHON_EFFECT = (
+        "`{}` would happen again each time that a function is traced",
+        ("Do it in a statement of its own, which reads no tensor."),
     )
     REBOUND = "`{}` changes after the graph has read it", "Give the later value its own name."
     NAME_CLASH = "`{}` would mean two things in one function", "Give each its own name."
-    SOME_CHANGES = "a run may need only some of the assignments in this statement", (
-        "Give each assignment its own statement and name."
+    SOME_CHANGES = (
+        "a run may need only some of the assignments in this statement",
+        ("Give each assignment its own statement and name."),
     )
     COLLECTION = "what the collection holds at this point cannot be proved", "List the tensors."
-    TAG = "the name `{}` is taken twice, so a function would number it differently", (
-        "Give each op, scope and summary its own name."
+    TAG = (
+        "the name `{}` is taken twice, so a function would number it differently",
+        ("Give each op, scope and summary its own name."),
     )
     SEEDED = "a seeded op would draw other numbers", "Drop its seed, or fetch it in one run only."
+    GRAPH_SEED = (
+        "the graph's seed would give other random numbers without the graph",
+        ("Pass `--redraw` if other draws will do, or give each random op a `seed=`."),
+    )
+    METRIC = (
+        "the value of this metric cannot be told from its update",
+        ("Unpack it at once: `value, update = tf.metrics.mean(x)`."),
+    )
+    RETRACED = (
+        "a function would be traced again each time that this runs",
+        ("List the tensors in the call of `run`."),
+    )
     # Data.
-    ITERATOR = "this iterator cannot be followed from its dataset to its runs", (
-        "Make it, start it and run it in one function."
+    ITERATOR = (
+        "this iterator cannot be followed from its dataset to its runs",
+        ("Make it, start it and run it in one function."),
     )
     DATASET = "the dataset depends on a tensor that changes", "Build it from arrays or files."
     DRAW = "it cannot be proved that this run takes a batch", "Fetch a tensor of the batch too."
 
 
 class Obstacle(Exception):
-    def __init__(self, why: Why, at: Place, name: str = "") -> None:
-        self.why, self.path, self.line = why, at.module.path, at.module.line(at.node)
+    def __init__(self, why: Why, path: str, line: int, name: str = "") -> None:
+        self.why, self.path, self.line = why, path, line
         self.reason, self.fix = why.value[0].format(name), why.value[1]
-        super().__init__(f"{self.reason} ({at})")
+        super().__init__(f"{self.reason} ({path}:{line})")
 
 
 def refuse(why: Why, at: Place, name: str = "") -> NoReturn:
-    raise Obstacle(why, at, name)
+    raise Obstacle(why, at.module.path, at.module.line(at.node), name)
 
 
 def require(holds: object, why: Why, at: Place, name: str = "") -> None:

@@ -12,8 +12,8 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import blocks_of, children, position
 
-from .builders import Builders, body_of
-from .channels import Channels, Made, elements
+from .builders import Builders, body_of, elements
+from .channels import Channels, Made
 from .code import is_mention
 from .obstacles import Why, refuse, require
 from .roles import Role
@@ -50,6 +50,10 @@ class Piece:
     @property
     def outputs(self) -> list["GraphValue"]:
         return [GraphValue(self, variable) for variable in self.defines]
+
+    def mutates(self, variable: str) -> bool:
+        made = self.place.flow.definitions_in(self.node)
+        return any(each.mutates and each.variable == variable for each in made)
 
     @property
     def needs(self) -> list["Piece"]:
@@ -247,7 +251,9 @@ class Pieces:
         """Whether an `if` alone gives a value to something that is read beyond it."""
         flow = piece.place.flow
         for made in flow.definitions_in(piece.node):
-            beyond = [r.node for r in made.reads if self.around(piece.place.at(r.node)) is not piece]
+            beyond = [
+                r.node for r in made.reads if self.around(piece.place.at(r.node)) is not piece
+            ]
             is_visible = beyond or "." in made.variable
             earlier = (d for node in beyond for d in flow.reaching(node) if d.node)
             is_set = any(position(d.node) < position(piece.node) for d in earlier)
@@ -277,7 +283,9 @@ class Pieces:
             return None
         values = [self._value(made, mention) for made in found]
         first, *later = sorted(set(values), key=lambda value: position(value.piece.node))
-        mutators = {value for value, made in zip(values, found, strict=True) if made.definition.mutates}
+        mutators = {
+            value for value, made in zip(values, found, strict=True) if made.definition.mutates
+        }
         for value in later:
             is_optional = blocks_of(value.piece.node) or value in mutators
             is_next = value.piece.body == first.piece.body and value.variable == first.variable

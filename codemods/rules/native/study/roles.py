@@ -30,6 +30,8 @@ class Role(Enum):
     COLLECTION = auto()  # Reads one.
     OPTIMIZER = auto()
     AVERAGE = auto()
+    METRIC = auto()  # One of `tf.metrics`, which gives a value and an update.
+    METER = auto()  # The object that keeps such a metric's variables.
     DATA = auto()
     ITERATOR = auto()
     NEXT = auto()
@@ -49,14 +51,16 @@ class Role(Enum):
 _SLIM = r"slim(\.layers|\.variables|\.initializers|\.regularizers)*"
 # The first match counts. What none matches goes by the table of traits.
 _BY_NAME = {
-    Role.UNKNOWN: r"tf\.(metrics|keras|estimator|lookup|saved_model|graph_util|distributions)\..*"
+    Role.METRIC: r"tf\.metrics\.\w+",
+    Role.METER: r"tfmigrate_compat\.native\.Metric",
+    Role.UNKNOWN: r"tf\.(keras|estimator|lookup|saved_model|graph_util|distributions)\..*"
     r"|tf\.(function|vectorized_map|get_collection_ref|add_check_numerics_ops|Print|print)"
     r"|tf\.(\w+\.)?match_filenames_once|slim\.(local_variable|recompute_grad)"
     r"|tf\.(get_local_variable|train\.SyncReplicasOptimizer|Assert|debugging\.Assert)",
     Role.INPUT: r"tf\.(placeholder|sparse[._]placeholder)",
     Role.DEFAULT: r"tf\.placeholder_with_default",
     Role.SESSION: r"tf\.(Interactive)?Session",
-    Role.GRAPH: r"tf\.(Graph|get_default_graph)",
+    Role.GRAPH: r"tf\.(Graph|get_default_graph|disable_(v2_behavior|eager_execution))",
     Role.RESET: r"tf\.reset_default_graph",
     Role.SEED: r"tf\.(random\.)?set_(random_)?seed",
     Role.INITIALIZER: r"tf\.((global_|local_)?variables_initializer|initialize_\w*variables"
@@ -65,14 +69,15 @@ _BY_NAME = {
     Role.WRITER: r"tf\.summary\.FileWriter",
     Role.VARIABLE: r"tf\.(Variable|get_variable)|(tf\.train|slim)\.(get_or_create|create|get)"
     r"_global_step|slim\.(model_)?variable",
-    Role.LOOKUP: r"tf\.(trainable|global|all|model|moving_average)_variables"
+    Role.LOOKUP: r"tf\.(trainable|global|all|local|model|moving_average)_variables"
     r"|slim\.get_(\w+_)?variables(_by_name|_by_suffix|_to_restore)?",
     Role.NORM: rf"tf\.layers\.batch_normalization|{_SLIM}\.batch_norm",
     Role.LAYER: r"tf\.layers\.(separable_)?conv\dd(_transpose)?|slim\.(repeat|stack|group_norm)"
     r"|tf\.nn\.(\w*dynamic_rnn|static_(bidirectional_)?rnn)"
     r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn)",
     Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)",
-    Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))",
+    Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))"
+    r"|tfmigrate_compat\.native\.reset_metrics",
     Role.GROUP: r"tf\.(group|no_op)",
     Role.AFTER: r"tf\.control_dependencies",
     Role.SCOPE: r"tf\.(name_scope|variable_scope|get_variable_scope|device)|slim\.arg_scope",
@@ -96,13 +101,14 @@ _BY_NAME = {
     r"|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE|__version__|VERSION"
     r"|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions|OptimizerOptions)(\.\w+)*"
     r"|train\.(Example|SequenceExample|Features?|FeatureLists?|\w+List|SaverDef)(\.\w+)*"
+    r"|data\.(experimental\.)?AUTOTUNE|errors\.\w+|train\.global_step"
     r"|train\.(latest_checkpoint|get_checkpoint_state|list_variables|load_(checkpoint|variable)"
     r"|NewCheckpointReader|summary_iterator|checkpoint_exists)|io\.(TFRecord\w+|tf_record_iterator)"
     r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor"
     r"|test\.(is_gpu_available|gpu_device_name|is_built_with_cuda))"
     rf"|{_SLIM}\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope)"
     r"|tfmigrate_compat\.(tf1\.restore_tf1_behavior|(python2\w*|libraries|numpy1|old_\w+"
-    r"|scipy_misc|mnist|pillow6|generators)(\..*)?)",
+    r"|native(?!\.)|scipy_misc|mnist|pillow6|generators)(\..*)?)",
 }
 _HARMLESS = {Trait.RAISES, Trait.SEVERAL}
 _TENSORFLOW = {"tf", "slim", "tfmigrate_compat", "keras", "tf_keras", "tflearn", "tensorlayer"}
@@ -120,7 +126,7 @@ GRAPH_ARGUMENTS = {
 SUMMARIES, LOSSES, UPDATES = "summaries", "losses", "update_ops"
 REGULARIZERS = "regularization_losses"
 VARIABLE_KEYS = {"variables", "global_variables", "trainable_variables", "model_variables"}
-VARIABLE_KEYS |= {"moving_average_variables"}
+VARIABLE_KEYS |= {"moving_average_variables", "local_variables", "metric_variables"}
 
 
 @cache

@@ -61,13 +61,15 @@ class RunReader:
         run.leaves = list(leaves_of(fetches))
         if any(map(self._builders.is_plumbing, run.leaves)):
             require(run.is_discarded, Why.FETCH, call)
-            for leaf in run.leaves:
+            for leaf in filter(self._builders.is_plumbing, run.leaves):
                 self._prepare(run, leaf)
-            run.leaves = []
+            run.leaves = [leaf for leaf in run.leaves if not self._builders.is_plumbing(leaf)]
         if feeds:
             self._read_feeds(run, feeds)
         for leaf in run.leaves:
             self._read_leaf(run, leaf)
+        is_mixed = run.leaves and len(run.leaves) < len(list(leaves_of(fetches)))
+        require(run.reads or not is_mixed, Why.FETCH, call)
         return run
 
     def _prepare(self, run: SessionRun, op: Place) -> None:
@@ -86,7 +88,9 @@ class RunReader:
                 run.reads[mention] = value
         allowed = _IN_STEP if run.is_computed(leaf) else _IN_PLACE
         roles = self._code.roles_in(leaf)
-        require(roles <= allowed and (self._sorts.of(leaf) or run.is_computed(leaf)), Why.FETCH, leaf)
+        require(
+            roles <= allowed and (self._sorts.of(leaf) or run.is_computed(leaf)), Why.FETCH, leaf
+        )
         for mention in mentions_in(leaf):
             is_stale = self._sorts.changes(mention) and not run.is_computed(mention)
             require(not is_stale, Why.FETCH, mention)

@@ -101,7 +101,9 @@ class Sorter:
         """Whether Python's own syntax builds an op here."""
         match node := origin.node:
             case ast.BinOp(left, _, right):
-                return not (self.is_container(origin.at(left)) or self.is_container(origin.at(right)))
+                return not (
+                    self.is_container(origin.at(left)) or self.is_container(origin.at(right))
+                )
             case ast.Subscript(value, ctx=ast.Load()):
                 return not self.is_container(origin.at(value))
             case ast.Compare(_, operators):
@@ -121,6 +123,20 @@ class Sorter:
             origin in seen or self._makes_container(origin, seen | {origin})
             for origin in self._code.values.origins(value)
         )
+
+    def is_flat_list(self, value: Place) -> bool:
+        """Whether it surely is a list that was looked up, filtered or written out flat."""
+        for origin in self._code.values.origins(value):
+            items = getattr(origin.node, "elts", [getattr(origin.node, "elt", None)])
+            is_flat = not any(self.is_container(origin.at(item)) for item in items if item)
+            is_listed = isinstance(origin.node, ast.List | ast.ListComp)
+            if not (is_flat and (is_listed or self._code.role(origin) is Role.LOOKUP)):
+                return False
+        return True
+
+    def may_be_container(self, value: Place) -> bool:
+        origins = self._code.values.origins(value)
+        return any(self._code.role(o) not in (Role.APPLY, Role.GROUP) for o in origins)
 
     def _makes_container(self, origin: Place, seen: frozenset[Place]) -> bool:
         match node := origin.node:

@@ -26,9 +26,13 @@ class States:
 
     def _builds(self, statement: Place) -> bool:
         calls = self._timeline.calls(statement)
-        if any(f in self._builders.bodies for c in calls for f in self._builders.functions_run_by(c)):
+        if any(
+            f in self._builders.bodies for c in calls for f in self._builders.functions_run_by(c)
+        ):
             return False  # Its statements have moments of their own.
-        return any(self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement))
+        return any(
+            self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement)
+        )
 
     def _moments(self, place: Place) -> list[Moment]:
         return [m for m in self._timeline.of[place.at(place.statement)] if m.is_called]

@@ -49,7 +49,9 @@ class Timeline:
             top = Place(module, module.tree.root)
             self._block(top, module.tree.root.body, Moment(top, choices=frozenset([(-1, way)])), ())
         uncalled = [body for body in self._builders.bodies if isinstance(body.node, Function)]
-        uncalled.sort(key=lambda b: (bool(self._builders.calls_to(b)), b.module.path, position(b.node)))
+        uncalled.sort(
+            key=lambda b: (bool(self._builders.calls_to(b)), b.module.path, position(b.node))
+        )
         for body in uncalled:
             if body not in self._entered:
                 state = Moment(body, len(self.moments), is_called=False)
@@ -113,7 +115,9 @@ class Timeline:
         repeats = any(hasattr(node, "generators") or type(node) is ast.Lambda for node in around)
         fork = len(self.moments)
         for way, function in enumerate(functions):
-            is_passed = function not in self._code.callees(call) and "app.run" not in call.called_api
+            is_passed = (
+                function not in self._code.callees(call) and "app.run" not in call.called_api
+            )
             inner = _choosing(state, fork, way) if len(functions) > 1 else state
             for _ in range(1 + (repeats or is_passed)):
                 self._enter(function, inner, stack)

@@ -14,7 +14,7 @@ from .sorts import Sort
 
 # These mean the same when they are passed on as when they are called.
 _PASSABLE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.LAYER, Role.NORM, Role.CELL, Role.OPTIMIZER}
-_PASSABLE |= {Role.DATA}
+_PASSABLE |= {Role.DATA, Role.METRIC}
 _HIDING = {"eval", "exec", "execfile", "globals", "locals", "__import__"}
 _LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*|threading\.Thread|multiprocessing\.Process")
 _OF_GRAPHS = {"op", "graph", "consumers", "initial_value", "load", "value_index", "device"}
@@ -38,6 +38,23 @@ def check_names(code: ProgramCode) -> None:
         if isinstance(node, ast.alias) and node.name == "*":
             target = place.module.import_target(node)
             require(not target.startswith(("tensorflow", "tf_slim")), Why.NO_FORM, place, target)
+
+
+def check_seeds(code: ProgramCode, may_redraw: bool) -> list[Place]:
+    """The calls that set a graph seed which some draw depends on."""
+    seeds = code.calls_of(Role.SEED) if any(_draws(code, call) for call in code.calls) else []
+    for call in seeds:
+        require(may_redraw, Why.GRAPH_SEED, call)
+    return seeds
+
+
+def _draws(code: ProgramCode, call: Place) -> bool:
+    """A layer or `get_variable` may take a random initializer from anywhere."""
+    role, name = code.role(call), call.called_api or call.called_method
+    is_started_plainly = name == "tf.Variable" or "global_step" in name or name == "average"
+    if role is Role.VARIABLE:
+        return not is_started_plainly
+    return role in (Role.RANDOM, Role.LAYER, Role.NORM) or (role is Role.DATA and "shuffle" in name)
 
 
 def _is_code(code: ProgramCode, value: Place) -> bool:

@@ -1,0 +1,1 @@
+"""Picks the programs, and converts each whole or not at all."""

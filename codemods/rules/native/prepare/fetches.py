@@ -1,0 +1,118 @@
+"""Brings what a run fetches into the call itself."""
+
+import ast
+
+from tfmigrate.codemods.analysis.arguments import positional_parameters
+from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import is_rebound
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.scopes import Function
+
+from ..study.builders import Builders, body_of
+from ..study.code import inside, is_mention
+from ..study.runs import leaves_of
+from ..write.desk import Desk
+
+
+def inline_fetches(desk: Desk, builders: Builders) -> None:
+    """`fetches = [a, b]` would be a statement of the graph, though it may stand in a loop."""
+    for run in builders.runs:
+        fetches = builders.parts_of(run)[0]
+        made = fetches.flow.reaching(fetches.node) if isinstance(fetches.node, ast.Name) else []
+        if len(made) != 1 or len(made[0].reads) != 1 or is_changed_in_place(*fetches):
+            continue
+        match made[0].statement:
+            case ast.Assign(
+                [ast.Name()], ast.List() | ast.Tuple() | ast.Dict() as value
+            ) as statement:
+                parts = list(inside(run.at(value)))
+                names = (part for part in parts if isinstance(part.node, ast.Name))
+                is_plain = all(map(is_mention, leaves_of(run.at(value))))
+                if is_plain and not any(is_rebound(name, run) for name in names):
+                    editor = desk.editor(run)
+                    code = editor.preview().expression(value)
+                    is_bare = isinstance(value, ast.Tuple) and not code.startswith("(")
+                    editor.replace(fetches.node, f"({code})" if is_bare else code)
+                    editor.statements.remove(statement)
+
+
+def pass_runs(desk: Desk, builders: Builders) -> None:
+    """A function that runs whatever it is given is given the run instead, as a lambda."""
+    for run in builders.runs:
+        function, (fetches, feeds) = body_of(run), builders.parts_of(run)
+        calls = builders.calls_to(function)
+        if not isinstance(function.node, Function) or len(calls) < 2:
+            continue
+        if builders.code.values.callers(function).others or not builders.is_session(run.receiver):
+            continue
+        bound = [builders.code.values.bound(call, function) or {} for call in calls]
+        passed = _Passed(desk, builders, run, fetches, feeds)
+        if passed.is_possible(calls, bound):
+            passed.write(calls, bound)
+
+
+class _Passed:
+    def __init__(
+        self, desk: Desk, builders: Builders, run: Place, fetches: Place, feeds: Place | None
+    ) -> None:
+        self._desk, self._builders, self._run, self._fetches = desk, builders, run, fetches
+        self._function, self._feeds = body_of(run), feeds
+        self._keys = [run.at(key) for key in getattr(feeds and feeds.node, "keys", ()) if key]
+        self._values = [run.at(node) for node in getattr(feeds and feeds.node, "values", ())]
+        parts = (part for root in (run.receiver, fetches, *self._keys) for part in inside(root))
+        self._names = {part: part.node.id for part in parts if isinstance(part.node, ast.Name)}
+        assert isinstance(self._function.node, Function)
+        self._parameters = {arg.arg: arg for arg in positional_parameters(self._function.node)}
+
+    def _varying(self, bound: list[dict[str, ast.expr]]) -> list[str]:
+        """The parameters in the fetches for which the calls give different things."""
+        names = (self._names[part] for part in inside(self._fetches) if part in self._names)
+        return [
+            name
+            for name in dict.fromkeys(names)
+            if all(name in given for given in bound)
+            and len({ast.dump(given[name]) for given in bound}) > 1
+        ]
+
+    def is_possible(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> bool:
+        """Each name in the run must mean the same at the calls, or be given there."""
+        varying, scopes = self._varying(bound), self._run.module.scopes
+        is_written_out = not self._feeds or len(self._keys) == len(self._values) > 0
+        if not (varying and is_written_out):
+            return False
+        for part, name in self._names.items():
+            if name in self._parameters:
+                is_given = all(name in given for given in bound)
+                if not is_given or len(scopes.bindings(name, part.node)) > 1:
+                    return False
+            elif any(
+                call.module is not part.module
+                or scopes.owner(name, call.node) is not scopes.owner(name, part.node)
+                for call in calls
+            ):
+                return False
+        uses = (p for p in inside(self._function) if getattr(p.node, "id", "") in varying)
+        given = (
+            call.at(each[name]) for call, each in zip(calls, bound, strict=True) for name in varying
+        )
+        is_plain = all(is_mention(leaf) for value in given for leaf in leaves_of(value))
+        return is_plain and all(use in self._names for use in uses)
+
+    def write(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> None:
+        run, (first, *others) = self._run, self._varying(bound)
+        editor = self._desk.editor(run)
+        inputs = [self._desk.unique_name("value") for _ in self._keys]
+        for call, given in zip(calls, bound, strict=True):
+            copy, caller = Editor(run.module), self._desk.editor(call)
+            for part, name in self._names.items():
+                if name in self._parameters:
+                    copy.replace(part.node, Editor(call.module).preview().expression(given[name]))
+            for value, name in zip(self._values, inputs, strict=True):
+                copy.replace(value.node, name)
+            header = f"lambda {', '.join(inputs)}".rstrip()
+            caller.replace(given[first], f"{header}: {copy.preview().expression(run.node)}")
+            for name in others:
+                caller.replace(given[name], "None")
+        template = f"{first}({', '.join(['{}'] * len(inputs))})"
+        editor.rewrite(run.node, template, *(value.node for value in self._values))

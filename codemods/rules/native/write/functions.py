@@ -1,0 +1,268 @@
+"""Writes the stages and the steps, and takes their statements out of their old places."""
+
+import ast
+import re
+from collections import defaultdict
+from itertools import groupby
+
+from tfmigrate.codemods.analysis.memo import kept
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.restating import assign, indented
+from tfmigrate.codemods.syntax.tree import dotted
+
+from ..plan.stages import ModelStage
+from ..plan.steps import TracedStep
+from ..plan.whole import NativePlan
+from ..study.pieces import GraphValue, Piece
+from ..study.roles import Role
+from ..study.runs import leaves_of
+from ..study.sorts import Sort
+from .desk import Desk, fitted
+from .frames import Frame, LocalNames
+from .routes import Cargo, Router
+
+_OP_WORDS = re.compile(r"(_?(op|ops|optim|optimizer|opt|solver|step))+$", re.IGNORECASE)
+
+
+class Functions:
+    def __init__(self, desk: Desk, plan: NativePlan, router: Router) -> None:
+        self._desk, self._plan, self._router = desk, plan, router
+        self._staging, self._builders = plan.staging, plan.pieces.builders
+        self.names = LocalNames(plan)
+        self._tape = desk.unique_name("tape", "gradient_tape")
+        self._defined: dict[Place, list[tuple[Cargo | None, list[str]]]] = defaultdict(list)
+        self.cargo: dict[ModelStage | TracedStep, Cargo] = {}
+        for step in self._staging.steps:
+            name = desk.unique_name(*self._step_names(step)) if step.answers else "build"
+            self.cargo[step] = Cargo(step.anchor, name, is_new=True)
+        for stage in self._staging.stages:
+            name = desk.unique_name(*self._stage_names(stage))
+            self.cargo[stage] = Cargo(stage.pieces[-1].place, name, is_new=True)
+
+    def _step_names(self, step: TracedStep) -> list[str]:
+        values = list(dict.fromkeys(step.reads.values()))
+        roles = self._builders.code.roles_in
+        training = [value for value in values if Role.APPLY in roles(value.piece.place)]
+        if training:
+            owner = _OP_WORDS.sub("", training[0].label).strip("_").lower()
+            name = "train_step" if owner in ("", "train", "training") else f"{owner}_step"
+            return [name, f"run_{name}"]
+        labels = [value.label.strip("_") for value in values]
+        verb = "run" if not step.answers[0].returned else "compute"
+        return [f"{verb}_{'_and_'.join(labels[:2])}", f"{verb}_{labels[0]}"]
+
+    def _stage_names(self, stage: ModelStage) -> list[str]:
+        labels = [value.label.strip("_") for value in self._results(stage)]
+        return [f"{labels[-1]}_of"] if labels else ["record"]
+
+    @kept
+    def _parameters(self, stage: ModelStage) -> list[GraphValue]:
+        taken = (value for piece in stage.pieces for value in piece.taken)
+        return [value for value in dict.fromkeys(taken) if value.piece not in stage.pieces]
+
+    @kept
+    def _results(self, stage: ModelStage) -> list[GraphValue]:
+        others = (piece for piece in self._plan.pieces.all if piece not in stage.pieces)
+        wanted = {value for piece in others for value in piece.taken}
+        wanted |= {value for step in self._staging.steps for value in step.reads.values()}
+        made = [value for piece in stage.pieces for value in piece.outputs]
+        is_called = any(
+            stage.pieces[0] in step.order for step in self._staging.steps if step.answers
+        )
+        return [value for value in made if value in wanted] or ([] if is_called else made[-1:])
+
+    def _takes_tape(self, stage: ModelStage) -> bool:
+        return any(piece in stage.pieces for piece in self._plan.tapes.calls.values())
+
+    def write(self) -> None:
+        for call in self._plan.tapes.calls:
+            self._desk.copy(call).replace(vars(call.node)["func"], f"{self._tape}.gradient")
+        for stage in self._staging.stages:
+            self._define(self.cargo[stage], self._stage(stage))
+        for step in self._staging.steps:
+            self._define(self.cargo[step], self._step(step))
+
+    def _define(self, cargo: Cargo, lines: list[str]) -> None:
+        self._defined[cargo.statement].append((cargo, lines))
+
+    def finish(self) -> None:
+        """Comes last, when it is known which functions are attributes too."""
+        exports = dict(self._router.exports)
+        for statement, definitions in self._defined.items():
+            lines = [""]
+            for cargo, own in definitions:
+                lines += [*own, "", *([exports.pop(cargo), ""] if cargo in exports else [])]
+            self._desk.editor(statement).statements.after(statement.statement, *lines, first=True)
+        for cargo, line in exports.items():
+            statements = self._desk.editor(cargo.statement).statements
+            statements.after(cargo.statement.statement, line, first=True)
+
+    def _moved(self, piece: Piece, frame: Frame) -> str:
+        """The statement, with plain variables for its attributes."""
+        copy, names = self._desk.copy(piece.place), self.names.of(piece)
+        for node in ast.walk(piece.node):
+            if isinstance(node, ast.Attribute) and (name := names.get(dotted(node) or "")):
+                copy.replace(node, name)
+        editor = self._desk.editor(piece.place)
+        editor.statements.take_away(piece.node)
+        if self._is_renaming(piece):
+            return "\n".join(copy.preview(editor).comments(piece.node))
+        if self._gives_unread_op(piece, frame):
+            assign(copy, piece.node, "")
+        return copy.preview(editor).statement(piece.node)
+
+    def _is_renaming(self, piece: Piece) -> bool:
+        """`self.loss = loss` would become `loss = loss`."""
+        is_alias = (
+            isinstance(piece.node, ast.Assign) and piece.place.at(piece.node.value) in piece.reads
+        )
+        return is_alias and len(set(self.names.of(piece).values())) == 1
+
+    def _gives_unread_op(self, piece: Piece, frame: Frame) -> bool:
+        if not isinstance(piece.node, ast.Assign) or set(piece.outputs) & set(frame.uses):
+            return False
+        return self._builders.sorts.of(piece.place.at(piece.node.value)) == {Sort.OPERATION}
+
+    def _stage(self, stage: ModelStage) -> list[str]:
+        at, results = stage.pieces[-1].place, self._results(stage)
+        frame = Frame(self.names, [*(v for piece in stage.pieces for v in piece.taken), *results])
+        wishes = _wishes(self.names, stage.pieces)
+        parameters = [frame.receive(value, wishes[value]) for value in self._parameters(stage)]
+        for piece in stage.pieces:
+            frame.run(piece, self._moved(piece, frame))
+        if results:
+            frame.lines += fitted(f"return {', '.join(frame.take(results))}", at, 1)
+        frame.check()
+        parameters += [self._tape] * self._takes_tape(stage)
+        header = fitted(f"def {self.cargo[stage].variable}({', '.join(parameters)}):", at)
+        decorators = [f"@{self._desk.support(at)}.layers"] * stage.keeps_variables
+        return [*decorators, *header, indented(at.module, frame.lines)]
+
+    def _items(self, step: TracedStep) -> list[Piece | ModelStage]:
+        return list(dict.fromkeys(self._staging.stage_of.get(p, p) for p in step.order))
+
+    def _step(self, step: TracedStep) -> list[str]:
+        at, items, desk = step.anchor, self._items(step), self._desk
+        specs = ", ".join(self._spec(value, step) for value in step.parameters)
+        if not step.answers and self._is_one_stage(step, items):
+            return fitted(f"{self._reach(items[0], step)}.build({specs})", at)
+        returned = [leaf for item in self._returned(step) for leaf in leaves_of(item)]
+        fetched = [
+            value
+            for mention, value in step.reads.items()
+            if any(_holds(leaf, mention) and not self._is_bare_op(leaf) for leaf in returned)
+        ]
+        frame = Frame(self.names, [*(v for item in items for v in self._taken(item)), *fetched])
+        parameters = [self.names.parameter(value) for value in step.parameters]
+        for name, value in zip(parameters, step.parameters, strict=True):
+            frame.bind(name, value)
+        for value in step.defaults:
+            constant = self._router.reach(_cargo(value), at, self._hints(step))
+            frame.held[constant] = value
+        self._fill(frame, step, items)
+        if returned:
+            frame.lines += self._return(step, frame)
+        frame.check()
+        if step.answers:
+            traced = f"@{desk.tf(at)}.function(input_signature=[{specs}], autograph=False)"
+            decorators = [f"@{desk.support(at)}.step", *fitted(traced, at)]
+        else:
+            decorators = fitted(f"@{desk.support(at)}.build({specs})", at)
+        header = fitted(f"def {self.cargo[step].variable}({', '.join(parameters)}):", at)
+        return [*decorators, *header, indented(at.module, frame.lines or ["pass"])]
+
+    def _is_one_stage(self, step: TracedStep, items: list[Piece | ModelStage]) -> bool:
+        """Then the step's parameters are put in the stage's order."""
+        stage = items[0]
+        if len(items) > 1 or isinstance(stage, Piece) or not stage.keeps_variables:
+            return False
+        return self._parameters(stage) == step.parameters
+
+    def _taken(self, item: Piece | ModelStage) -> list[GraphValue]:
+        return item.taken if isinstance(item, Piece) else self._parameters(item)
+
+    def _fill(self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage]) -> None:
+        wishes = _wishes(self.names, [item for item in items if isinstance(item, Piece)])
+        for is_recorded, group in groupby(items, lambda item: _first(item) in step.recorded):
+            start = len(frame.lines)
+            for item in group:
+                if isinstance(item, Piece):
+                    frame.run(item, self._moved(item, frame))
+                else:
+                    self._call(frame, step, item, wishes)
+            if is_recorded:
+                setting = "persistent=True" * self._plan.tapes.is_used_twice(step.order)
+                header = (
+                    f"with {self._desk.tf(step.anchor)}.GradientTape({setting}) as {self._tape}:"
+                )
+                frame.lines[start:] = [header, indented(step.anchor.module, frame.lines[start:])]
+
+    def _call(
+        self, frame: Frame, step: TracedStep, stage: ModelStage, wishes: dict[GraphValue, str]
+    ) -> None:
+        arguments = frame.take(self._parameters(stage)) + [self._tape] * self._takes_tape(stage)
+        function = self._reach(stage, step)
+        frame.outer[function.partition(".")[0]] = step.anchor
+        results = self._results(stage)
+        names = [
+            frame.receive(value, wishes.get(value, value.label)) if value in frame.uses else "_"
+            for value in results
+        ]
+        targets = f"{', '.join(names)} = " if set(names) - {"_"} else ""
+        frame.lines += fitted(f"{targets}{function}({', '.join(arguments)})", step.anchor, 2)
+
+    def _reach(self, stage: Piece | ModelStage, step: TracedStep) -> str:
+        assert isinstance(stage, ModelStage)
+        return self._router.reach(self.cargo[stage], step.anchor, self._hints(step))
+
+    def _hints(self, step: TracedStep) -> list[Place]:
+        pieces = [*step.order, *filter(None, [self._plan.pieces.around(step.anchor)])]
+        return [mention for piece in pieces if piece.body == step.body for mention in piece.reads]
+
+    def _spec(self, value: GraphValue, step: TracedStep) -> str:
+        cargo = _cargo(value)
+        self._router.rename(cargo, f"{value.label}_spec")
+        code = self._router.reach(cargo, step.anchor, self._hints(step))
+        is_constant = value.piece.source is Role.DEFAULT
+        return f"{self._desk.support(step.anchor)}.spec_of({code})" if is_constant else code
+
+    def _returned(self, step: TracedStep) -> list[Place]:
+        return step.answers[0].returned if step.answers else []
+
+    def _is_bare_op(self, leaf: Place) -> bool:
+        sorts = self._builders.sorts
+        return sorts.of(leaf) == {Sort.OPERATION} and not sorts.may_be_container(leaf)
+
+    def _return(self, step: TracedStep, frame: Frame) -> list[str]:
+        at, returned = step.anchor, self._returned(step)
+        copy = Editor(returned[0].module)
+        for leaf in (leaf for item in returned for leaf in leaves_of(item)):
+            if self._is_bare_op(leaf):
+                copy.replace(leaf.node, "None")
+                continue
+            for mention, value in step.reads.items():
+                if _holds(leaf, mention):
+                    copy.replace(mention.node, frame.name_of(value))
+            if Sort.OPERATION in self._builders.sorts.of(leaf):
+                copy.rewrite(leaf.node, self._desk.support(at) + ".without_ops({})", leaf.node)
+        return fitted(
+            f"return {', '.join(copy.preview().expression(p.node) for p in returned)}", at, 1
+        )
+
+
+def _cargo(value: GraphValue) -> Cargo:
+    return Cargo(value.piece.place, value.variable)
+
+
+def _first(item: Piece | ModelStage) -> Piece:
+    return item if isinstance(item, Piece) else item.pieces[0]
+
+
+def _holds(outer: Place, inner: Place) -> bool:
+    return outer == inner or outer.node in inner.module.tree.ancestors(inner.node)
+
+
+def _wishes(names: LocalNames, pieces: list[Piece]) -> dict[GraphValue, str]:
+    """For each value, the name under which the first of these reads it."""
+    return {value: name for p in reversed(pieces) for name, value in names.inputs(p).items()}

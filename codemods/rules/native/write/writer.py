@@ -1,0 +1,44 @@
+"""Makes all the edits of a plan, and reports them."""
+
+from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.project import Project
+from tfmigrate.codemods.findings import Status
+
+from ..plan.whole import NativePlan
+from ..study.roles import Role
+from .calls import RunWriter
+from .desk import Desk
+from .erasure import Eraser
+from .functions import Functions
+from .respelling import respell
+from .routes import Router
+from .signatures import Signatures
+
+_CONVERTED = "The Session is gone: each run now calls a `tf.function`, or reads its variables."
+_NO_GRAPH = (
+    "No graph is written any more: none for TensorBoard, and no `.meta` beside a checkpoint."
+)
+_REDRAWN = "The seed still makes runs repeatable, but they draw other numbers than on a Session."
+
+
+def write(draft: Project, plan: NativePlan, redrawn: list[Place]) -> None:
+    builders, code = plan.pieces.builders, plan.pieces.builders.code
+    desk = Desk(draft, code)
+    signatures = Signatures(desk, builders)
+    router = Router(desk, builders, signatures)
+    functions = Functions(desk, plan, router)
+    respell(desk, plan)
+    Eraser(desk, plan, signatures).erase()
+    functions.write()
+    RunWriter(desk, plan, router, functions).write()
+    functions.finish()
+    signatures.finish()
+    for call in (call for call in code.calls_of(Role.SESSION) if call.called_api):
+        desk.editor(call).report(call.node, Status.CONVERTED, _CONVERTED)
+    saves = (call for call in code.calls_of(Role.CHECKPOINT) if call.called_method == "save")
+    writers = (call for call in code.calls_of(Role.WRITER) if len(call.arguments) > 1)
+    for call in [*saves, *writers][:1]:
+        desk.editor(call).report(call.node, Status.CHANGED, _NO_GRAPH)
+    for call in redrawn:
+        desk.editor(call).report(call.node, Status.CHANGED, _REDRAWN)
+    desk.commit()
