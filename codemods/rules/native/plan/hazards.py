@@ -235,7 +235,7 @@ def _takes_all(container: Place) -> bool:
     if isinstance(parent, ast.Attribute):
         call = tree.call_of(parent)
         is_listed = call and parent.attr in ("values", "items") and _takes_all(container.at(call))
-        return bool(is_listed) or parent.attr in ("append", "extend")
+        return bool(is_listed) or parent.attr in ("append", "extend", "run", "eval")
     is_unpacked = isinstance(parent, ast.Assign) and len(elements(parent.targets[0])) > 1
     is_filtered = getattr(parent, "ifs", None)
     return not (is_unpacked or is_filtered or isinstance(parent, ast.Subscript))

@@ -124,6 +124,8 @@ class Builders:
             return False
         if code.role(call) is Role.RUN or self.sorts.of(call.receiver):
             return True
+        if self.is_session(call.receiver):
+            return True
         origins = code.values.origins(call.receiver)
         fetches = argument_at(_call(call), 0, "fetches")
         if fetches and self.sorts.of(call.at(fetches)):
