@@ -1,6 +1,6 @@
 """What a TF1 model needs to run under `tf.function`: its variables, under their old names.
 
-`tfmigrate rewrite --native` writes the calls. Nothing here runs a graph other than by `tf.function`.
+`tfmigrate rewrite --native` writes the calls. Nothing here runs a graph but by `tf.function`.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.eager import context, lift_to_graph
 from tensorflow.python.framework import ops, random_seed
+from tensorflow.python.layers import base as slim_base
 from tensorflow.python.ops import resource_variable_ops, variable_scope
 
 from .tf1 import restore_tf1_behavior, stay_eager
@@ -27,6 +28,7 @@ from .tf1.patching import wrap
 
 v1 = tf.compat.v1
 _UPDATES = "pending_updates"
+_KEPT = (*v1.GraphKeys._VARIABLE_COLLECTIONS, "global_step", "regularization_losses")
 _op_seeds = itertools.count(1)
 _running: list[Layers] = []
 
@@ -40,6 +42,8 @@ def start() -> None:
         creators = v1.get_default_graph()._variable_creator_stack
         if all(creator is not _make_variable for _, creator in creators):
             creators.append((100, _make_variable))
+            for key in _KEPT:
+                v1.get_default_graph()._collections[key] = _Collection(v1.get_collection(key))
         variable_scope._get_default_variable_store()._store_eager_variables = True
 
 
@@ -152,6 +156,8 @@ class Layers:
         build(*specs)(call)
 
     def __call__(self, *inputs: Any) -> Any:
+        for key in _KEPT:  # A function that is being traced has only copies of some.
+            v1.get_default_graph()._collections[key] = _outer_graph().get_collection_ref(key)
         with ExitStack() as stack:
             stack.enter_context(self._again() if self._first else self._once())
             stack.enter_context(ops.name_scope(self._name_scope, skip_on_eager=False))
@@ -236,7 +242,6 @@ def _make_variable(next_creator: Any, **settings: Any) -> Any:
 def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) -> Any:
     keys = list(settings.get("collections") or [v1.GraphKeys.GLOBAL_VARIABLES])
     given = {key: settings.get(key) for key in ("trainable", "dtype", "constraint", "shape")}
-    graph = v1.get_default_graph()
     with ops.name_scope(name or "Variable", skip_on_eager=False) as unique, tf.init_scope():
         if tf.is_symbolic_tensor(initial_value):
             initial_value = _lifted(initial_value)()
@@ -244,7 +249,7 @@ def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) 
         context.context().clear_kernel_cache()  # The next op with the same seed starts afresh.
     keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * variable.trainable
     for key in set(keys):
-        _collect(graph, key, variable)
+        _outer_graph().add_to_collection(key, variable)
     return variable
 
 
@@ -260,22 +265,22 @@ def _lifted(tensor: Any) -> Any:
     return tf.function(copy, autograph=False).get_concrete_function()
 
 
-def _collect(graph: Any, key: str, value: Any) -> None:
-    """A function that is being traced has its own copy of most collections."""
-    for collection in (graph.get_collection_ref(key), _outer_graph().get_collection_ref(key)):
-        if all(value is not other for other in collection):
-            collection.append(value)
+class _Collection(list[Any]):
+    """Outside a graph, `get_variable` and layers collect some variables a second time."""
+
+    def append(self, value: Any) -> None:
+        if all(value is not other for other in self):
+            super().append(value)
 
 
 def _regularize(variable: Any, regularizer: Any) -> None:
     """The loss is computed where it is used, and so under the tape."""
-    graph = v1.get_default_graph()
     with tf.init_scope():
         if not hasattr(variable, "is_regularized") and regularizer(variable) is not None:
             variable.is_regularized = True
             with ops.name_scope(f"{variable.name[:-2]}/Regularizer/", skip_on_eager=False):
                 loss = variable_scope._LazyEvalTensor(partial(regularizer, variable))
-            _collect(graph, v1.GraphKeys.REGULARIZATION_LOSSES, loss)
+            v1.add_to_collection(v1.GraphKeys.REGULARIZATION_LOSSES, loss)
 
 
 def update_moving_averages() -> list[Any]:
@@ -304,7 +309,7 @@ def reset_metrics(variables: Any = None) -> None:
 
 
 def summary_writer(*args: Any, **kwargs: Any) -> Any:
-    """TF1's `FileWriter`, which needs no TensorBoard. Only its constructor minds eager execution."""
+    """TF1's `FileWriter`, which needs no TensorBoard. Only its constructor needs a graph."""
     with tf.Graph().as_default():
         return v1.summary.FileWriter(*args, **kwargs)
 
@@ -349,10 +354,11 @@ def _patch() -> None:
     wrap(ops.name_scope_v2, "__enter__", _unique_scope)
     wrap(variable_scope._VariableStore, "_get_single_variable", _get_variable)
     wrap(random_seed, "get_seed", _own_seed)
+    slim_base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
     if find_spec("tf_keras"):
         from tf_keras.src.legacy_tf_layers import base, normalization
 
-        base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
+        base.Layer._handle_weight_regularization = slim_base.Layer._handle_weight_regularization
         normalization.BatchNormalization.add_update = lambda _, update: v1.add_to_collection(
             _UPDATES, update
         )

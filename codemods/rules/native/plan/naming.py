@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.memo import kept
@@ -28,12 +29,18 @@ class TakenNames:
         for statement in timeline.of:
             if not pieces.builders.is_fixed(statement) and self._shows_names(statement):
                 self._shown |= self._names(statement)
-        self.tags = {
-            name
-            for call in self._code.calls_of(Role.ADD)
-            if call.called_api.startswith("tf.summary.")
-            for name in self._names_given(call)
-        }
+        parts = (part for moment in timeline.moments for part in self._own_parts(moment.statement))
+        self._counts = Counter(name for part in parts for name in self._names(part))
+
+    def _own_parts(self, statement: Place) -> list[Place]:
+        """The builders that a statement calls have moments of their own."""
+        builders = self._pieces.builders
+        called = (f for c in self._timeline.calls(statement) for f in builders.functions_run_by(c))
+        return self._timeline.header(statement) if builders.bodies.isdisjoint(called) else []
+
+    @property
+    def shown(self) -> set[str]:
+        return self._shown
 
     def check(self) -> None:
         """An input or a constant takes no name any more, and an op takes its own late."""
@@ -76,7 +83,14 @@ class TakenNames:
     def is_taken(self, statement: Place) -> bool:
         """Whether it takes a name that something visible may want too."""
         names = self._names(statement)
-        return bool(self._shown) and (_ANY in names or not names.isdisjoint(self._shown))
+        shown = names if _ANY in self._shown else names & self._shown
+        is_contested = any(self._counts[name] + self._counts[_ANY] > 1 for name in shown)
+        return is_contested or bool(self._shown and _ANY in names)
+
+    def needs_scope(self, piece: Piece) -> bool:
+        """Whether it logs under a name scope that it does not open itself."""
+        is_scoped = any(moment.in_scope for moment in self._timeline.of[piece.place])
+        return is_scoped and any(map(self._is_summary, self._code.run_by(piece.place)))
 
     @kept
     def needs_surroundings(self, piece: Piece) -> bool:
@@ -88,11 +102,12 @@ class TakenNames:
         blocks = (b for b in piece.place.module.tree.ancestors(piece.node) if type(b) is ast.With)
         placed = (piece.place.at(i.context_expr).called_api for b in blocks for i in b.items)
         return (
-            self._shows_names(piece.place)
+            not _MAKING.isdisjoint(self._code.roles_in(piece.place))
             or self.is_taken(piece.place)
             or any(call.called_builtin == "print" for call in calls)
             or any(api.startswith("slim.") or _PYTHON_RANDOM.fullmatch(api) for api in apis)
             or "tf.get_variable_scope" in apis
+            or ("tf.variable_scope" in apis and bool(self._shown))
             or "tf.device" in placed
         )
 

@@ -135,8 +135,10 @@ class Staging:
             del pending[:count]
 
     def _keeps_variables(self, piece: Piece) -> bool:
-        if self.names.needs_surroundings(piece) or not self.names.makes_slots(piece):
-            return self.names.needs_surroundings(piece)
+        if self.names.needs_surroundings(piece) or self.names.needs_scope(piece):
+            return True
+        if not self.names.makes_slots(piece):
+            return False
         # An optimizer keeps its own slots, unless it is made anew in each trace.
         calls = (c for c in self._code.run_by(piece.place) if self._code.role(c) is Role.APPLY)
         makers = (origin for call in calls for origin in self._code.values.origins(call.receiver))

@@ -152,7 +152,7 @@ class StepMaker:
         for piece in needed:
             late |= {piece} if late.intersection(piece.needs) else set()
         order = sorted(needed, key=lambda p: 0 if p in recorded else 2 if p in late else 1)
-        parameters = [*batches, *fed, *sorted(others, key=lambda value: time(value.piece))]
+        parameters = [*batches, *sorted([*fed, *others], key=self._pieces.rank)]
         return TracedStep(
             anchor, [p for p in order if not p.source], recorded, parameters, defaults
         )

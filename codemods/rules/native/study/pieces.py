@@ -138,6 +138,11 @@ class Pieces:
                 inner = (s for block in blocks_of(statement.statement) for s in block)
                 pending += map(body.at, reversed(list(inner)))
 
+    def rank(self, value: GraphValue) -> tuple[bool, int, int]:
+        """Inputs come first, and all in the order of the source."""
+        piece = value.piece
+        return not piece.source, self.all.index(piece), piece.defines.index(value.variable)
+
     def around(self, place: Place) -> Piece | None:
         return self._by_node.get(place.node) or next(
             filter(None, map(self._by_node.get, place.module.tree.ancestors(place.node))), None

@@ -88,7 +88,6 @@ class Eraser:
 
     def _is_passed(self, mention: Place) -> bool:
         """Whether the other end of a call knows it as this very tensor."""
-        channels, parent = self._pieces.channels, mention.parent
         if isinstance(mention.statement, ast.Return):
             return mention in self._builders.results(body_of(mention))
         if receiver := self._receiver(mention):

@@ -20,7 +20,7 @@ class LocalNames:
 
     def __init__(self, plan: NativePlan) -> None:
         self._pieces = plan.pieces
-        self._steps = plan.staging.steps
+        self._steps, self._shown = plan.staging.steps, plan.staging.names.shown
         moving = [piece for piece in plan.pieces.all if not piece.source]
         self._outer = {name for piece in moving for name in self.outer_names(piece)}
         fetched = (p for step in self._steps for a in step.answers for p in a.returned)
@@ -85,7 +85,9 @@ class LocalNames:
         beside = [v for s in self._steps if value in s.parameters for v in s.parameters]
         inputs = [v for piece in self._pieces.all if piece.source for v in piece.outputs]
         earlier = (v for v in inputs[: inputs.index(value)] if v in beside)
-        return self.free(value.label, map(self.parameter, earlier))
+        # A parameter takes its name in the function's graph, where a summary may want it.
+        is_shown = value.label.lower() in self._shown
+        return self.free(value.label + "_in" * is_shown, map(self.parameter, earlier))
 
 
 def _spelled(mention: Place) -> str:

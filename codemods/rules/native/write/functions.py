@@ -8,7 +8,7 @@ from itertools import groupby
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.editor import Editor
-from tfmigrate.codemods.syntax.restating import assign, indented
+from tfmigrate.codemods.syntax.restating import assign, indented, return_value
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..plan.stages import ModelStage
@@ -31,7 +31,7 @@ class Functions:
         self._staging, self._builders = plan.staging, plan.pieces.builders
         self.names = LocalNames(plan)
         self._tape = desk.unique_name("tape", "gradient_tape")
-        self._defined: dict[Place, list[tuple[Cargo | None, list[str]]]] = defaultdict(list)
+        self._defined: dict[Place, list[tuple[Cargo, list[str]]]] = defaultdict(list)
         self.cargo: dict[ModelStage | TracedStep, Cargo] = {}
         for step in self._staging.steps:
             name = desk.unique_name(*self._step_names(step)) if step.answers else "build"
@@ -54,12 +54,14 @@ class Functions:
 
     def _stage_names(self, stage: ModelStage) -> list[str]:
         labels = [value.label.strip("_") for value in self._results(stage)]
-        return [f"{labels[-1]}_of"] if labels else ["record"]
+        roles = self._builders.code.roles_in(stage.pieces[-1].place)
+        return [f"{labels[-1]}_of"] if labels else ["summarize" if Role.ADD in roles else "record"]
 
     @kept
     def _parameters(self, stage: ModelStage) -> list[GraphValue]:
         taken = (value for piece in stage.pieces for value in piece.taken)
-        return [value for value in dict.fromkeys(taken) if value.piece not in stage.pieces]
+        given = (value for value in dict.fromkeys(taken) if value.piece not in stage.pieces)
+        return sorted(given, key=self._plan.pieces.rank)
 
     @kept
     def _results(self, stage: ModelStage) -> list[GraphValue]:
@@ -90,15 +92,15 @@ class Functions:
         """Comes last, when it is known which functions are attributes too."""
         exports = dict(self._router.exports)
         for statement, definitions in self._defined.items():
-            lines = [""]
+            lines: list[str] = []
             for cargo, own in definitions:
-                lines += [*own, "", *([exports.pop(cargo), ""] if cargo in exports else [])]
+                lines += [*own, *([exports.pop(cargo)] if cargo in exports else [])]
             self._desk.editor(statement).statements.after(statement.statement, *lines, first=True)
         for cargo, line in exports.items():
             statements = self._desk.editor(cargo.statement).statements
             statements.after(cargo.statement.statement, line, first=True)
 
-    def _moved(self, piece: Piece, frame: Frame) -> str:
+    def _moved(self, piece: Piece, frame: Frame, is_returned: bool = False) -> str:
         """The statement, with plain variables for its attributes."""
         copy, names = self._desk.copy(piece.place), self.names.of(piece)
         for node in ast.walk(piece.node):
@@ -108,7 +110,9 @@ class Functions:
         editor.statements.take_away(piece.node)
         if self._is_renaming(piece):
             return "\n".join(copy.preview(editor).comments(piece.node))
-        if self._gives_unread_op(piece, frame):
+        if is_returned:
+            return_value(copy, piece.node)
+        elif self._gives_unread_op(piece, frame):
             assign(copy, piece.node, "")
         return copy.preview(editor).statement(piece.node)
 
@@ -129,15 +133,23 @@ class Functions:
         frame = Frame(self.names, [*(v for piece in stage.pieces for v in piece.taken), *results])
         wishes = _wishes(self.names, stage.pieces)
         parameters = [frame.receive(value, wishes[value]) for value in self._parameters(stage)]
+        last = self._returning(stage.pieces[-1], results)
         for piece in stage.pieces:
-            frame.run(piece, self._moved(piece, frame))
-        if results:
+            frame.run(piece, self._moved(piece, frame, piece is last))
+        if results and not last:
             frame.lines += fitted(f"return {', '.join(frame.take(results))}", at, 1)
         frame.check()
         parameters += [self._tape] * self._takes_tape(stage)
         header = fitted(f"def {self.cargo[stage].variable}({', '.join(parameters)}):", at)
         decorators = [f"@{self._desk.support(at)}.layers"] * stage.keeps_variables
         return [*decorators, *header, indented(at.module, frame.lines)]
+
+    def _returning(self, last: Piece | ModelStage, results: list[GraphValue]) -> Piece | None:
+        """The statement that can return its value, in place of assigning it."""
+        if isinstance(last, ModelStage) or not isinstance(last.node, ast.Assign):
+            return None
+        is_plain = len(last.node.targets) == 1 and last.place.flow.variable(last.node.targets[0])
+        return last if is_plain and results == last.outputs and not self._is_renaming(last) else None
 
     def _items(self, step: TracedStep) -> list[Piece | ModelStage]:
         return list(dict.fromkeys(self._staging.stage_of.get(p, p) for p in step.order))
@@ -160,8 +172,11 @@ class Functions:
         for value in step.defaults:
             constant = self._router.reach(_cargo(value), at, self._hints(step))
             frame.held[constant] = value
-        self._fill(frame, step, items)
-        if returned:
+        is_bare = self._returned(step) == returned == list(step.reads) and not step.recorded
+        is_tensor = is_bare and all(Sort.OPERATION not in self._builders.sorts.of(p) for p in returned)
+        last = self._returning(items[-1], fetched) if items and is_tensor else None
+        self._fill(frame, step, items, last)
+        if returned and not last:
             frame.lines += self._return(step, frame)
         frame.check()
         if step.answers:
@@ -182,13 +197,13 @@ class Functions:
     def _taken(self, item: Piece | ModelStage) -> list[GraphValue]:
         return item.taken if isinstance(item, Piece) else self._parameters(item)
 
-    def _fill(self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage]) -> None:
+    def _fill(self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: Piece | None) -> None:
         wishes = _wishes(self.names, [item for item in items if isinstance(item, Piece)])
         for is_recorded, group in groupby(items, lambda item: _first(item) in step.recorded):
             start = len(frame.lines)
             for item in group:
                 if isinstance(item, Piece):
-                    frame.run(item, self._moved(item, frame))
+                    frame.run(item, self._moved(item, frame, item is last))
                 else:
                     self._call(frame, step, item, wishes)
             if is_recorded:

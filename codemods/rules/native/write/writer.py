@@ -1,8 +1,11 @@
 """Makes all the edits of a plan, and reports them."""
 
+import ast
+
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
+from tfmigrate.codemods.syntax.restating import set_apart
 
 from ..plan.whole import NativePlan
 from ..study.roles import Role
@@ -42,3 +45,9 @@ def write(draft: Project, plan: NativePlan, redrawn: list[Place]) -> None:
     for call in redrawn:
         desk.editor(call).report(call.node, Status.CHANGED, _REDRAWN)
     desk.commit()
+    names = {cargo.variable for cargo in functions.cargo.values()}
+    for path in {cargo.statement.module.path for cargo in functions.cargo.values()}:
+        editor = draft.editor(path)
+        defined = editor.module.tree.nodes(ast.FunctionDef)
+        set_apart(editor, [function for function in defined if function.name in names])
+        draft.commit(editor)
