@@ -224,8 +224,7 @@ def _restore(state: dict[str, Any]) -> None:
 
 def _outer_graph() -> Any:
     """It stays empty of ops, and keeps the names and collections."""
-    with tf.init_scope():
-        return v1.get_default_graph()
+    return ops._default_graph_stack._GetGlobalDefaultGraph()
 
 
 def _take_names(names: dict[str, int], others: dict[str, int]) -> None:
@@ -280,7 +279,7 @@ def _regularize(variable: Any, regularizer: Any) -> None:
             variable.is_regularized = True
             with ops.name_scope(f"{variable.name[:-2]}/Regularizer/", skip_on_eager=False):
                 loss = variable_scope._LazyEvalTensor(partial(regularizer, variable))
-            v1.add_to_collection(v1.GraphKeys.REGULARIZATION_LOSSES, loss)
+            _outer_graph().add_to_collection(v1.GraphKeys.REGULARIZATION_LOSSES, loss)
 
 
 def update_moving_averages() -> list[Any]:

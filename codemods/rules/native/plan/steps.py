@@ -13,7 +13,7 @@ from ..study.iterators import Stream
 from ..study.obstacles import Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, ancestry, dominates, mentions_in
 from ..study.roles import Role
-from ..study.runs import SessionRun, leaves_of
+from ..study.runs import SessionRun, is_loop_variable, leaves_of
 from ..study.sorts import Sort
 from ..study.timeline import Moment, Timeline
 from .tapes import Tapes
@@ -203,7 +203,7 @@ class StepMaker:
         reads = {node for read in answer.run.reads for node in ast.walk(read.node)}
         mentions = (mention for item in answer.returned for mention in mentions_in(item))
         names = (m for m in mentions if isinstance(m.node, ast.Name) and m.node not in reads)
-        return [m for m in names if not isinstance(m.module.scopes.owner(_id(m), m.node), ast.expr)]
+        return [m for m in names if not is_loop_variable(m)]
 
     def _captured(self, answer: Answer) -> list[Place]:
         """The statements that define those. The step reads them once, so each must be the only."""

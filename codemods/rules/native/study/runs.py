@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax.tree import position
+from tfmigrate.codemods.syntax.tree import dotted, position
 
 from .code import is_mention
 from .iterators import Stream, restarted_by
@@ -38,6 +38,12 @@ class SessionRun:
     def is_computed(self, leaf: Place) -> bool:
         """Whether a leaf needs a function. Any other is a variable, or can be had eagerly."""
         return any(mention in self.reads for mention in mentions_in(leaf))
+
+
+def is_loop_variable(mention: Place) -> bool:
+    """Whether it starts with a variable of a comprehension or lambda."""
+    name = (dotted(mention.node) or "").partition(".")[0]
+    return isinstance(mention.module.scopes.owner(name, mention.node), ast.expr)
 
 
 def leaves_of(fetches: Place) -> Iterator[Place]:
@@ -93,7 +99,7 @@ class RunReader:
         )
         for mention in mentions_in(leaf):
             is_stale = self._sorts.changes(mention) and not run.is_computed(mention)
-            require(not is_stale, Why.FETCH, mention)
+            require(not is_stale or is_loop_variable(mention), Why.FETCH, mention)
 
     def _read_feeds(self, run: SessionRun, feeds: Place) -> None:
         if isinstance(feeds.node, ast.Dict):
