@@ -294,9 +294,9 @@ class Metric:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self.result: Any = None  # A function, from the first trace of `update` on.
+        self.result: Any = None  # A function, from the first trace of `accumulate` on.
 
-    def update(self, *args: Any, **kwargs: Any) -> Any:
+    def accumulate(self, *args: Any, **kwargs: Any) -> Any:
         value, update = self._function(*args, **kwargs)
         self.result = self.result or _lifted(value)
         return value, update

@@ -39,7 +39,7 @@ def _split(desk: Desk, builders: Builders, statement: Place, calls: list[Place])
         name, function = desk.local_name(call, f"{wish}_metric"), vars(call.node)["func"]
         made = f"{name} = {desk.support(call)}.Metric({values.preview().expression(function)})"
         editor.statements.before(node, *fitted(made, call))
-        editor.replace(function, f"{name}.update")
+        editor.replace(function, f"{name}.accumulate")
         values.replace(
             call.node, f"{name}.result()" if len(pair) == 2 else f"({name}.result(), None)"
         )

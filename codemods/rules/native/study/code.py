@@ -28,7 +28,7 @@ _METHODS = {
         "average": Role.VARIABLE,
         "variables_to_restore": Role.LOOKUP,
     },
-    Role.METER: {"update": Role.LAYER, "result": Role.TRACED},
+    Role.METER: {"accumulate": Role.LAYER, "result": Role.TRACED},
     Role.CELL: {"zero_state": Role.OP, "__call__": Role.LAYER, "call": Role.LAYER},
     Role.SAVER: {"save": Role.CHECKPOINT, "restore": Role.CHECKPOINT},
     Role.ITERATOR: {"get_next": Role.NEXT, "make_initializer": Role.RESTART},
@@ -154,7 +154,7 @@ class ProgramCode:
         return bool(call.called_method) and role in self.makers(call.receiver)
 
     def is_metric_update(self, call: Place) -> bool:
-        return call.called_method == "update" and self.is_method_of(call, Role.METER)
+        return call.called_method == "accumulate" and self.is_method_of(call, Role.METER)
 
     def makers(self, value: Place) -> set[Role]:
         """The roles of the calls that can have made the value."""
