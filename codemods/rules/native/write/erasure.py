@@ -4,6 +4,7 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.scopes import Function
 
 from ..plan.whole import NativePlan
 from ..study.builders import body_of
@@ -96,14 +97,15 @@ class Eraser:
             given = (self._code.values.bound(call, function) or {} for call in calls)
             passed = [c.at(g[name]) for c, g in zip(calls, given, strict=True) if name in g]
             is_same = all(is_mention(each) and self._pieces.value_of(each) for each in passed)
-            return len(passed) == len(calls) and is_same
+            return function in self._builders.bodies and len(passed) == len(calls) and is_same
         return False
 
     def _receiver(self, argument: Place) -> tuple[Place, str] | None:
-        """The builder that is given this argument, and its parameter."""
+        """The function that is given this argument, and its parameter."""
         holder = argument.at(argument.parent) if type(argument.parent) is ast.keyword else argument
         call = argument.at(holder.parent or holder.node)
-        if function := self._pieces.channels.callee(call):
+        callees = self._code.callees(call) if isinstance(call.node, ast.Call) else []
+        for function in (each for each in callees if isinstance(each.node, Function)):
             bound = self._code.values.bound(call, function) or {}
             for name, node in bound.items():
                 if node is argument.node and self._signatures.can_take(function):
