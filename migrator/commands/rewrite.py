@@ -43,6 +43,14 @@ _SHIM_FILES = "The shim's files, which a diff sent to a pipe or a file holds in 
     metavar="DIR",
     help="Write a migrated copy to this new folder, and leave PATH as it is.",
 )
+@click.option(
+    "--native", is_flag=True, help="Also replace Sessions by tf.function and GradientTape."
+)
+@click.option(
+    "--redraw",
+    is_flag=True,
+    help="With --native: convert seeded programs too, which then draw other random numbers.",
+)
 @click.option("-i", "--interactive", is_flag=True, help="Accept or skip each pipeline.")
 @click.option(
     "--report",
@@ -88,6 +96,8 @@ def command(
     paths: tuple[Path, ...],
     dry_run: bool,
     out: Path | None,
+    native: bool,
+    redraw: bool,
     interactive: bool,
     report: Path | None,
     select: list[str],
@@ -108,7 +118,9 @@ def command(
     tree = locate(paths)
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
         raise CommandError(f"--out needs a new or empty folder, and {out} is not one")
-    rules = selection(select, ignore)
+    if redraw and not native:
+        raise CommandError("--redraw needs --native")
+    rules = selection(select, ignore, native, redraw)
     try:
         stated = answers(name for value in versions for name in value.split(","))
     except ValueError as error:
@@ -145,7 +157,7 @@ def command(
     if form == "json":
         from tfmigrate.reporting.json_report import json_report
 
-        show(json_report(plan, dry_run))
+        show(json_report(plan, dry_run, native))
     else:
         if dry_run:
             _print_diff(plan, base)

@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from tfmigrate.codemods.analysis.programs.evidence import BY_COMPANY
-from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, Status
+from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, ProgramOutcome, Status
 from tfmigrate.codemods.formats.environment.needs import Installation
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.layout import FORWARDER, SHIM
@@ -33,6 +33,7 @@ OUTCOMES = {
     Outcome.SHIM: "on tf.data through the shim",
     Outcome.KEPT: "kept on compat.v1",
 }
+_PROGRAMS = {ProgramOutcome.NATIVE: "native", ProgramOutcome.SESSION: "still on a Session"}
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,9 @@ class Summary:
         if outcomes := Counter(pipeline.outcome for pipeline in plan.rewrite.pipelines):
             parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
             yield f"Pipelines: {', '.join(parts)}"
+        if programs := Counter(program.outcome for program in plan.rewrite.programs):
+            parts = [f"{programs[key]:,} {text}" for key, text in _PROGRAMS.items() if programs[key]]
+            yield f"Programs: {', '.join(parts)}"
         yield from self._changes()
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}
