@@ -52,7 +52,8 @@ def lay_out(editor: Editor, statement: ast.stmt) -> None:
 
 def set_apart(editor: Editor, functions: Iterable[ast.FunctionDef]) -> None:
     """Puts the usual blank lines above and below these functions."""
-    module, gaps = editor.module, {}
+    module = editor.module
+    gaps: dict[ast.stmt, int] = {}
     for function in functions:
         block = module.tree.block(function)
         gap = 2 if block is module.tree.root.body else 1
@@ -61,7 +62,9 @@ def set_apart(editor: Editor, functions: Iterable[ast.FunctionDef]) -> None:
         while isinstance(outer, ast.stmt) and not layout.following(module, outer):
             outer = module.tree.parents[outer]
         if isinstance(outer, ast.stmt) and (following := layout.following(module, outer)):
-            gaps.setdefault(following, 2 if following.col_offset == 0 and outer is not function else gap)
+            gaps.setdefault(
+                following, 2 if following.col_offset == 0 and outer is not function else gap
+            )
     for statement, gap in gaps.items():
         start = end = layout.lead_start(module, statement)
         while not (line := module.lines[module.line_at(end) - 1]).strip():

@@ -12,7 +12,14 @@ from pathlib import Path
 import click
 
 from tfmigrate.codemods.analysis.programs.evidence import BY_COMPANY
-from tfmigrate.codemods.findings import DIALECT_NAMES, Dialect, Finding, Outcome, ProgramOutcome, Status
+from tfmigrate.codemods.findings import (
+    DIALECT_NAMES,
+    Dialect,
+    Finding,
+    Outcome,
+    ProgramOutcome,
+    Status,
+)
 from tfmigrate.codemods.formats.environment.needs import Installation
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.layout import FORWARDER, SHIM
@@ -97,7 +104,9 @@ class Summary:
             parts = [f"{outcomes[key]:,} {text}" for key, text in OUTCOMES.items() if outcomes[key]]
             yield f"Pipelines: {', '.join(parts)}"
         if programs := Counter(program.outcome for program in plan.rewrite.programs):
-            parts = [f"{programs[key]:,} {text}" for key, text in _PROGRAMS.items() if programs[key]]
+            parts = [
+                f"{programs[key]:,} {text}" for key, text in _PROGRAMS.items() if programs[key]
+            ]
             yield f"Programs: {', '.join(parts)}"
         yield from self._changes()
         if shim := [change.path for change in plan.changes if change.is_shim]:

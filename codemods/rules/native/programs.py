@@ -24,7 +24,30 @@ with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())
     _, value = sess.run([train_op, loss], {x: [1, 2]})
 """
-_AFTER = ""
+_AFTER = """\
+import tensorflow.compat.v1 as tf
+from tfmigrate_compat import native
+
+native.start()
+
+x = tf.TensorSpec([None], tf.float32)
+w = tf.Variable(2.0)
+optimizer = tf.train.AdamOptimizer(0.1)
+variables = tf.trainable_variables()
+
+
+@native.step
+@tf.function(input_signature=[x], autograph=False)
+def train_step(x):
+    with tf.GradientTape() as tape:
+        loss = tf.square(w * x - 1)
+    gradients = tape.gradient(loss, variables)
+    optimizer.apply_gradients(zip(gradients, variables))
+    return loss
+
+
+value = train_step(x=[1, 2])
+"""
 
 _NATIVE = ProjectRule(
     name="native",
@@ -46,7 +69,8 @@ _REDRAW = replace(
     summary="With --native --redraw, do so for seeded programs too.",
     explanation="""\
 A graph seed numbers the random ops by their places in the graph, which a native program no longer
-has. Its draws are still repeatable, but are other ones. Each such seed is reported as `changed`.""",
+has. Its draws are still repeatable, but are other ones. Each such seed is reported as
+`changed`.""",
     before=_BEFORE.replace("x = tf.p", "tf.set_random_seed(1)\nx = tf.p"),
     after=_AFTER.replace("x = tf.T", "tf.set_random_seed(1)\nx = tf.T"),
 )

@@ -220,14 +220,15 @@ class Hazards:
         for part in self._timeline.header(statement):
             for place in self._code.run_by(part):
                 is_own = place.statement is statement.node
-                if isinstance(place.node, ast.Name | ast.Attribute) and (
-                    is_own or body_of(place) not in self._builders.bodies
-                ):
-                    if type(place.node.ctx) is not ast.Load or is_changed_in_place(*place):
-                        is_self = getattr(place.node, "id", "") == self_name(
-                            place.module, place.body
-                        )
-                        yield from [place] * (not is_self)
+                if (is_own or body_of(place) not in self._builders.bodies) and _is_write(place):
+                    yield place
+
+
+def _is_write(place: Place) -> bool:
+    if not isinstance(node := place.node, ast.Name | ast.Attribute):
+        return False
+    is_self = getattr(node, "id", "") == self_name(place.module, place.body)
+    return not is_self and (type(node.ctx) is not ast.Load or is_changed_in_place(*place))
 
 
 def _takes_all(container: Place) -> bool:

@@ -156,8 +156,8 @@ class Builders:
         return bool(sorts and sorts <= _SETUP) or self.is_session(value) or self._is_graph(value)
 
     def _is_graph(self, value: Place) -> bool:
-        if isinstance(node := value.node, ast.Attribute) and node.attr in ("graph", "graph_def"):
-            if self.is_session(value.at(node.value)):
+        match value.node:
+            case ast.Attribute(owner, "graph" | "graph_def") if self.is_session(value.at(owner)):
                 return True
         return any(self.code.role(o) is Role.GRAPH for o in self.code.values.origins(value))
 

@@ -73,7 +73,8 @@ class Channels:
 
     @kept
     def farthest(self, mention: Place) -> list[Made]:
-        found, pending = {}, [mention]
+        found: dict[Made, None] = {}
+        pending = [mention]
         for current in pending:
             for made in self.nearest(current):
                 passage = self.passage(made)

@@ -80,7 +80,7 @@ class ProgramCode:
         self.places = list(self._reach())
 
     def _reach(self) -> Iterator[Place]:
-        """All of a script counts, all of a file that opens a Session, and every method of a class that is named."""
+        """All of a script or of a file that opens a Session counts, and all of a named class."""
         pending = [top for top in self.tops if not isinstance(top.node, Function | ast.ClassDef)]
         named = [top for top in self.tops if top.module.path in self._whole_files]
         seen: set[Place] = set()

@@ -1,4 +1,4 @@
-"""Refuses what a program uses of TensorFlow that has no meaning, or another one, outside a graph."""
+"""Refuses what a program uses that has no meaning, or another one, outside a graph."""
 
 import ast
 import re

@@ -90,8 +90,8 @@ class RunWriter:
             code = editor.preview().expression
             assign(editor, run.call.statement, ", ".join(code(t.node) for t in answer.targets))
             for target, variable in answer.read_later:
-                value = self._as_array(variable).format(_grouped(variable, code(variable.node)))
-                editor.statements.after(run.call.statement, f"{code(target.node)} = {value}")
+                array = self._as_array(variable).format(_grouped(variable, code(variable.node)))
+                editor.statements.after(run.call.statement, f"{code(target.node)} = {array}")
         if run.call.parent is run.call.statement:
             lay_out(editor, run.call.statement)
 

@@ -149,7 +149,9 @@ class Functions:
         if isinstance(last, ModelStage) or not isinstance(last.node, ast.Assign):
             return None
         is_plain = len(last.node.targets) == 1 and last.place.flow.variable(last.node.targets[0])
-        return last if is_plain and results == last.outputs and not self._is_renaming(last) else None
+        return (
+            last if is_plain and results == last.outputs and not self._is_renaming(last) else None
+        )
 
     def _items(self, step: TracedStep) -> list[Piece | ModelStage]:
         return list(dict.fromkeys(self._staging.stage_of.get(p, p) for p in step.order))
@@ -173,7 +175,9 @@ class Functions:
             constant = self._router.reach(_cargo(value), at, self._hints(step))
             frame.held[constant] = value
         is_bare = self._returned(step) == returned == list(step.reads) and not step.recorded
-        is_tensor = is_bare and all(Sort.OPERATION not in self._builders.sorts.of(p) for p in returned)
+        is_tensor = is_bare and all(
+            Sort.OPERATION not in self._builders.sorts.of(p) for p in returned
+        )
         last = self._returning(items[-1], fetched) if items and is_tensor else None
         self._fill(frame, step, items, last)
         if returned and not last:
@@ -197,7 +201,9 @@ class Functions:
     def _taken(self, item: Piece | ModelStage) -> list[GraphValue]:
         return item.taken if isinstance(item, Piece) else self._parameters(item)
 
-    def _fill(self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: Piece | None) -> None:
+    def _fill(
+        self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: Piece | None
+    ) -> None:
         wishes = _wishes(self.names, [item for item in items if isinstance(item, Piece)])
         for is_recorded, group in groupby(items, lambda item: _first(item) in step.recorded):
             start = len(frame.lines)
