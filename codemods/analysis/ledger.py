@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tfmigrate.codemods.findings import Outcome, PipelineId, PipelineReport, ProgramReport
+from tfmigrate.codemods.syntax.source import Source
 
 
 def program_id(script: str) -> PipelineId:
@@ -16,8 +17,8 @@ class NativeChange:
     """Scripts that only go native together, with the Python of each file that this changes."""
 
     scripts: list[str]
-    before: dict[str, str]
-    after: dict[str, str]
+    before: dict[str, Source]
+    after: dict[str, Source]
 
 
 @dataclass

@@ -19,11 +19,11 @@ def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> P
     """The draft, or an `Obstacle` is raised."""
     draft = project.draft()
     builders = prepared(draft, scripts)
-    for call in builders.code.calls_of(Role.CHECKPOINT) if project.loaders else ():
+    for call in builders.program.calls_of(Role.CHECKPOINT) if project.loaders else ():
         if call.called_method == "save":
             refuse(Why.META_GRAPH, call, project.loaders[0])
     plan = _plan(builders)
-    write(draft, plan, check_seeds(builders.code, may_redraw))
+    write(draft, plan, check_seeds(builders.program, may_redraw))
     return draft
 
 

@@ -96,8 +96,8 @@ def _keep(project: Project, script: str, obstacle: Obstacle) -> None:
 
 def _adopt(project: Project, draft: Project, group: frozenset[str], wanted: frozenset[str]) -> None:
     edited, ledger = _edited(project, draft), project.pipelines
-    before = {path: project.sources[path].text for path in edited}
-    after = {path: draft.sources[path].text for path in edited}
+    before = {path: project.sources[path] for path in edited}
+    after = {path: draft.sources[path] for path in edited}
     ledger.native_changes.append(NativeChange(sorted(group), before, after))
     ledger.programs += [ProgramReport(path, ProgramOutcome.NATIVE) for path in group & wanted]
     project.adopt(draft)

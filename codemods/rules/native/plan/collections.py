@@ -15,7 +15,7 @@ _MAKING = {Role.VARIABLE, Role.LAYER, Role.NORM}
 
 class GraphCollections:
     def __init__(self, pieces: Pieces, timeline: Timeline) -> None:
-        self._code, self._timeline = pieces.builders.code, timeline
+        self._code, self._timeline = pieces.builders.program, timeline
         # A scope can make any layer normalize.
         self._any_layer_normalizes = any(
             self._code.role(place) is Role.NORM and not isinstance(place.node, ast.Call)

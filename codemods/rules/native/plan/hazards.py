@@ -56,7 +56,7 @@ def definitions_of(pieces: Pieces, mention: Place) -> list[Place]:
 class Hazards:
     def __init__(self, pieces: Pieces, timeline: Timeline, collections: GraphCollections) -> None:
         self._pieces, self._timeline, self._collections = pieces, timeline, collections
-        self._builders, self._code = pieces.builders, pieces.builders.code
+        self._builders, self._code = pieces.builders, pieces.builders.program
 
     def check_pieces(self, fetched: dict[Place, GraphValue]) -> None:
         moving = [piece for piece in self._pieces.all if not piece.source]

@@ -22,9 +22,9 @@ _OP_NAMES |= {"relu", "tanh", "sigmoid", "softmax", "square", "dropout", "gradie
 _ANY = "*"
 
 
-class TakenNames:
+class NameOrder:
     def __init__(self, pieces: Pieces, timeline: Timeline) -> None:
-        self._pieces, self._code, self._timeline = pieces, pieces.builders.code, timeline
+        self._pieces, self._code, self._timeline = pieces, pieces.builders.program, timeline
         self._shown: set[str] = set()  # The names that reach a checkpoint or a summary.
         for statement in timeline.of:
             if not pieces.builders.is_fixed(statement) and self._shows_names(statement):

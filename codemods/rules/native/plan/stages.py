@@ -16,7 +16,7 @@ from ..study.obstacles import Why, require
 from ..study.pieces import Piece, Pieces, block_of
 from ..study.roles import Role
 from ..study.timeline import Timeline
-from .naming import TakenNames
+from .naming import NameOrder
 from .steps import StepMaker, TracedStep
 
 # A statement that only makes these cannot tell whether the pieces above it were traced.
@@ -69,7 +69,7 @@ class Staging:
         self, pieces: Pieces, timeline: Timeline, maker: StepMaker, steps: list[TracedStep]
     ) -> None:
         self._pieces, self._timeline, self._maker = pieces, timeline, maker
-        self._code, self.names = pieces.builders.code, TakenNames(pieces, timeline)
+        self._code, self.names = pieces.builders.program, NameOrder(pieces, timeline)
         self.steps: list[TracedStep] = []  # In the order of their definitions.
         self.stage_of: dict[Piece, ModelStage] = {}
         self._pieces_at = {piece.place: piece for piece in pieces.all if not piece.source}

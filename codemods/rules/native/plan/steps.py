@@ -55,7 +55,7 @@ class TracedStep:
 class StepMaker:
     def __init__(self, pieces: Pieces, timeline: Timeline, streams: list[Stream]) -> None:
         self._pieces, self._timeline, self._streams = pieces, timeline, streams
-        self._builders, self._code = pieces.builders, pieces.builders.code
+        self._builders, self._code = pieces.builders, pieces.builders.program
         self.tapes = Tapes(pieces)
         self.changing = {piece for call in self._builders.changes if (piece := pieces.around(call))}
 

@@ -14,7 +14,7 @@ from ..study.sorts import Sort
 
 class Tapes:
     def __init__(self, pieces: Pieces) -> None:
-        self._pieces, code = pieces, pieces.builders.code
+        self._pieces, code = pieces, pieces.builders.program
         applying = [piece for piece in pieces.all if Role.APPLY in code.roles_in(piece.place)]
         training = set(ancestry(applying))
         found: dict[Place, Piece] = {}
@@ -30,7 +30,7 @@ class Tapes:
         if not call.called_api or call.node.keywords or len(call.node.args) != 2:
             return False
         loss, variables = call.arguments
-        sorts, code = self._pieces.builders.sorts, self._pieces.builders.code
+        sorts, code = self._pieces.builders.sorts, self._pieces.builders.program
         return (
             body_of(call) == piece.body
             and loss in piece.reads

@@ -34,7 +34,7 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
     while True:
         pieces = Pieces(builders, whole, forced)
         for piece in pieces.all:
-            is_imported = piece.place.module.path not in builders.code.scripts
+            is_imported = piece.place.module.path not in builders.program.scripts
             is_top = piece.body.node is piece.place.module.tree.root
             require(not (is_imported and is_top), Why.BUILDS_ON_IMPORT, piece.place)
         timeline, streams = Timeline(pieces), streams_in(pieces)

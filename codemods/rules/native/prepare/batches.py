@@ -15,13 +15,13 @@ from .hoisting import can_hoist, hoist, label_of
 
 def return_iterators(desk: Desk, builders: Builders) -> None:
     """A function that ends by returning a batch returns its iterator. Each caller has its own."""
-    for call in builders.code.calls_of(Role.NEXT):
+    for call in builders.program.calls_of(Role.NEXT):
         function = body_of(call)
         if not isinstance(function.node, Function) or not _is_returned(call, function.node):
             continue
         callers = builders.calls_to(function)
-        is_known = all(builders.code.callees(caller) == [function] for caller in callers)
-        if callers and is_known and not builders.code.values.callers(function).others:
+        is_known = all(builders.program.callees(caller) == [function] for caller in callers)
+        if callers and is_known and not builders.program.values.callers(function).others:
             editor, last = desk.editor(call), function.node.body[-1]
             if call.statement is last:
                 editor.rewrite(call.node, "{}", call.receiver.node)
@@ -46,7 +46,7 @@ def _is_returned(call: Place, function: Function) -> bool:
 
 
 def name_batches(desk: Desk, builders: Builders) -> None:
-    for call in builders.code.calls_of(Role.NEXT):
+    for call in builders.program.calls_of(Role.NEXT):
         is_named = isinstance(call.parent, ast.Assign)
         if not can_hoist(builders, call, []):
             continue

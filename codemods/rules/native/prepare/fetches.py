@@ -44,9 +44,11 @@ def pass_runs(desk: Desk, builders: Builders) -> None:
         calls = builders.calls_to(function)
         if not isinstance(function.node, Function) or len(calls) < 2:
             continue
-        if builders.code.values.callers(function).others or not builders.is_session(run.receiver):
+        if builders.program.values.callers(function).others or not builders.is_session(
+            run.receiver
+        ):
             continue
-        bound = [builders.code.values.bound(call, function) or {} for call in calls]
+        bound = [builders.program.values.bound(call, function) or {} for call in calls]
         passed = _Passed(desk, builders, run, fetches, feeds)
         if passed.is_possible(calls, bound):
             passed.write(calls, bound)

@@ -26,7 +26,7 @@ def can_hoist(builders: Builders, value: Place, along: list[Place]) -> bool:
         and place.node not in around | moving
     ]
     return is_unconditional(value) and all(
-        call.called_api.startswith("tf.") and builders.code.role(call) in _CAN_WAIT
+        call.called_api.startswith("tf.") and builders.program.role(call) in _CAN_WAIT
         for call in passed
     )
 
@@ -43,11 +43,11 @@ def name_passed_tensors(desk: Desk, builders: Builders) -> None:
     wishes: dict[Place, str] = {}
     for function in builders.functions:
         for call in builders.calls_to(function):
-            bound = builders.code.values.bound(call, function) or {}
+            bound = builders.program.values.bound(call, function) or {}
             wishes |= {call.at(node): name for name, node in bound.items()}
             if not isinstance(call.parent, ast.Assign | ast.Expr):
                 wishes[call] = "result"
-    for place in builders.code.places:
+    for place in builders.program.places:
         if isinstance(node := place.node, ast.Return) and node.value:
             for index, item in enumerate(map(place.at, elements(node.value))):
                 if body_of(place) in builders.bodies:
@@ -69,7 +69,7 @@ def _is_computed(builders: Builders, value: Place) -> bool:
 
 def _name(desk: Desk, builders: Builders, value: Place, wish: str) -> None:
     """`return build()` names each of the results, if there are several."""
-    callees = builders.code.callees(value) if isinstance(value.node, ast.Call) else []
+    callees = builders.program.callees(value) if isinstance(value.node, ast.Call) else []
     results = builders.results(callees[0]) if callees and callees[0] in builders.bodies else []
     if len(results) < 2 or not isinstance(value.parent, ast.Return):
         hoist(desk, value, wish)

@@ -18,10 +18,10 @@ _CONTAINERS = ast.Dict | ast.List | ast.Tuple
 
 
 def split_metrics(desk: Desk, builders: Builders) -> None:
-    calls = builders.code.calls_of(Role.METRIC)
+    calls = builders.program.calls_of(Role.METRIC)
     for statement in dict.fromkeys(call.at(call.statement) for call in calls):
         _split(desk, builders, statement, [c for c in calls if c.statement is statement.node])
-    for call in builders.code.calls_of(Role.INITIALIZER) if calls else ():
+    for call in builders.program.calls_of(Role.INITIALIZER) if calls else ():
         _reset_metrics(desk, builders, call)
 
 
@@ -100,7 +100,7 @@ def _items(container: Place) -> list[Place]:
 
 def _reset_metrics(desk: Desk, builders: Builders, call: Place) -> None:
     """Only metrics have local variables here, and those start at zero."""
-    code, editor = builders.code, desk.editor(call)
+    code, editor = builders.program, desk.editor(call)
     if any(code.role(p) is Role.GROUP for p in inside(call.at(call.statement))):
         return
     origins = [origin for given in call.arguments[:1] for origin in code.values.origins(given)]

@@ -25,7 +25,7 @@ def prepared(draft: Project, scripts: Collection[str]) -> Builders:
     check_names(code)
     builders = Builders(code)
     for move in _MOVES:
-        desk = Desk(draft, builders.code)
+        desk = Desk(draft, builders.program)
         move(desk, builders)
         if desk.commit():
             builders = Builders(ProgramCode(draft, scripts))

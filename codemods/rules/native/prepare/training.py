@@ -23,7 +23,7 @@ _PARAMETERS = {
 
 def spell_out_gradients(desk: Desk, builders: Builders) -> None:
     seen = set()
-    for call in builders.code.calls_of(Role.APPLY, Role.GRADIENTS):
+    for call in builders.program.calls_of(Role.APPLY, Role.GRADIENTS):
         assert isinstance(call.node, ast.Call)
         parameters = _PARAMETERS.get(call.called_method, ())
         bound = bind(call.node, parameters) if not is_spread(call.node) else None
@@ -71,7 +71,7 @@ class _Lowering:
         if sorts.of(listed) == {Sort.VARIABLE} and sorts.is_flat_list(listed):
             return self._named(listed, "variables")
         tf, code = self._desk.tf(self._call), self._code(listed.node)
-        if any(is_constant(o.node, None) for o in self._builders.code.values.origins(listed)):
+        if any(is_constant(o.node, None) for o in self._builders.program.values.origins(listed)):
             code = (
                 f"{self._desk.v1(self._call)}.trainable_variables() if {code} is None else {code}"
             )
@@ -87,8 +87,10 @@ class _Lowering:
         """What is made once goes above a `control_dependencies` block that this one opens."""
         call, outer = self._call, self._call.module.tree.parents[self._call.statement]
         if isinstance(outer, ast.With) and outer.body[0] is call.statement:
-            roles = {self._builders.code.role(call.at(item.context_expr)) for item in outer.items}
-            if roles == {Role.AFTER} and not self._builders.code.roles_in(call) & _MAKING:
+            roles = {
+                self._builders.program.role(call.at(item.context_expr)) for item in outer.items
+            }
+            if roles == {Role.AFTER} and not self._builders.program.roles_in(call) & _MAKING:
                 return outer
         return call.statement
 

@@ -47,7 +47,7 @@ def home_of(body: Place) -> Place:
 
 class Builders:
     def __init__(self, code: ProgramCode) -> None:
-        self.code, self.sorts = code, Sorter(code)
+        self.program, self.sorts = code, Sorter(code)
         self._session_parameters: set[Place] = set()
         self.runs = [call for call in code.calls if self._is_run(call)]
         # What keeps its statement in place.
@@ -61,10 +61,10 @@ class Builders:
     @cached_property
     def changes(self) -> list[Place]:
         """The calls that give an op which changes variables."""
-        readers = self.code.calls_of(Role.COLLECTION)
-        updates = [call for call in readers if UPDATES in self.code.keys(call)]
-        updates += filter(self.code.is_metric_update, self.code.calls)
-        return [*self.code.calls_of(Role.CHANGE, Role.APPLY), *updates]
+        readers = self.program.calls_of(Role.COLLECTION)
+        updates = [call for call in readers if UPDATES in self.program.keys(call)]
+        updates += filter(self.program.is_metric_update, self.program.calls)
+        return [*self.program.calls_of(Role.CHANGE, Role.APPLY), *updates]
 
     @property
     def functions(self) -> list[Place]:
@@ -88,7 +88,7 @@ class Builders:
     @cached_property
     def _callers(self) -> dict[Place, list[Place]]:
         callers: dict[Place, list[Place]] = {}
-        for call in self.code.calls:
+        for call in self.program.calls:
             for function in self.functions_run_by(call):
                 callers.setdefault(function, []).append(call)
         return callers
@@ -100,9 +100,9 @@ class Builders:
     def functions_run_by(self, call: Place) -> list[Place]:
         """Those that it calls or is given."""
         assert isinstance(call.node, ast.Call)
-        found = [*self.code.callees(call), *self.code.facts.effects.passed_to(call)]
+        found = [*self.program.callees(call), *self.program.facts.effects.passed_to(call)]
         if call.called_api in ("tf.app.run", "absl.app.run"):
-            found += self.code.values.symbols.global_named(call.module, "main")
+            found += self.program.values.symbols.global_named(call.module, "main")
         return [place for place in dict.fromkeys(found) if isinstance(place.node, Function)]
 
     def _shares_tensors(self, method: Place) -> bool:
@@ -110,7 +110,7 @@ class Builders:
         owner = home_of(method)
         if owner == method:
             return False
-        classes = self.code.values.classes_of(method.at(vars(method.node)["args"].args[0]))
+        classes = self.program.values.classes_of(method.at(vars(method.node)["args"].args[0]))
         is_built = any(home_of(body) in classes for body in self.bodies)
         return is_built and any(
             isinstance(p.node, ast.Attribute) and p.flow.variable(p.node) and self.sorts.changes(p)
@@ -119,7 +119,7 @@ class Builders:
 
     def _is_run(self, call: Place) -> bool:
         """`session.run(...)`, `op.run()` or `tensor.eval()`."""
-        code = self.code
+        code = self.program
         if not is_fetch(call) or not code.values.calls_library(call, [call.called_method]):
             return False
         if code.role(call) is Role.RUN or self.sorts.of(call.receiver):
@@ -137,20 +137,20 @@ class Builders:
         return False
 
     def is_session(self, value: Place) -> bool:
-        for origin in self.code.values.origins(value):
+        for origin in self.program.values.origins(value):
             if (
                 isinstance(item := origin.parent, ast.withitem)
                 and item.optional_vars is origin.node
             ):
                 if self.is_session(origin.at(item.context_expr)):
                     return True
-            elif origin in self._session_parameters or self.code.role(origin) is Role.SESSION:
+            elif origin in self._session_parameters or self.program.role(origin) is Role.SESSION:
                 return True
         return False
 
     def is_plumbing(self, value: Place) -> bool:
         """Whether it is a Session, or an op that only prepares one. These leave no trace."""
-        if self.code.library(value):
+        if self.program.library(value):
             return False
         sorts = self.sorts.of(value)
         return bool(sorts and sorts <= _SETUP) or self.is_session(value) or self._is_graph(value)
@@ -159,7 +159,7 @@ class Builders:
         match value.node:
             case ast.Attribute(owner, "graph" | "graph_def") if self.is_session(value.at(owner)):
                 return True
-        return any(self.code.role(o) is Role.GRAPH for o in self.code.values.origins(value))
+        return any(self.program.role(o) is Role.GRAPH for o in self.program.values.origins(value))
 
     def parts_of(self, run: Place) -> tuple[Place, Place | None]:
         """What a run fetches and feeds."""
@@ -175,7 +175,7 @@ class Builders:
 
     def _keys_fed_to(self, run: Place) -> Iterator[Place]:
         feeds = self.parts_of(run)[1]
-        for origin in self.code.values.origins(feeds) if feeds else ():
+        for origin in self.program.values.origins(feeds) if feeds else ():
             yield from (origin.at(key) for key in getattr(origin.node, "keys", ()) if key)
 
     @cached_property
@@ -208,7 +208,7 @@ class Builders:
     def is_scope(self, statement: Place) -> bool:
         """`with` blocks that only name or place what is built in them."""
         items = getattr(statement.node, "items", [])
-        roles = (self.code.roles_in(statement.at(item.context_expr)) for item in items)
+        roles = (self.program.roles_in(statement.at(item.context_expr)) for item in items)
         return bool(items) and all(
             Role.SCOPE in found and Role.AFTER not in found for found in roles
         )

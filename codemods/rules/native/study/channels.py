@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 class Channels:
     def __init__(self, builders: Builders) -> None:
-        self._builders, self._values = builders, builders.code.values
+        self._builders, self._values = builders, builders.program.values
 
     @kept
     def nearest(self, mention: Place) -> list[Made]:
@@ -104,7 +104,7 @@ class Channels:
 
     def callee(self, call: Place) -> Place | None:
         """The builder that a call surely runs."""
-        callees = self._builders.code.callees(call) if isinstance(call.node, ast.Call) else []
+        callees = self._builders.program.callees(call) if isinstance(call.node, ast.Call) else []
         is_builder = len(callees) == 1 and callees[0] in self._builders.bodies
         return callees[0] if is_builder else None
 

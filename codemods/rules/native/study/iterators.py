@@ -29,7 +29,7 @@ class Stream:
 
 
 def streams_in(pieces: Pieces) -> list[Stream]:
-    code, sorts = pieces.builders.code, pieces.builders.sorts
+    code, sorts = pieces.builders.program, pieces.builders.sorts
     for call in code.calls_of(Role.DATA):
         tensors = (given for given in call.arguments if not code.values.functions(given))
         given = frozenset().union(*map(sorts.of, tensors))
@@ -40,7 +40,7 @@ def streams_in(pieces: Pieces) -> list[Stream]:
 
 
 def _stream(pieces: Pieces, piece: Piece) -> Stream:
-    code, call = pieces.builders.code, piece.place.at(vars(piece.node)["value"])
+    code, call = pieces.builders.program, piece.place.at(vars(piece.node)["value"])
     maker, holder = code.values.origin(call.receiver), call.receiver
     is_held = call.flow.variable(holder.node) and is_settled(holder)
     if not (maker and code.role(maker) is Role.ITERATOR and is_held):
@@ -66,7 +66,7 @@ def dataset_of(maker: Place) -> Place:
 
 def restarted_by(pieces: Pieces, streams: list[Stream], op: Place) -> tuple[Stream, Place]:
     """The iterator that an op starts, and the variable that holds its dataset."""
-    values = pieces.builders.code.values
+    values = pieces.builders.program.values
     origin = values.origin(op)
     if not origin or not (origin.called_method or isinstance(origin.node, ast.Attribute)):
         refuse(Why.ITERATOR, op)

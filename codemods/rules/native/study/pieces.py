@@ -87,7 +87,7 @@ def mentions_in(statement: Place) -> list[Place]:
 def is_initial_value(builders: Builders, place: Place) -> bool:
     """Whether it is part of what a variable starts with, and so is computed once."""
     for outer in place.module.tree.ancestors(place.node):
-        if isinstance(outer, ast.Call) and builders.code.role(place.at(outer)) is Role.VARIABLE:
+        if isinstance(outer, ast.Call) and builders.program.role(place.at(outer)) is Role.VARIABLE:
             return bool(place.at(outer).called_api)
     return False
 
@@ -111,7 +111,7 @@ class Pieces:
     def __init__(self, builders: Builders, whole: set[Place], forced: set[Place]) -> None:
         """`whole` are `with` blocks that move as one. `forced` move though they need not."""
         self.builders, self.channels = builders, Channels(builders)
-        self._code, self._sorts, self._whole = builders.code, builders.sorts, set(whole)
+        self._code, self._sorts, self._whole = builders.program, builders.sorts, set(whole)
         self._opened: set[Place] = set()
         while True:
             self._find(forced)

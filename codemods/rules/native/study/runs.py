@@ -59,7 +59,7 @@ def leaves_of(fetches: Place) -> Iterator[Place]:
 class RunReader:
     def __init__(self, pieces: Pieces, streams: list[Stream]) -> None:
         self._pieces, self._streams, self._builders = pieces, streams, pieces.builders
-        self._code, self._sorts = pieces.builders.code, pieces.builders.sorts
+        self._code, self._sorts = pieces.builders.program, pieces.builders.sorts
 
     def read(self, call: Place) -> SessionRun:
         fetches, feeds = self._builders.parts_of(call)

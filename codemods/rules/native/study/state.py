@@ -20,7 +20,7 @@ _IN_GRAPH |= {Role.ADD, Role.COLLECTION, Role.SCOPE}
 
 class States:
     def __init__(self, builders: Builders, timeline: Timeline, runs: list[SessionRun]) -> None:
-        self._builders, self._code, self._timeline = builders, builders.code, timeline
+        self._builders, self._code, self._timeline = builders, builders.program, timeline
         self._runs = runs
         self._building = [m for m in timeline.moments if self._builds(m.statement)]
 

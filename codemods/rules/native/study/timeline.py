@@ -39,7 +39,7 @@ class Timeline:
     """Each loop is gone through twice, which shows all that can follow what."""
 
     def __init__(self, pieces: Pieces) -> None:
-        self._pieces, self._builders, self._code = pieces, pieces.builders, pieces.builders.code
+        self._pieces, self._builders, self._code = pieces, pieces.builders, pieces.builders.program
         self.moments: list[Moment] = []
         self.of: dict[Place, list[Moment]] = defaultdict(list)
         self.resets: list[Moment] = []

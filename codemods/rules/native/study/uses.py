@@ -75,7 +75,7 @@ def _setting(place: Place) -> str:
 def names_of_variables(builders: Builders) -> list[Place]:
     """Each `variable.op.name`. Any other look at the graph behind a tensor is refused."""
     found = []
-    for place in builders.code.places:
+    for place in builders.program.places:
         node = place.node
         if isinstance(node, ast.Attribute) and node.attr in (*_OF_GRAPHS, "name"):
             sorts = builders.sorts.of(place.at(node.value)) if is_mention(place) else frozenset()

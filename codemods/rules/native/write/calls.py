@@ -58,7 +58,7 @@ class RunWriter:
         editor.rewrite(run.call.node, template, fetches.node)
 
     def _as_array(self, value: Place) -> str:
-        code = self._builders.code
+        code = self._builders.program
         is_evaluated = getattr(value.parent, "attr", "") == "eval"
         is_variable = all(code.role(o) is Role.VARIABLE for o in code.values.origins(value))
         return (

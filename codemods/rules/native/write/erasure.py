@@ -12,17 +12,17 @@ from ..study.code import inside, is_mention
 from ..study.obstacles import Why, refuse, require
 from ..study.roles import Role
 from .desk import Desk
-from .signatures import Signatures
+from .signatures import SignatureEdits
 
 STALE = re.compile(r"(?i)\b(sess(ion)?s?|launch the graph|initiali[sz]\w+|init)\b")
 _GONE = (Role.SESSION, Role.GRAPH, Role.INITIALIZER, Role.RESTART)
 
 
 class Eraser:
-    def __init__(self, desk: Desk, plan: NativePlan, signatures: Signatures) -> None:
+    def __init__(self, desk: Desk, plan: NativePlan, signatures: SignatureEdits) -> None:
         self._desk, self._plan, self._signatures = desk, plan, signatures
         self._pieces, self._builders = plan.pieces, plan.pieces.builders
-        self._code = self._builders.code
+        self._code = self._builders.program
         self._items: dict[Place, dict[ast.AST, None]] = {}  # Those that go, of each `with`.
         # All that the new calls replace.
         self._replaced = {

@@ -42,7 +42,7 @@ class Functions:
 
     def _step_names(self, step: TracedStep) -> list[str]:
         values = list(dict.fromkeys(step.reads.values()))
-        roles = self._builders.code.roles_in
+        roles = self._builders.program.roles_in
         training = [value for value in values if Role.APPLY in roles(value.piece.place)]
         if training:
             owner = _OP_WORDS.sub("", training[0].label).strip("_").lower()
@@ -54,7 +54,7 @@ class Functions:
 
     def _stage_names(self, stage: ModelStage) -> list[str]:
         labels = [value.label.strip("_") for value in self._results(stage)]
-        roles = self._builders.code.roles_in(stage.pieces[-1].place)
+        roles = self._builders.program.roles_in(stage.pieces[-1].place)
         return [f"{labels[-1]}_of"] if labels else ["summarize" if Role.ADD in roles else "record"]
 
     @kept

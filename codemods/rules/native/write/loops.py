@@ -39,7 +39,7 @@ class DrainLoops:
         """Whether the handler is for this iterator alone, and nothing else leaves the loop."""
         match attempt.node:
             case ast.Try(body, [ast.ExceptHandler(kind, None)], [], []) if kind:
-                run_by = self._plan.pieces.builders.code.run_by
+                run_by = self._plan.pieces.builders.program.run_by
                 places = {place for statement in body for place in run_by(attempt.at(statement))}
                 others = (
                     answer.run.call

@@ -16,7 +16,7 @@ from .desk import Desk
 
 
 def respell(desk: Desk, plan: NativePlan) -> None:
-    builders, code = plan.pieces.builders, plan.pieces.builders.code
+    builders, code = plan.pieces.builders, plan.pieces.builders.program
 
     def editor(place: Place) -> Editor:
         piece = plan.pieces.around(place)

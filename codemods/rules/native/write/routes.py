@@ -19,7 +19,7 @@ from ..study.code import inside, is_mention
 from ..study.obstacles import Why, refuse
 from ..study.pieces import block_of, dominates
 from .desk import Desk
-from .signatures import Signatures, definition
+from .signatures import SignatureEdits, definition
 
 Route = Callable[[], str]  # Makes the edits, and gives the expression.
 
@@ -35,9 +35,9 @@ class Cargo(NamedTuple):
 
 
 class Router:
-    def __init__(self, desk: Desk, builders: Builders, signatures: Signatures) -> None:
+    def __init__(self, desk: Desk, builders: Builders, signatures: SignatureEdits) -> None:
         self._desk, self._builders, self._signatures = desk, builders, signatures
-        self._values = builders.code.values
+        self._values = builders.program.values
         self._aliases: dict[Cargo, str] = {}
         self._done: set[tuple[Cargo, Place, str]] = set()
         self.exports: dict[Cargo, str] = {}  # The statement that makes each an attribute.
@@ -130,7 +130,7 @@ class Router:
         return None
 
     def _is_made_in(self, cargo: Cargo, function: Place) -> bool:
-        return cargo.statement in self._builders.code.run_by(function)
+        return cargo.statement in self._builders.program.run_by(function)
 
     def _returned(self, cargo: Cargo, function: Place, inner: Route) -> str:
         if (cargo, function, "result") not in self._done:

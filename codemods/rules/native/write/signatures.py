@@ -18,9 +18,9 @@ def definition(function: Place) -> Function:
     return function.node
 
 
-class Signatures:
+class SignatureEdits:
     def __init__(self, desk: Desk, builders: Builders) -> None:
-        self._desk, self._builders, self._code = desk, builders, builders.code
+        self._desk, self._builders, self._code = desk, builders, builders.program
         self._dropped: dict[Place, set[int]] = defaultdict(set)
         self._added: dict[Place, list[str]] = defaultdict(list)
         self._received: dict[Place, list[str]] = defaultdict(list)  # By call.

@@ -15,7 +15,7 @@ from .erasure import Eraser
 from .functions import Functions
 from .respelling import respell
 from .routes import Router
-from .signatures import Signatures
+from .signatures import SignatureEdits
 
 _CONVERTED = "The Session is gone: each run now calls a `tf.function`, or reads its variables."
 _NO_GRAPH = (
@@ -25,9 +25,9 @@ _REDRAWN = "The seed still makes runs repeatable, but they draw other numbers th
 
 
 def write(draft: Project, plan: NativePlan, redrawn: list[Place]) -> None:
-    builders, code = plan.pieces.builders, plan.pieces.builders.code
+    builders, code = plan.pieces.builders, plan.pieces.builders.program
     desk = Desk(draft, code)
-    signatures = Signatures(desk, builders)
+    signatures = SignatureEdits(desk, builders)
     router = Router(desk, builders, signatures)
     functions = Functions(desk, plan, router)
     respell(desk, plan)
