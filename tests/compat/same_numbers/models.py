@@ -97,7 +97,8 @@ def transposed_convolutions():
 def contrib_layers():
     layers = tf.contrib.layers
     embedded = layers.embed_sequence(TOKENS, 5, 3, unique=True)
-    loss = tf.reduce_sum(layers.linear(layers.layer_norm(embedded), 2))
+    # The gradient of a linear loss would not wait for it, and the update would race with it.
+    loss = tf.nn.l2_loss(layers.linear(layers.layer_norm(embedded), 2))
     step = tf.contrib.framework.get_or_create_global_step()
     return layers.optimize_loss(loss, step, 0.1, "Adagrad", clip_gradients=0.5), loss
 
