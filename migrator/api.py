@@ -87,7 +87,7 @@ def _shim_files(done: Rewrite) -> Iterator[tuple[str, str]]:
         top = PurePosixPath(commonpath([PurePosixPath(path).parent for path in done.outlines]))
     for file, text in modules.texts_for(done.outlines.values()).items():
         yield str(top / SHIM / file), modules.stamped(text)
-    for folder in sorted(search_folders(users, done.graph, done.outlines, done.code)):
+    for folder in sorted(search_folders(users, done.graph, done.outlines)):
         if top in folder.parents:
             forwarder = modules.forwarder(folder.relative_to(top))
             yield str(folder / FORWARDER), modules.stamped(forwarder)

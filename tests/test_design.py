@@ -105,6 +105,7 @@ def test_only_the_syntax_layer_uses_a_parser_other_than_ast():
 TEXT = {"text", "lines", "line_starts", "line_at", "span", "col_offset", "end_col_offset"}
 LINE_FUNCTIONS = {"line_span", "lead_start", "comment_start", "owns_its_lines", "header_span"}
 BELOW_THE_EDITOR = ["splicing", "tokens", "commas", "alignment", "comments", "parsing"]
+BELOW_THE_EDITOR += ["plain_calls"]
 
 
 def test_no_rule_reads_the_text_of_a_file():

@@ -16,8 +16,8 @@ from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import children, dotted
 
 TF_VERSION_NAMES = ("tf.__version__", "tf.VERSION", "tf.version.VERSION")
-# A file without these words holds no test that is known here.
-_MAY_TEST = ("version", "VERSION", "PY", "is_py", "hasattr", "bytes")
+# A file without one of these names holds no test that is known here.
+_MAY_TEST = re.compile(r"version|VERSION|PY|is_py|\b(hasattr|bytes)\b")
 _MISSING_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
 _PYTHON_FLAG = re.compile(r".*\b_?(?:(?:IS_)?PY(?:THON)?|is_py(?:thon)?)_?([23])")
 _EXITS = ("exit", "quit", "sys.exit", "os._exit")
@@ -111,7 +111,8 @@ def _under_guards(module: Module) -> set[ast.AST]:
     """The nodes that can be guarded. Most files have few, which spares a look at each node."""
     tree, found = module.tree, set()
     pending: list[ast.AST] = [t for t in tree.nodes(ast.Try) if _tests_names(module, t)]
-    if any(word in module.text for word in _MAY_TEST):
+    imported = (name for _, name in module.references)
+    if _MAY_TEST.search(" ".join({*module.variables, *module.attributes, *imported})):
         pending += [*tree.nodes(ast.If), *tree.nodes(ast.IfExp), *tree.nodes(ast.BoolOp)]
         pending += {tree.parents[test] for test in tree.nodes(ast.If) if _returns_early(test)}
     for node in pending:

@@ -14,7 +14,7 @@ class Place(NamedTuple):
     node: ast.AST
 
     def at(self, node: ast.AST) -> "Place":
-        return Place(self.module, node)
+        return tuple.__new__(Place, (self.module, node))  # Twice as quick as `Place(...)`.
 
     @property
     def parent(self) -> ast.AST | None:

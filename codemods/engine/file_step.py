@@ -44,11 +44,11 @@ def rewrite_file(job: FileJob) -> FileDone:
     try:
         if job.plans:
             done.source, done.findings = _edited(job)
+        if done.source is not job.source:
+            done.outline = outline_of(parsed(done.source, *job.borrowed.items()))
         # A notebook's magics end with their line.
         if job.is_last and not job.notebook and done.source.text != job.first.text:
             done.source = within_width(job.first, done.source)
-        if done.source is not job.source:
-            done.outline = outline_of(parsed(done.source, *job.borrowed.items()))
         if job.is_last:
             parsed.forget(job.source.path)
             done.text = _compiled_text(done.source, job.notebook)

@@ -1,12 +1,12 @@
 """Collects the changes to one call's arguments, or one function's parameters.
 
-They are made together, by libcst, on the code with every inner edit already made.
+They are made together, on the code with every inner edit already made.
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from tfmigrate.codemods.syntax.tree import position
+from tfmigrate.codemods.syntax.plain_calls import edit_plain_call, written_arguments
 
 Argument = ast.expr | ast.keyword
 
@@ -15,7 +15,8 @@ class Arguments:
     """An argument is named by its node in the old call: its `keyword`, or its value."""
 
     def __init__(self, call: ast.Call) -> None:
-        written = sorted([*call.args, *call.keywords], key=position)
+        written = written_arguments(call)
+        self._is_positional = [not isinstance(node, ast.keyword) for node in written]
         self._index: dict[ast.AST, int] = {node: index for index, node in enumerate(written)}
         self._index |= {keyword.value: self._index[keyword] for keyword in call.keywords}
         self._order = list(range(len(written)))
@@ -49,9 +50,25 @@ class Arguments:
         self._function = function
 
     def edited(self, code: str) -> str:
+        added = list(self._insertions())
+        changes = self._order, self._labels, added, self._function
+        if not self._pairs and (plain := edit_plain_call(code, *changes)):
+            return plain
         from tfmigrate.codemods.syntax.commas import edit_call
 
-        return edit_call(code, self._order, self._labels, self._added, self._function, self._pairs)
+        return edit_call(code, *changes, self._pairs)
+
+    def _insertions(self) -> Iterator[tuple[int, str | None, str]]:
+        """Each added argument with its index, among the kept ones and those added before it."""
+        is_positional = [
+            not self._labels[index] if index in self._labels else self._is_positional[index]
+            for index in self._order
+        ]
+        for value, keyword, is_first in self._added:
+            ends = (index for index, holds in enumerate(is_positional, 1) if holds)
+            index = len(is_positional) if keyword else 0 if is_first else max(ends, default=0)
+            is_positional.insert(index, not keyword)
+            yield index, keyword, value
 
 
 class Parameters:

@@ -123,7 +123,7 @@ def edit_call(
     code: str,
     order: Sequence[int],
     labels: Mapping[int, str | None],
-    added: Sequence[tuple[str, str | None, bool]],
+    added: Sequence[tuple[int, str | None, str]],
     function: str | None,
     pairs: Sequence[int],
 ) -> str:
@@ -138,10 +138,7 @@ def edit_call(
         arguments[index : index + 2] = cst.Arg(first.value), second.with_changes(value=pair)
     items = _Items(arguments, call.whitespace_before_args)
     items.keep(order)
-    for value, keyword, is_first in added:
-        now = items.nodes()
-        positional = [i + 1 for i, a in enumerate(now) if not a.keyword and a.star != "**"]
-        index = len(now) if keyword else 0 if is_first else max(positional, default=0)
+    for index, keyword, value in added:
         items.insert(index, _labelled(cst.Arg(cst.parse_expression(value)), keyword))
     if function:
         receiver = cst.ensure_type(call.func, cst.Attribute).value

@@ -155,7 +155,7 @@ def commented(module: Module, words: re.Pattern[str]) -> Iterator[tuple[ast.stmt
     pending = list(module.tree.root.body)
     for statement in pending:
         pending += (inner for block in blocks_of(statement) for inner in block)
-        if owns_its_lines(module, statement):
+        if "#" in module.lines[first_line(statement) - 2] and owns_its_lines(module, statement):
             comments = filter(words.search, comments_above(module, statement))
             yield from ((statement, comment) for comment in comments)
 

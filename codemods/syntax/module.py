@@ -39,7 +39,7 @@ def api_name(qualified: str) -> str:
     for pattern, root in ((_SLIM, "slim"), (_TF, "tf")):
         if match := pattern.match(qualified):
             name = root + qualified[match.end() :]
-            for inner, public in _INNER.items():
+            for inner, public in _INNER.items() if ".python" in name else ():
                 name = re.sub(f"^{inner}", public, name)
             return name
     return qualified
@@ -273,6 +273,16 @@ class Module:
         return set(pending)
 
     @cached_property
+    def variables(self) -> frozenset[str]:
+        """Every variable that the code mentions."""
+        return frozenset({name.id for name in self.tree.nodes(ast.Name)})
+
+    @cached_property
+    def attributes(self) -> frozenset[str]:
+        """Every attribute's name, whatever its object."""
+        return frozenset({node.attr for node in self.tree.nodes(ast.Attribute)})
+
+    @cached_property
     def references(self) -> list[Reference]:
         """Every use of an imported name, in source order."""
         found = []
@@ -307,6 +317,11 @@ class _Parsed:
         module = self._by_path[source.path] = Module(source, dict(borrowed))
         self._characters += len(source.text)
         return module
+
+    def for_layout(self, source: Source) -> Module:
+        """Its module under any borrowed names, for questions that do not resolve a name."""
+        known = self._by_path.get(source.path)
+        return known if known and known.source == source else self(source)
 
     def forget(self, path: str) -> None:
         if module := self._by_path.pop(path, None):

@@ -23,7 +23,7 @@ def within_width(old: Source, new: Source) -> Source:
     width = max(_LEAST_WIDTH, sorted(lengths)[len(lengths) * 99 // 100])
     were_long = {old.original_line(n) for n, size in enumerate(lengths, 1) if size > width + _FAR}
     broken = {
-        row: wrapped(lines[row], "", indent_unit(parsed(new)), width=width)
+        row: wrapped(lines[row], "", indent_unit(parsed.for_layout(new)), width=width)
         for row in long
         if len(lines[row]) > width + _FAR
         and new.original_line(row + 1) not in were_long

@@ -25,8 +25,7 @@ def place(tree: Workspace, inputs: Inputs, rewrite: Rewrite) -> tuple[list[Chang
     outlines = {path: rewrite.outlines[links.get(path, path)] for path in rewrite.outlines}
     bystanders = inputs.read_only - links.keys()
     users = [path for path in outlines.keys() - bystanders if modules.imported_by(outlines[path])]
-    texts = {path: rewrite.code[links.get(path, path)] for path in outlines}
-    searched = search_folders(users, rewrite.graph, outlines, texts)
+    searched = search_folders(users, rewrite.graph, outlines)
     folders = {tree.root / folder for folder in searched}
     folders |= {tree.project_of(tree.root / path) or tree.root for path in users}
 

@@ -1,7 +1,6 @@
 """Finds definitions and mentions by name, in the files that can share a process."""
 
 import ast
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, cast
@@ -19,7 +18,8 @@ from tfmigrate.codemods.syntax.tree import position
 _SCOPE_WRITERS = ("exec", "execfile", "globals")
 _NAME_FIELDS: dict[type[ast.AST], str] = {ast.Name: "id", ast.Attribute: "attr"}
 _NAME_FIELDS |= dict.fromkeys((ast.FunctionDef, ast.ClassDef, ast.alias), "name")
-# An index of all words costs about this many searches of the texts. It changes no answer.
+_SPELLING_FIELDS = "variables", "attributes", "definitions"  # The same, in an outline.
+# An index of all words costs about this many searches of the outlines. It changes no answer.
 _SEARCHES_WORTH_AN_INDEX = 100
 
 
@@ -51,7 +51,7 @@ class Symbols:
         return {api_name(reference.qualified) for reference in self._module.references}
 
     def _modules(self, path: str, name: str, field: str) -> Iterable[Module]:
-        """Those that may have the name: in this field of their outline, or else in their text."""
+        """Those that may have the name: in this field of their outline, or else in any."""
         return [self._module]
 
     def modules_beside(self, path: str) -> Iterable[Module]:
@@ -222,25 +222,21 @@ class ProjectSymbols(Symbols):
         return set().union(*(self.project.outlines[file].uses for file in self.related(path)))
 
     def _modules(self, path: str, name: str, field: str) -> Iterable[Module]:
-        related = self.related(path)
+        related, fields = self.related(path), [field] if field else _SPELLING_FIELDS
+        files = {file for each in fields for file in self._having(related, name, each)}
+        return map(self._load, sorted(files))
+
+    def _having(self, related: Collection[str], name: str, field: str) -> list[str]:
         self._searched[field] += len(related)
         if self._searched[field] > _SEARCHES_WORTH_AN_INDEX * len(self.project.sources):
-            files = [file for file in self._index(field).get(name, ()) if file in related]
-        elif field:
-            files = [f for f in related if name in getattr(self.project.outlines[f], field)]
-        else:
-            # A pattern that starts with plain text is searched for many times faster.
-            word = re.compile(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
-            texts = ((file, self.project.sources[file].text) for file in related)
-            files = [file for file, text in texts if name in text and word.search(text)]
-        return map(self._load, sorted(files))
+            return [file for file in self._index(field).get(name, ()) if file in related]
+        return [file for file in related if name in getattr(self.project.outlines[file], field)]
 
     @kept
     def _index(self, field: str) -> dict[str, list[str]]:
         index = defaultdict(list)
-        for path, source in self.project.sources.items():
-            outline = self.project.outlines[path]
-            for word in getattr(outline, field) if field else set(re.findall(r"\w+", source.text)):
+        for path, outline in self.project.outlines.items():
+            for word in getattr(outline, field):
                 index[word].append(path)
         return index
 

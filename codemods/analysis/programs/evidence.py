@@ -86,7 +86,7 @@ class Background:
 
 def variables_in(module: Module) -> frozenset[str]:
     """A scan: every variable that the file mentions."""
-    return frozenset({name.id for name in module.tree.nodes(ast.Name)})
+    return module.variables
 
 
 def shown_by(

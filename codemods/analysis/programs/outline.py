@@ -17,6 +17,8 @@ from tfmigrate.codemods.syntax.tree import children
 
 _NAMED: tuple[type[ast.FunctionDef | ast.ClassDef], ...] = ast.FunctionDef, ast.ClassDef
 _DECLARATIONS = Function | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+_BLOCKS = ast.If | ast.For | ast.While | ast.With | ast.Try | ast.TryStar | ast.Match
+_SETTINGS = ("DEFINE_", "disable_v2", "restore_tf1_behavior")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Outline:
     imports: frozenset[str]  # Dotted targets as written; a star import ends in ".*".
     aliases: dict[str, str]  # Module-level variables that hold an imported name.
     uses: frozenset[str]  # Imported names that the code uses, as `api_name` spells them.
+    variables: frozenset[str]  # Those that it mentions, and the items of its imports.
     attributes: frozenset[str]  # Every attribute name, whatever its object.
     members: frozenset[str]  # Attributes that it assigns, and all that its classes declare.
     definitions: frozenset[str]  # The names of its functions, methods and classes.
@@ -32,6 +35,7 @@ class Outline:
     strings: frozenset[str]  # Constants of one word or a list of such, as names of ops are.
     environment: frozenset[str]  # The environment variables that it sets.
     runs_code: bool  # The top level does more than import, define and assign.
+    acts: bool  # The top level does something, other than defining a flag or setting the mode.
     usage: Usage
     borrowed: frozenset[str]  # The names that `uses` gives by what they hold in another file.
 
@@ -42,7 +46,9 @@ class Outline:
 
     def reaches(self, name: str) -> bool:
         """Whether the code uses this dotted name, or an attribute of it."""
-        return name in self.borrowed or any(f"{use}.".startswith(f"{name}.") for use in self.uses)
+        stem = f"{name}."
+        is_used = name in self.borrowed or name in self.uses
+        return is_used or any(use.startswith(stem) for use in self.uses)
 
 
 def outline_of(module: Module) -> Outline:
@@ -57,7 +63,8 @@ def outline_of(module: Module) -> Outline:
         imports=frozenset(map(module.import_target, module.tree.nodes(ast.alias))),
         aliases=aliases,
         uses=frozenset(map(api_name, {reference.qualified for reference in module.references})),
-        attributes=frozenset(node.attr for node in module.tree.nodes(ast.Attribute)),
+        variables=module.variables.union(alias.name for alias in module.tree.nodes(ast.alias)),
+        attributes=module.attributes,
         members=frozenset(_members(module)),
         definitions=frozenset(node.name for kind in _NAMED for node in module.tree.nodes(kind)),
         patches=frozenset(name for node, name in module.references if type(node.ctx) is ast.Store),
@@ -65,6 +72,7 @@ def outline_of(module: Module) -> Outline:
         strings=frozenset(_words(module)),
         environment=frozenset(_environment(module)),
         runs_code=not all(_only_declares(module, statement) for statement in root.body),
+        acts=any(map(_acts, root.body)),
         usage=usage_of(module),
         borrowed=frozenset(module.borrowed),
     )
@@ -107,3 +115,12 @@ def _only_declares(module: Module, statement: ast.stmt) -> bool:
         case ast.Expr(ast.Call(callee)):
             return module.resolve(callee) in (START_UP, LIBRARY_START_UP, STRINGS_START_UP)
     return isinstance(statement, _DECLARATIONS)
+
+
+def _acts(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(attr=name) | ast.Name(id=name))):
+            return not name.startswith(_SETTINGS)
+        case ast.Expr(ast.Call()):
+            return True
+    return isinstance(statement, _BLOCKS)

@@ -43,11 +43,15 @@ def usage_of(module: Module) -> Usage:
     starred = {package + name for package in packages for name in unbound_names(module)}
     names |= starred
     used = [reference for reference in module.references if reference.qualified in names]
+    applied = set(starred)
+    for node, name in used:
+        if name not in applied and not _is_kept(module, node):
+            applied.add(name)
     calls = [(name, call) for node, name in used if (call := tree.call_of(node))]
     body = tree.root.body
     return Usage(
         names=frozenset(names),
-        applied=frozenset(starred).union(name for n, name in used if not _is_kept(module, n)),
+        applied=frozenset(applied),
         keywords=frozenset((name, k.arg) for name, call in calls for k in call.keywords if k.arg),
         called_on_import=frozenset(
             callee
@@ -67,8 +71,7 @@ def usage_of(module: Module) -> Usage:
             for keyword in call.keywords
         ),
         seeds_estimator=any(k.arg == "tf_random_seed" for k in tree.nodes(ast.keyword)),
-        loads_by_name=not _LOADERS.isdisjoint(qualified)
-        or "__import__" in {name.id for name in tree.nodes(ast.Name)},
+        loads_by_name=not _LOADERS.isdisjoint(qualified) or "__import__" in module.variables,
     )
 
 

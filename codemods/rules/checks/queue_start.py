@@ -108,6 +108,8 @@ def _fed_producers(inspection: Inspection) -> Iterator[Fault]:
 
 def _late_queues(inspection: Inspection) -> Iterator[Fault]:
     for start in inspection.calls_of(_START):
+        if inspection.values.symbols.uses(start.module.path).isdisjoint((*SOURCES, *BATCHES)):
+            continue
         late: dict[Place, Place] = {}
         for statement in _statements_after(start):
             run = [c for code in inspection.effects.reached([statement]) for c in _calls_in(code)]

@@ -38,16 +38,23 @@ class Operands(NamedTuple):
 
 def operands_in(module: Module) -> Operands:
     tree = module.tree
-    words = {node.attr for node in tree.nodes(ast.Attribute)}
-    words.update(*(name.split(".") for name in {name for _, name in module.references}))
-    words.update(node.value for node in tree.nodes(ast.Constant) if type(node.value) is str)
+    words = {node.value for node in tree.nodes(ast.Constant) if type(node.value) is str}
+    has_float_arrays = "float32" in words or _names_numpy_float32(module)
+    words.update(module.attributes, *(n.split(".") for n in {n for _, n in module.references}))
     pairs = [(typed, other) for _, typed, other in _pairs(module)]
     return Operands(
         not words.isdisjoint(_SMALL_INTEGERS),
         any(_is_wide_literal(module, other) for _, other in pairs),
-        "float32" in words
+        has_float_arrays
         and any(_widens(Facts.of(module, PREMISES), Place(module, a), b) for a, b in pairs),
     )
+
+
+def _names_numpy_float32(module: Module) -> bool:
+    """Most files name only TensorFlow's, which no array has."""
+    attributes = (node for node in module.tree.nodes(ast.Attribute) if node.attr == "float32")
+    imported = (node for node, name in module.references if name.endswith(".float32"))
+    return not all(module.api(node).startswith("tf.") for node in (*attributes, *imported))
 
 
 def casts(project: Project, operands: Mapping[str, Operands]) -> dict[str, Casts]:
