@@ -6,12 +6,15 @@
 from __future__ import annotations
 
 import itertools
+import os
 import random
+import re
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
-from functools import cache, partial, update_wrapper
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
+from functools import cache, partial, update_wrapper, wraps
 from importlib.util import find_spec
 from io import StringIO
 from typing import Any
@@ -21,16 +24,19 @@ import tensorflow as tf
 from tensorflow.python.eager import context, lift_to_graph
 from tensorflow.python.framework import ops, random_seed
 from tensorflow.python.layers import base as slim_base
-from tensorflow.python.ops import resource_variable_ops, variable_scope
+from tensorflow.python.ops import op_selector, resource_variable_ops, variable_scope
 
 from .tf1 import restore_tf1_behavior, stay_eager
-from .tf1.patching import wrap
+from .tf1.patching import wrap, wrap_in_graphs
 
 v1 = tf.compat.v1
-_UPDATES = "pending_updates"
+_UPDATES, _IN_PLACE = "pending_updates", "updates_in_place"
+_CHANGING = re.compile(r"Assign|Resource(Sparse)?(Apply|Scatter)")
 _KEPT = (*v1.GraphKeys._VARIABLE_COLLECTIONS, "global_step", "regularization_losses")
 _op_seeds = itertools.count(1)
 _running: list[Layers] = []
+_checkpointers: list[Checkpointer] = []
+_DEFAULT: Any = object()
 
 
 def start() -> None:
@@ -62,6 +68,7 @@ class Step:
 
     def __init__(self, function: Any) -> None:
         self.function = function
+        function._decorate(lambda plain: wraps(plain)(partial(_with_updates, plain)))
         self._traced = function.get_concrete_function()
         self._specs = tuple(function.input_signature)
         self._names = function.function_spec.arg_names
@@ -70,7 +77,10 @@ class Step:
     def __call__(self, *values: Any, **named: Any) -> Any:
         values += tuple(named[name] for name in self._names[len(values) :])
         tensors = [_tensor(value, spec) for value, spec in zip(values, self._specs)]
-        return numpy(self._run(tensors))
+        results = numpy(self._run(tensors))
+        for checkpointer in _checkpointers:
+            checkpointer.after_step()
+        return results
 
     def _run(self, tensors: list[Any]) -> Any:
         if tf.config.functions_run_eagerly():
@@ -289,6 +299,20 @@ def update_moving_averages() -> list[Any]:
     return [update() for update in updates]
 
 
+def _with_updates(function: Callable[..., Any], *inputs: Any) -> Any:
+    """A batch norm that updates in place does so if its output is needed, as in a graph."""
+    results = function(*inputs)
+    graph = v1.get_default_graph()
+    if waiting := graph.get_collection(_IN_PLACE):
+        ends = [t.op for t in tf.nest.flatten(results, True) if tf.is_symbolic_tensor(t)]
+        ends += [op for op in graph.get_operations() if _CHANGING.match(op.type)]
+        needed = set(op_selector.get_backward_walk_ops(ends, control_inputs=True))
+        for output, updates in waiting:
+            for update in updates if output.op in needed else ():
+                update()
+    return results
+
+
 class Metric:
     """One of `tf.compat.v1.metrics`, whose result can be read without a batch."""
 
@@ -307,10 +331,175 @@ def reset_metrics(variables: Any = None) -> None:
         variable.assign(tf.zeros_like(variable))
 
 
-def summary_writer(*args: Any, **kwargs: Any) -> Any:
+def _summary_writer(*args: Any, **kwargs: Any) -> Any:
     """TF1's `FileWriter`, which needs no TensorBoard. Only its constructor needs a graph."""
     with tf.Graph().as_default():
         return v1.summary.FileWriter(*args, **kwargs)
+
+
+summary_writer = _summary_writer
+
+
+class Checkpointer:
+    """Goes on from the last checkpoint in a folder, and saves there from time to time."""
+
+    def __init__(
+        self,
+        logdir: str | None = None,
+        saver: Any = _DEFAULT,
+        global_step: Any = _DEFAULT,
+        init_fn: Callable[[None], object] | None = None,
+        summarize: Callable[[], bytes] | None = None,
+        summary_writer: Any = _DEFAULT,
+        save_model_secs: float | None = 600,
+        save_summaries_secs: float | None = 120,
+        checkpoint_basename: str = "model.ckpt",
+    ) -> None:
+        variables = v1.global_variables()
+        named = [v for v in variables if v.name == "global_step:0" and v.dtype.is_integer]
+        steps = [*v1.get_collection("global_step"), *named, None]
+        self.global_step = steps[0] if global_step is _DEFAULT else global_step
+        self.saver = (v1.train.Saver(variables) if variables else None) if saver is _DEFAULT else saver
+        self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
+        is_default = summary_writer is _DEFAULT
+        self.summary_writer = (logdir and _summary_writer(logdir)) if is_default else summary_writer
+        self.coord = tf.train.Coordinator()
+        self.should_stop, self.request_stop = self.coord.should_stop, self.coord.request_stop
+        self._folder, self._init_fn, self._summarize = logdir, init_fn, summarize
+        self._periods = {self.save: save_model_secs, self._log: save_summaries_secs}
+        self._due = dict.fromkeys(self._periods, 0.0)
+
+    def start(self) -> None:
+        latest = self.saver and self._folder and tf.train.latest_checkpoint(self._folder)
+        if latest:
+            self.saver.restore(None, latest)
+            state = tf.train.get_checkpoint_state(self._folder)
+            self.saver.recover_last_checkpoints(state.all_model_checkpoint_paths)
+        elif self._init_fn:
+            self._init_fn(None)
+        self._if_due(self.save)
+        _checkpointers.append(self)
+
+    def stop(self) -> None:
+        if self in _checkpointers:
+            _checkpointers.remove(self)
+        if self.summary_writer:
+            self.summary_writer.flush()
+        self.request_stop()
+        self.coord.join()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The end of the data ends the block."""
+        self.start()
+        try:
+            with suppress(tf.errors.OutOfRangeError):
+                yield
+            self._finish()
+        finally:
+            self.stop()
+
+    def _finish(self) -> None:
+        pass
+
+    def after_step(self) -> None:
+        self._if_due(self.save)
+        self._if_due(self._log)
+
+    def _if_due(self, task: Callable[[], None]) -> None:
+        if (period := self._periods[task]) and time.time() >= self._due[task]:
+            self._due[task] = time.time() + period
+            task()
+
+    def save(self) -> None:
+        if self.saver and self.save_path:
+            self.saver.save(None, self.save_path, global_step=self.global_step)
+
+    def _log(self) -> None:
+        if self._summarize and self.summary_writer:
+            self.write_summary(self._summarize())
+
+    def write_summary(self, summary: bytes, global_step: int | None = None) -> None:
+        step = numpy(self.global_step) if global_step is None else global_step
+        self.summary_writer.add_summary(summary, step)
+
+
+class Monitor(Checkpointer):
+    """Also stops at a step, and saves at the end."""
+
+    def __init__(
+        self,
+        checkpoint_dir: str | None = None,
+        last_step: int | None = None,
+        num_steps: int | None = None,
+        save_checkpoint_secs: float | None = _DEFAULT,
+        save_checkpoint_steps: int | None = None,
+        save_summaries_steps: int | None = 100,
+        **settings: Any,
+    ) -> None:
+        if save_checkpoint_secs is _DEFAULT:
+            save_checkpoint_secs = None if save_checkpoint_steps else 600
+        super().__init__(checkpoint_dir, save_model_secs=save_checkpoint_secs, **settings)
+        self._last_step, self._num_steps = last_step, num_steps
+        self._saves = bool(save_checkpoint_secs or save_checkpoint_steps)
+        self._save_steps, self._log_steps = save_checkpoint_steps, save_summaries_steps
+        self._saved_at = self._logged_at = -np.inf
+
+    def start(self) -> None:
+        super().start()
+        if self._num_steps is not None:
+            self._last_step = self.global_step.numpy() + self._num_steps
+        if self._save_steps:
+            self.save()
+
+    def after_step(self) -> None:
+        super().after_step()
+        step = numpy(self.global_step)
+        if self._save_steps and step >= self._saved_at + self._save_steps:
+            self.save()
+        if self._last_step is not None and step >= self._last_step:
+            self.request_stop()
+
+    def save(self) -> None:
+        super().save()
+        self._saved_at = numpy(self.global_step)
+
+    def _finish(self) -> None:
+        if self._saves and self._saved_at != numpy(self.global_step):
+            self.save()
+
+    def logged(self, results: Any, summary: bytes) -> Any:
+        step = self.global_step.numpy()
+        if self.summary_writer and self._log_steps and step >= self._logged_at + self._log_steps:
+            self.write_summary(summary)
+            self._logged_at = step
+        return results
+
+
+def train(
+    step: Callable[[], float],
+    logdir: str | None,
+    number_of_steps: int | None = None,
+    log_every_n_steps: int = 1,
+    save_interval_secs: float = 600,
+    **settings: Any,
+) -> float | None:
+    """slim's training loop. It gives the last loss."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    given = {"global_step": v1.train.get_or_create_global_step(), "save_summaries_secs": 600, **given}
+    given["summary_writer"] = settings.get("summary_writer", _DEFAULT)
+    checkpointer, loss = Checkpointer(logdir, save_model_secs=save_interval_secs, **given), None
+    with checkpointer.running():
+        with suppress(tf.errors.OutOfRangeError):
+            while True:
+                started, loss, done = time.time(), step(), checkpointer.global_step.numpy()
+                if log_every_n_steps > 0 and done % log_every_n_steps == 0:
+                    line = "global step %d: loss = %.4f (%.3f sec/step)"
+                    v1.logging.info(line, done, loss, time.time() - started)
+                if number_of_steps and done >= number_of_steps:
+                    break
+        checkpointer.save()
+    return loss
 
 
 def _unique_scope(enter: Any, scope: Any) -> Any:
@@ -337,13 +526,38 @@ def _own_seed(get_seed: Any, op_seed: Any) -> Any:
     return get_seed(next(_op_seeds) if is_counted else op_seed)
 
 
-def _slim_batch_norm(_: Any, inputs: Any, **settings: Any) -> Any:
-    """slim updates the averages of rows in its own way, and those of images through the layer."""
-    import tf_slim as slim
+def _slim_batch_norm(call: Any, inputs: Any, **given: Any) -> Any:
+    """Rows and updates in place go through the layer too, whose updates can wait."""
+    inputs, pending = tf.convert_to_tensor(inputs), v1.get_collection_ref(_UPDATES)
+    count, call = len(pending), partial(call, updates_collections=v1.GraphKeys.UPDATE_OPS)
+    is_rows = inputs.shape.rank == 2 and given["fused"] is not False
+    in_place, known = given["updates_collections"] is None, len(v1.global_variables())
+    if is_rows:
+        outputs = call(inputs=inputs[:, None, None, :], data_format="NHWC")[:, 0, 0, :]
+    else:
+        outputs = call()
+    if (is_rows or in_place) and given["center"] and given["scale"]:
+        _swap(v1.global_variables()[known : known + 2])  # slim made beta first.
+    if in_place:
+        updates, pending[count:] = pending[count:], []
+        if getattr(v1.get_default_graph(), "is_control_flow_graph", False):
+            for update in updates:
+                update()
+        else:
+            v1.add_to_collection(_IN_PLACE, (outputs, updates))
+    return outputs
 
-    rows = tf.convert_to_tensor(inputs)
-    images = slim.batch_norm(rows[:, None, None, :], **{**settings, "data_format": "NHWC"})
-    return images[:, 0, 0, :]
+
+def _swap(pair: list[Any]) -> None:
+    for listed in map(_outer_graph().get_collection_ref, _KEPT):
+        places = [index for index, v in enumerate(listed) if any(v is each for each in pair)]
+        for index, variable in zip(places, [listed[index] for index in reversed(places)]):
+            listed[index] = variable
+
+
+def _named_for_slim(restorer: Any, model_path: str, var_list: Any, *args: Any, **kwargs: Any) -> Any:
+    named = var_list if isinstance(var_list, dict) else {v.name[:-2]: v for v in var_list}
+    return restorer(model_path, named, *args, **kwargs)
 
 
 @cache
@@ -355,13 +569,18 @@ def _patch() -> None:
     wrap(random_seed, "get_seed", _own_seed)
     slim_base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
     if find_spec("tf_keras"):
+        from tf_keras.src.layers.normalization import batch_normalization
         from tf_keras.src.legacy_tf_layers import base, normalization
 
+        # Or the op itself computes the new average, and a second tower's overwrites the first's.
+        batch_normalization.get_enclosing_xla_context = object
         base.Layer._handle_weight_regularization = slim_base.Layer._handle_weight_regularization
         normalization.BatchNormalization.add_update = lambda _, update: v1.add_to_collection(
             _UPDATES, update
         )
     if find_spec("tf_slim"):
         from tf_slim.layers import layers as slim_layers
+        from tf_slim.ops import variables as slim_variables
 
-        wrap(slim_layers, "_fused_batch_norm", _slim_batch_norm)
+        wrap_in_graphs(slim_layers, "batch_norm", _slim_batch_norm)
+        wrap(slim_variables, "assign_from_checkpoint_fn", _named_for_slim)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.programs.evidence import Background, Ruling
 from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
-from tfmigrate.codemods.analysis.programs.lookups import Lookup
+from tfmigrate.codemods.analysis.programs.lookups import GraphReader, Lookup
 from tfmigrate.codemods.analysis.programs.outline import Outline, outline_of
 from tfmigrate.codemods.findings import Finding
 from tfmigrate.codemods.syntax.editor import Editor
@@ -36,7 +36,7 @@ class Project:
         self.bound_together: list[frozenset[str]] = []  # Files whose edits only work together.
         self.graph = ImportGraph(self.outlines)
         self.lookups: Sequence[Lookup] = ()  # In a part: those of the tree's loaders of graphs.
-        self.loaders: Sequence[str] = ()  # In a part: those loaders.
+        self.graph_readers: Sequence[GraphReader] = ()  # In a part: those of the whole tree.
         self.findings: list[Finding] = []
         self.pipelines = PipelineLedger()
         self._modules: dict[str, list[Module]] = {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.programs.lookups import Lookup, loads_graph, lookups_in
+from tfmigrate.codemods.analysis.programs.lookups import GraphReader, Lookup, graph_readers, loads_graph, lookups_in
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming
@@ -27,7 +27,7 @@ class PartJob:
     read_only: frozenset[str]
     skipped: frozenset[PipelineId]
     lookups: tuple[Lookup, ...]
-    loaders: tuple[str, ...]
+    graph_readers: tuple[GraphReader, ...]
 
     @property
     def size(self) -> int:
@@ -45,19 +45,20 @@ def part_job(
         project.read_only.intersection(paths),
         skipped,
         _lookups_of_loaders(project),
-        _loaders(project),
+        _graph_readers(project),
     )
 
 
 @kept
-def _loaders(project: Project) -> tuple[str, ...]:
-    return tuple(path for path, outline in project.outlines.items() if loads_graph(outline))
+def _graph_readers(project: Project) -> tuple[GraphReader, ...]:
+    return tuple(graph_readers(project.outlines))
 
 
 @kept
 def _lookups_of_loaders(project: Project) -> tuple[Lookup, ...]:
     """A script that loads a graph depends on the names in it, though no import connects them."""
-    paths = project.graph.programs_with(_loaders(project))
+    loaders = [path for path, outline in project.outlines.items() if loads_graph(outline)]
+    paths = project.graph.programs_with(loaders)
     return tuple(lookups_in({path: project.outlines[path] for path in paths}))
 
 
@@ -84,7 +85,7 @@ def rewrite_part(job: PartJob) -> PartDone:
 def _rewritten(job: PartJob) -> PartDone:
     project = Project(job.sources, job.outlines, job.read_only)
     project.pipelines.skipped, project.lookups = job.skipped, job.lookups
-    project.loaders = job.loaders
+    project.graph_readers = job.graph_readers
     for rule in rules_named(job.rules):
         assert isinstance(rule, ProjectRule)
         if rule.applies_to(project.outlines.values()):

@@ -46,26 +46,31 @@ class Case:
     files: dict
     outcomes: list
     known_fault: str
+    folder: Path = FOLDER
 
     @property
     def recording(self):
-        return FOLDER / "recorded" / f"{self.name}.json.gz"
+        return self.folder / "recorded" / f"{self.name}.json.gz"
 
 
 def read_cases(path):
     drain = (FIXTURES / "buckets" / "before" / "drain.py").read_text()
-    for name, text in _sections("@@", path.read_text())[1].items():
-        outcomes = re.findall(r"^=> (.*)\n", text, flags=re.M)
-        known_fault = " ".join(re.findall(r"^!! (.*)\n", text, flags=re.M))
-        text = re.sub(r"^(=>|!!) .*\n", "", text, flags=re.M)
+    for name, text in sections("@@", path.read_text())[1].items():
+        outcomes, known_fault, text = split_header(text)
         text = re.sub(r"\b(QUEUE|LINE)\b", lambda word: SHORTHAND[word[0]], text)
-        main, others = _sections("--", text)
+        main, others = sections("--", text)
         ending = "" if re.search(r"drain\(|Session", main) else 'drain({"b": b})\n'
         files = {"main.py": HEADER + main + ending, "drain.py": drain, **others}
         yield Case(name, files, outcomes, known_fault)
 
 
-def _sections(mark, text):
+def split_header(text):
+    outcomes = re.findall(r"^=> (.*)\n", text, flags=re.M)
+    known_fault = " ".join(re.findall(r"^!! (.*)\n", text, flags=re.M))
+    return outcomes, known_fault, re.sub(r"^(=>|!!) .*\n", "", text, flags=re.M)
+
+
+def sections(mark, text):
     """The text above the first `mark`, and each later piece by its title."""
     first, *parts = re.split(rf"^{mark} (.*)\n", text, flags=re.M)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
@@ -86,24 +91,29 @@ def outcomes_of(result):
     ] or ["none"]
 
 
-def check(case, tf1, tf2, show):
+def migrate_pipelines(files):
+    after, result = migrate(files)
+    return after, outcomes_of(result)
+
+
+def check(case, migration, tf1, tf2, show):
     if tf1:
         record(case.recording, case.files, tf1)
-    after, result = migrate(case.files)
+    after, outcomes = migration(case.files)
     if show:
         print(after["main.py"])
     fault = mismatch(read_recording(case.recording), tf2.run(after))
     assert not fault, fault
-    assert outcomes_of(result) == case.outcomes, f"the outcomes are {outcomes_of(result)}"
+    assert outcomes == case.outcomes, f"the outcomes are {outcomes}"
 
 
-def main():
-    parser = argparse.ArgumentParser(usage=__doc__)
+def check_cases(all_cases, migration, usage):
+    parser = argparse.ArgumentParser(usage=usage)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--record", action="store_true", help="run the originals anew first")
     parser.add_argument("--show", action="store_true", help="print each migration")
     arguments = parser.parse_args()
-    cases = {case.name: case for case in corner_cases()}
+    cases = {case.name: case for case in all_cases}
     if unknown := set(arguments.names) - cases.keys():
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     if arguments.record and not TF1_PYTHON:
@@ -112,7 +122,7 @@ def main():
     with Runner(TF1_PYTHON) if arguments.record else nullcontext() as tf1, Runner() as tf2:
         for name in arguments.names or cases:
             try:
-                check(cases[name], tf1, tf2, arguments.show)
+                check(cases[name], migration, tf1, tf2, arguments.show)
                 print(f"{name}: ok", flush=True)
             except AssertionError as error:
                 faults += not cases[name].known_fault
@@ -121,4 +131,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_cases(corner_cases(), migrate_pipelines, __doc__))

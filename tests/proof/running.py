@@ -73,13 +73,13 @@ def write_tree(folder, files):
         (folder / path).write_text(text)
 
 
-def migrate(files):
-    """The texts after all rules, and the engine's result. A second run must change nothing."""
-    result = rewrite_sources(files)
+def migrate(files, rules=None):
+    """The texts after the rules, and the engine's result. A second run must change nothing."""
+    result = rewrite_sources(files, rules)
     assert [finding for finding in result.findings if finding.status is Status.ERROR] == []
     assert [f for f in result.findings if f.message.startswith("Internal error")] == []
     after = files | {path: source.text for path, source in result.changed.items()}
-    assert list(rewrite_sources(after).changed) == [], "a second rewrite changes files"
+    assert list(rewrite_sources(after, rules).changed) == [], "a second rewrite changes files"
     return after, result
 
 

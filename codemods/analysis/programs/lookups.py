@@ -37,6 +37,21 @@ class Lookup(NamedTuple):
     is_tensor: bool  # It ends like `:0`.
 
 
+class GraphReader(NamedTuple):
+    """A file that loads the graph beside a checkpoint."""
+
+    path: str
+    files: tuple[str, ...]  # The names that it asks for; none if it puts them together.
+
+
+def graph_readers(outlines: Mapping[str, Outline]) -> Iterator[GraphReader]:
+    for path, outline in outlines.items():
+        if _mentions(outline, {"import_meta_graph", "import_scoped_meta_graph"}):
+            files = [text.rpartition("/")[2] for text in outline.strings if text.endswith(".meta")]
+            is_whole = all(re.fullmatch(r"\w[\w.-]*\.meta", file) for file in files)
+            yield GraphReader(path, tuple(sorted(files)) if is_whole else ())
+
+
 def without_number(name: str) -> str:
     """`add` for `add_2`, and for the `add_%d` or `add_` that such a name is built from."""
     return _NUMBER.sub("", name)

@@ -9,8 +9,7 @@ from ..plan.hazards import MustMove
 from ..plan.whole import NativePlan, plan_for
 from ..prepare.moves import prepared
 from ..study.builders import Builders
-from ..study.obstacles import Why, refuse
-from ..study.roles import Role
+from ..study.saved_graphs import check_saved_graphs
 from ..study.uses import check_seeds
 from ..write.writer import write
 
@@ -18,10 +17,8 @@ from ..write.writer import write
 def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> Project:
     """The draft, or an `Obstacle` is raised."""
     draft = project.draft()
-    builders = prepared(draft, scripts)
-    for call in builders.program.calls_of(Role.CHECKPOINT) if project.loaders else ():
-        if call.called_method == "save":
-            refuse(Why.META_GRAPH, call, project.loaders[0])
+    builders = prepared(draft, scripts, may_redraw)
+    check_saved_graphs(builders.program, project.graph_readers)
     plan = _plan(builders)
     write(draft, plan, check_seeds(builders.program, may_redraw))
     return draft

@@ -71,7 +71,8 @@ def makes_variables(code: ProgramCode, statement: Place, for_lookups_in: Piece) 
     lookups = (c for c in code.run_by(for_lookups_in.place) if code.role(c) is Role.LOOKUP)
     sees_all = any("trainable" not in call.called_api for call in lookups)
     makers = _MAKING | {Role.APPLY} if sees_all else _MAKING
+    calls = (call for call in code.run_by(statement) if call.called_method != "average")
     return any(
         code.role(call) in makers and (sees_all or "global_step" not in call.called_api)
-        for call in code.run_by(statement)
+        for call in calls
     )

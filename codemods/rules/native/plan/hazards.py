@@ -13,7 +13,7 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..study.builders import body_of, elements
-from ..study.code import is_mention
+from ..study.code import ProgramCode, is_mention
 from ..study.obstacles import Obstacle, Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, mentions_in
 from ..study.roles import Role
@@ -38,6 +38,8 @@ _METHODS = {
     *("startswith", "endswith", "lower", "upper", "find", "partition", "info", "debug", "warning"),
     *("__init__", "_replace", *MUTATORS),
 }
+_OF_TENSOR_ARRAYS = {"write", "read", "stack", "unstack", "gather", "scatter", "concat", "size"}
+_OF_TENSOR_ARRAYS |= {"to_dense"}
 
 
 class MustMove(Obstacle):
@@ -112,6 +114,10 @@ class Hazards:
             return True
         if call.called_method:
             origins = code.values.origins(call.receiver)
+            if all(isinstance(origin.node, ast.Constant) for origin in origins):
+                return True  # Of a text, or of `None` in a branch that is never taken.
+            if call.called_method in _OF_TENSOR_ARRAYS:
+                return all(_is_tensor_array(code, origin) for origin in origins)
             if all(o.called_api == "numpy.random.RandomState" for o in origins):
                 return all(origin.node in nodes and origin.arguments for origin in origins)
         return all(
@@ -222,6 +228,13 @@ class Hazards:
                 is_own = place.statement is statement.node
                 if (is_own or body_of(place) not in self._builders.bodies) and _is_write(place):
                     yield place
+
+
+def _is_tensor_array(code: ProgramCode, origin: Place) -> bool:
+    """Or another of TensorFlow's values, such as a loop gives to its body and back."""
+    is_passed = isinstance(origin.node, ast.arg | ast.Name | ast.Subscript)
+    is_derived = origin.called_method in _OF_TENSOR_ARRAYS
+    return is_passed or is_derived or code.role(origin) in (Role.TRACED, Role.OP)
 
 
 def _is_write(place: Place) -> bool:

@@ -93,3 +93,13 @@ def _receiving_name(builders: Builders, function: Place, index: int) -> str:
             for target in elements(call.parent.targets[0])[index : index + 1]:
                 return label_of(call.at(target), "result")
     return "result"
+
+
+def name_lookups(desk: Desk, builders: Builders) -> None:
+    """In a statement of its own, a list of variables is made where it was, and only once."""
+    program = builders.program
+    for call in program.calls_of(Role.LOOKUP):
+        taker = call.at(call.parent or call.node)
+        is_given = program.role(taker) in (Role.APPLY, Role.GRADIENTS) and not call.arguments
+        if is_given and body_of(call) in builders.bodies and can_hoist(builders, call, []):
+            hoist(desk, call, "variables", call.called_api.rpartition(".")[2])

@@ -26,6 +26,7 @@ from .sorts import Sort, Sorter
 _FIXED = (
     *(Role.INPUT, Role.DEFAULT, Role.NEXT, Role.ITERATOR, Role.RESTART, Role.SESSION, Role.RUN),
     *(Role.GRAPH, Role.RESET, Role.INITIALIZER, Role.SAVER, Role.CHECKPOINT, Role.WRITER),
+    *(Role.RESTORER, Role.CHECKPOINTER),
 )
 _SETUP = {Sort.INITIALIZER, Sort.RESTART}
 _JUMPS = ast.Return | ast.Raise | ast.Break | ast.Continue

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
 from tfmigrate.codemods.analysis.effects import is_static
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.memo import kept
@@ -31,6 +32,10 @@ _METHODS = {
     Role.METER: {"accumulate": Role.LAYER, "result": Role.TRACED},
     Role.CELL: {"zero_state": Role.OP, "__call__": Role.LAYER, "call": Role.LAYER},
     Role.SAVER: {"save": Role.CHECKPOINT, "restore": Role.CHECKPOINT},
+    Role.CHECKPOINTER: dict.fromkeys(
+        ("start", "running", "should_stop", "request_stop", "stop", "write_summary", "logged"),
+        Role.CHECKPOINTER,
+    ),
     Role.ITERATOR: {"get_next": Role.NEXT, "make_initializer": Role.RESTART},
     Role.SESSION: {"run": Role.RUN, "close": Role.SESSION, "as_default": Role.SESSION},
     Role.GRAPH: {"as_default": Role.GRAPH, "finalize": Role.GRAPH},
@@ -65,6 +70,7 @@ class ProgramCode:
             {path: project.sources[path] for path in self.files},
             {path: project.outlines[path] for path in self.files},
         )
+        self._seen = seen
         self.facts = Facts(seen)
         self.values = self.facts.values
         self.modules = {path: seen.module(path) for path in self.files}
@@ -97,9 +103,33 @@ class ProgramCode:
                 if is_mention(place) and not self.library(place):
                     named += self.values.origins(place)
 
+    def sees_tensorflow(self, path: str) -> bool:
+        """Whether the file, or one that it loads, imports it."""
+        outlines = (self._seen.outlines[file] for file in self._seen.graph.loaded_by(path))
+        return any(is_tensorflow(target) for outline in outlines for target in outline.imports)
+
     @cached_property
     def calls(self) -> list[Place]:
         return [place for place in self.places if isinstance(place.node, ast.Call)]
+
+    @cached_property
+    def may_normalize(self) -> bool:
+        return any(self.role(place) is Role.NORM for place in self.places)
+
+    @cached_property
+    def saves(self) -> list[Place]:
+        """The calls that write checkpoints, or set that up."""
+        by_hand = (call for call in self.calls_of(Role.CHECKPOINT) if call.called_method == "save")
+        return [*by_hand, *(call for call in self.calls_of(Role.CHECKPOINTER) if call.called_api)]
+
+    @cached_property
+    def restores(self) -> list[Place]:
+        return [call for call in self.calls_of(Role.CHECKPOINT) if call not in self.saves]
+
+    @cached_property
+    def openings(self) -> list[Place]:
+        """The calls that open a Session."""
+        return [call for call in self.calls_of(Role.SESSION) if call.called_api.endswith("Session")]
 
     def calls_of(self, *roles: Role) -> list[Place]:
         return [call for call in self.calls if self.role(call) in roles]
@@ -127,8 +157,9 @@ class ProgramCode:
             is_lookup = api == "tf.get_collection" and set(self.keys(place)) <= VARIABLE_KEYS
             return Role.LOOKUP if is_lookup else role_of(api)
         callees = self.callees(place)
-        if any(self.role(c) is Role.CELL for c in callees if isinstance(c.node, ast.Call)):
-            return Role.LAYER
+        made = self._roles_of_calls(callees)
+        if made & {Role.CELL, Role.RESTORER}:
+            return Role.LAYER if Role.CELL in made else Role.CHECKPOINT
         named = {role_of(api) for api in map(self.library, callees) if api} - {Role.PYTHON}
         if named:
             is_op = named <= {Role.OP, Role.RANDOM, Role.LAYER, Role.NORM}
@@ -158,12 +189,20 @@ class ProgramCode:
 
     def makers(self, value: Place) -> set[Role]:
         """The roles of the calls that can have made the value."""
-        if value in self._asked:  # As in `data = data.batch(n)` inside a loop.
-            return set()
-        self._asked.add(value)
-        origins = [o for o in self.values.origins(value) if isinstance(o.node, ast.Call)]
-        found = set(map(self.role, origins))
-        self._asked.remove(value)
+        origins = self.values.origins(value)
+        savers = (o for o in origins if getattr(o.node, "attr", "") == "saver" and is_mention(o))
+        owners = (self.makers(saver.at(vars(saver.node)["value"])) for saver in savers)
+        found = self._roles_of_calls(origins)
+        return found | {Role.SAVER} if any(Role.CHECKPOINTER in o for o in owners) else found
+
+    def _roles_of_calls(self, places: list[Place]) -> set[Role]:
+        """A call can be among its own origins, as in `data = data.batch(n)` inside a loop."""
+        found = set()
+        for call in places:
+            if isinstance(call.node, ast.Call) and call not in self._asked:
+                self._asked.add(call)
+                found.add(self.role(call))
+                self._asked.remove(call)
         return found
 
     @cached_property

@@ -22,6 +22,10 @@ class Why(Enum):
         "`{}` may need the graph that is saved beside this checkpoint",
         ("Let that script build the model and restore its variables."),
     )
+    SUMMARIES = (
+        "any of several runs could write the summaries",
+        "Pass `save_summaries_steps=None`, and write them yourself.",
+    )
     TOO_LONG = "calls and loops nest too deeply to follow", "Flatten them."
     # Sessions and graphs.
     SESSION_USE = "the Session is used for more than to run, save and restore", "Do without that."

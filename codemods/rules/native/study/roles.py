@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import cache
 
+from tfmigrate.codemods.analysis.apis.catalog import TF, public_name
 from tfmigrate.codemods.analysis.apis.traits import Trait, is_graph_free, traits_of
 
 
@@ -42,73 +43,93 @@ class Role(Enum):
     RESET = auto()
     INITIALIZER = auto()
     SAVER = auto()
+    RESTORER = auto()  # Gives a function that restores variables.
     CHECKPOINT = auto()  # A saver's `save` or `restore`.
+    CHECKPOINTER = auto()  # Restores and saves by itself, as a Supervisor did.
     WRITER = auto()
     SEED = auto()
+    OUTDATED = auto()  # A move spells it out first.
     UNKNOWN = auto()
 
 
-_SLIM = r"slim(\.layers|\.variables|\.initializers|\.regularizers)*"
+_INSIDE_SLIM = re.compile(r"^slim(\.(layers|ops|variables|initializers|regularizers))+(?=\.)")
 # The first match counts. What none matches goes by the table of traits.
 _BY_NAME = {
-    Role.METRIC: r"tf\.metrics\.\w+",
+    Role.METRIC: r"tf\.metrics\.\w+|slim\.metrics\.streaming_(?!concat)\w+",
     Role.METER: r"tfmigrate_compat\.native\.Metric",
-    Role.UNKNOWN: r"tf\.(keras|estimator|lookup|saved_model|graph_util|distributions)\..*"
+    Role.UNKNOWN: r"tf\.(keras(?!\.(preprocessing|utils|datasets|initializers)\.)"
+    r"|estimator(?!\.ModeKeys)|lookup|saved_model|graph_util|distributions)\..*"
     r"|tf\.(function|vectorized_map|get_collection_ref|add_check_numerics_ops|Print|print)"
-    r"|tf\.(\w+\.)?match_filenames_once|slim\.(local_variable|recompute_grad)"
-    r"|tf\.(get_local_variable|train\.SyncReplicasOptimizer|Assert|debugging\.Assert)",
+    r"|slim\.(local_variable|recompute_grad)"
+    r"|tf\.(get_local_variable|train\.SyncReplicasOptimizer)",
+    Role.OUTDATED: r"tf\.train\.((queue_runner\.)?start_queue_runners|Supervisor"
+    r"|MonitoredTrainingSession|StopAtStepHook)|tf\.\w+\.match_filenames_once"
+    r"|slim\.learning\.(train|create_train_op)|slim\.queues\.QueueRunners"
+    r"|tfmigrate_compat\.(queue_seeds\.in_place_of|inputs\.get_next)",
     Role.INPUT: r"tf\.(placeholder|sparse[._]placeholder)",
     Role.DEFAULT: r"tf\.placeholder_with_default",
-    Role.SESSION: r"tf\.(Interactive)?Session",
+    Role.SESSION: r"tf\.((Interactive)?Session|get_default_session)",
     Role.GRAPH: r"tf\.(Graph|get_default_graph|disable_(v2_behavior|eager_execution))",
     Role.RESET: r"tf\.reset_default_graph",
     Role.SEED: r"tf\.(random\.)?set_(random_)?seed",
     Role.INITIALIZER: r"tf\.((global_|local_)?variables_initializer|initialize_\w*variables"
-    r"|initializers\.\w*variables)",
+    r"|initializers\.\w*variables|tables_initializer)",
     Role.SAVER: r"tf\.train\.Saver",
+    Role.RESTORER: r"slim\.assign_from_checkpoint_fn",
+    Role.CHECKPOINTER: r"tfmigrate_compat\.native\.(Checkpointer|Monitor|train)",
     Role.WRITER: r"tf\.summary\.FileWriter",
     Role.VARIABLE: r"tf\.(Variable|get_variable)|(tf\.train|slim)\.(get_or_create|create|get)"
     r"_global_step|slim\.(model_)?variable",
     Role.LOOKUP: r"tf\.(trainable|global|all|local|model|moving_average)_variables"
     r"|slim\.get_(\w+_)?variables(_by_name|_by_suffix|_to_restore)?",
-    Role.NORM: rf"tf\.layers\.batch_normalization|{_SLIM}\.batch_norm",
+    Role.NORM: r"tf\.layers\.batch_normalization|slim\.batch_norm"
+    r"|slim\.nets\.\w+\.(?!\w*(arg_scope|_block|Block)$)\w+",
     Role.LAYER: r"tf\.layers\.(separable_)?conv\dd(_transpose)?|slim\.(repeat|stack|group_norm)"
     r"|tf\.nn\.(\w*dynamic_rnn|static_(bidirectional_)?rnn)"
-    r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn)",
+    r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn"
+    r"|legacy_seq2seq\.rnn_decoder)",
     Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)",
     Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))"
     r"|tfmigrate_compat\.native\.reset_metrics",
     Role.GROUP: r"tf\.(group|no_op)",
     Role.AFTER: r"tf\.control_dependencies",
     Role.SCOPE: r"tf\.(name_scope|variable_scope|get_variable_scope|device)|slim\.arg_scope",
-    Role.ADD: r"tf\.(add_to_collection|summary\.(scalar|histogram|image|audio|text)"
-    r"|losses\.(?!get_|Reduction)\w+)",
-    Role.COLLECTION: r"tf\.(get_collection|summary\.merge_all|losses\.get_\w+)",
+    Role.ADD: r"tf\.(add_to_collection|summary\.(scalar|histogram|image|audio|text))"
+    r"|(tf|slim)\.losses\.(?!get_|Reduction)\w+",
+    Role.COLLECTION: r"tf\.(get_collection|summary\.merge_all)|(tf|slim)\.losses\.get_\w+",
     Role.GRADIENTS: r"tf\.gradients",
-    Role.TRACED: r"tf\.(train\.(\w+_decay\w*|piecewise_constant)|summary\.merge)",
+    Role.TRACED: r"tf\.(train\.(\w+_decay\w*|piecewise_constant)|summary\.merge|TensorArray"
+    r"|(debugging\.)?Assert)|slim\.utils\.(convert_collection_to_dict|collect_named_outputs)",
     Role.CALLBACK: r"tf\.(py_func|numpy_function|py_function)",
     Role.OPTIMIZER: r"tf\.train\.\w+Optimizer",
     Role.AVERAGE: r"tf\.train\.ExponentialMovingAverage",
     Role.ITERATOR: r"tf\.data\.(make_\w+_iterator|Iterator\.from_structure)",
-    Role.DATA: r"tf\.data\.(?!Iterator).*|tfmigrate_compat\.(records|padding)\..*",
-    Role.RANDOM: rf"tf\.nn\.(nce_loss|sampled_softmax_loss)|(tf\.layers|{_SLIM})\.dropout",
+    Role.DATA: r"tf\.data\.(?!Iterator).*|tfmigrate_compat\.(records|padding|pruning)\..*",
+    Role.RANDOM: r"tf\.nn\.(nce_loss|sampled_softmax_loss)|(tf\.layers|slim)\.dropout",
     Role.OP: r"tf\.nn\.(\w+_with_logits|\w*conv\w+|\w*pool\dd|pool|in_top_k|xw_plus_b|relu_layer"
     r"|fused_batch_norm|ctc_\w+|swish|rnn_cell\.LSTMStateTuple)|tf\.math\.in_top_k"
-    rf"|(tf\.layers|{_SLIM})\.(flatten|(max|avg|average)_pool\w+)"
-    r"|tfmigrate_compat\.(contrib_seq2seq\.sequence_loss|tf1_image\.\w+"
+    r"|(tf\.layers|slim)\.(flatten|(max|avg|average)_pool\w+)"
+    r"|tf\.(IndexedSlices|linalg\.LinearOperator\w+)|tf\.python\.layers\.utils\.smart_cond"
+    r"|slim\.learning\.(clip_gradient_norms|multiply_gradients)"
+    r"|tfmigrate_compat\.(contrib_seq2seq\.sequence_loss|tf1_(image|shapes)\.\w+"
     r"|contrib_legacy_seq2seq\.sequence_loss(_by_example)?)",
-    Role.PYTHON: r"tf|slim|tf\.(\w*_initializer|initializers\.\w+|(dtypes\.)?(as_dtype|bool|string"
-    r"|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE|__version__|VERSION"
-    r"|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions|OptimizerOptions)(\.\w+)*"
+    Role.PYTHON: r"tf|slim|tf\.(\w*_initializer|(keras\.)?initializers\.\w+|(dtypes\.)?(as_dtype"
+    r"|bool|string|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE"
+    r"|__version__|VERSION|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions"
+    r"|OptimizerOptions|AggregationMethod|image\.ResizeMethod|estimator\.ModeKeys"
+    r"|keras\.preprocessing|python\.lib\.io|python\.client\.device_lib|core\.example"
+    r"|core\.framework\.summary_pb2)(\.\w+)*|autograph\.experimental\.do_not_convert"
     r"|train\.(Example|SequenceExample|Features?|FeatureLists?|\w+List|SaverDef)(\.\w+)*"
-    r"|data\.(experimental\.)?AUTOTUNE|errors\.\w+|train\.global_step"
+    r"|data\.(experimental\.)?AUTOTUNE|errors\.\w+|train\.(global_step|Coordinator)"
     r"|train\.(latest_checkpoint|get_checkpoint_state|list_variables|load_(checkpoint|variable)"
     r"|NewCheckpointReader|summary_iterator|checkpoint_exists)|io\.(TFRecord\w+|tf_record_iterator)"
     r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor"
     r"|test\.(is_gpu_available|gpu_device_name|is_built_with_cuda))"
-    rf"|{_SLIM}\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope)"
+    r"|slim\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope|utils\.last_dimension|nets\..*"
+    r"|parallel_reader\.get_data_files|dataset\.Dataset)|tensorboard\.plugins\.projector\..*"
     r"|tfmigrate_compat\.(tf1\.restore_tf1_behavior|(python2\w*|libraries|numpy1|old_\w+"
-    r"|native(?!\.)|scipy_misc|mnist|pillow6|generators)(\..*)?)",
+    r"|native(?!\.)|scipy_misc|mnist|pillow6|generators|contrib_training\.HParams"
+    r"|contrib_learn\.ModeKeys)(\..*)?)",
 }
 _HARMLESS = {Trait.RAISES, Trait.SEVERAL}
 _TENSORFLOW = {"tf", "slim", "tfmigrate_compat", "keras", "tf_keras", "tflearn", "tensorlayer"}
@@ -117,10 +138,10 @@ _TENSORFLOW |= {"tensorflow_estimator", "tensorboard", "edward", "prettytensor"}
 
 # Keywords, or keys of a dict, that give a call a behaviour which nothing here restores.
 GRAPH_ARGUMENTS = {
-    *("collections", "outputs_collections", "variables_collections", "updates_collections"),
-    *("loss_collection", "activity_regularizer", "partitioner", "custom_getter", "renorm"),
-    *("zero_debias_moving_mean", "batch_weights", "variational_recurrent", "validate_shape"),
-    *("run_metadata", "caching_device", "zero_debias", "family", "output_collections"),
+    *("collections", "variables_collections", "loss_collection", "activity_regularizer"),
+    *("partitioner", "custom_getter", "renorm", "zero_debias_moving_mean", "batch_weights"),
+    *("variational_recurrent", "run_metadata", "caching_device", "zero_debias"),
+    "output_collections",
 }
 
 SUMMARIES, LOSSES, UPDATES = "summaries", "losses", "update_ops"
@@ -129,11 +150,19 @@ VARIABLE_KEYS = {"variables", "global_variables", "trainable_variables", "model_
 VARIABLE_KEYS |= {"moving_average_variables", "local_variables", "metric_variables"}
 
 
+def plain_name(api: str) -> str:
+    """Without the inner modules that only say where a function is defined."""
+    is_private = api.startswith("tf.python.")
+    public = public_name(TF + api.removeprefix("tf")) if is_private else ""
+    return f"tf.{public}" if public else _INSIDE_SLIM.sub("slim", api)
+
+
 @cache
 def role_of(api: str) -> Role:
     """`api` is spelled as `Module.api` does."""
+    plain = plain_name(api)
     for role, pattern in _BY_NAME.items():
-        if re.fullmatch(pattern, api):
+        if re.fullmatch(pattern, plain):
             return role
     if is_graph_free(api) or api.partition(".")[0] not in _TENSORFLOW:
         return Role.PYTHON
@@ -152,6 +181,6 @@ def fixed_keys(api: str) -> tuple[str, ...]:
         return (SUMMARIES,)
     if "regularization" in api:
         return (REGULARIZERS,)
-    if api == "tf.losses.get_total_loss":
+    if api.endswith(".losses.get_total_loss"):
         return LOSSES, REGULARIZERS
-    return (LOSSES,) if api.startswith("tf.losses.") else ()
+    return (LOSSES,) if ".losses." in api else ()

@@ -66,6 +66,10 @@ class Sorter:
             is_iterator = Role.ITERATOR in code.makers(origin.at(node.value))
             is_variable = Sort.VARIABLE in self.of(origin.at(node.value))
             return frozenset([Sort.RESTART] * is_iterator + [Sort.INITIALIZER] * is_variable)
+        if isinstance(node, ast.Attribute) and node.attr == "global_step":
+            is_held = Role.CHECKPOINTER in code.makers(origin.at(node.value))
+            if is_held:
+                return frozenset([Sort.VARIABLE])
         role = code.role(origin) if isinstance(node, ast.Call) else Role.PYTHON
         if role is Role.COLLECTION and UPDATES in code.keys(origin):
             return frozenset([Sort.OPERATION])

@@ -47,8 +47,9 @@ class States:
         users += self._code.calls_of(Role.CHECKPOINT)
         used = [moment for user in users for moment in self._moments(user)]
         starts = [m for run in self._runs if run.initializes for m in self._moments(run.call)]
-        restores = [c for c in self._code.calls_of(Role.CHECKPOINT) if c.called_method == "restore"]
-        given = [*starts, *(moment for call in restores for moment in self._moments(call))]
+        keepers = (call for call in self._code.calls_of(Role.CHECKPOINTER) if call.called_api)
+        starts += [moment for call in keepers for moment in self._moments(call)]
+        given = [*starts, *(m for call in self._code.restores for m in self._moments(call))]
         same_graph = self._timeline.same_graph
         for start in starts:
             # A run before any variable had a value cannot have used one.
@@ -60,8 +61,7 @@ class States:
             require(not is_used, Why.INITIALIZED_AGAIN, start.statement)
 
     def _check_sessions(self) -> None:
-        openings = [call for call in self._code.calls_of(Role.SESSION) if call.called_api]
-        opened = [(moment, call) for call in openings for moment in self._moments(call)]
+        opened = [(moment, call) for call in self._code.openings for moment in self._moments(call)]
         for moment, call in opened:
             earlier = [c for m, c in opened if self._timeline.same_graph(m, moment)]
             if earlier:

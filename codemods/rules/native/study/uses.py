@@ -2,8 +2,10 @@
 
 import ast
 import re
+from collections.abc import Collection
 
-from tfmigrate.codemods.analysis.arguments import text_of
+from tfmigrate.codemods.analysis.apis.traits import is_graph_free
+from tfmigrate.codemods.analysis.arguments import is_constant, text_of
 from tfmigrate.codemods.analysis.place import Place
 
 from .builders import Builders
@@ -16,28 +18,73 @@ from .sorts import Sort
 _PASSABLE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.LAYER, Role.NORM, Role.CELL, Role.OPTIMIZER}
 _PASSABLE |= {Role.DATA, Role.METRIC}
 _HIDING = {"eval", "exec", "execfile", "globals", "locals", "__import__"}
-_LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*|threading\.Thread|multiprocessing\.Process")
+_LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*")
+_WORKERS = ("threading.Thread", "multiprocessing.Process")
 _OF_GRAPHS = {"op", "graph", "consumers", "initial_value", "load", "value_index", "device"}
 
 
-def check_names(code: ProgramCode) -> None:
+def check_names(code: ProgramCode, allowed: Collection[Role] = ()) -> None:
     """Needs no more than the roles, and so comes first."""
     for place in code.places:
         role, node = code.role(place), place.node
         if isinstance(node, ast.Call):
             name = place.called_api or place.called_method or place.called_builtin
-            require(role is not Role.UNKNOWN, Why.NO_FORM, place, name)
-            hides = place.called_builtin in _HIDING or _LOADERS.fullmatch(place.called_api)
-            is_by_name = place.called_builtin in ("getattr", "setattr", "hasattr", "vars")
-            is_own = is_by_name and node.args and _is_code(code, place.at(node.args[0]))
-            require(not hides and not is_own, Why.REFLECTION, place, name)
+            is_known = role not in (Role.UNKNOWN, Role.OUTDATED) or role in allowed
+            require(is_known, Why.NO_FORM, place, name)
+            require(not _hides_code(code, place), Why.REFLECTION, place, name)
         else:
-            require(role in _PASSABLE, Why.NO_FORM, place, code.library(place))
-        if word := _setting(place):
-            require(word not in GRAPH_ARGUMENTS, Why.ARGUMENT, place, word)
+            is_known = role in _PASSABLE or _is_only_named(code, place)
+            require(is_known, Why.NO_FORM, place, code.library(place))
+        if word := _setting(code, place):
+            require(_is_restored(code, place, word), Why.ARGUMENT, place, word)
         if isinstance(node, ast.alias) and node.name == "*":
             target = place.module.import_target(node)
             require(not target.startswith(("tensorflow", "tf_slim")), Why.NO_FORM, place, target)
+
+
+def _hides_code(code: ProgramCode, call: Place) -> bool:
+    if call.called_api in _WORKERS:  # A thread of its own has no scopes and no names.
+        targets = list(code.facts.effects.passed_to(call))
+        roles = {role for target in targets for role in code.roles_in(target)}
+        return not targets or not roles <= {Role.PYTHON, Role.RUN}
+    if call.called_builtin in ("getattr", "setattr", "hasattr", "vars"):
+        return any(_is_code(code, owner) for owner in call.arguments[:1])
+    if call.called_builtin == "eval" and all(_is_option(code, a) for a in call.arguments):
+        return False
+    return call.called_builtin in _HIDING or bool(_LOADERS.fullmatch(call.called_api))
+
+
+def _is_option(code: ProgramCode, value: Place) -> bool:
+    """Whether it comes from the command line, as the `"[64, 32]"` that programs evaluate."""
+    owner = value.at(getattr(value.node, "value", value.node))
+    return all(origin.called_method == "parse_args" for origin in code.values.origins(owner))
+
+
+def _is_only_named(code: ProgramCode, name: Place) -> bool:
+    """An alias that is followed, or a function that `arg_scope` or `isinstance` is told of."""
+    parent = name.parent
+    if isinstance(parent, ast.Assign) and isinstance(target := parent.targets[0], ast.Name):
+        reads = name.module.tree.nodes(ast.Name)
+        own = (n for n in reads if n.id == target.id and isinstance(n.ctx, ast.Load))
+        return all(name.module.resolve(node) for node in own)
+    is_listed = isinstance(parent, ast.List | ast.Tuple)
+    call = name.at((name.at(parent).parent if parent and is_listed else parent) or name.node)
+    return code.role(call) is Role.SCOPE or call.called_builtin == "isinstance"
+
+
+def _is_restored(code: ProgramCode, setting: Place, word: str) -> bool:
+    node, parent = setting.node, setting.parent
+    is_key = isinstance(parent, ast.Dict)
+    given = vars(parent)["values"][vars(parent)["keys"].index(node)] if is_key else None
+    origins = code.values.origins(setting.at(given or vars(node)["value"]))
+    if all(is_constant(origin.node, None, False) for origin in origins):
+        return word != "validate_shape"
+    if word == "updates_collections":
+        keys = {code.library(o) for o in origins if not is_constant(o.node, None)}
+        return keys == {"tf.GraphKeys.UPDATE_OPS"}
+    if word == "outputs_collections":  # Only a name that is computed is surely slim's own.
+        return not any(text_of(origin.node) or code.library(origin) for origin in origins)
+    return word not in GRAPH_ARGUMENTS
 
 
 def check_seeds(code: ProgramCode, may_redraw: bool) -> list[Place]:
@@ -58,16 +105,21 @@ def _draws(code: ProgramCode, call: Place) -> bool:
 
 
 def _is_code(code: ProgramCode, value: Place) -> bool:
-    """Whether it is a module, or an object of the tree that can hold tensors."""
+    """Whether it is a module, or an object of the tree, that can hold tensors."""
     is_library = code.library(value).partition(".")[0] in ("tf", "slim")
     origins = code.values.origins(value)
-    is_own = any(isinstance(o.node, ast.Module) or code.values.classes_of(o) for o in origins)
+    modules = [origin for origin in origins if isinstance(origin.node, ast.Module)]
+    own = [*modules, *(found for origin in origins for found in code.values.classes_of(origin))]
+    is_own = any(code.sees_tensorflow(place.module.path) for place in own)
     return is_own or (is_library and "flags" not in code.library(value))
 
 
-def _setting(place: Place) -> str:
+def _setting(code: ProgramCode, place: Place) -> str:
+    """A keyword, or a key of a dict, that can reach TensorFlow."""
     if isinstance(place.node, ast.keyword):
-        return place.node.arg or ""
+        api = code.library(place.at(getattr(place.parent, "func", place.node)))
+        is_foreign = api and is_graph_free(api) and api != "functools.partial"
+        return "" if is_foreign else place.node.arg or ""
     is_key = place.node in getattr(place.parent, "keys", ())
     return text_of(place.node) if is_key else ""
 

@@ -10,6 +10,7 @@ from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.layout import indent_of, indent_unit
 from tfmigrate.codemods.syntax.naming import FreshNames
+from tfmigrate.codemods.syntax.restating import indented
 from tfmigrate.codemods.syntax.wrapping import wrapped
 
 from ..study.code import ProgramCode
@@ -79,3 +80,7 @@ def fitted(line: str, at: Place, depth: int = 0) -> list[str]:
     """A new line, broken if it is long. It will stand `depth` levels inside this statement."""
     unit = indent_unit(at.module)
     return wrapped(line, indent_of(at.module, at.statement) + unit * depth, unit)
+
+
+def block(header: str, lines: list[str], at: Place) -> list[str]:
+    return [*fitted(header, at), indented(at.module, lines)]

@@ -14,7 +14,7 @@ from ..study.roles import Role
 from .desk import Desk
 from .signatures import SignatureEdits
 
-STALE = re.compile(r"(?i)\b(sess(ion)?s?|launch the graph|initiali[sz]\w+|init)\b")
+STALE = re.compile(r"(?i)\b(sess(ion)?s?|launch the graph|initiali[sz]\w+|init|queues?)\b")
 _GONE = (Role.SESSION, Role.GRAPH, Role.INITIALIZER, Role.RESTART)
 
 

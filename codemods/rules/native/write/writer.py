@@ -36,11 +36,10 @@ def write(draft: Project, plan: NativePlan, redrawn: list[Place]) -> None:
     RunWriter(desk, plan, router, functions).write()
     functions.finish()
     signatures.finish()
-    for call in (call for call in code.calls_of(Role.SESSION) if call.called_api):
+    for call in code.openings or code.saves:
         desk.editor(call).report(call.node, Status.CONVERTED, _CONVERTED)
-    saves = (call for call in code.calls_of(Role.CHECKPOINT) if call.called_method == "save")
     writers = (call for call in code.calls_of(Role.WRITER) if len(call.arguments) > 1)
-    for call in [*saves, *writers][:1]:
+    for call in [*code.saves, *writers][:1]:
         desk.editor(call).report(call.node, Status.CHANGED, _NO_GRAPH)
     for call in redrawn:
         desk.editor(call).report(call.node, Status.CHANGED, _REDRAWN)
