@@ -359,7 +359,9 @@ class Checkpointer:
         named = [v for v in variables if v.name == "global_step:0" and v.dtype.is_integer]
         steps = [*v1.get_collection("global_step"), *named, None]
         self.global_step = steps[0] if global_step is _DEFAULT else global_step
-        self.saver = (v1.train.Saver(variables) if variables else None) if saver is _DEFAULT else saver
+        self.saver = (
+            (v1.train.Saver(variables) if variables else None) if saver is _DEFAULT else saver
+        )
         self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
         is_default = summary_writer is _DEFAULT
         self.summary_writer = (logdir and _summary_writer(logdir)) if is_default else summary_writer
@@ -486,7 +488,11 @@ def train(
 ) -> float | None:
     """slim's training loop. It gives the last loss."""
     given = {key: value for key, value in settings.items() if value is not None}
-    given = {"global_step": v1.train.get_or_create_global_step(), "save_summaries_secs": 600, **given}
+    given = {
+        "global_step": v1.train.get_or_create_global_step(),
+        "save_summaries_secs": 600,
+        **given,
+    }
     given["summary_writer"] = settings.get("summary_writer", _DEFAULT)
     checkpointer, loss = Checkpointer(logdir, save_model_secs=save_interval_secs, **given), None
     with checkpointer.running():
@@ -555,7 +561,9 @@ def _swap(pair: list[Any]) -> None:
             listed[index] = variable
 
 
-def _named_for_slim(restorer: Any, model_path: str, var_list: Any, *args: Any, **kwargs: Any) -> Any:
+def _named_for_slim(
+    restorer: Any, model_path: str, var_list: Any, *args: Any, **kwargs: Any
+) -> Any:
     named = var_list if isinstance(var_list, dict) else {v.name[:-2]: v for v in var_list}
     return restorer(model_path, named, *args, **kwargs)
 

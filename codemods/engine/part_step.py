@@ -7,7 +7,13 @@ from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
 from tfmigrate.codemods.analysis.memo import kept
-from tfmigrate.codemods.analysis.programs.lookups import GraphReader, Lookup, graph_readers, loads_graph, lookups_in
+from tfmigrate.codemods.analysis.programs.lookups import (
+    GraphReader,
+    Lookup,
+    graph_readers,
+    loads_graph,
+    lookups_in,
+)
 from tfmigrate.codemods.analysis.programs.outline import Outline
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.engine.failures import RuleCrash, blaming

@@ -5,23 +5,38 @@ from collections.abc import Collection
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 
-from ..plan.hazards import MustMove
+from ..plan.hazards import MustKeep, MustMove
 from ..plan.whole import NativePlan, plan_for
-from ..prepare.moves import prepared
+from ..prepare.moves import Liberties, prepared, spell_out
 from ..study.builders import Builders
+from ..study.obstacles import Obstacle, Why
 from ..study.saved_graphs import check_saved_graphs
 from ..study.uses import check_seeds
 from ..write.writer import write
 
+_OF_BRANCHES = (Why.CONDITIONAL, Why.AMBIGUOUS, Why.COLLECTION)
+
 
 def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> Project:
     """The draft, or an `Obstacle` is raised."""
-    draft = project.draft()
-    builders = prepared(draft, scripts, may_redraw)
-    check_saved_graphs(builders.program, project.graph_readers)
-    plan = _plan(builders)
-    write(draft, plan, check_seeds(builders.program, may_redraw))
-    return draft
+    spelled, liberties = project.draft(), Liberties()
+    code = spell_out(spelled, scripts, may_redraw)
+    check_saved_graphs(code, project.graph_readers)
+    while True:
+        draft = spelled.draft()
+        try:
+            builders = prepared(draft, code, liberties)
+            write(draft, _plan(builders), check_seeds(builders.program, may_redraw))
+        except Obstacle as obstacle:
+            if isinstance(obstacle, MustKeep) and obstacle.owner not in {"", *liberties.keepers}:
+                liberties.keepers.add(obstacle.owner)
+            elif obstacle.why in _OF_BRANCHES and not liberties.settles_branches:
+                liberties.settles_branches = True
+            else:
+                raise
+        else:
+            spelled.adopt(draft)
+            return spelled
 
 
 def _plan(builders: Builders) -> NativePlan:

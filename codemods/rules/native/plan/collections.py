@@ -2,6 +2,7 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
 from tfmigrate.codemods.analysis.place import Place
 
 from ..study.code import ProgramCode
@@ -67,12 +68,17 @@ class GraphCollections:
 
 
 def makes_variables(code: ProgramCode, statement: Place, for_lookups_in: Piece) -> bool:
-    """Slots and the global step are neither trained nor regularized."""
-    lookups = (c for c in code.run_by(for_lookups_in.place) if code.role(c) is Role.LOOKUP)
+    """Slots and counters are not trained, and only `get_variable` regularizes."""
+    lookups = [c for c in code.run_by(for_lookups_in.place) if code.role(c) is Role.LOOKUP]
     sees_all = any("trainable" not in call.called_api for call in lookups)
-    makers = _MAKING | {Role.APPLY} if sees_all else _MAKING
-    calls = (call for call in code.run_by(statement) if call.called_method != "average")
-    return any(
-        code.role(call) in makers and (sees_all or "global_step" not in call.called_api)
-        for call in calls
-    )
+    for call in code.run_by(statement):
+        role = code.role(call) if isinstance(call.node, ast.Call) else Role.PYTHON
+        if role is Role.APPLY and sees_all:
+            return True
+        if role in _MAKING and call.called_method != "average":
+            assert isinstance(call.node, ast.Call)
+            is_frozen = is_constant(argument_at(call.node, None, "trainable"), False)
+            is_plain = call.called_api == "tf.Variable" and (is_frozen or not lookups)
+            if sees_all or not (is_plain or "global_step" in call.called_api):
+                return True
+    return False

@@ -12,7 +12,7 @@ from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 
-from ..study.builders import body_of, elements
+from ..study.builders import body_of, elements, home_of
 from ..study.code import ProgramCode, is_mention
 from ..study.obstacles import Obstacle, Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, mentions_in
@@ -48,6 +48,14 @@ class MustMove(Obstacle):
     def __init__(self, why: Why, at: Place, name: str, statements: list[Place]) -> None:
         super().__init__(why, at.module.path, at.module.line(at.node), name)
         self.statements = statements
+
+
+class MustKeep(Obstacle):
+    """It may not stand in the way if this class's methods are taken apart."""
+
+    def __init__(self, at: Place, name: str, owner: Place | None) -> None:
+        super().__init__(Why.PYTHON_EFFECT, at.module.path, at.module.line(at.node), name)
+        self.owner: str = vars(owner.node)["name"] if owner else ""
 
 
 def definitions_of(pieces: Pieces, mention: Place) -> list[Place]:
@@ -86,12 +94,9 @@ class Hazards:
             elif isinstance(node, ast.Global | ast.Nonlocal):
                 refuse(Why.PYTHON_EFFECT, place, node.names[0])
             elif isinstance(node, ast.Name) and is_mention(place):
-                require(
-                    not self._changes_outside(piece, place, nodes),
-                    Why.PYTHON_EFFECT,
-                    place,
-                    node.id,
-                )
+                if self._changes_outside(piece, place, nodes):
+                    is_self = node.id == self_name(place.module, place.body)
+                    raise MustKeep(place, node.id, home_of(body_of(place)) if is_self else None)
                 for origin in code.values.origins(place):
                     is_lazy = (
                         origin.called_builtin in _USED_UP or type(origin.node) is ast.GeneratorExp

@@ -42,6 +42,10 @@ def _split(desk: Desk, statement: Place) -> bool:
 
 def _wish(call: Place) -> str:
     parent, named = call.parent, (k.value for k in vars(call.node)["keywords"] if k.arg == "name")
-    keys = [k for k, v in zip(parent.keys, parent.values, strict=True) if v is call.node] if isinstance(parent, ast.Dict) else []
+    keys = (
+        [k for k, v in zip(parent.keys, parent.values, strict=True) if v is call.node]
+        if isinstance(parent, ast.Dict)
+        else []
+    )
     wishes = [*map(text_of, [*keys, *named]), getattr(parent, "arg", None) or "", "fed"]
     return next(wish for wish in wishes if wish.isidentifier())

@@ -1,6 +1,7 @@
 """Plays the moves, each on facts of the text that the one before it left."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.project import Project
 
@@ -10,35 +11,54 @@ from ..study.roles import Role
 from ..study.uses import check_names, check_seeds
 from ..write.desk import Desk
 from .batches import name_batches, return_iterators
+from .branches import settle_branches
 from .fetches import inline_fetches, pass_runs
 from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
+from .passing import inline_properties, pass_attributes, unpack_records
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
 
 _BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs)
+_REPEATED = (inline_properties, unpack_records, pass_attributes)  # Each goes one level further.
 _BY_STUDY = (
     *(return_iterators, name_batches, split_metrics, inline_fetches, pass_runs),
     *(name_passed_tensors, name_lookups, spell_out_gradients),
 )
+_MOST_LEVELS = 8
 
 
-def prepared(draft: Project, scripts: Collection[str], may_redraw: bool) -> Builders:
+@dataclass
+class Liberties:
+    """Further moves, each taken only after a try without it has failed."""
+
+    keepers: set[str] = field(default_factory=set)
+    settles_branches: bool = False
+
+
+def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> ProgramCode:
     code = ProgramCode(draft, scripts)
     check_names(code, [Role.OUTDATED])
     check_seeds(code, may_redraw)
-    for spell_out in _BY_NAME:
+    for move in _BY_NAME:
         desk = Desk(draft, code)
-        spell_out(desk, code)
+        move(desk, code)
         code = ProgramCode(draft, scripts) if desk.commit() else code
     check_names(code)
-    builders = Builders(code)
-    for move in _BY_STUDY:
-        desk = Desk(draft, builders.program)
-        move(desk, builders)
-        if desk.commit():
-            builders = Builders(ProgramCode(draft, scripts))
+    return code
+
+
+def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builders:
+    builders = Builders(code, liberties.keepers)
+    first = [settle_branches] * liberties.settles_branches
+    for move in (*first, *_REPEATED, *_BY_STUDY):
+        for _ in range(_MOST_LEVELS if move in _REPEATED else 1):
+            desk = Desk(draft, builders.program)
+            move(desk, builders)
+            if not desk.commit():
+                break
+            builders = Builders(ProgramCode(draft, code.scripts), liberties.keepers)
     return builders

@@ -4,7 +4,7 @@ A builder makes an input, changes a variable or uses the Session, itself or thro
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from tfmigrate.codemods.analysis.arguments import argument_at
@@ -47,17 +47,21 @@ def home_of(body: Place) -> Place:
 
 
 class Builders:
-    def __init__(self, code: ProgramCode) -> None:
+    def __init__(self, code: ProgramCode, keepers: Collection[str] = ()) -> None:
+        """`keepers` names classes whose objects outlive a statement, and keep its tensors."""
         self.program, self.sorts = code, Sorter(code)
         self._session_parameters: set[Place] = set()
         self.runs = [call for call in code.calls if self._is_run(call)]
         # What keeps its statement in place.
         self.fixed = {*self.runs, *code.calls_of(*_FIXED)}
         self.fixed |= {p for p in code.places if is_mention(p) and self.is_plumbing(p)}
-        self.fixed |= {key for run in self.runs for key in self._keys_fed_to(run)}
+        self.keys = list(dict.fromkeys(key for run in self.runs for key in self._keys_fed_to(run)))
+        self.fixed.update(self.keys)
         self.bodies = {Place(module, module.tree.root) for module in code.modules.values()}
         self._add(list(map(body_of, [*self.fixed, *self.changes])))
-        self._add([method for method in code.functions if self._shares_tensors(method)])
+        self._keepers, needed = keepers, set(self.bodies)
+        self.sharers = [m for m in code.functions if m not in needed and self.shared_by(m)]
+        self._add(list(self.sharers))
 
     @cached_property
     def changes(self) -> list[Place]:
@@ -106,17 +110,16 @@ class Builders:
             found += self.program.values.symbols.global_named(call.module, "main")
         return [place for place in dict.fromkeys(found) if isinstance(place.node, Function)]
 
-    def _shares_tensors(self, method: Place) -> bool:
-        """Whether a method uses tensors that are attributes, in a class that has a builder."""
-        owner = home_of(method)
-        if owner == method:
-            return False
+    def shared_by(self, method: Place) -> list[Place]:
+        """The tensors that a method uses as attributes, in a class that has a builder."""
+        if home_of(method) == method:
+            return []
         classes = self.program.values.classes_of(method.at(vars(method.node)["args"].args[0]))
-        is_built = any(home_of(body) in classes for body in self.bodies)
-        return is_built and any(
-            isinstance(p.node, ast.Attribute) and p.flow.variable(p.node) and self.sorts.changes(p)
-            for p in inside(method)
-        )
+        is_kept = any(vars(owner.node)["name"] in self._keepers for owner in classes)
+        if not (is_kept or any(home_of(body) in classes for body in self.bodies)):
+            return []
+        attributes = (p for p in inside(method) if isinstance(p.node, ast.Attribute))
+        return [p for p in attributes if p.flow.variable(p.node) and self.sorts.changes(p)]
 
     def _is_run(self, call: Place) -> bool:
         """`session.run(...)`, `op.run()` or `tensor.eval()`."""
@@ -178,11 +181,33 @@ class Builders:
         feeds = self.parts_of(run)[1]
         for origin in self.program.values.origins(feeds) if feeds else ():
             yield from (origin.at(key) for key in getattr(origin.node, "keys", ()) if key)
+            yield from self.keys_added_to(origin)
+
+    @kept
+    def keys_added_to(self, feeds: Place) -> list[Place]:
+        """Those of `feeds[x] = ...` and `feeds.update({x: ...})`."""
+        return [
+            key for whole, key in self._additions if feeds in self.program.values.origins(whole)
+        ]
+
+    @cached_property
+    def _additions(self) -> list[tuple[Place, Place]]:
+        found = []
+        for place in self.program.places:
+            match place.node:
+                case ast.Subscript(whole, key, ast.Store()):
+                    found.append((place.at(whole), place.at(key)))
+                case ast.Call(ast.Attribute(whole, "update"), [ast.Dict(keys)]):
+                    found += [(place.at(whole), place.at(key or place.node)) for key in keys]
+                case ast.Call(ast.Attribute(whole, "update" | "pop" | "setdefault" | "clear")):
+                    found.append((place.at(whole), place))  # No key, and so refused.
+        return found
 
     @cached_property
     def _holding(self) -> set[ast.AST]:
         """The statements with something fixed in them."""
-        tree = (place.module.tree.ancestors(place.node) for place in self.fixed)
+        firsts = (body.at(vars(body.node)["body"][0]) for body in self.functions)
+        tree = (place.module.tree.ancestors(place.node) for place in (*self.fixed, *firsts))
         return {node for ancestors in tree for node in ancestors if isinstance(node, ast.stmt)}
 
     def is_fixed(self, statement: Place) -> bool:

@@ -1,10 +1,12 @@
 """The code that some scripts can run, and the role of each call in it."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
+from tfmigrate.codemods.analysis.arguments import given_values
 from tfmigrate.codemods.analysis.effects import is_static
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.memo import kept
@@ -41,6 +43,7 @@ _METHODS = {
     Role.GRAPH: {"as_default": Role.GRAPH, "finalize": Role.GRAPH},
 }
 _ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
+_HOLDING = ("dict", "isinstance", "super")
 _ASSIGNS = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
 
 
@@ -86,13 +89,17 @@ class ProgramCode:
         self.places = list(self._reach())
 
     def _reach(self) -> Iterator[Place]:
-        """All of a script or of a file that opens a Session counts, and all of a named class."""
+        """All of a script or of a file that opens a Session counts. Of others, what is named."""
         pending = [top for top in self.tops if not isinstance(top.node, Function | ast.ClassDef)]
         named = [top for top in self.tops if top.module.path in self._whole_files]
         seen: set[Place] = set()
+        spelled, waiting = set[str](), defaultdict[str, list[Place]](list)
         while pending or named:
             for found in named:
                 if found not in seen and isinstance(found.node, Function | ast.ClassDef):
+                    if self._needs_mention(found) and found.node.name not in spelled:
+                        waiting[found.node.name].append(found)
+                        continue
                     seen.add(found)
                     pending.append(found)
                     self.functions |= {found: None} if isinstance(found.node, Function) else {}
@@ -100,8 +107,18 @@ class ProgramCode:
             for place in inside(pending.pop()) if pending else ():
                 yield place
                 named += [place.at(c) for c in children(place.node) if isinstance(c, Function)]
-                if is_mention(place) and not self.library(place):
-                    named += self.values.origins(place)
+                if is_mention(place):
+                    spelled.add(name := getattr(place.node, "attr", getattr(place.node, "id", "")))
+                    named += waiting.pop(name, [])
+                    named += [] if self.library(place) else self.values.origins(place)
+
+    def _needs_mention(self, found: Place) -> bool:
+        """Whether it is a method that neither Python nor a library's base class calls."""
+        if not isinstance(found.parent, ast.ClassDef) or found.module.path in self._whole_files:
+            return False
+        classes = self.values.classes_of(found.at(found.parent))
+        bases = (owner.at(base) for owner in classes for base in vars(owner.node)["bases"])
+        return not vars(found.node)["name"].startswith("__") and not any(map(self.library, bases))
 
     def sees_tensorflow(self, path: str) -> bool:
         """Whether the file, or one that it loads, imports it."""
@@ -143,7 +160,29 @@ class ProgramCode:
 
     @kept
     def callees(self, call: Place) -> list[Place]:
-        return self.facts.effects.callables(call.at(vars(call.node)["func"]))
+        effects = self.facts.effects
+        found = effects.callables(call.at(vars(call.node)["func"]))
+        fields = {callee: self._in_field(callee) for callee in found}
+        held = (c for callee in found for v in fields[callee] for c in effects.callables(v))
+        return [*(callee for callee in found if not fields[callee]), *dict.fromkeys(held)]
+
+    def _in_field(self, callee: Place) -> list[Place]:
+        """All that the program puts in a field of this name, of any named tuple."""
+        is_open = isinstance(callee.node, ast.Attribute) and not self.library(callee)
+        return self._fields.get(vars(callee.node)["attr"], []) if is_open else []
+
+    @cached_property
+    def _fields(self) -> dict[str, list[Place]]:
+        fields = defaultdict(list)
+        for call in self.calls:
+            for origin in self.values.origins(call.at(vars(call.node)["func"])):
+                for maker in map(origin.at, getattr(origin.node, "bases", [origin.node])):
+                    if maker.called_api == "collections.namedtuple":
+                        names = self.facts.constants.of(maker.arguments[1]) or []
+                        names = names.replace(",", " ").split() if isinstance(names, str) else names
+                        for name, value in (given_values(_call(call), names) or {}).items():
+                            fields[name].append(call.at(value))
+        return fields
 
     @kept
     def role(self, place: Place) -> Role:
@@ -237,9 +276,33 @@ class ProgramCode:
     @kept
     def run_by(self, statement: Place) -> list[Place]:
         """Every node that can run when this does, in it or in the functions that it reaches."""
-        reached = self.facts.effects.reached([statement])
+        reached, seen = [statement], {statement}
+        for code in reached:
+            reached += (new := [f for f in self._entered_by(code) if f not in seen])
+            seen.update(new)
         return [place for code in reached for place in inside(code)]
+
+    @kept
+    def _entered_by(self, code: Place) -> list[Place]:
+        effects, found = self.facts.effects, []
+        for place in inside(code):
+            if isinstance(place.node, ast.Attribute) and isinstance(place.node.ctx, ast.Load):
+                found += effects.properties(place)
+            elif isinstance(place.node, ast.Call):
+                found += self.callees(place)
+                found += [] if self._only_holds(place) else effects.passed_to(place)
+        return [f for f in dict.fromkeys(found) if isinstance(f.node, Function | ast.Lambda)]
+
+    def _only_holds(self, call: Place) -> bool:
+        """Whether a function that it is given runs only at a call which names it."""
+        is_own = all(isinstance(callee.node, Function) for callee in self.callees(call))
+        return is_own or call.called_builtin in _HOLDING or call.called_api == "functools.partial"
 
     @kept
     def roles_in(self, statement: Place) -> frozenset[Role]:
         return frozenset(map(self.role, self.run_by(statement)))
+
+
+def _call(place: Place) -> ast.Call:
+    assert isinstance(place.node, ast.Call)
+    return place.node

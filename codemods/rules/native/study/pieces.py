@@ -14,7 +14,7 @@ from tfmigrate.codemods.syntax.tree import blocks_of, children, position
 
 from .builders import Builders, body_of, elements
 from .channels import Channels, Made
-from .code import is_mention
+from .code import ProgramCode, is_mention
 from .obstacles import Why, refuse, require
 from .roles import Role
 from .sorts import Sort
@@ -33,6 +33,7 @@ class Piece:
     carried: list["GraphValue"] = field(default_factory=list)  # It only may assign these again.
     follows: list["Piece"] = field(default_factory=list)  # These fill a collection that it reads.
     defines: list[str] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # Those of them that a branch leaves out.
 
     @property
     def node(self) -> ast.stmt:
@@ -150,11 +151,11 @@ class Pieces:
 
     def _find(self, forced: set[Place]) -> None:
         bodies = sorted(self.builders.bodies, key=lambda b: (b.module.path, position(b.node)))
-        self._spine = [s for body in bodies for s in self.statements(body)]
         self._by_node: dict[ast.AST, Piece] = {}
         for call in self._code.calls_of(Role.INPUT, Role.NEXT, Role.DEFAULT):
             self._add_input(call, self._code.role(call))
-        for key in self.fed_keys:
+        self._spine = [s for body in bodies for s in self.statements(body)]
+        for key in filter(is_mention, self.builders.keys):
             self._add_fed_constant(key)
         movable = [s for s in self._spine if not (self.is_opened(s) or self.builders.is_fixed(s))]
         self._movable = {inner: s for s in movable for inner in statements_in(s.statement)}
@@ -169,11 +170,6 @@ class Pieces:
                     self._pull_definitions(mention, statement)
         self.all = [self._by_node[s.node] for s in self._spine if s.node in self._by_node]
 
-    @property
-    def fed_keys(self) -> list[Place]:
-        keys = (p for p in self.builders.fixed if isinstance(p.parent, ast.Dict))
-        return [key for key in keys if is_mention(key) and key.node in vars(key.parent)["keys"]]
-
     def _add(self, statement: Place, source: Role | None = None) -> Piece:
         defined = statement.flow.definitions_in(statement.statement)
         variables = list(dict.fromkeys(definition.variable for definition in defined))
@@ -186,7 +182,10 @@ class Pieces:
         require(is_whole and len(vars(statement)["targets"]) == 1, Why.INPUT, call)
         targets = elements(vars(statement)["targets"][0])
         require(all(map(call.flow.variable, targets)), Why.INPUT, call)
-        require(len(self._add(call.at(statement), source).defines) == len(targets), Why.INPUT, call)
+        whole = _choice_of_inputs(self._code, call) if source is Role.INPUT else None
+        piece = self._add(whole or call.at(statement), source)
+        self._whole |= {whole} if whole else set()
+        require(whole or len(piece.defines) == len(targets), Why.INPUT, call)
 
     def _add_fed_constant(self, key: Place) -> None:
         for made in self.channels.farthest(key):
@@ -207,7 +206,8 @@ class Pieces:
         """Whether it makes something that can differ from one run to the next."""
         if isinstance(statement.node, Function | ast.ClassDef):
             return False
-        if self._code.roles_in(statement) & _ONLY_TRACED:
+        calls = (p for p in self._code.run_by(statement) if isinstance(p.node, ast.Call))
+        if not _ONLY_TRACED.isdisjoint(map(self._code.role, calls)):
             return True
         stores = (p for p in self._code.run_by(statement) if isinstance(p.node, ast.Attribute))
         if any(not is_mention(store) and self._sorts.changes(store) for store in stores):
@@ -249,22 +249,29 @@ class Pieces:
                 header = [statement.at(item) for item in getattr(node, "items", [])]
                 if any(self._is_graph_value(m) for item in header for m in mentions_in(item)):
                     self._whole.add(statement)
-            elif piece and isinstance(node, ast.If) and self._may_stay_unset(piece):
-                self._opened.add(statement)  # The functions are then made under its condition.
+            elif piece and isinstance(node, ast.If) and not piece.source:
+                piece.unset = self._may_stay_unset(piece)
+                made = [each.variable for each in statement.flow.definitions_in(node)]
+                if any(made.count(variable) == 1 for variable in piece.unset):
+                    self._opened.add(statement)  # The functions are then made under its condition.
 
-    def _may_stay_unset(self, piece: Piece) -> bool:
-        """Whether an `if` alone gives a value to something that is read beyond it."""
-        flow = piece.place.flow
+    def _may_stay_unset(self, piece: Piece) -> list[str]:
+        """What an `if` alone gives a value to, in some branches, and is read beyond it."""
+        flow, found = piece.place.flow, {}
         for made in flow.definitions_in(piece.node):
-            beyond = [
-                r.node for r in made.reads if self.around(piece.place.at(r.node)) is not piece
-            ]
-            is_visible = beyond or "." in made.variable
+            reads = (piece.place.at(read.node) for read in made.reads)
+            beyond = [read.node for read in reads if self.around(read) is not piece]
+            is_visible = beyond or self._is_read_elsewhere(made.variable, piece)
             earlier = (d for node in beyond for d in flow.reaching(node) if d.node)
-            is_set = any(position(d.node) < position(piece.node) for d in earlier)
+            is_set = any(position(d.node) < position(piece.node) for d in earlier if d.node)
             if is_visible and not (is_set or _assigns(piece.place, [piece.node], made.variable)):
-                return True
-        return False
+                found[made.variable] = None
+        return list(found)
+
+    def _is_read_elsewhere(self, variable: str, piece: Piece) -> bool:
+        name = variable.partition(".")[2]
+        reads = (p for p in self._code.places if getattr(p.node, "attr", None) == name)
+        return any(is_mention(read) and self.around(read) is not piece for read in reads)
 
     def _connect(self, piece: Piece) -> None:
         for mention in mentions_in(piece.place):
@@ -308,6 +315,21 @@ class Pieces:
         if piece is None:
             refuse(Why.AMBIGUOUS, mention, made.definition.variable)
         return GraphValue(piece, made.definition.variable)
+
+
+def _choice_of_inputs(code: ProgramCode, call: Place) -> Place | None:
+    """The `if` that does nothing but to choose among placeholders for the same variables."""
+    found, outer = None, call.module.tree.parents[call.statement]
+    while isinstance(outer, ast.If):
+        place = call.at(outer)
+        simple = (s for s in statements_in(outer) if not isinstance(s, ast.If))
+        values = (call.at(getattr(statement, "value", statement)) for statement in simple)
+        variables = {made.variable for made in call.flow.definitions_in(outer)}
+        if any(code.role(value) is not Role.INPUT for value in values):
+            break
+        found = place if all(_assigns(place, [outer], name) for name in variables) else found
+        outer = call.module.tree.parents[outer]
+    return found
 
 
 def _assigns(place: Place, block: list[ast.stmt], variable: str) -> bool:

@@ -99,7 +99,7 @@ _BY_NAME = {
     Role.COLLECTION: r"tf\.(get_collection|summary\.merge_all)|(tf|slim)\.losses\.get_\w+",
     Role.GRADIENTS: r"tf\.gradients",
     Role.TRACED: r"tf\.(train\.(\w+_decay\w*|piecewise_constant)|summary\.merge|TensorArray"
-    r"|(debugging\.)?Assert)|slim\.utils\.(convert_collection_to_dict|collect_named_outputs)",
+    r"|python\.ops\.tensor_array_ops\.TensorArray|(debugging\.)?Assert)|slim\.utils\.(convert_collection_to_dict|collect_named_outputs)",
     Role.CALLBACK: r"tf\.(py_func|numpy_function|py_function)",
     Role.OPTIMIZER: r"tf\.train\.\w+Optimizer",
     Role.AVERAGE: r"tf\.train\.ExponentialMovingAverage",

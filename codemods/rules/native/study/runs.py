@@ -112,13 +112,15 @@ class RunReader:
         require(len({frozenset(keys.values()) for keys in found}) == 1, Why.FEED, feeds)
         run.mapping, run.feeds = feeds, dict.fromkeys(found[0].values())
         run.keys = {key: value for keys in found for key, value in keys.items()}
-        for key in self._later_keys(literals):
+        for key in (k for literal in literals for k in self._builders.keys_added_to(literal)):
             run.keys[key] = self._input(key)
             require(run.keys[key] in run.feeds, Why.FEED, key)
         labels = {value.label for value in run.feeds}
         require(len(labels) == len(run.feeds), Why.FEED, feeds)
 
     def _keys(self, literal: Place) -> dict[Place, GraphValue]:
+        if literal.called_builtin == "dict" and not literal.arguments:
+            return {}
         require(isinstance(literal.node, ast.Dict), Why.FEED, literal)
         nodes = vars(literal.node)["keys"]
         require(None not in nodes, Why.FEED, literal)
@@ -129,27 +131,12 @@ class RunReader:
     def _filled(self, literal: Place) -> dict[Place, GraphValue]:
         """With the items that the statements directly below it add."""
         keys, statement = self._keys(literal), literal.statement
-        block, later = literal.module.tree.block(statement), self._later_keys([literal])
+        block, later = literal.module.tree.block(statement), self._builders.keys_added_to(literal)
         for following in (s for s in block if position(s) > position(statement)):
             added = [key for key in later if key.statement is following]
             if not added:
                 break
             keys |= {key: self._input(key) for key in added}
-        return keys
-
-    def _later_keys(self, literals: list[Place]) -> list[Place]:
-        """Those of `feeds[x] = ...` and `feeds.update({x: ...})`."""
-        keys: list[Place] = []
-        for place in self._code.places:
-            match place.node:
-                case ast.Subscript(whole, key, ast.Store()):
-                    given: list[ast.expr | None] = [key]
-                case ast.Call(ast.Attribute(whole, "update"), [ast.Dict(given)]):
-                    pass
-                case _:
-                    continue
-            if not set(literals).isdisjoint(self._code.values.origins(place.at(whole))):
-                keys += [place.at(key or place.node) for key in given]
         return keys
 
     def _input(self, key: Place) -> GraphValue:

@@ -49,6 +49,8 @@ def _hides_code(code: ProgramCode, call: Place) -> bool:
         return not targets or not roles <= {Role.PYTHON, Role.RUN}
     if call.called_builtin in ("getattr", "setattr", "hasattr", "vars"):
         return any(_is_code(code, owner) for owner in call.arguments[:1])
+    if call.called_builtin and not code.sees_tensorflow(call.module.path):
+        return call.called_builtin == "__import__"
     if call.called_builtin == "eval" and all(_is_option(code, a) for a in call.arguments):
         return False
     return call.called_builtin in _HIDING or bool(_LOADERS.fullmatch(call.called_api))
@@ -63,6 +65,8 @@ def _is_option(code: ProgramCode, value: Place) -> bool:
 def _is_only_named(code: ProgramCode, name: Place) -> bool:
     """An alias that is followed, or a function that `arg_scope` or `isinstance` is told of."""
     parent = name.parent
+    if code.library(name).endswith("Reader"):  # For a provider, which is gone.
+        return True
     if isinstance(parent, ast.Assign) and isinstance(target := parent.targets[0], ast.Name):
         reads = name.module.tree.nodes(ast.Name)
         own = (n for n in reads if n.id == target.id and isinstance(n.ctx, ast.Load))
@@ -82,6 +86,11 @@ def _is_restored(code: ProgramCode, setting: Place, word: str) -> bool:
     if word == "updates_collections":
         keys = {code.library(o) for o in origins if not is_constant(o.node, None)}
         return keys == {"tf.GraphKeys.UPDATE_OPS"}
+    if word == "collections" and code.role(setting.at(parent or node)) is Role.VARIABLE:
+        keys = {
+            code.library(o.at(item)) for o in origins for item in getattr(o.node, "elts", [o.node])
+        }
+        return all(key.endswith("VARIABLES") for key in keys) and not code.calls_of(Role.METRIC)
     if word == "outputs_collections":  # Only a name that is computed is surely slim's own.
         return not any(text_of(origin.node) or code.library(origin) for origin in origins)
     return word not in GRAPH_ARGUMENTS

@@ -4,7 +4,6 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax.scopes import Function
 
 from ..plan.whole import NativePlan
 from ..study.builders import body_of
@@ -91,7 +90,7 @@ class Eraser:
         """Whether the other end of a call knows it as this very tensor."""
         if isinstance(mention.statement, ast.Return):
             return mention in self._builders.results(body_of(mention))
-        if receiver := self._receiver(mention):
+        if receiver := self._signatures.receiver(mention):
             function, name = receiver
             calls = self._builders.calls_to(function)
             given = (self._code.values.bound(call, function) or {} for call in calls)
@@ -99,18 +98,6 @@ class Eraser:
             is_same = all(is_mention(each) and self._pieces.value_of(each) for each in passed)
             return function in self._builders.bodies and len(passed) == len(calls) and is_same
         return False
-
-    def _receiver(self, argument: Place) -> tuple[Place, str] | None:
-        """The function that is given this argument, and its parameter."""
-        holder = argument.at(argument.parent) if type(argument.parent) is ast.keyword else argument
-        call = argument.at(holder.parent or holder.node)
-        callees = self._code.callees(call) if isinstance(call.node, ast.Call) else []
-        for function in (each for each in callees if isinstance(each.node, Function)):
-            bound = self._code.values.bound(call, function) or {}
-            for name, node in bound.items():
-                if node is argument.node and self._signatures.can_take(function):
-                    return function, name
-        return None
 
     def _erase(self, place: Place, why: Why, name: str = "") -> None:
         statement, function = place.statement, body_of(place)
@@ -121,7 +108,7 @@ class Eraser:
         elif isinstance(statement, ast.Return) and place in self._builders.results(function):
             require(self._signatures.can_return(function), why, place, name)
             self._signatures.drop_result(function, self._builders.results(function).index(place))
-        elif receiver := self._receiver(place):
+        elif receiver := self._signatures.receiver(place):
             self._require_unread(*receiver, place, why)
             self._signatures.drop_parameter(*receiver)
         elif not self._erase_argument(place):

@@ -144,6 +144,7 @@ class Frame:
             is_lost = piece.mutates(value.variable) and old in self.uses
             require(not is_lost, Why.NAME_CLASH, piece.place, value.label)
             self._save(own[value.variable])
+        self.lines += [f"{own[name]} = None" for name in piece.unset if own[name] not in inputs]
         self.lines += [text] if text else []
         for value in piece.outputs:
             self.bind(own[value.variable], value)

@@ -41,6 +41,18 @@ class SignatureEdits:
     def can_take(self, function: Place) -> bool:
         return self._is_closed(function) and not definition(function).args.vararg
 
+    def receiver(self, argument: Place) -> tuple[Place, str] | None:
+        """The function that is given this argument, and its parameter."""
+        holder = argument.at(argument.parent) if type(argument.parent) is ast.keyword else argument
+        call = argument.at(holder.parent or holder.node)
+        callees = self._code.callees(call) if isinstance(call.node, ast.Call) else []
+        for function in (each for each in callees if isinstance(each.node, Function)):
+            bound = self._code.values.bound(call, function) or {}
+            for name, node in bound.items():
+                if node is argument.node and self.can_take(function):
+                    return function, name
+        return None
+
     def can_return(self, function: Place) -> bool:
         if not self._is_closed(function) or len(returns_of(definition(function))) > 1:
             return False
