@@ -105,7 +105,7 @@ def command(
         folder = real(Path(name))
         tree = StoredTree(path, _script(words), folder / "original")
         side = original_side(tree, python, tf1_python, _say, status.update)
-        runner = Runner(folder, words, limit, steps, timeout, status.update)
+        runner = Runner(folder, words, limit, steps, timeout, status.update, tree.is_native)
         runner.prepare()
         original = runner.run(side, None)
         _require_tensorflow(original, tf1_python)
@@ -114,7 +114,7 @@ def command(
         )
     if _lacks_tensorflow(migrated):
         raise CommandError(f"{python} has no TensorFlow. Name a Python that has it with --python")
-    verdict = decide(original, migrated)
+    verdict = decide(original, migrated, runner.is_native)
     if not (verdict.failure or verdict.original_failure):
         _require_measure(original)
     report = Report(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tfmigrate.codemods.analysis.programs.sessions import NATIVE_START, has_session
 from tfmigrate.codemods.engine.rewrite import Rewrite, accepts, rewrite_sources
 from tfmigrate.codemods.findings import Dialect, Status
 from tfmigrate.codemods.formats.notebooks.notebook import is_notebook
@@ -20,6 +21,7 @@ from tfmigrate.writing import journal
 from tfmigrate.writing.undo import runs_around
 
 _CHANGING_PIPELINES = {Phase.PROVIDERS, Phase.PIPELINES, Phase.SHIM, Phase.RUNNERS, Phase.EAGER}
+_LEFT_OUT = {*_CHANGING_PIPELINES, Phase.NATIVE}
 _OLDER_TENSORFLOW = {"before-1.0", "flags"}  # What TensorFlow 1.15 has lost too.
 _OLDER_PYTHON = {"python-2", "generator-ends", "empty-matches", "pillow-resize"}  # Than 3.7.
 _FOR_TF1 = {*_OLDER_PYTHON, "notebooks", *_OLDER_TENSORFLOW}  # On Python 3.
@@ -47,6 +49,7 @@ class StoredTree:
         self._script = tree.name(script) if script and script.is_relative_to(tree.root) else ""
         inputs = gather(tree, [])
         self._decided, files = History(tree, inputs).as_decided(), inputs.files
+        self._present = dict(files)
         folder.mkdir()
         self._copies: dict[str, Path] = {}
         for index, (file, data) in enumerate(stored.items()):
@@ -64,8 +67,23 @@ class StoredTree:
         return self._with(self._converted)
 
     def for_current_tensorflow(self) -> Original:
-        rules = {rule.name for rule in all_rules() if rule.phase not in _CHANGING_PIPELINES}
+        rules = {rule.name for rule in all_rules() if rule.phase not in _LEFT_OUT}
         return self._with(self._rewritten(rules))
+
+    @cached_property
+    def is_native(self) -> bool:
+        """Whether the program, as it stands now, takes its steps without a Session."""
+        texts = {name: file.text for name, file in self._present.items() if name in self._files}
+        if not any("native" in text for text in texts.values()):
+            return False
+        graph = rewrite_sources(texts, {"notebooks"}).graph
+        own = graph.outlines.get(self._script)
+        loaded = [
+            graph.outlines[p] for p in (graph.loaded_by(self._script) if own else graph.outlines)
+        ]
+        if own and any(map(has_session, loaded)):
+            loaded = [own]  # It may share modules with a program of the other kind.
+        return any(NATIVE_START in outline.uses for outline in loaded)
 
     @property
     def is_python2(self) -> bool:

@@ -44,6 +44,7 @@ class Runner:
     steps: int
     timeout: float
     progress: Callable[[str], None]
+    is_native: bool = False  # The migrated program has no Session.
 
     def prepare(self) -> None:
         """Copy the probe and the shim to where no other package of this interpreter lies."""
@@ -79,6 +80,7 @@ class Runner:
             "sources": sources,
             "path": [str(self.folder / "shim")] if wanted is None else [],
             "wanted": wanted,
+            "is_native": self.is_native,
             "scratch": str(scratch),
             "events": str(events),
             "raised": str(raised),

@@ -59,7 +59,7 @@ def wanted(original: Capture) -> list[dict[str, Any]]:
     ]
 
 
-def decide(original: Capture, migrated: Capture) -> Verdict:
+def decide(original: Capture, migrated: Capture, is_native: bool = False) -> Verdict:
     verdict = Verdict(notes=list(dict.fromkeys([*original.notes, *migrated.notes])))
     verdict.notes += exception_notes(original, migrated)
     verdict.failure, verdict.original_failure = failure_of(migrated, original), failure_of(original)
@@ -76,8 +76,18 @@ def decide(original: Capture, migrated: Capture) -> Verdict:
     def is_like(old: Pipeline, new: Pipeline) -> bool:
         return (old.static, old.is_loose) == (new.static, new.is_loose)
 
-    # In the order of their making. Those with an equal structure choose first.
-    partners = [take([p for p in free if is_like(old, p)]) for old in original.pipelines]
+    def agrees(old: Pipeline, new: Pipeline) -> bool:
+        is_drained = new.samples and not (obstacle(old) or obstacle(new))
+        return bool(is_like(old, new) and is_drained) and not checks(old, new)[-1].difference
+
+    # In the order of their making. Those with an equal structure choose first. A native program
+    # makes an iterator when it needs it, so there the same data goes before the order.
+    olds = original.pipelines
+    agreeing = [take([p for p in free if is_native and agrees(old, p)]) for old in olds]
+    partners = [
+        new or take([p for p in free if is_like(old, p)])
+        for old, new in zip(olds, agreeing, strict=True)
+    ]
     for old, new in zip(original.pipelines, partners, strict=True):
         if why := obstacle(old):
             verdict.notes.append(f"{old.name} was not compared: {why}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -14,6 +15,7 @@ from . import raising
 class Channel:
     def __init__(self, path: str) -> None:
         self._file = open(path, "ab")  # noqa: SIM115 - It lasts as long as the process.
+        self.at_finish: list[Callable[[], None]] = []  # Unless the program has failed.
 
     def send(self, event: str, **fields: Any) -> None:
         self._file.write(json.dumps({"event": event, **fields}).encode() + b"\n")
@@ -24,7 +26,10 @@ class Channel:
 
     def finish(self, error: str | None = None) -> NoReturn:
         """An exception would run the program's `finally` blocks, which often save a model."""
-        self.send("finished", error=error or raising.unwinding())
+        error = error or raising.unwinding()
+        while self.at_finish and not error:
+            self.at_finish.pop()()
+        self.send("finished", error=error)
         with suppress(Exception):
             sys.stdout.flush()
         os._exit(0)

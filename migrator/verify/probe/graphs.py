@@ -74,6 +74,23 @@ def users_of(op: Any) -> list[Any]:
     return [user for tensor in op.outputs for user in tensor.consumers()]
 
 
+def called_nodes(op: Any) -> list[Any]:
+    """Those of the functions that a call, loop or branch runs, at any depth."""
+
+    def callees(node: Any) -> list[str]:
+        named = (f.name for attr in node.attr.values() for f in (attr.func, *attr.list.func))
+        return [name for name in named if name in op.graph._functions]
+
+    def nodes(name: str) -> Any:
+        function = op.graph._functions[name]
+        return (getattr(function, "cached_definition", None) or function.definition).node_def
+
+    if not op.type.endswith(("PartitionedCall", "While", "If", "Case")):
+        return []
+    called = reach(callees(op.node_def), lambda name: [c for n in nodes(name) for c in callees(n)])
+    return [node for name in called for node in nodes(name)]
+
+
 def in_order(ops: Iterable[Any]) -> list[Any]:
     return sorted(ops, key=lambda op: op._id)
 
@@ -178,7 +195,7 @@ def _scaled(tensor: Any, arithmetic: Container[Any]) -> Any:
 
 
 def is_gradient(op: Any) -> bool:
-    return "_grad/" in op.name or op.name.startswith("gradients")
+    return "_grad/" in op.name or op.name.startswith(("gradients", "gradient_tape"))
 
 
 def frontier(tap: Any, needed: set[Any], fetches: list[Any]) -> list[Any]:

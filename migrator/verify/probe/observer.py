@@ -24,7 +24,7 @@ from .channel import Channel
 from .draining import Drainer
 from .extract import SETTERS, NotDrainable, Setup, extract
 from .file_calls import is_users
-from .model import lite
+from .model import lite, objectives
 from .model.keras_models import KerasModels
 from .model.sessions import Sessions
 from .model.steps import Steps
@@ -34,6 +34,7 @@ _MOST_READS = 1000  # Of eager code. A program that only reads may go on to buil
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
 _SETTING_UP = (*SETTERS, "MakeIterator")
 _OPERATORS = ("add", "sub", "mul", "truediv")
+_SHIM_NATIVE = "tfmigrate_compat.native"
 _SHIM_BUCKETS = "tfmigrate_compat.queues.buckets"
 
 
@@ -46,7 +47,9 @@ class Observer:
         self._arithmetic: set[Any] = set()
         self._shim_buckets: set[Any] = set()
         self._captured: set[Any] = set()
-        self._datasets: list[Any] = []
+        self._datasets: dict[int, Any] = {}  # By id: each with whether it is steady.
+        self._reports: list[Any] = []  # What the captured pipelines look like.
+        self._native: Any = None
         self._closures: dict[Any, set[Any]] = {}
         self._released: Any = weakref.WeakSet()
         self._steady: dict[Any, bool] = {}  # By source.
@@ -73,10 +76,36 @@ class Observer:
         self._sessions.install()
         self._keras.install()
         lite.install(self._steps)
-        for name in _OPERATORS:
+        if self._steps.is_for_native:
+            objectives.install()
+        if self._steps.is_native:
+            after_import(_SHIM_NATIVE, self._watch_native)
+        # A native program does such arithmetic in its steps, where it is compared.
+        for name in () if self._steps.is_for_native else _OPERATORS:
             replace(tf.Tensor, f"__{name}__", self._operator)
             replace(tf.Tensor, f"__r{name}__", self._operator)
         after_import(_SHIM_BUCKETS, lambda module: replace(module, "bucket", self._bucket))
+
+    def _watch_native(self, module: Any) -> None:
+        from .native.adapter import NativeSteps
+        from .native.datasets import UnreadDatasets
+
+        self._native = NativeSteps(self._steps, self._fail, self._is_steady_dataset)
+        self._native.install(module)
+        unread = UnreadDatasets(lambda: self._busy)
+        self._channel.at_finish.append(lambda: self._capture_unread(unread.candidates()))
+
+    def _capture_unread(self, datasets: list[Any]) -> None:
+        """The original's graph held them from the start. Here they may wait for an epoch's end."""
+        wanted = [hint["static"] for hint in self._job["wanted"] if not hint["is_loose"]]
+        for dataset in datasets:
+            lacking = [s for s in wanted if wanted.count(s) > self._reports.count(s)]
+            if lacking and id(dataset) not in self._datasets:
+                with self._capturing():
+                    self._capture_dataset(dataset, lacking)
+
+    def _is_steady_dataset(self, dataset: Any) -> bool:
+        return id(dataset) in self._datasets and bool(self._datasets[id(dataset)][1])
 
     def _bucket(self, real: Any, *args: Any, **keywords: Any) -> Any:
         which, batches = real(*args, **keywords)
@@ -94,6 +123,8 @@ class Observer:
         return result
 
     def _gradient(self, real: Any, *args: Any, **keywords: Any) -> Any:
+        if self._native and self._native.is_tracing:
+            return objectives.noted(lambda: real(*args, **keywords), _target(*args, **keywords))
         is_own = is_users(sys._getframe(2).f_code.co_filename) and not self._keras.active
         if is_own and ops.executing_eagerly_outside_functions():
             self._channel.note("the steps under a GradientTape were not compared")
@@ -194,7 +225,7 @@ class Observer:
         return None
 
     def _count_read(self) -> None:
-        self._reads += 1
+        self._reads = 0 if self._native and self._native.has_just_stepped() else self._reads + 1
         if self._reads > _MOST_READS:
             self._steps.stop()
 
@@ -210,6 +241,7 @@ class Observer:
 
     def _fail(self) -> None:
         self._channel.send("fault", message=traceback.format_exc())
+        del self._channel.at_finish[:]
         self._channel.finish()
 
     def _capture_graph(
@@ -261,6 +293,7 @@ class Observer:
             except NotDrainable as reason:
                 report["skipped"] = str(reason)
         is_started = pipeline.start is None or any(pipeline.start in run.ops for run in history)
+        self._reports += [] if pipeline.is_loose else [found["static"]]
         self._channel.send("pipeline", is_read=is_read and is_started, **report)
 
     def _is_steady(self, tap: Any) -> bool:
@@ -281,12 +314,13 @@ class Observer:
         if self._keras.active and not self._keras.active.takes_dataset:
             return  # Keras has made this one, of arrays or a generator.
         with self._lock, self._capturing():
-            if not any(dataset is seen for seen in self._datasets):
-                self._datasets.append(dataset)
+            if id(dataset) not in self._datasets:
                 self._capture_dataset(dataset)
+        if self._native:
+            self._native.elements.watch(iterator, dataset)
 
-    def _capture_dataset(self, dataset: Any) -> None:
-        """Puts it in a graph, where it is drained like any other."""
+    def _capture_dataset(self, dataset: Any, only: list[Any] | None = None) -> None:
+        """Puts it in a graph, where it is drained like any other. `only` lists structures."""
         policy = getattr(tf.data.experimental, "ExternalStatePolicy", None)
         options = {"external_state_policy": policy.IGNORE} if policy else {}
         graph_def = tf.compat.v1.GraphDef.FromString(
@@ -306,12 +340,18 @@ class Observer:
                 parts = graphs.by_type(tf.nest.flatten(element, expand_composites=True))
                 pipelines += graphs.variants(tap, parts, True)
         for pipeline in pipelines:
-            self._capture(pipeline, [Setup({pipeline.start}, {})], {}, is_read=True)
+            if only is None or (_static(pipeline.parts) in only and not pipeline.is_loose):
+                self._capture(pipeline, [Setup({pipeline.start}, {})], {}, is_read=only is None)
+        self._datasets[id(dataset)] = dataset, self._is_steady(tap)
 
     def _next(self, real: Any, iterator: Any) -> Any:
         if not self._keras.active:
             self._count_read()
-        return real(iterator)
+        return self._native.next(real, iterator) if self._native else real(iterator)
+
+
+def _target(_: Any, target: Any, *args: Any, **keywords: Any) -> Any:
+    return target
 
 
 def _fed(tensors: Any, values: Any) -> dict[Any, Any]:

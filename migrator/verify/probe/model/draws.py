@@ -13,6 +13,7 @@ from typing import Any
 from tensorflow.core.framework import attr_value_pb2
 
 from ..graphs import (
+    called_nodes,
     in_order,
     inputs_of,
     is_dataset,
@@ -23,6 +24,7 @@ from ..graphs import (
     users_of,
 )
 
+_GIVEN = "_has_given_seeds"
 _KINDS = {"RandomNormal": "RandomStandardNormal"}
 _STATELESS = re.compile("Stateless(RandomUniform(?:Int)?|RandomNormal|TruncatedNormal)(?:V2)?$")
 _SETTINGS = ("num_true", "num_sampled", "unique", "range_max", "distortion")
@@ -37,7 +39,17 @@ def _has_seeds(op_def: Any) -> bool:
 
 
 def is_unseeded(op: Any) -> bool:
-    return _has_seeds(op.op_def) and not (op.get_attr("seed") or op.get_attr("seed2"))
+    return seeds_of(op) == [0, 0]
+
+
+def seeds_of(op: Any) -> list[int] | None:
+    """None for a stateless op."""
+    return [op.get_attr("seed"), op.get_attr("seed2")] if _has_seeds(op.op_def) else None
+
+
+def seeded_kind(op: Any) -> list[Any]:
+    """Of a draw in a loop or branch: its kind, its seeds, and whether `Seeder` gave those."""
+    return [kind_of(op), seeds_of(op), _GIVEN in op.node_def.attr]
 
 
 def kind_of(op: Any) -> str:
@@ -60,22 +72,9 @@ def parameters_of(op: Any) -> list[Any]:
 
 def hides_unseeded(op: Any) -> bool:
     """Whether it calls a function that draws, where neither a feed nor a seed can reach."""
-
-    def callees(node: Any) -> list[str]:
-        named = (f.name for attr in node.attr.values() for f in (attr.func, *attr.list.func))
-        return [name for name in named if name in op.graph._functions]
-
-    def nodes(name: str) -> Any:
-        function = op.graph._functions[name]
-        return (getattr(function, "cached_definition", None) or function.definition).node_def
-
-    if not op.type.endswith(("PartitionedCall", "While", "If", "Case")):
-        return False
-    called = reach(callees(op.node_def), lambda name: [c for n in nodes(name) for c in callees(n)])
     return any(
         "seed2" in node.attr and not (node.attr["seed"].i or node.attr["seed2"].i)
-        for name in called
-        for node in nodes(name)
+        for node in called_nodes(op)
     )
 
 
@@ -104,6 +103,7 @@ class Seeder:
                 self._count += 1
                 op._set_attr("seed", attr_value_pb2.AttrValue(i=1))
                 op._set_attr("seed2", attr_value_pb2.AttrValue(i=self._count))
+                op._set_attr(_GIVEN, attr_value_pb2.AttrValue(b=True))
             if op in wanted and op not in inner:
                 _keep_in_order(op)
 

@@ -16,6 +16,7 @@ from .recording import storable
 from .variables import Store, Variable
 
 ASSIGNS = ("Assign", "AssignVariableOp")
+_ONLY_READ = "_read_only_resource_inputs"  # Of a call, loop or branch.
 _WRITERS = re.compile("Assign|Apply|Scatter|CountUpTo|^StatefulPartitionedCall$|^While$|^If$")
 
 
@@ -36,6 +37,8 @@ def written_by(op: Any) -> list[Any]:
     inputs = list(op.inputs)
     if "Assign" in op.type or "Scatter" in op.type:
         inputs = inputs[:1]
+    elif _ONLY_READ in op.node_def.attr:
+        inputs = [t for index, t in enumerate(inputs) if index not in op.get_attr(_ONLY_READ)]
     return [variable for variable in map(variable_behind, inputs) if variable is not None]
 
 

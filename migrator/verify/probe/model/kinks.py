@@ -11,8 +11,9 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
-from ..graphs import in_order, is_enclosed
+from ..graphs import called_nodes, in_order, is_enclosed
 from . import closeness
 from .landmarks import size_of
 
@@ -23,6 +24,11 @@ _KINDS = (
 _MOST_NUMBERS = 128 * 10**6
 
 
+def _is_kink(node: Any) -> bool:
+    is_named = node.op in _KINDS and "dropout" not in node.name.lower()
+    return bool(is_named and tf.as_dtype(node.attr["T"].type or tf.float32).is_floating)
+
+
 class Kinks:
     def __init__(self, ops: set[Any]) -> None:
         found = [op for op in in_order(ops) if op.type in _KINDS and op.inputs[0].dtype.is_floating]
@@ -30,7 +36,8 @@ class Kinks:
         self.tensors = [op.outputs[0] for op in found if not is_enclosed(op)]
         if sum(map(size_of, self.tensors)) > _MOST_NUMBERS:
             self.tensors = []
-        self._are_all_seen = len(self.tensors) == len(found)
+        is_hidden = any(map(_is_kink, (node for op in ops for node in called_nodes(op))))
+        self._are_all_seen = len(self.tensors) == len(found) and not is_hidden
 
     def sides(self, values: dict[str, Any]) -> list[list[int]]:
         """For each tensor, its size and a checksum of the side that each unit is on."""

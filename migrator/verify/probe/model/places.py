@@ -32,6 +32,10 @@ def place_of(op: Any) -> str | None:
     return _PLACES[op]
 
 
+def inherit_place(copy: Any, op: Any) -> None:
+    _PLACES[copy] = place_of(op)
+
+
 def _first_own(lines: Iterable[tuple[str, int]]) -> str | None:
     for filename, line in lines:
         if is_own(filename):

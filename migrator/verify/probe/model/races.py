@@ -22,6 +22,8 @@ class Races:
     def __init__(self, ops: set[Any], sources: dict[Any, list[Any]], users: dict[Any, Any]) -> None:
         """`sources` and `users` are each op's neighbours within the run."""
         self.early: dict[Any, Any] = {}  # From a read to feed, to its variable.
+        self.copied_early: set[Any] = set()  # Variables that an update reads in such a race.
+        self.copied_late: dict[Any, Any] = {}  # Reads between two updates, with their variables.
         writes: dict[Any, int] = {}  # A bit for each op that writes it.
         bits = {op: 1 << index for index, op in enumerate(filter(written_by, in_order(ops)))}
         for op, bit in bits.items():
@@ -47,8 +49,11 @@ class Races:
                 can_feed = op.type in ("Identity", "ReadVariableOp") and not is_enclosed(op)
                 if loose and can_feed and not any(own & after[taker] for taker in takers):
                     self.early[op] = variable
+                    self.copied_early.update(variable for taker in loose if before[taker])
                 else:
                     racing += loose
+                if can_feed and own & after[op] and before[op]:
+                    self.copied_late[op] = variable
         self.unsteady = reach(racing, lambda op: [u for u in users[op] if _takes_value(u, op)])
         self.after_update = {op for op in ops if after[op]}
 

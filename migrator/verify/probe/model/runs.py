@@ -19,7 +19,7 @@ from ..graphs import (
     reach,
     starts_input,
 )
-from . import closeness, draws
+from . import closeness, draws, objectives
 from .graph_variables import ASSIGNS, collected, initializer_of, moved_by_pipelines, written_by
 from .kinks import Kinks
 from .races import Races
@@ -34,6 +34,7 @@ _CHOICES = ("ArgMax", "ArgMin", "InTopK", "TopK", "Round", "NonMaxSuppression", 
 _COMPARISONS = ("Greater", "GreaterEqual", "Less", "LessEqual")
 _GRADIENT_OF = re.compile(r"gradients(?:_\d+)?/(.+?)_grad(?:_\d+)?/")
 _SETTING = re.compile(r"(lr|alpha|momentum|rho|beta[12]|epsilon|l[12])$")
+_BARE = {*VARIABLES, "Identity", "ReadVariableOp"}
 _CHECKS = ("IsVariableInitialized", "VarIsInitializedOp")
 
 
@@ -60,6 +61,7 @@ class Run:
         self.roots = [*own, *self.writers, *([] if self.loss is None else [self.loss])]
         self.ops = needed_for(self.roots, fed)
         self.kind = self._kind()
+        self.computations: dict[str, Any] = {}  # For each way of finding its batches.
 
     def _kind(self) -> str:
         kinds = {op.type for op in self.ops}
@@ -82,9 +84,23 @@ class Run:
             return SETUP
         if not self.fed and any(kind.startswith(("Queue", "Reader")) for kind in kinds):
             return SETUP
-        is_bare = kinds <= {*VARIABLES, "Identity", "ReadVariableOp"}
+        is_bare = kinds <= _BARE
         only_counts = variables and not any(map(_is_float, variables))
         return LOOK if (is_bare or only_counts) and not self.fed else EVALUATION
+
+    def in_place(self) -> dict[str, Any] | None:
+        """What it is known by, if a native program may do the same without a step."""
+        used = {tensor.name for op in self.ops for tensor in op.inputs}
+        is_fed = not used.union(result.name for result in self.results).isdisjoint(self.fed)
+        if is_fed or any(is_tap(op) or is_gradient(op) for op in self.ops):
+            return None
+        return {
+            "uses": sorted(op.name for op in self.ops if is_variable(op)),
+            "writes": sorted(variable.name for variable in self.written),
+            "types": [result.dtype.base_dtype.name for result in self.results],
+            "is_bare": all(op.type in _BARE for op in self.ops),
+            "draws": any(map(draws.is_draw, self.ops)),
+        }
 
     def _only_loads(self, writer: Any) -> bool:
         if writer.type not in ASSIGNS:
@@ -127,8 +143,9 @@ class Computation:
         self.races = Races(ops, sources, self._users)
         every_draw = in_order(filter(draws.is_draw, ops))
         self.draws = [op for op in every_draw if not is_enclosed(op)]
+        self.enclosed_draws = [op for op in every_draw if is_enclosed(op)]
         self.is_left_to_chance = any(map(draws.hides_unseeded, ops)) or any(
-            draws.is_unseeded(op) for op in every_draw if is_enclosed(op)
+            map(draws.is_unseeded, self.enclosed_draws)
         )
         self.is_half = any(t.dtype in (tf.float16, tf.bfloat16) for op in ops for t in op.outputs)
         used = {t.name for op in ops for t in op.inputs} | {t.name for t in run.results}
@@ -164,20 +181,21 @@ class Computation:
 
 
 def _objective(graph: Any, ops: set[Any], fed: Any) -> Any:
-    """What the run's first gradient is taken of, if computing that too has no effect."""
+    """What the run's gradients are taken of, if computing that too has no effect."""
     names = (_GRADIENT_OF.search(op.name) for op in in_order(ops))
-    found = next((match.group(1) for match in names if match), None)
+    guesses = (f"{match.group(1)}:0" for match in names if match)
     try:
-        op = graph.get_operation_by_name(found or "")
+        tensor = graph.get_tensor_by_name(objectives.of(graph, ops) or next(guesses, ""))
     except (KeyError, ValueError):
         return None
-    if is_enclosed(op) or not op.outputs[0].dtype.is_floating:
+    op = tensor.op
+    if is_enclosed(op) or not tensor.dtype.is_floating:
         return None
     more = [op for op in needed_for([op], fed) - ops if op.type != "ReadVariableOp"]
     is_harmful = any(
         op.op_def.is_stateful or op.type == "Placeholder" or written_by(op) for op in more
     )
-    return None if is_harmful else op.outputs[0]
+    return None if is_harmful else tensor
 
 
 def _settings(update: Any) -> list[tuple[str, Any]]:

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 
 from ..channel import Channel
-from . import closeness, variables
+from . import closeness, pairing, variables
 from .closeness import Gap
 from .places import here
 from .recording import Entry, RecordingReader, RecordingWriter
+from .starts import Chance, Starts
 from .variables import Comparison, Store
 
 TRAINING = "training"  # It changes the model.
@@ -49,14 +50,16 @@ class Steps:
         self._reads = deque(e for e in entries if e["kind"] == READ)
         self._steps = deque(e for e in entries if e["kind"] in (TRAINING, EVALUATION))
         self._was_stopped = any(e["kind"] == "stop" for e in entries)
-        self._starts: dict[str, Any] = {}
-        for entry in entries:
-            if entry["kind"] == "start":
-                self._starts.setdefault(entry["key"], deque()).append(entry)
+        self.is_for_native = job.get("is_native", False)  # The migrated program has no Session.
+        self.is_native = self.is_for_native and not self.writer  # And this is that program.
+        self.chance = Chance(channel)
+        self.starts = Starts(self.writer, self.reader, self.chance, self.is_for_native)
         self.comparison = Comparison(self.reader)
         self.has_differed = False
         self.is_in_keras = False  # Keras's adapter is taking the steps, so a Session's are none.
         self.listed: list[Any] = []  # The variables of the latest step.
+        self.expected_listing: list[Any] = []  # The original's.
+        self.is_unchecked = False  # Its variables have changed in a step that was passed over.
         self.trained = 0
         self._in_a_row = self._evaluations = 0
         self._seconds = 0.0  # That those evaluations took.
@@ -77,6 +80,23 @@ class Steps:
             if self._is_enough(kind, can_train):
                 self.stop()
         return Step(self, kind, expected.popleft() if expected else None, is_optional)
+
+    def upcoming(self, kind: str) -> deque[Entry]:
+        """The original's reads, or its other steps, that are still to be taken."""
+        return self._reads if kind == READ else self._steps
+
+    def pass_over(self) -> None:
+        """Skips the original's next step. What it did to variables shows before the one after."""
+        entry = self._steps.popleft()
+        self.expected_listing = entry.get("listing", self.expected_listing)
+        before, after = entry.get("before", self.comparison.state), entry.get("after", {})
+        self.comparison.state = {**before, **after}
+        self.is_unchecked |= "listing" in entry or bool(after)
+        self.trained += entry["kind"] == TRAINING
+
+    def stop_if_done(self) -> None:
+        if self._was_stopped and not (self._steps or self._reads):
+            self.stop()
 
     def _is_enough(self, kind: str, can_train: bool) -> bool:
         if self._steps:
@@ -104,19 +124,6 @@ class Steps:
             self.writer.add({"kind": "stop"})
         self.channel.finish()
 
-    def keep_start(self, key: str, kind: str, arrays: list[Any]) -> None:
-        """Record a draw that a variable's initial value was made from."""
-        if self.writer:
-            stored = [self.writer.store(array) for array in arrays]
-            self.writer.add({"kind": "start", "key": key, "draw": kind, "arrays": stored})
-
-    def start(self, key: str, kind: str) -> list[Any] | None:
-        """The original's next such draw, if it was of the same kind."""
-        entry = self._starts[key].popleft() if self._starts.get(key) else None
-        if entry and entry["draw"] == kind:
-            return [self.reader.load(stored) for stored in entry["arrays"]]
-        return None
-
 
 class Step:
     def __init__(self, steps: Steps, kind: str, expected: Entry, is_optional: bool) -> None:
@@ -129,6 +136,8 @@ class Step:
         self._is_blind = bool(expected and expected.get("is_blind"))
         self.leeway = closeness.Leeway()
         self.loss: float | None = None
+        self.is_for_native, self.is_native = steps.is_for_native, steps.is_native
+        self.may_redraw, self.takes_draw = steps.chance.may_redraw, steps.chance.takes_draw
 
     @property
     def is_recorded(self) -> bool:
@@ -150,6 +159,11 @@ class Step:
             first and first["role"] in ("fetch", "loss", "variable") and first["aspect"] == "value"
         )
         return bool(is_result) and not self._steps.has_differed
+
+    @property
+    def expected_listing(self) -> list[Any]:
+        listing: list[Any] = (self._expected or {}).get("listing", self._steps.expected_listing)
+        return listing
 
     def fact(self, name: str, own: Any = None) -> Any:
         """Record a piece of JSON. Returns the original's, if this step has one to follow."""
@@ -181,6 +195,10 @@ class Step:
         expected = self.kept(role)
         if expected is None:
             return arrays
+        if self.is_native and role in pairing.ROLES:
+            partners = pairing.ROLES[role](expected, values)
+            expected = [arrays[i] if p is None else expected[p] for i, p in enumerate(partners)]
+            natures = [None if partner is None else natures[partner] for partner in partners]
         if len(expected) != len(values):
             self.report(role, "", None, closeness.mismatch("count", len(expected), len(values)))
             return arrays
@@ -219,11 +237,13 @@ class Step:
             self._entry["before"] = variables.record(store, names, steps.writer)
         if not self._expected or steps.has_differed:
             return
-        if "listing" in self._expected:
-            steps.comparison.state = self._expected["before"]
-            gaps = variables.listing_gaps(self._expected["listing"], store)
+        is_unchecked, steps.is_unchecked = steps.is_unchecked or "listing" in self._expected, False
+        if is_unchecked:
+            steps.comparison.state = self._expected.get("before", steps.comparison.state)
+            steps.expected_listing = self.expected_listing
+            gaps = variables.listing_gaps(steps.expected_listing, store)
             self._report_all("variable", store, gaps if "is_blind" not in self._entry else [])
-        if (have_changed or "listing" in self._expected) and not self.differs:
+        if (have_changed or is_unchecked) and not self.differs:
             self._settle("starting value", store, steps.comparison.at_rest(store))
 
     def _set_start_aside(self) -> None:
