@@ -358,13 +358,13 @@ class Checkpointer:
         variables = v1.global_variables()
         named = [v for v in variables if v.name == "global_step:0" and v.dtype.is_integer]
         steps = [*v1.get_collection("global_step"), *named, None]
-        self.global_step = steps[0] if global_step is _DEFAULT else global_step
-        self.saver = (
+        self.global_step: Any = steps[0] if global_step is _DEFAULT else global_step
+        self.saver: Any = (
             (v1.train.Saver(variables) if variables else None) if saver is _DEFAULT else saver
         )
         self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
         is_default = summary_writer is _DEFAULT
-        self.summary_writer = (logdir and _summary_writer(logdir)) if is_default else summary_writer
+        self.summary_writer: Any = (logdir and _summary_writer(logdir)) if is_default else summary_writer
         self.coord = tf.train.Coordinator()
         self.should_stop, self.request_stop = self.coord.should_stop, self.coord.request_stop
         self._folder, self._init_fn, self._summarize = logdir, init_fn, summarize

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ...comparison import describe
@@ -81,14 +82,17 @@ def called_nodes(op: Any) -> list[Any]:
         named = (f.name for attr in node.attr.values() for f in (attr.func, *attr.list.func))
         return [name for name in named if name in op.graph._functions]
 
-    def nodes(name: str) -> Any:
-        function = op.graph._functions[name]
-        return (getattr(function, "cached_definition", None) or function.definition).node_def
-
     if not op.type.endswith(("PartitionedCall", "While", "If", "Case")):
         return []
-    called = reach(callees(op.node_def), lambda name: [c for n in nodes(name) for c in callees(n)])
-    return [node for name in called for node in nodes(name)]
+    nodes = _function_nodes(op.graph, len(op.graph._functions))
+    called = reach(callees(op.node_def), lambda name: [c for n in nodes[name] for c in callees(n)])
+    return [node for name in called for node in nodes[name]]
+
+
+@lru_cache(maxsize=8)
+def _function_nodes(graph: Any, count: int) -> dict[str, Any]:
+    """By the function's name. `count` tells when the graph has gained one."""
+    return {f.signature.name: f.node_def for f in graph.as_graph_def().library.function}
 
 
 def in_order(ops: Iterable[Any]) -> list[Any]:

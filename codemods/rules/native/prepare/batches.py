@@ -47,7 +47,7 @@ def _is_returned(call: Place, function: Function) -> bool:
 
 def name_batches(desk: Desk, builders: Builders) -> None:
     for call in builders.program.calls_of(Role.NEXT):
-        targets = getattr(call.parent, "targets", ())
+        targets = getattr(call.parent, "targets", [])
         is_named = len(targets) == 1 and all(map(call.flow.variable, elements(targets[0])))
         if not can_hoist(builders, call, []):
             continue

@@ -10,8 +10,8 @@ from ..study.obstacles import Why, refuse, require
 from ..study.roles import Role
 from ..write.desk import Desk, block, fitted
 
-_PARAMETERS = ("total_loss", "optimizer", "global_step", "update_ops", "variables_to_train")
-_PARAMETERS += ("clip_gradient_norm",)
+_PARAMETERS = ["total_loss", "optimizer", "global_step", "update_ops", "variables_to_train"]
+_PARAMETERS += ["clip_gradient_norm"]
 
 
 def spell_out_train_ops(desk: Desk, code: ProgramCode) -> None:

@@ -1,4 +1,4 @@
-"""Parts a Supervisor, a monitored Session or slim's loop into a plain Session and its checkpoints."""
+"""Parts a Supervisor, a monitored Session or slim's loop into a Session and its checkpoints."""
 
 import ast
 from collections.abc import Collection

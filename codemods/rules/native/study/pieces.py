@@ -257,7 +257,7 @@ class Pieces:
 
     def _may_stay_unset(self, piece: Piece) -> list[str]:
         """What an `if` alone gives a value to, in some branches, and is read beyond it."""
-        flow, found = piece.place.flow, {}
+        flow, found = piece.place.flow, dict[str, None]()
         for made in flow.definitions_in(piece.node):
             reads = (piece.place.at(read.node) for read in made.reads)
             beyond = [read.node for read in reads if self.around(read) is not piece]
