@@ -26,7 +26,7 @@ from tensorflow.python.framework import ops, random_seed
 from tensorflow.python.layers import base as slim_base
 from tensorflow.python.ops import op_selector, resource_variable_ops, variable_scope
 
-from .tf1 import restore_tf1_behavior, stay_eager
+from .tf1 import restore_tf1_behavior, shuffles, stay_eager
 from .tf1.patching import wrap, wrap_in_graphs
 
 v1 = tf.compat.v1
@@ -142,6 +142,29 @@ def build(*specs: Any) -> Callable[[Any], None]:
     return trace
 
 
+def dataset(*specs: Any) -> Callable[[Any], Any]:
+    """For a function that builds a dataset on values of these shapes and types.
+
+    Its attribute `empty` is a dataset of the same structure, for an iterator that has not started.
+    """
+
+    def decorate(function: Any) -> Any:
+        names = function.__code__.co_varnames
+        traced = tf.function(function, input_signature=specs, autograph=False)
+        structure = traced.get_concrete_function().structured_outputs.element_spec
+
+        @wraps(function)
+        def build_dataset(**values: Any) -> Any:
+            return function(*(_tensor(values[name], spec) for name, spec in zip(names, specs)))
+
+        vars(build_dataset)["empty"] = tf.data.Dataset.from_generator(
+            tuple, output_signature=structure
+        )
+        return build_dataset
+
+    return decorate
+
+
 class Layers:
     """A function that makes its variables on its first call, and finds them again on later ones.
 
@@ -255,11 +278,20 @@ def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) 
         if tf.is_symbolic_tensor(initial_value):
             initial_value = _lifted(initial_value)()
         variable = resource_variable_ops.ResourceVariable(initial_value, name=unique, **given)
+        variable.start = initial_value if callable(initial_value) else variable.read_value()
         context.context().clear_kernel_cache()  # The next op with the same seed starts afresh.
     keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * variable.trainable
     for key in set(keys):
         _outer_graph().add_to_collection(key, variable)
     return variable
+
+
+def initialize(variables: Any = None) -> None:
+    """Gives these variables, or all, their starting values again. An initializer draws anew."""
+    every = [*v1.global_variables(), *v1.local_variables()]
+    for variable in every if variables is None else tf.nest.flatten(variables):
+        variable.assign(variable.start() if callable(variable.start) else variable.start)
+        context.context().clear_kernel_cache()
 
 
 def _lifted(tensor: Any) -> Any:
@@ -364,7 +396,9 @@ class Checkpointer:
         )
         self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
         is_default = summary_writer is _DEFAULT
-        self.summary_writer: Any = (logdir and _summary_writer(logdir)) if is_default else summary_writer
+        self.summary_writer: Any = (
+            (logdir and _summary_writer(logdir)) if is_default else summary_writer
+        )
         self.coord = tf.train.Coordinator()
         self.should_stop, self.request_stop = self.coord.should_stop, self.coord.request_stop
         self._folder, self._init_fn, self._summarize = logdir, init_fn, summarize
@@ -512,7 +546,7 @@ def _unique_scope(enter: Any, scope: Any) -> Any:
     """Eagerly too, the second `layer` is `layer_1`."""
     name = scope._name
     if tf.executing_eagerly() and name and not name.endswith("/"):
-        unique = v1.get_default_graph().unique_name(context.context().scope_name + name)
+        unique = _outer_graph().unique_name(context.context().scope_name + name)
         scope._name = f"{unique}/"
     return enter(scope)
 
@@ -575,6 +609,9 @@ def _patch() -> None:
     wrap(ops.name_scope_v2, "__enter__", _unique_scope)
     wrap(variable_scope._VariableStore, "_get_single_variable", _get_variable)
     wrap(random_seed, "get_seed", _own_seed)
+    shuffles.restore_without_graph()
+    base_variable = resource_variable_ops.BaseResourceVariable
+    base_variable.initialized_value = base_variable.read_value
     slim_base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
     if find_spec("tf_keras"):
         from tf_keras.src.layers.normalization import batch_normalization

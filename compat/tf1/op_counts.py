@@ -70,6 +70,7 @@ _MORE: dict[Any, dict[str, Any]] = {
         "matrix_diag_part": -2,
         "one_hot": lambda on_value, off_value, **_: _constants(on_value, off_value),
         "sparse_placeholder": lambda shape, **_: -(shape is not None),
+        "transpose": lambda a, perm, **_: perm is None and tf.is_tensor(a) and a.shape.rank is None,
     },
     parsing_ops: {
         "parse_example_v2": lambda features, **_: len(features) - 3,

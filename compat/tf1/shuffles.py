@@ -64,6 +64,41 @@ def _anew(original: Any, iterator: Any, dataset: Any) -> Any:
     return original(iterator, dataset.skip(0))
 
 
+def _eager_repeat(original: Any, dataset: Any, count: Any, *args: Any, **kwargs: Any) -> Any:
+    """What `_fused` does in a graph."""
+    before = dataset
+    while _idle_count(before) is not None and _idle_count(before) == before._count:
+        before = before._input_dataset
+        before = getattr(before, "_dataset", before)
+    if count == 1 or not getattr(before, "repeats_by_seed", False):
+        return original(dataset, count, *args, **kwargs)
+    epochs = tf.convert_to_tensor(-1 if count is None else count, tf.int64)
+    return shuffled_epochs(
+        before._input_dataset, before._buffer_size, epochs, before._seed, before._seed2
+    )
+
+
+def _idle_count(dataset: Any) -> Any:
+    return _IDLE.get(type(dataset).__name__.lstrip("_"))
+
+
+def _seeded_shuffle(
+    original: Any, dataset: Any, size: Any, seed: Any = None, *args: Any, **kw: Any
+) -> Any:
+    if seed is None or not tf.executing_eagerly():
+        return original(dataset, size, seed, *args, **kw)
+    shuffled = _shuffle(original, dataset, size, seed, *args, **kw)
+    shuffled.repeats_by_seed = shuffled._reshuffle_each_iteration is not False
+    return shuffled
+
+
+def restore_without_graph() -> None:
+    """For a native program, whose seeded shuffles give what they gave in its graph."""
+    wrap(shuffle_op, "_shuffle", _seeded_shuffle)
+    wrap(repeat_op, "_repeat", _eager_repeat)
+    wrap(iterator_ops.OwnedIterator, "_create_iterator", _anew)
+
+
 def _enable_eager(original: Any, *args: Any, **kwargs: Any) -> Any:
     """Only in such a program. Keras started a dataset anew for each epoch, in a graph."""
     wrap(shuffle_op, "_shuffle", _shuffle)

@@ -39,7 +39,15 @@ with tf.Session() as session:
     session.run(w.initializer)
     print("results", *session.run([slopes[0], tf.random_normal([3])]))
 """
+UNKNOWN_RANK = """\
+import tensorflow as tf
+
+tf.set_random_seed(5)
+x = tf.placeholder(tf.int32)
+print("columns", tf.Session().run(tf.random_shuffle(tf.transpose(x)), {x: [range(9)]}))
+"""
 PROGRAMS = {
+    "unknown_rank": {"main.py": UNKNOWN_RANK},
     "late_seed": {"main.py": LATE_SEED},
     "calls": calls.program(calls.EXACT[::11]),
     "shuffles": shuffles.program(shuffles.TRIALS[::37]),

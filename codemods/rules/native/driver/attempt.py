@@ -32,6 +32,8 @@ def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> P
                 liberties.keepers.add(obstacle.owner)
             elif obstacle.why in _OF_BRANCHES and not liberties.settles_branches:
                 liberties.settles_branches = True
+            elif obstacle.why is Why.UNFED and not liberties.splits_branches:
+                liberties.splits_branches = True
             else:
                 raise
         else:

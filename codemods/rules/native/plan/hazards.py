@@ -36,6 +36,7 @@ _METHODS = {
     *("tolist", "sum", "mean", "std", "min", "max", "dot", "flatten", "copy", "get", "items"),
     *("keys", "values", "index", "count", "format", "join", "split", "rsplit", "replace", "strip"),
     *("startswith", "endswith", "lower", "upper", "find", "partition", "info", "debug", "warning"),
+    *("count_nonzero", "nonzero", "tocoo", "tocsr", "toarray", "todense"),
     *("__init__", "_replace", *MUTATORS),
 }
 _OF_TENSOR_ARRAYS = {"write", "read", "stack", "unstack", "gather", "scatter", "concat", "size"}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import position
 
 from ..study.builders import body_of, elements, home_of
@@ -94,7 +95,7 @@ class StepMaker:
             assert answer.targets is not None
             if not run.is_computed(item):
                 require(self._is_harmless(item), Why.FETCH, item)
-                answer.read_later.append((target, item))
+                answer.read_later += [] if _is_unread(target) else [(target, item)]
             elif not (self._is_op(item) and _is_unread(target)):
                 answer.returned.append(item)
                 answer.targets.append(target)
@@ -194,9 +195,23 @@ class StepMaker:
             if any(piece in reader.follows for reader in needed):
                 ends += [c for c in calls if self._code.role(c) in (Role.ADD, Role.NORM)]
             ends += [c for c in calls if self._code.role(c) is Role.AFTER]
-        sources = self._code.facts.effects.all_behind(ends, Effect.SOURCE)
+        effects = self._code.facts.effects
+        for parameter in effects.all_behind(
+            ends, Effect.UNKNOWN
+        ):  # Of a function that was returned.
+            ends += self._given_for(parameter)
+        sources = effects.all_behind(ends, Effect.SOURCE)
         statements = {source.statement for source in sources}
         require(all(piece.node in statements for piece in drawn), Why.DRAW, run.call)
+
+    def _given_for(self, parameter: Place) -> list[Place]:
+        around = parameter.module.tree.ancestors(parameter.node)
+        function = parameter.at(
+            next((f for f in around if isinstance(f, Function)), parameter.node)
+        )
+        calls, name = self._builders.calls_to(function), getattr(parameter.node, "arg", "")
+        given = ((call, self._code.values.bound(call, function) or {}) for call in calls)
+        return [call.at(bound[name]) for call, bound in given if name in bound]
 
     def _free_names(self, answer: Answer) -> list[Place]:
         """The variables in the returned expressions that are no part of the graph."""

@@ -8,6 +8,7 @@ from ..study.builders import Builders
 from ..study.iterators import Stream, streams_in
 from ..study.obstacles import Why, require
 from ..study.pieces import Pieces
+from ..study.restarts import FreshStarts
 from ..study.runs import RunReader, SessionRun
 from ..study.state import States
 from ..study.timeline import Timeline
@@ -24,6 +25,7 @@ class NativePlan:
     streams: list[Stream]
     runs: list[SessionRun]
     states: States
+    starts: FreshStarts
     tapes: Tapes
     staging: Staging
 
@@ -49,10 +51,11 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
         whole |= more
     states = States(builders, timeline, runs)
     states.check()
+    starts = FreshStarts(builders, timeline, runs, states.building)
     staging = Staging(pieces, timeline, maker, steps)
     staging.names.check()
     hazards.check_seeds(staging.steps)
     for step in staging.steps:
         collections.check_order(step.order)
         hazards.check_delay(step)
-    return NativePlan(pieces, streams, runs, states, maker.tapes, staging)
+    return NativePlan(pieces, streams, runs, states, starts, maker.tapes, staging)

@@ -7,9 +7,10 @@ from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..study.builders import Builders, body_of, elements
-from ..study.code import is_mention
+from ..study.code import inside, is_mention
 from ..study.roles import Role
-from ..write.desk import Desk
+from ..write.desk import Desk, block
+from ..write.signatures import SignatureEdits, definition
 from .hoisting import can_hoist, hoist, label_of
 
 
@@ -30,6 +31,89 @@ def return_iterators(desk: Desk, builders: Builders) -> None:
                 editor.statements.remove(call.statement)
             for caller in callers:
                 desk.editor(caller).rewrite(caller.node, "{}.get_next()", caller.node)
+
+
+def return_tails(desk: Desk, builders: Builders) -> None:
+    """A function that gives several callers a batch returns its iterator, and its own rest."""
+    edits = SignatureEdits(desk, builders)
+    for call in builders.program.calls_of(Role.NEXT):
+        function, statement = body_of(call), call.statement
+        callers = builders.calls_to(function)
+        if not (_runs_twice(builders, function) and edits.can_take(function)):
+            continue
+        body = definition(function).body
+        is_named = getattr(statement, "value", None) is call.node and statement in body[:-1]
+        targets = elements(vars(statement).get("targets", [call.node])[0])
+        names = [getattr(target, "id", "") for target in targets]
+        if not (
+            is_named
+            and all(names)
+            and len(set(names)) == len(names)
+            and all(can_hoist(builders, c, []) for c in callers)
+        ):
+            continue
+        tail = body[body.index(statement) + 1 :]
+        if _can_be_closure(builders, function, tail, names) and len(
+            {c.statement for c in callers}
+        ) == len(callers):
+            _split_at(desk, call, tail, names, callers)
+            return  # Its callers may be next.
+
+
+def _runs_twice(builders: Builders, function: Place) -> bool:
+    seen = set()
+    while function not in seen and len(callers := builders.calls_to(function)) == 1:
+        seen.add(function)
+        function = body_of(callers[0])
+    return len(builders.calls_to(function)) > 1
+
+
+def _can_be_closure(
+    builders: Builders, function: Place, tail: list[ast.stmt], names: list[str]
+) -> bool:
+    """It must hold the one `return`, and assign nothing that the statements above it do."""
+    places = [place for statement in tail for place in inside(function.at(statement))]
+    nodes = {place.node for place in places}
+    stored = (
+        n
+        for n in nodes
+        if isinstance(n, ast.Name) and type(n.ctx) is ast.Store and n.id not in names
+    )
+    is_own = all(
+        nodes.issuperset(function.module.scopes.bindings(name.id, name)) for name in stored
+    )
+    return (
+        is_own
+        and returns_of(definition(function)) == tail[-1:]
+        and builders.fixed.isdisjoint(places)
+    )
+
+
+def _split_at(
+    desk: Desk, call: Place, tail: list[ast.stmt], names: list[str], callers: list[Place]
+) -> None:
+    editor, finish = desk.editor(call), desk.local_name(call, "finish", "finish_batch")
+    preview = editor.preview()
+    lines = block(f"def {finish}({', '.join(names)}):", list(map(preview.statement, tail)), call)
+    editor.statements.replace(
+        call.statement, *lines, f"return {preview.expression(call.receiver.node)}, {finish}"
+    )
+    for statement in tail:
+        editor.statements.remove(statement)
+    for caller in callers:
+        first = label_of(
+            caller.at(elements(getattr(caller.statement, "targets", [caller.node])[0])[0]), ""
+        )
+        owner = first.partition("_")[0] + "_" if "_" in first else ""
+        batches, rest, *parts = (
+            desk.local_name(caller, owner + name) for name in ("batches", "finish", *names)
+        )
+        editor = desk.editor(caller)
+        made = f"{batches}, {rest} = {editor.preview().expression(caller.node)}"
+        editor.statements.before(
+            caller.statement, made, f"{', '.join(parts)} = {batches}.get_next()"
+        )
+        editor.replace(caller.node, f"{rest}({', '.join(parts)})")
 
 
 def _is_returned(call: Place, function: Function) -> bool:
@@ -55,5 +139,5 @@ def name_batches(desk: Desk, builders: Builders) -> None:
             first = elements(getattr(call.statement, "targets", [call.node])[0])[0]
             owner, _, rest = label_of(call.at(first), "").partition("_")
             hoist(desk, call.receiver, f"{owner}_batches" if rest else "batches")
-        if not is_named:
+        elif not is_named:
             hoist(desk, call, "batch")

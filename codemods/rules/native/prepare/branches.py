@@ -1,18 +1,22 @@
-"""Keeps only the branch that is taken, where every call of the program takes the same one."""
+"""Simplifies the branches that build the graph, where a try with them as they stand has failed."""
 
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.usage import is_main_guard
+from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.builders import Builders, body_of
-from ..study.code import ProgramCode
+from ..study.code import ProgramCode, inside
 from ..study.roles import Role
-from ..write.desk import Desk
+from ..write.desk import Desk, block
 
 
 def settle_branches(desk: Desk, builders: Builders) -> None:
-    """Only for branches on a parameter: a constant at the top of a file is there to be edited."""
+    """Keeps only the branch that every call of the program takes.
+
+    Only for branches on a parameter: a constant at the top of a file is there to be edited.
+    """
     program, settled = builders.program, set[ast.AST]()
     for place in program.places:
         node = place.node
@@ -26,6 +30,37 @@ def settle_branches(desk: Desk, builders: Builders) -> None:
             lines = list(map(editor.preview(editor).statement, node.body if truth else node.orelse))
             editor.statements.replace(node, *lines) if lines else editor.statements.remove(node)
             settled.add(node)
+
+
+def split_branches(desk: Desk, builders: Builders) -> None:
+    """The first statement of a branch gets its own `if`: a run may need it without the rest."""
+    for place in builders.program.places:
+        match node := place.node:
+            case ast.If(test, [ast.Assign([target]) as first, _, *_]) if (
+                body_of(place) in builders.bodies
+            ):
+                variable, tested = place.flow.variable(target), list(inside(place.at(test)))
+                made = [d for d in place.flow.definitions_in(node) if d.variable == variable]
+                is_plain = not any(
+                    isinstance(p.node, ast.Call) or dotted(p.node) == variable for p in tested
+                )
+                is_outer = not any(
+                    isinstance(a, ast.If) and not is_main_guard(a)
+                    for a in place.module.tree.ancestors(node)
+                )
+                if (
+                    len(made) == 1
+                    and is_plain
+                    and is_outer
+                    and builders.sorts.changes(place.at(first.value))
+                    and not builders.is_fixed(place)
+                ):
+                    editor = desk.editor(place)
+                    header = f"if {editor.preview().expression(test)}:"
+                    editor.statements.before(
+                        node, *block(header, [editor.preview().statement(first)], place)
+                    )
+                    editor.statements.remove(first)
 
 
 def _truth(program: ProgramCode, test: Place) -> bool | None:

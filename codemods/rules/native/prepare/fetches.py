@@ -11,7 +11,7 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 from ..study.builders import Builders, body_of
 from ..study.code import inside, is_mention
-from ..study.runs import leaves_of
+from ..study.runs import is_idle, leaves_of
 from ..write.desk import Desk
 
 
@@ -98,7 +98,9 @@ class _Passed:
         given = (
             call.at(each[name]) for call, each in zip(calls, bound, strict=True) for name in varying
         )
-        is_plain = all(is_mention(leaf) for value in given for leaf in leaves_of(value))
+        is_plain = all(
+            is_mention(leaf) or is_idle(leaf) for value in given for leaf in leaves_of(value)
+        )
         return is_plain and all(use in self._names for use in uses)
 
     def write(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> None:

@@ -101,7 +101,8 @@ def _items(container: Place) -> list[Place]:
 def _reset_metrics(desk: Desk, builders: Builders, call: Place) -> None:
     """Only metrics have local variables here, and those start at zero."""
     code, editor = builders.program, desk.editor(call)
-    if any(code.role(p) is Role.GROUP for p in inside(call.at(call.statement))):
+    beside = [place for place in inside(call.at(call.statement)) if place != call]
+    if any(code.role(place) in (Role.GROUP, Role.INITIALIZER) for place in beside):
         return
     origins = [origin for given in call.arguments[:1] for origin in code.values.origins(given)]
     is_local = all(

@@ -10,24 +10,31 @@ from ..study.code import ProgramCode
 from ..study.roles import Role
 from ..study.uses import check_names, check_seeds
 from ..write.desk import Desk
-from .batches import name_batches, return_iterators
-from .branches import settle_branches
+from .batches import name_batches, return_iterators, return_tails
+from .branches import settle_branches, split_branches
+from .fed_datasets import wrap_fed_datasets
 from .fetches import inline_fetches, pass_runs
+from .growing import branch_runs, feed_nests_whole
 from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
-from .passing import inline_properties, pass_attributes, unpack_records
+from .passing import inline_properties, pass_attributes
+from .records import return_parts, unpack_records
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
 
 _BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs)
-_REPEATED = (inline_properties, unpack_records, pass_attributes)  # Each goes one level further.
 _BY_STUDY = (
-    *(return_iterators, name_batches, split_metrics, inline_fetches, pass_runs),
+    *(branch_runs, feed_nests_whole, wrap_fed_datasets),
+    *(inline_properties, return_parts, unpack_records, pass_attributes),
+    *(return_iterators, return_tails, name_batches, split_metrics, inline_fetches, pass_runs),
     *(name_passed_tensors, name_lookups, spell_out_gradients),
 )
+# Each time, these go one level further.
+_REPEATED = {inline_properties, return_parts, unpack_records, pass_attributes}
+_REPEATED |= {return_iterators, return_tails, name_batches, split_branches}
 _MOST_LEVELS = 8
 
 
@@ -37,6 +44,7 @@ class Liberties:
 
     keepers: set[str] = field(default_factory=set)
     settles_branches: bool = False
+    splits_branches: bool = False
 
 
 def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> ProgramCode:
@@ -54,7 +62,8 @@ def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> Pro
 def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builders:
     builders = Builders(code, liberties.keepers)
     first = [settle_branches] * liberties.settles_branches
-    for move in (*first, *_REPEATED, *_BY_STUDY):
+    first += [split_branches] * liberties.splits_branches
+    for move in (*first, *_BY_STUDY):
         for _ in range(_MOST_LEVELS if move in _REPEATED else 1):
             desk = Desk(draft, builders.program)
             move(desk, builders)

@@ -141,16 +141,8 @@ class Builders:
         return False
 
     def is_session(self, value: Place) -> bool:
-        for origin in self.program.values.origins(value):
-            if (
-                isinstance(item := origin.parent, ast.withitem)
-                and item.optional_vars is origin.node
-            ):
-                if self.is_session(origin.at(item.context_expr)):
-                    return True
-            elif origin in self._session_parameters or self.program.role(origin) is Role.SESSION:
-                return True
-        return False
+        is_given = not self._session_parameters.isdisjoint(self.program.values.origins(value))
+        return is_given or Role.SESSION in self.program.makers(value)
 
     def is_plumbing(self, value: Place) -> bool:
         """Whether it is a Session, or an op that only prepares one. These leave no trace."""
@@ -163,7 +155,7 @@ class Builders:
         match value.node:
             case ast.Attribute(owner, "graph" | "graph_def") if self.is_session(value.at(owner)):
                 return True
-        return any(self.program.role(o) is Role.GRAPH for o in self.program.values.origins(value))
+        return Role.GRAPH in self.program.makers(value)
 
     def parts_of(self, run: Place) -> tuple[Place, Place | None]:
         """What a run fetches and feeds."""

@@ -43,6 +43,7 @@ _METHODS = {
     Role.GRAPH: {"as_default": Role.GRAPH, "finalize": Role.GRAPH},
 }
 _ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
+_OWN_CONTEXTS = {Role.SESSION, Role.GRAPH}  # `with` gives the object itself.
 _HOLDING = ("dict", "isinstance", "super")
 _ASSIGNS = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
 
@@ -231,7 +232,13 @@ class ProgramCode:
         origins = self.values.origins(value)
         savers = (o for o in origins if getattr(o.node, "attr", "") == "saver" and is_mention(o))
         owners = (self.makers(saver.at(vars(saver.node)["value"])) for saver in savers)
-        found = self._roles_of_calls(origins)
+        items = [o.at(o.parent) for o in origins if isinstance(o.parent, ast.withitem)]
+        entered = (
+            self.makers(item.at(vars(item.node)["context_expr"]))
+            for item in items
+            if _is_target(item, origins)
+        )
+        found = self._roles_of_calls(origins).union(*(roles & _OWN_CONTEXTS for roles in entered))
         return found | {Role.SAVER} if any(Role.CHECKPOINTER in o for o in owners) else found
 
     def _roles_of_calls(self, places: list[Place]) -> set[Role]:
@@ -301,6 +308,10 @@ class ProgramCode:
     @kept
     def roles_in(self, statement: Place) -> frozenset[Role]:
         return frozenset(map(self.role, self.run_by(statement)))
+
+
+def _is_target(item: Place, origins: list[Place]) -> bool:
+    return any(origin.node is vars(item.node)["optional_vars"] for origin in origins)
 
 
 def _call(place: Place) -> ast.Call:

@@ -9,6 +9,7 @@ from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_settled
 
+from .code import ProgramCode
 from .obstacles import Why, refuse, require
 from .pieces import Piece, Pieces
 from .roles import Role
@@ -34,9 +35,34 @@ def streams_in(pieces: Pieces) -> list[Stream]:
         tensors = (given for given in call.arguments if not code.values.functions(given))
         given = frozenset().union(*map(sorts.of, tensors))
         require(given <= {Sort.CONSTANT} and not pieces.around(call), Why.DATASET, call)
-        shuffles = "shuffle" in (call.called_method or call.called_api)
-        require(not (shuffles and is_seeded(code.values, call)), Why.SEEDED, call)
+        _check_shuffles(code, call)
     return [_stream(pieces, piece) for piece in pieces.all if piece.source is Role.NEXT]
+
+
+def _check_shuffles(code: ProgramCode, call: Place) -> None:
+    """A seed is restored for a plain `shuffle`. Without one, a graph's branches shared a draw."""
+    if "shuffle" in call.called_api or (call.called_method == "shuffle" and _may_not_fuse(code)):
+        require(not is_seeded(code.values, call), Why.SEEDED, call)
+    for function in code.facts.effects.passed_to(call):
+        for inner in (p for p in code.run_by(function) if p.called_method == "shuffle"):
+            require(not is_seeded(code.values, inner), Why.SEEDED, inner)
+    if (call.called_api or call.called_method).endswith(("zip", "concatenate", "_from_datasets")):
+        given = [*call.arguments, *([] if call.called_api else [call.receiver])]
+        branches = (leaf for each in given for leaf in _branches(code, each))
+        draws = [o for b in branches for o in code.behind(b) if o.called_method == "shuffle"]
+        shared = (draw for draw in draws if draws.count(draw) > 1)
+        require(all(is_seeded(code.values, draw) for draw in shared), Why.SHARED_DRAW, call)
+
+
+def _may_not_fuse(code: ProgramCode) -> bool:
+    """TensorFlow 1 made one step of a shuffle and a repeat, but for these."""
+    return any(call.called_api.endswith((".from_structure", ".Options")) for call in code.calls)
+
+
+def _branches(code: ProgramCode, value: Place) -> list[Place]:
+    made = code.values.origin(value) or value
+    items = getattr(made.node, "elts", None) or getattr(made.node, "values", None)
+    return [leaf for item in items for leaf in _branches(code, made.at(item))] if items else [value]
 
 
 def _stream(pieces: Pieces, piece: Piece) -> Stream:

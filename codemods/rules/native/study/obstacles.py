@@ -32,8 +32,12 @@ class Why(Enum):
     TWO_SESSIONS = "two Sessions hold their own state of one graph", "Use one Session."
     GRAPHS = "the program goes back to an earlier graph", "Finish with one graph, then the next."
     INITIALIZED_AGAIN = (
-        "the variables are initialized again after they were used",
-        ("Call `tf.reset_default_graph()` and build the model again."),
+        "the variables are initialized again, and it cannot be proved which ones",
+        "Write the initializer in the call of `run`.",
+    )
+    DRAWN_AGAIN = (
+        "this starting value would not be drawn as before when the variables are initialized again",
+        "Use `tf.get_variable` with an unseeded initializer, or a new graph for each start.",
     )
     # Runs.
     UNKNOWN_RUN = "this may run a Session that cannot be followed", "Pass the Session by name."
@@ -97,6 +101,10 @@ class Why(Enum):
         ("Make it, start it and run it in one function."),
     )
     DATASET = "the dataset depends on a tensor that changes", "Build it from arrays or files."
+    SHARED_DRAW = (
+        "two branches of one shuffle would no longer get the same order",
+        "Give the shuffle a seed, or shuffle after the branches are joined.",
+    )
     DRAW = "it cannot be proved that this run takes a batch", "Fetch a tensor of the batch too."
 
 

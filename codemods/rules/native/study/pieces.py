@@ -264,6 +264,11 @@ class Pieces:
             is_visible = beyond or self._is_read_elsewhere(made.variable, piece)
             earlier = (d for node in beyond for d in flow.reaching(node) if d.node)
             is_set = any(position(d.node) < position(piece.node) for d in earlier if d.node)
+            is_set |= any(
+                made.variable in other.defines and dominates(other.place, piece.place)
+                for other in self.all
+                if other.body == piece.body and other is not piece
+            )
             if is_visible and not (is_set or _assigns(piece.place, [piece.node], made.variable)):
                 found[made.variable] = None
         return list(found)

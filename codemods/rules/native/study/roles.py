@@ -123,12 +123,12 @@ _BY_NAME = {
     r"|data\.(experimental\.)?AUTOTUNE|errors\.\w+|train\.(global_step|Coordinator)"
     r"|train\.(latest_checkpoint|get_checkpoint_state|list_variables|load_(checkpoint|variable)"
     r"|NewCheckpointReader|summary_iterator|checkpoint_exists)|io\.(TFRecord\w+|tf_record_iterator)"
-    r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor"
+    r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor(Spec)?"
     r"|test\.(is_gpu_available|gpu_device_name|is_built_with_cuda))"
     r"|slim\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope|utils\.last_dimension|nets\..*"
     r"|parallel_reader\.get_data_files|dataset\.Dataset)|tensorboard\.plugins\.projector\..*"
     r"|tfmigrate_compat\.(tf1\.restore_tf1_behavior|(python2\w*|libraries|numpy1|old_\w+"
-    r"|native(?!\.)|scipy_misc|mnist|pillow6|generators|contrib_training\.HParams"
+    r"|native(\.dataset|(?!\.))|scipy_misc|mnist|pillow6|generators|contrib_training\.HParams"
     r"|contrib_learn\.ModeKeys)(\..*)?)",
 }
 _HARMLESS = {Trait.RAISES, Trait.SEVERAL}

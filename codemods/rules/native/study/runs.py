@@ -28,7 +28,7 @@ class SessionRun:
     feeds: dict[GraphValue, Place | None] = field(default_factory=dict)
     mapping: Place | None = None  # The feeds, if they are not.
     keys: dict[Place, GraphValue] = field(default_factory=dict)
-    initializes: bool = False
+    initializers: list[Place] = field(default_factory=list)
     restarts: list[tuple[Stream, Place]] = field(default_factory=list)
 
     @property
@@ -44,6 +44,10 @@ def is_loop_variable(mention: Place) -> bool:
     """Whether it starts with a variable of a comprehension or lambda."""
     name = (dotted(mention.node) or "").partition(".")[0]
     return isinstance(mention.module.scopes.owner(name, mention.node), ast.expr)
+
+
+def is_idle(leaf: Place) -> bool:
+    return leaf.called_api == "tf.no_op"
 
 
 def leaves_of(fetches: Place) -> Iterator[Place]:
@@ -85,9 +89,11 @@ class RunReader:
         else:
             require(sorts == {Sort.INITIALIZER}, Why.FETCH, op)
             is_local = all("local" in o.called_api for o in self._code.values.origins(op))
-            run.initializes |= not is_local
+            run.initializers += [] if is_local else [op]
 
     def _read_leaf(self, run: SessionRun, leaf: Place) -> None:
+        if is_idle(leaf):
+            return
         for mention in mentions_in(leaf):
             value = self._pieces.value_of(mention)
             if value and (value.piece.source is not Role.DEFAULT or value in run.feeds):

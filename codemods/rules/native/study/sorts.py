@@ -32,7 +32,7 @@ _GIVES = {
     **dict.fromkeys([Role.VARIABLE, Role.LOOKUP], Sort.VARIABLE),
     **dict.fromkeys([Role.INPUT, Role.NEXT, Role.LAYER, Role.NORM, Role.CHANGE], Sort.LIVE),
     **dict.fromkeys([Role.TRACED, Role.GRADIENTS, Role.CALLBACK], Sort.LIVE),
-    **dict.fromkeys([Role.ADD, Role.COLLECTION], Sort.LIVE),
+    **dict.fromkeys([Role.ADD, Role.COLLECTION, Role.METRIC], Sort.LIVE),
     Role.DEFAULT: Sort.CONSTANT,
     Role.APPLY: Sort.OPERATION,
     Role.INITIALIZER: Sort.INITIALIZER,

@@ -6,6 +6,7 @@ checks show that the program cannot tell.
 
 import ast
 
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.place import Place
 
 from .builders import Builders, body_of
@@ -22,7 +23,7 @@ class States:
     def __init__(self, builders: Builders, timeline: Timeline, runs: list[SessionRun]) -> None:
         self._builders, self._code, self._timeline = builders, builders.program, timeline
         self._runs = runs
-        self._building = [m for m in timeline.moments if self._builds(m.statement)]
+        self.building = [m for m in timeline.moments if self._builds(m.statement)]
 
     def _builds(self, statement: Place) -> bool:
         calls = self._timeline.calls(statement)
@@ -34,44 +35,35 @@ class States:
             self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement)
         )
 
-    def _moments(self, place: Place) -> list[Moment]:
-        return [m for m in self._timeline.of[place.at(place.statement)] if m.is_called]
-
     def check(self) -> None:
-        self._check_initializers()
         self._check_sessions()
         self._check_graphs()
 
-    def _check_initializers(self) -> None:
-        users = [run.call for run in self._runs if run.leaves]
-        users += self._code.calls_of(Role.CHECKPOINT)
-        used = [moment for user in users for moment in self._moments(user)]
-        starts = [m for run in self._runs if run.initializes for m in self._moments(run.call)]
-        keepers = (call for call in self._code.calls_of(Role.CHECKPOINTER) if call.called_api)
-        starts += [moment for call in keepers for moment in self._moments(call)]
-        given = [*starts, *(m for call in self._code.restores for m in self._moments(call))]
-        same_graph = self._timeline.same_graph
-        for start in starts:
-            # A run before any variable had a value cannot have used one.
-            earlier = [moment for moment in given if same_graph(moment, start)]
-            is_used = any(
-                same_graph(use, start) and any(e is use or e.precedes(use) for e in earlier)
-                for use in (used if earlier else ())
-            )
-            require(not is_used, Why.INITIALIZED_AGAIN, start.statement)
-
     def _check_sessions(self) -> None:
-        opened = [(moment, call) for call in self._code.openings for moment in self._moments(call)]
+        opened = [
+            (moment, call) for call in self._code.openings for moment in self._timeline.called(call)
+        ]
         for moment, call in opened:
             earlier = [c for m, c in opened if self._timeline.same_graph(m, moment)]
             if earlier:
                 require(not self._code.calls_of(Role.NEXT), Why.TWO_SESSIONS, call)
                 require(self._all_use(call, moment, opened), Why.TWO_SESSIONS, call)
+                self._check_draws_end(moment)
+
+    def _check_draws_end(self, opening: Moment) -> None:
+        """A new Session started each seeded op afresh, and a function goes on."""
+        for call in self._code.calls_of(Role.RANDOM):
+            is_start = Role.VARIABLE in self._code.roles_in(call.at(call.statement))
+            is_later = all(opening.precedes(m) for m in self._timeline.called(call))
+            is_seeded_earlier = is_seeded(self._code.values, call) and not (
+                is_later and self._timeline.called(call)
+            )
+            require(is_start or not is_seeded_earlier, Why.SEEDED, call)
 
     def _all_use(self, opening: Place, at: Moment, opened: list[tuple[Moment, Place]]) -> bool:
         """Whether the runs from here to the next Session are this one's."""
         for run in self._runs:
-            for moment in self._moments(run.call):
+            for moment in self._timeline.called(run.call):
                 last = max((m for m, _ in opened if m.precedes(moment)), key=_time, default=None)
                 if last is at and self._builders.is_session(run.call.receiver):
                     origins = self._code.values.origins(run.call.receiver)
@@ -81,17 +73,19 @@ class States:
 
     def _check_graphs(self) -> None:
         graphs = [call for call in self._code.calls if call.called_api == "tf.Graph"]
-        made = [moment for call in graphs for moment in self._moments(call)]
-        for moment in self._building:
+        made = [moment for call in graphs for moment in self._timeline.called(call)]
+        for moment in self.building:
             last = self._last_reset(moment)
             is_outside = moment.is_called and last in made and not moment.in_graph
             require(not is_outside, Why.GRAPHS, moment.statement)
         for use in self._graphs_entered():
             origin = self._code.values.origin(use)
-            for moment in self._moments(use) if origin and origin != use else ():
+            for moment in self._timeline.called(use) if origin and origin != use else ():
                 assert origin
                 last = self._last_reset(moment)
-                is_single = len(self._moments(origin)) == 1 or body_of(origin) == body_of(use)
+                is_single = len(self._timeline.called(origin)) == 1 or body_of(origin) == body_of(
+                    use
+                )
                 is_latest = last and last.statement.node is origin.statement and is_single
                 require(is_latest or (not graphs), Why.GRAPHS, use)
 
@@ -110,7 +104,7 @@ class States:
         """Whether anything can have been built before this new graph."""
         moments = self._timeline.of[reset.at(reset.statement)]
         is_reusable = not all(moment.is_called for moment in moments)
-        return is_reusable or any(b.precedes(m) for m in moments for b in self._building)
+        return is_reusable or any(b.precedes(m) for m in moments for b in self.building)
 
 
 def _time(moment: Moment) -> int:

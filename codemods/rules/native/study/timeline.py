@@ -67,6 +67,10 @@ class Timeline:
             for reset in self.resets
         )
 
+    def called(self, place: Place) -> list[Moment]:
+        """Those of its statement that a script reaches."""
+        return [moment for moment in self.of[place.at(place.statement)] if moment.is_called]
+
     def latest(self, statement: Place, before: Moment) -> Moment | None:
         earlier = (m for m in reversed(self.of[statement]) if m is before or m.precedes(before))
         return next(earlier, None)

@@ -27,6 +27,8 @@ class RunWriter:
         for run in self._plan.runs:
             for stream, dataset in run.restarts:
                 self._restart(run, stream, dataset)
+            for op in (op for op in run.initializers if op in self._plan.starts.again):
+                self._initialize(run.call, self._plan.starts.again[op])
             if not run.leaves:
                 self._desk.editor(run.call).statements.remove(run.call.statement, STALE)
             elif not run.reads:
@@ -40,6 +42,11 @@ class RunWriter:
         for step in self._plan.staging.steps:
             for answer in step.answers:
                 self._call(step, answer)
+
+    def _initialize(self, call: Place, variables: Place | None) -> None:
+        editor = self._desk.editor(call)
+        given = editor.preview().expression(variables.node) if variables else ""
+        editor.statements.before(call.statement, f"{self._desk.support(call)}.initialize({given})")
 
     def _restart(self, run: SessionRun, stream: Stream, dataset: Place) -> None:
         call, source = run.call, dataset.flow.variable(dataset.node) or ""

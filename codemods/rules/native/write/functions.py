@@ -178,7 +178,11 @@ class Functions:
         is_tensor = is_bare and all(
             Sort.OPERATION not in self._builders.sorts.of(p) for p in returned
         )
-        last = self._returning(items[-1], fetched) if items and is_tensor else None
+        last: Piece | ModelStage | None = (
+            self._returning(items[-1], fetched) if items and is_tensor else None
+        )
+        if is_tensor and items and isinstance(items[-1], ModelStage):
+            last = items[-1] if self._results(items[-1]) == fetched else None
         self._fill(frame, step, items, last)
         if returned and not last:
             frame.lines += self._return(step, frame)
@@ -202,7 +206,7 @@ class Functions:
         return item.taken if isinstance(item, Piece) else self._parameters(item)
 
     def _fill(
-        self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: Piece | None
+        self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: object
     ) -> None:
         wishes = _wishes(self.names, [item for item in items if isinstance(item, Piece)])
         for is_recorded, group in groupby(items, lambda item: _first(item) in step.recorded):
@@ -211,7 +215,7 @@ class Functions:
                 if isinstance(item, Piece):
                     frame.run(item, self._moved(item, frame, item is last))
                 else:
-                    self._call(frame, step, item, wishes)
+                    self._call(frame, step, item, None if item is last else wishes)
             if is_recorded:
                 setting = "persistent=True" * self._plan.tapes.is_used_twice(step.order)
                 header = (
@@ -220,11 +224,19 @@ class Functions:
                 frame.lines[start:] = [header, indented(step.anchor.module, frame.lines[start:])]
 
     def _call(
-        self, frame: Frame, step: TracedStep, stage: ModelStage, wishes: dict[GraphValue, str]
+        self,
+        frame: Frame,
+        step: TracedStep,
+        stage: ModelStage,
+        wishes: dict[GraphValue, str] | None,
     ) -> None:
+        """Without wishes for the names of its results, they are returned."""
         arguments = frame.take(self._parameters(stage)) + [self._tape] * self._takes_tape(stage)
         function = self._reach(stage, step)
         frame.outer[function.partition(".")[0]] = step.anchor
+        if wishes is None:
+            frame.lines += fitted(f"return {function}({', '.join(arguments)})", step.anchor, 1)
+            return
         results = self._results(stage)
         names = [
             frame.receive(value, wishes.get(value, value.label)) if value in frame.uses else "_"

@@ -35,6 +35,8 @@ def respell(desk: Desk, plan: NativePlan) -> None:
     for call in code.calls_of(Role.COLLECTION):
         if UPDATES in code.keys(call):
             editor(call).replace(call.node, f"{desk.support(call)}.update_moving_averages()")
+    for value in plan.starts.deferred:
+        editor(value).rewrite(value.node, "lambda: {}", value.node)
     for name in names_of_variables(builders):
         edited, variable = editor(name), vars(name.node)["value"].value
         edited.rewrite(name.node, f"{{}}.name.split({edited.string(':', name.node)})[0]", variable)
