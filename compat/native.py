@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python import tf2
 from tensorflow.python.eager import context, lift_to_graph
 from tensorflow.python.framework import ops, random_seed
 from tensorflow.python.layers import base as slim_base
@@ -604,6 +605,7 @@ def _named_for_slim(
 
 @cache
 def _patch() -> None:
+    tf2.disable()  # Or layers take Keras's initializers, which draw from Python's `random`.
     v1.disable_v2_tensorshape()
     v1.disable_tensor_equality()
     wrap(ops.name_scope_v2, "__enter__", _unique_scope)

@@ -67,7 +67,7 @@ def _anew(original: Any, iterator: Any, dataset: Any) -> Any:
 def _eager_repeat(original: Any, dataset: Any, count: Any, *args: Any, **kwargs: Any) -> Any:
     """What `_fused` does in a graph."""
     before = dataset
-    while _idle_count(before) is not None and _idle_count(before) == before._count:
+    while _changes_nothing(before):
         before = before._input_dataset
         before = getattr(before, "_dataset", before)
     if count == 1 or not getattr(before, "repeats_by_seed", False):
@@ -78,8 +78,9 @@ def _eager_repeat(original: Any, dataset: Any, count: Any, *args: Any, **kwargs:
     )
 
 
-def _idle_count(dataset: Any) -> Any:
-    return _IDLE.get(type(dataset).__name__.lstrip("_"))
+def _changes_nothing(dataset: Any) -> bool:
+    kind = type(dataset).__name__.lstrip("_")
+    return kind in _IDLE and bool(tf.get_static_value(dataset._count) == _IDLE[kind])
 
 
 def _seeded_shuffle(

@@ -138,12 +138,15 @@ def command(
         plan = make_plan(tree, inputs, rules, workers, out is None, known=known)
         if interactive or report:
             from tfmigrate.codemods.engine.review import pipeline_changes
-            from tfmigrate.reporting.interactive import ask_which_to_skip
+            from tfmigrate.reporting.interactive import ask_which_to_keep, ask_which_to_skip
 
             pipelines = pipeline_changes(plan.rewrite, rules, workers)
             skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
         if skipped:
             plan = make_plan(tree, inputs, rules, workers, out is None, skipped, known)
+        programs = plan.rewrite.ledger.native_changes
+        if interactive and (kept := ask_which_to_keep(programs, tree.root)):
+            plan = make_plan(tree, inputs, rules, workers, out is None, skipped | kept, known)
 
     if not dry_run:
         _write(plan, out, history, stated)

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from tfmigrate.codemods.analysis.programs.evidence import BY_COMPANY
+from tfmigrate.codemods.analysis.programs.sessions import session_scripts
 from tfmigrate.codemods.findings import (
     DIALECT_NAMES,
     Dialect,
@@ -108,6 +109,8 @@ class Summary:
                 f"{programs[key]:,} {text}" for key, text in _PROGRAMS.items() if programs[key]
             ]
             yield f"Programs: {', '.join(parts)}"
+        elif scripts := session_scripts(plan.rewrite) - set(plan.inputs.read_only):
+            yield f"Up to {counted(len(scripts), 'program')} could lose the Session with --native"
         yield from self._changes()
         if shim := [change.path for change in plan.changes if change.is_shim]:
             packages = {up for path in shim for up in path.parents if up.name == SHIM}

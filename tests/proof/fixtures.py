@@ -12,6 +12,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfmigrate.codemods.rules import selection
+
 from .recordings import read_recording, record
 from .running import TF1_PYTHON, Runner, migrate, mismatch, write_tree
 
@@ -31,6 +33,11 @@ class Fixture:
     def recording(self):
         return FOLDER / self.name / "recorded.json.gz"
 
+    def migrated(self):
+        return migrate(
+            self.files("before"), selection(native=True) if self.demand == "native" else None
+        )
+
     def original(self):
         """A `before` that never ran has an `intended` beside it: what its owner meant."""
         return self.files("intended") or self.files("before")
@@ -42,6 +49,7 @@ class Fixture:
         """What the migration lacks to meet this fixture's demand, or None."""
         outcomes = [str(p.outcome) for p in result.pipelines if p.kind != "iterator"]
         met = {
+            "native": {p.outcome for p in result.programs} == {"native"} and not run.sessions,
             "eager": set(outcomes) <= {"plain"} and not run.sessions,
             "session": run.sessions and not run.queue_ops,
             "plain": set(outcomes) == {"plain"} and not run.queue_ops,
@@ -63,7 +71,7 @@ def all_fixtures():
 def regenerate(fixture, tf1, tf2):
     if tf1:
         record(fixture.recording, fixture.original(), tf1)
-    after, result = migrate(fixture.files("before"))
+    after, result = fixture.migrated()
     shutil.rmtree(FOLDER / fixture.name / "after", ignore_errors=True)
     write_tree(FOLDER / fixture.name / "after", after)
     run = tf2.run(after)

@@ -1,7 +1,7 @@
 import pytest
 
 from .fixtures import FOLDER, Fixture, all_fixtures
-from .running import migrate, mismatch
+from .running import mismatch
 
 each_fixture = pytest.mark.parametrize("fixture", all_fixtures(), ids=lambda fixture: fixture.name)
 
@@ -13,13 +13,13 @@ def test_every_fixture_has_a_demand():
 
 @each_fixture
 def test_after_is_the_rewrite(fixture):
-    after, _ = migrate(fixture.files("before"))
+    after, _ = fixture.migrated()
     assert after == fixture.files("after"), "run: python -m tests.proof.fixtures"
 
 
 @each_fixture
 def test_the_rewrite_gives_the_recorded_data(fixture, tf2):
-    after, result = migrate(fixture.files("before"))
+    after, result = fixture.migrated()
     run = tf2.run(after)
     assert mismatch(fixture.recorded(), run) is None
     assert fixture.shortfall(result, run) is None

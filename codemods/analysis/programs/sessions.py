@@ -1,12 +1,23 @@
 """Which scripts run on a Session. Only outlines are read."""
 
 import re
+from typing import Protocol
 
+from tfmigrate.codemods.analysis.programs.import_graph import ImportGraph
 from tfmigrate.codemods.analysis.programs.outline import Outline
-from tfmigrate.codemods.analysis.project import Project
 
 NATIVE_START = "tfmigrate_compat.native.start"
 _OPENING = re.compile(r"tf\.(\w+\.)?(\w*Session|Supervisor)|slim\.learning\.train")
+
+
+class Outlined(Protocol):
+    """A project, or the result of a rewrite."""
+
+    @property
+    def graph(self) -> ImportGraph: ...
+
+    @property
+    def outlines(self) -> dict[str, Outline]: ...
 
 
 def opens_session(api: str) -> bool:
@@ -17,7 +28,7 @@ def has_session(outline: Outline) -> bool:
     return any(map(opens_session, outline.uses))
 
 
-def scripts_of(project: Project) -> frozenset[str]:
+def scripts_of(project: Outlined) -> frozenset[str]:
     """The files that someone may run: those with a main guard, and those that none imports."""
     return frozenset(
         path
@@ -28,6 +39,6 @@ def scripts_of(project: Project) -> frozenset[str]:
     )
 
 
-def session_scripts(project: Project) -> frozenset[str]:
+def session_scripts(project: Outlined) -> frozenset[str]:
     opening = [path for path, outline in project.outlines.items() if has_session(outline)]
     return project.graph.loading(opening) & scripts_of(project)

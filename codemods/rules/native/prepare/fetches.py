@@ -1,6 +1,8 @@
 """Brings what a run fetches into the call itself."""
 
 import ast
+from functools import partial
+from itertools import takewhile
 
 from tfmigrate.codemods.analysis.arguments import positional_parameters
 from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
@@ -9,9 +11,10 @@ from tfmigrate.codemods.analysis.repetition import is_rebound
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function
 
-from ..study.builders import Builders, body_of
+from ..study.builders import Builders, body_of, elements
 from ..study.code import inside, is_mention
 from ..study.runs import is_idle, leaves_of
+from ..study.sorts import Sort
 from ..write.desk import Desk
 
 
@@ -35,6 +38,53 @@ def inline_fetches(desk: Desk, builders: Builders) -> None:
                     is_bare = isinstance(value, ast.Tuple) and not code.startswith("(")
                     editor.replace(fetches.node, f"({code})" if is_bare else code)
                     editor.statements.remove(statement)
+
+
+def read_variables_apart(desk: Desk, builders: Builders) -> None:
+    """Variables that end a list or dict of fetches are read after the run."""
+    for run in builders.runs:
+        fetches = builders.parts_of(run)[0]
+        items = list(leaves_of(fetches))
+        held = list(takewhile(lambda item: _is_held_variable(builders, item), reversed(items)))
+        is_unpacked = (
+            isinstance(run.parent, ast.Assign) and len(elements(run.parent.targets[0])) > 1
+        )
+        is_flat = all(item.parent is fetches.node for item in items)
+        if (
+            not (held and is_flat)
+            or len(held) == len(items)
+            or is_unpacked
+            or run.parent is run.statement
+        ):
+            continue
+        editor, count = desk.editor(run), len(items) - len(held)
+        code = editor.preview().expression
+        texts = [code(item.node) for item in items]
+        texts[count:] = [f"{code(run.receiver.node)}.run({text})" for text in texts[count:]]
+        if isinstance(fetches.node, ast.Dict) and all(fetches.node.keys):
+            texts = [
+                f"{code(key)}: {text}"
+                for key, text in zip(fetches.node.keys, texts, strict=True)
+                if key
+            ]
+            star, brackets = "**", "{}"
+        elif isinstance(fetches.node, ast.List):
+            star, brackets = "*", "[]"
+        else:
+            continue
+        editor.replace(fetches.node, ", ".join(texts[:count]).join(brackets))
+        editor.transform(run.node, partial(_spread, star, brackets, texts[count:]))
+
+
+def _spread(star: str, brackets: str, rest: list[str], call: str) -> str:
+    return ", ".join([star + call, *rest]).join(brackets)
+
+
+def _is_held_variable(builders: Builders, item: Place) -> bool:
+    """A step is written elsewhere, and cannot see an attribute or a parameter."""
+    bindings = item.module.scopes.bindings(getattr(item.node, "id", ""), item.node)
+    is_held = isinstance(item.node, ast.Attribute) or any(type(b) is ast.arg for b in bindings)
+    return is_held and builders.sorts.of(item) == {Sort.VARIABLE}
 
 
 def pass_runs(desk: Desk, builders: Builders) -> None:

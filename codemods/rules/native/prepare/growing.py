@@ -120,7 +120,7 @@ def feed_nests_whole(desk: Desk, builders: Builders) -> None:
         if isinstance(loop := place.node, ast.For) and not keys.isdisjoint(inside(place)):
             pairs = [_pair(statement, loop) for statement in loop.body]
             wholes = {(feeds, values) for feeds, _, values in pairs}
-            nest = place.at(vars(loop.iter).get("args", [loop.iter])[0])
+            nest = place.at([*getattr(loop.iter, "args", []), loop.iter][0])
             expected = list(map(dotted, elements(_part_of(loop))))
             is_covered = [key for _, key, _ in pairs] == expected and all(expected)
             made = (d for d in place.flow.definitions[loop] if d.node)

@@ -13,7 +13,7 @@ from ..write.desk import Desk
 from .batches import name_batches, return_iterators, return_tails
 from .branches import settle_branches, split_branches
 from .fed_datasets import wrap_fed_datasets
-from .fetches import inline_fetches, pass_runs
+from .fetches import inline_fetches, pass_runs, read_variables_apart
 from .growing import branch_runs, feed_nests_whole
 from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs
@@ -30,7 +30,7 @@ _BY_STUDY = (
     *(branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, pass_attributes),
     *(return_iterators, return_tails, name_batches, split_metrics, inline_fetches, pass_runs),
-    *(name_passed_tensors, name_lookups, spell_out_gradients),
+    *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
 )
 # Each time, these go one level further.
 _REPEATED = {inline_properties, return_parts, unpack_records, pass_attributes}

@@ -85,7 +85,9 @@ class _Record:
         self._literal = made.at(vars(made.node)["value"])
         places = (p for p in builders.program.places if isinstance(p.node, ast.Name))
         self._reads = [p for p in places if is_mention(p) and self._holds(p)]
-        self._items = {p.at(p.parent): p for p in self._reads if _key(p.at(p.parent), p)}
+        self._items = {
+            p.at(p.parent): p for p in self._reads if p.parent and _key(p.at(p.parent), p)
+        }
 
     def _holds(self, name: Place) -> bool:
         return self._literal in self._values.origins(name)

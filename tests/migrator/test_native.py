@@ -1,0 +1,95 @@
+"""`rewrite --native` through the commands."""
+
+import ast
+import json
+
+from tests.migrator.test_review import answered
+from tests.migrator.test_verify import needs_tensorflow, on_both_tensorflows, verify
+from tests.migrator.trees import report, snapshot, tfmigrate, write
+
+PROGRAM = """\
+import numpy as np
+import tensorflow as tf
+
+x = tf.placeholder(tf.float32, [None, 3, 4])
+outputs, _ = tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(4), x, dtype=tf.float32)
+loss = tf.reduce_mean(tf.square(tf.layers.dense(tf.nn.dropout(outputs, 0.8), 2) - 1))
+train_op = tf.train.AdamOptimizer(0.01).minimize(loss)
+with tf.Session() as sess:
+    sess.run(tf.global_variables_initializer())
+    for _ in range(4):
+        _, value = sess.run([train_op, loss], {x: np.random.rand(5, 3, 4)})
+"""
+EXPORTING = PROGRAM + '    tf.train.write_graph(sess.graph, ".", "graph.pbtxt")\n'
+
+
+def statements(path):
+    return sorted(map(ast.dump, ast.parse(path.read_text()).body))
+
+
+def test_json_lists_each_program_with_its_outcome_and_reason(tree):
+    write(tree, {"train.py": PROGRAM, "export.py": EXPORTING})
+    result = report(".", "--native")
+    kept, native = result["programs"]
+    assert (native["path"], native["outcome"], native["reason"]) == ("train.py", "native", "")
+    assert (kept["path"], kept["outcome"]) == ("export.py", "session")
+    assert "write_graph" in kept["reason"] and kept["reason"].endswith("(export.py:12)")
+    assert result["exit_code"] == 0
+
+
+def test_a_migrated_tree_gives_what_its_original_does_and_undo_goes_back(tree):
+    write(tree, {"train.py": PROGRAM})
+    before = snapshot(tree)
+    tfmigrate("rewrite", ".", "--native")
+    at_once = statements(tree / "train.py")
+    tfmigrate("undo", ".")
+    assert snapshot(tree) == before
+
+    assert "Up to 1 program could lose the Session" in tfmigrate("rewrite", ".").output
+    assert "Programs: 1 native" in tfmigrate("rewrite", ".", "--native").output
+    assert statements(tree / "train.py") == at_once
+
+
+def test_the_review_asks_about_each_program(tree):
+    write(tree, {"a.py": PROGRAM, "b.py": PROGRAM})
+    result = answered("n\ny\n", "--native")
+    assert "Program 2 of 2" in result.output and "b.py would run without a Session" in result.output
+    assert ["Session(" in (tree / name).read_text() for name in ("a.py", "b.py")] == [True, False]
+
+
+def test_a_seeded_program_keeps_its_draws_unless_told_otherwise(tree):
+    write(tree, {"train.py": PROGRAM.replace("x = tf", "tf.set_random_seed(1)\nx = tf")})
+    (kept,) = report(".", "--native", "--dry-run")["programs"]
+    assert kept["outcome"] == "session" and "seed" in kept["reason"]
+    result = report(".", "--native", "--redraw")
+    assert result["programs"][0]["outcome"] == "native"
+    assert any(
+        f["status"] == "changed" and "other numbers" in f["message"] for f in result["findings"]
+    )
+
+
+def test_a_notebook_goes_native_across_its_cells(tree):
+    parts = PROGRAM.replace("train_op =", "@train_op =").replace("with tf", "@with tf").split("@")
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [{**cell, "source": part.rstrip().splitlines(True)} for part in parts]
+    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 2}
+    write(tree, {"train.ipynb": json.dumps(notebook, indent=1)})
+    assert report(".", "--native")["programs"][0]["outcome"] == "native"
+    *_, training, loop = json.loads((tree / "train.ipynb").read_text())["cells"]
+    assert "GradientTape" in "".join(training["source"])
+    assert "".join(loop["source"]).startswith("for _ in range(4):\n    value = train_step(")
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_verify_proves_a_native_program_and_sees_a_changed_rate(tree, tf1_python):
+    write(tree, {"train.py": PROGRAM})
+    tfmigrate("rewrite", ".", "--native")
+    options = ["--tf1-python", tf1_python] if tf1_python else []
+    result = verify(".", *options, "--", "train.py")
+    assert result.exit_code == 0 and "The same model in 3 training steps" in result.output
+
+    text = (tree / "train.py").read_text()
+    (tree / "train.py").write_text(text.replace("Optimizer(0.01)", "Optimizer(0.02)"))
+    result = verify(".", *options, "--", "train.py")
+    assert result.exit_code == 1 and "first differs in step 1" in result.output
