@@ -23,7 +23,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python import tf2
 from tensorflow.python.eager import context, lift_to_graph
-from tensorflow.python.framework import ops, random_seed
+from tensorflow.python.framework import constant_op, ops, random_seed
 from tensorflow.python.layers import base as slim_base
 from tensorflow.python.ops import op_selector, resource_variable_ops, variable_scope
 
@@ -86,7 +86,9 @@ class Step:
     def _run(self, tensors: list[Any]) -> Any:
         if tf.config.functions_run_eagerly():
             return self.function(*tensors)
-        return self._traced(*tensors)
+        # A plain call would check the arguments again, which takes a tenth of a small step.
+        flat = tf.nest.flatten(tensors, expand_composites=True)
+        return self._traced._call_flat(flat, self._traced.captured_inputs)
 
 
 step = Step
@@ -95,7 +97,8 @@ step = Step
 def _tensor(value: Any, spec: Any) -> Any:
     if isinstance(spec, tf.TensorSpec):
         if not tf.is_tensor(value):
-            value = tf.constant(np.asarray(value, spec.dtype.as_numpy_dtype), spec.dtype)
+            array = np.asarray(value, spec.dtype.as_numpy_dtype)
+            value = constant_op.convert_to_eager_tensor(array, context.context(), spec.dtype)
         if not spec.shape.is_compatible_with(value.shape):
             raise ValueError(f"Cannot use a value of shape {value.shape} for {spec}")
         return value

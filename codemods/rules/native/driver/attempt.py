@@ -13,6 +13,7 @@ from ..study.obstacles import Obstacle, Why
 from ..study.saved_graphs import check_saved_graphs
 from ..study.uses import check_seeds
 from ..write.writer import write
+from .result import check_result
 
 _OF_BRANCHES = (Why.CONDITIONAL, Why.AMBIGUOUS, Why.COLLECTION)
 
@@ -37,6 +38,7 @@ def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> P
             else:
                 raise
         else:
+            check_result(project, draft)
             spelled.adopt(draft)
             return spelled
 

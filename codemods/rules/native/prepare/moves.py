@@ -19,15 +19,16 @@ from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
-from .passing import inline_properties, pass_attributes
+from .passing import inline_properties, mark_static_methods, pass_attributes
 from .records import return_parts, unpack_records
+from .reuse import clear_reused_names
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
 
 _BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs)
 _BY_STUDY = (
-    *(branch_runs, feed_nests_whole, wrap_fed_datasets),
+    *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, pass_attributes),
     *(return_iterators, return_tails, name_batches, split_metrics, inline_fetches, pass_runs),
     *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
@@ -61,7 +62,7 @@ def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> Pro
 
 def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builders:
     builders = Builders(code, liberties.keepers)
-    first = [settle_branches] * liberties.settles_branches
+    first = [settle_branches, clear_reused_names] * liberties.settles_branches
     first += [split_branches] * liberties.splits_branches
     for move in (*first, *_BY_STUDY):
         for _ in range(_MOST_LEVELS if move in _REPEATED else 1):

@@ -7,8 +7,9 @@ from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.repetition import active
 from tfmigrate.codemods.syntax.tree import dotted
 
-from ..study.builders import Builders
+from ..study.builders import Builders, body_of
 from ..study.code import inside, is_mention
+from ..study.obstacles import Why, require
 from ..write.desk import Desk
 from ..write.signatures import SignatureEdits, definition
 
@@ -37,6 +38,24 @@ def inline_properties(desk: Desk, builders: Builders) -> None:
                     for read in own:
                         assert isinstance(read.node, ast.Attribute)
                         desk.editor(read).rename(read.node, name)
+
+
+def mark_static_methods(desk: Desk, builders: Builders) -> None:
+    """Called on its class, a method may take a tensor where the instance would stand."""
+    for method in builders.functions:
+        own, calls = self_name(*method), builders.calls_to(method)
+        given = [
+            (builders.program.values.bound(call, method) or {}).get(own or "") for call in calls
+        ]
+        others = [
+            call
+            for call, node in zip(calls, given, strict=True)
+            if node and dotted(node) != self_name(*body_of(call))
+        ]
+        if others:
+            require(others == calls, Why.AMBIGUOUS, method, own or "")
+            assert isinstance(method.node, ast.FunctionDef)
+            desk.editor(method).decorate(method.node, "staticmethod")
 
 
 def pass_attributes(desk: Desk, builders: Builders) -> None:

@@ -105,7 +105,9 @@ class Builders:
     def functions_run_by(self, call: Place) -> list[Place]:
         """Those that it calls or is given."""
         assert isinstance(call.node, ast.Call)
-        found = [*self.program.callees(call), *self.program.facts.effects.passed_to(call)]
+        found = list(self.program.callees(call))
+        if call.called_builtin not in ("super", "isinstance"):
+            found += self.program.facts.effects.passed_to(call)
         if call.called_api in ("tf.app.run", "absl.app.run"):
             found += self.program.values.symbols.global_named(call.module, "main")
         return [place for place in dict.fromkeys(found) if isinstance(place.node, Function)]

@@ -162,10 +162,29 @@ class ProgramCode:
     @kept
     def callees(self, call: Place) -> list[Place]:
         effects = self.facts.effects
-        found = effects.callables(call.at(vars(call.node)["func"]))
+        if inherited := self._inherited(call):
+            return inherited
+        found = effects.callables(called := call.at(vars(call.node)["func"]))
+        if isinstance(getattr(self.values.origin(called), "node", None), ast.ClassDef):
+            found = found[:1]  # The others are the `__init__`s that this one overrides.
         fields = {callee: self._in_field(callee) for callee in found}
         held = (c for callee in found for v in fields[callee] for c in effects.callables(v))
         return [*(callee for callee in found if not fields[callee]), *dict.fromkeys(held)]
+
+    def _inherited(self, call: Place) -> list[Place]:
+        """What `super().method()` runs, where no class has several bases."""
+        if not (call.called_method and call.receiver.called_builtin == "super"):
+            return []
+        owner = call.at(call.body).parent
+        classes = (c for m in self.modules.values() for c in m.tree.nodes(ast.ClassDef))
+        if not isinstance(owner, ast.ClassDef) or any(len(each.bases) > 1 for each in classes):
+            return []
+        bases = [c for base in owner.bases for c in self.values.origins(call.at(base))]
+        lineage = [each for base in bases for each in self.values.classes_of(base)]
+        methods = [
+            m for m in self.values.members(lineage, call.called_method) if m.parent is not owner
+        ]
+        return methods[:1] or [call.at(vars(call.node)["func"])]
 
     def _in_field(self, callee: Place) -> list[Place]:
         """All that the program puts in a field of this name, of any named tuple."""

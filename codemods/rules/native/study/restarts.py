@@ -31,7 +31,9 @@ class FreshStarts:
         givers = [*(run.call for run in starting), *keepers, *code.restores]
         self._given = [moment for call in givers for moment in called(call)]
         for call in keepers:
-            require(not any(map(self._uses_before, called(call))), Why.INITIALIZED_AGAIN, call)
+            own = code.run_by(call)  # Its `init_fn` is a part of its start.
+            uses = (use for moment in called(call) for use in self._uses_before(moment))
+            require(all(use.statement in own for use in uses), Why.INITIALIZED_AGAIN, call)
         # For each initializer that has work to do: its variables, or None for all.
         self.again: dict[Place, Place | None] = {}
         self.deferred: dict[Place, None] = {}  # Starting values that are drawn anew each time.

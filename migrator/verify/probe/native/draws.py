@@ -61,6 +61,7 @@ class NativeDraws:
             seeds = [keywords.get("seed") or 0, keywords.get("seed2") or 0]
             graph = tf.compat.v1.get_default_graph()
             is_enclosed = isinstance(graph, control_flow_v2_func_graphs.ControlFlowFuncGraph)
+            is_enclosed = is_enclosed and not tf.executing_eagerly()  # As for a cell's variables.
             if is_enclosed and kind in _FLOATS.values() and self._can_call_back():
                 return self._enclosed(_Site(len(self._sites), kind, seeds), *args, **keywords)
             result = real(*args, **keywords)
