@@ -284,7 +284,7 @@ def _new_variable(initial_value: Any, name: str | None = None, **settings: Any) 
         variable = resource_variable_ops.ResourceVariable(initial_value, name=unique, **given)
         variable.start = initial_value if callable(initial_value) else variable.read_value()
         context.context().clear_kernel_cache()  # The next op with the same seed starts afresh.
-    keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * variable.trainable
+    keys += [v1.GraphKeys.TRAINABLE_VARIABLES] * bool(variable.trainable)
     for key in set(keys):
         _outer_graph().add_to_collection(key, variable)
     return variable
@@ -617,6 +617,8 @@ def _patch() -> None:
     shuffles.restore_without_graph()
     base_variable = resource_variable_ops.BaseResourceVariable
     base_variable.initialized_value = base_variable.read_value
+    for name in ("add", "sub", "mul", "truediv", "pow"):  # In a graph, `w += x` gave a tensor.
+        setattr(base_variable, f"__i{name}__", getattr(base_variable, f"__{name}__"))
     slim_base.Layer._handle_weight_regularization = lambda _, name, v, f: _regularize(v, f)
     if find_spec("tf_keras"):
         from tf_keras.src.layers.normalization import batch_normalization

@@ -222,7 +222,7 @@ class Pieces:
         for node in pending:
             place = root.at(node)
             is_read = isinstance(node, ast.expr) and type(getattr(node, "ctx", 0)) is not ast.Store
-            if is_read and not is_initial_value(self.builders, place):
+            if (is_read or is_mention(place)) and not is_initial_value(self.builders, place):
                 yield place
             pending += [c for c in children(node) if not isinstance(c, Function | ast.Lambda)]
 
@@ -283,6 +283,14 @@ class Pieces:
             if value := self.value_of(mention):
                 require(not piece.source, Why.ESCAPES, mention, value.label)
                 piece.reads[mention] = value
+            elif Sort.LIVE in self._sorts.of(mention) and not is_initial_value(
+                self.builders, mention
+            ):
+                # Computed once, outside any function, it would keep its first value.
+                made = self.channels.farthest(mention)
+                require(
+                    all(self.around(m.target) for m in made), Why.AMBIGUOUS, mention, mention.code
+                )
         for variable in piece.defines:
             is_shared = piece.place.module.scopes.is_shared(variable)
             require(not is_shared, Why.AMBIGUOUS, piece.place, variable)

@@ -1,6 +1,7 @@
 """Whether a value is the same in every run, and so can be computed once, eagerly."""
 
 import ast
+import re
 from enum import Enum, auto
 
 from tfmigrate.codemods.analysis.effects import is_fetch
@@ -40,7 +41,9 @@ _GIVES = {
 }
 _CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp
 _LISTING = ("list", "sorted", "tuple", "dict", "set", "zip")
-_COMPUTING = ("sum", "abs", "pow")
+_COMPUTING = re.compile(
+    r"sum|abs|pow|map|(functools\.)?reduce|operator\.(?!\w+getter)\w+|numpy\.(sum|mean|dot|add|subtract|multiply|divide)"
+)
 
 
 class Sorter:
@@ -104,10 +107,8 @@ class Sorter:
     def _computes(self, origin: Place) -> bool:
         """Whether Python's own syntax builds an op here."""
         match node := origin.node:
-            case ast.BinOp(left, _, right):
-                return not (
-                    self.is_container(origin.at(left)) or self.is_container(origin.at(right))
-                )
+            case ast.BinOp(left, operator, right):
+                return not self._joins(origin.at(left), operator, origin.at(right))
             case ast.Subscript(value, ctx=ast.Load()):
                 return not self.is_container(origin.at(value))
             case ast.Compare(_, operators):
@@ -116,10 +117,23 @@ class Sorter:
                 return not isinstance(operator, ast.Not)
             case ast.Call():
                 reads = origin.called_method in ("read_value", "value", "sparse_read")
-                return reads or origin.called_builtin in _COMPUTING
+                return reads or _applies_operators(origin)
         parent = origin.parent
-        is_updated = isinstance(parent, ast.AugAssign) and parent.target is node
-        return is_updated and not self.is_container(origin.at(vars(parent)["value"]))
+        if isinstance(parent, ast.AugAssign) and parent.target is node:
+            given = origin.at(parent.value)
+            return not (self.is_container(given) and type(parent.op) is ast.Add and self.of(given))
+        return False
+
+    def _joins(self, left: Place, operator: ast.operator, right: Place) -> bool:
+        """Whether it repeats, joins or formats. With a tensor, a list of numbers is an operand."""
+        for listed, other in ((left, right), (right, left)):
+            if self.is_container(listed):
+                is_extended = isinstance(operator, ast.Add) and self.of(listed)
+                is_formatted = isinstance(operator, ast.Mod) and listed == left
+                return bool(
+                    is_extended or is_formatted or self.is_container(other) or not self.of(other)
+                )
+        return False
 
     def is_container(self, value: Place, seen: frozenset[Place] = frozenset()) -> bool:
         """Whether it surely is a list, tuple, dict or string."""
@@ -144,12 +158,28 @@ class Sorter:
 
     def _makes_container(self, origin: Place, seen: frozenset[Place]) -> bool:
         match node := origin.node:
-            case ast.BinOp(left) | ast.Subscript(left, ast.Slice()):
+            case ast.BinOp(left, operator, right) if self.is_container(origin.at(left), seen):
+                other = origin.at(right)
+                is_listing = isinstance(operator, ast.Add) and self.of(origin.at(left))
+                return bool(
+                    is_listing
+                    or isinstance(operator, ast.Mod)
+                    or self.is_container(other, seen)
+                    or not self.of(other)
+                )
+            case ast.Subscript(left, ast.Slice()):
                 return self.is_container(origin.at(left), seen)
             case ast.Constant(str()):
                 return True
         is_lookup = isinstance(node, ast.Call) and self._code.role(origin) is Role.LOOKUP
         return isinstance(node, _CONTAINERS) or is_lookup or origin.called_builtin in _LISTING
+
+
+def _applies_operators(call: Place) -> bool:
+    """Or a function that it is given, unless that only reads an attribute."""
+    first = call.arguments[0].node if call.arguments else None
+    is_reading = isinstance(first, ast.Lambda) and isinstance(first.body, ast.Attribute)
+    return not is_reading and bool(_COMPUTING.fullmatch(call.called_builtin or call.called_api))
 
 
 def _is_plain(origin: Place) -> bool:
