@@ -7,7 +7,7 @@ from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
-from ..corner_cases import _sections
+from ..corner_cases import sections
 from ..running import Runner, migrate
 from .random_text import random_program
 
@@ -25,8 +25,8 @@ def runner(python=sys.executable):
 def recorded_programs():
     """The files of each, by its name. `@@ name` starts a program, and `-- path` another file."""
     programs = {}
-    for name, text in _sections("@@", (FOLDER / "programs.txt").read_text("utf-8"))[1].items():
-        main, others = _sections("--", text)
+    for name, text in sections("@@", (FOLDER / "programs.txt").read_text("utf-8"))[1].items():
+        main, others = sections("--", text)
         programs[name] = {"main.py": f"# coding: utf-8\n{main}", **others}
     return programs | {f"seed_{seed}": random_program(seed) for seed in QUICK_SEEDS}
 
