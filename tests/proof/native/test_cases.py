@@ -14,7 +14,9 @@ def test_each_case_has_one_recording():
 
 @each_case
 def test_the_outcome_is_as_stated(case):
-    assert migrate_natively(case.files)[1] == case.outcomes
+    after, outcomes = migrate_natively(case.files)
+    assert outcomes == case.outcomes
+    assert outcomes != ["native"] or "feed_dict" not in after["main.py"]
 
 
 @pytest.mark.parametrize(

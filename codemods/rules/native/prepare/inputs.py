@@ -1,16 +1,38 @@
-"""Gives each placeholder a statement and a name of its own."""
+"""Names the inputs: each placeholder in a statement of its own, and the dicts that fed them."""
 
 import ast
 
 from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_unconditional
+from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.code import ProgramCode, inside
 from ..study.roles import Role
 from ..write.desk import Desk, fitted
 from .hoisting import hoist
+
+_FEEDS = "feed_dict"
+
+
+def rename_feeds(desk: Desk, code: ProgramCode) -> None:
+    """A variable called `feed_dict` will hold a step's arguments."""
+    variables: dict[Place, list[Place]] = {}
+    for place in code.places:
+        if isinstance(place.node, ast.Name) and place.node.id == _FEEDS:
+            scope = place.module.scopes.owner(_FEEDS, place.node)
+            variables.setdefault(place.at(scope or place.node), []).append(place)
+    for owner, names in variables.items():
+        bindings = owner.module.scopes.bindings(_FEEDS, names[0].node)
+        is_private = isinstance(owner.node, Function) or owner.module.path in code.scripts
+        is_plain = bindings and all(isinstance(binding, ast.Name) for binding in bindings)
+        if is_private and is_plain and not owner.module.scopes.is_shared(_FEEDS):
+            spelled = {getattr(n, "id", getattr(n, "arg", "")) for n in ast.walk(owner.node)}
+            for wish in [wish for wish in ("feeds", "step_inputs") if wish not in spelled][:1]:
+                for name in names:
+                    assert isinstance(name.node, ast.Name)
+                    desk.editor(name).rename(name.node, wish)
 
 
 def name_inputs(desk: Desk, code: ProgramCode) -> None:

@@ -16,7 +16,7 @@ from .fed_datasets import wrap_fed_datasets
 from .fetches import inline_fetches, pass_runs, read_variables_apart
 from .growing import branch_runs, feed_nests_whole
 from .hoisting import name_lookups, name_passed_tensors
-from .inputs import name_inputs
+from .inputs import name_inputs, rename_feeds
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
 from .passing import inline_properties, mark_static_methods, pass_attributes
@@ -26,7 +26,7 @@ from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
 
-_BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs)
+_BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs, rename_feeds)
 _BY_STUDY = (
     *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, pass_attributes),
