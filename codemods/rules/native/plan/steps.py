@@ -196,9 +196,8 @@ class StepMaker:
                 ends += [c for c in calls if self._code.role(c) in (Role.ADD, Role.NORM)]
             ends += [c for c in calls if self._code.role(c) is Role.AFTER]
         effects = self._code.facts.effects
-        for parameter in effects.all_behind(
-            ends, Effect.UNKNOWN
-        ):  # Of a function that was returned.
+        # The walk stops at the parameters of a function that was returned.
+        for parameter in effects.all_behind(ends, Effect.UNKNOWN):
             ends += self._given_for(parameter)
         sources = effects.all_behind(ends, Effect.SOURCE)
         statements = {source.statement for source in sources}

@@ -18,7 +18,7 @@ from tfmigrate.codemods.analysis.programs.usage import is_main_guard
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import blocks_of, position
 
-from .code import ProgramCode, inside, is_mention
+from .code import ProgramCode, call_node, inside, is_mention
 from .obstacles import Why, require
 from .roles import UPDATES, Role
 from .sorts import Sort, Sorter
@@ -133,7 +133,7 @@ class Builders:
         if self.is_session(call.receiver):
             return True
         origins = code.values.origins(call.receiver)
-        fetches = argument_at(_call(call), 0, "fetches")
+        fetches = argument_at(call_node(call), 0, "fetches")
         if fetches and self.sorts.of(call.at(fetches)):
             self._session_parameters.update(o for o in origins if isinstance(o.node, ast.arg))
             if self.is_session(call.receiver):
@@ -161,7 +161,7 @@ class Builders:
 
     def parts_of(self, run: Place) -> tuple[Place, Place | None]:
         """What a run fetches and feeds."""
-        call, is_own = _call(run), not self.is_session(run.receiver)
+        call, is_own = call_node(run), not self.is_session(run.receiver)
         fetches = run.receiver.node if is_own else argument_at(call, 0, "fetches")
         feeds = argument_at(call, 0 if is_own else 1, "feed_dict")
         extra = [k.arg or "**" for k in call.keywords if k.arg not in _RUN_ARGUMENTS]
@@ -235,8 +235,3 @@ class Builders:
 
 
 _RUN_ARGUMENTS = ("fetches", "feed_dict", "session")
-
-
-def _call(place: Place) -> ast.Call:
-    assert isinstance(place.node, ast.Call)
-    return place.node

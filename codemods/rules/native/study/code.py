@@ -200,7 +200,7 @@ class ProgramCode:
                     if maker.called_api == "collections.namedtuple":
                         names = self.facts.constants.of(maker.arguments[1]) or []
                         names = names.replace(",", " ").split() if isinstance(names, str) else names
-                        for name, value in (given_values(_call(call), names) or {}).items():
+                        for name, value in (given_values(call_node(call), names) or {}).items():
                             fields[name].append(call.at(value))
         return fields
 
@@ -333,6 +333,6 @@ def _is_target(item: Place, origins: list[Place]) -> bool:
     return any(origin.node is vars(item.node)["optional_vars"] for origin in origins)
 
 
-def _call(place: Place) -> ast.Call:
+def call_node(place: Place) -> ast.Call:
     assert isinstance(place.node, ast.Call)
     return place.node

@@ -107,8 +107,9 @@ class Sorter:
     def _computes(self, origin: Place) -> bool:
         """Whether Python's own syntax builds an op here."""
         match node := origin.node:
-            case ast.BinOp(left, operator, right):
-                return not self._joins(origin.at(left), operator, origin.at(right))
+            case ast.BinOp(left, _, right):
+                listed = next(filter(self.is_container, map(origin.at, (left, right))), None)
+                return not (listed and self._joins(origin, listed))
             case ast.Subscript(value, ctx=ast.Load()):
                 return not self.is_container(origin.at(value))
             case ast.Compare(_, operators):
@@ -124,16 +125,18 @@ class Sorter:
             return not (self.is_container(given) and type(parent.op) is ast.Add and self.of(given))
         return False
 
-    def _joins(self, left: Place, operator: ast.operator, right: Place) -> bool:
-        """Whether it repeats, joins or formats. With a tensor, a list of numbers is an operand."""
-        for listed, other in ((left, right), (right, left)):
-            if self.is_container(listed):
-                is_extended = isinstance(operator, ast.Add) and self.of(listed)
-                is_formatted = isinstance(operator, ast.Mod) and listed == left
-                return bool(
-                    is_extended or is_formatted or self.is_container(other) or not self.of(other)
-                )
-        return False
+    def _joins(self, operation: Place, listed: Place, seen: frozenset[Place] = frozenset()) -> bool:
+        """Whether it repeats, joins or formats this operand, which is a container.
+
+        With a tensor, a list of numbers is only a number.
+        """
+        node = operation.node
+        assert isinstance(node, ast.BinOp)
+        is_left = listed.node is node.left
+        other = operation.at(node.right if is_left else node.left)
+        is_extended = isinstance(node.op, ast.Add) and bool(self.of(listed))
+        is_formatted = isinstance(node.op, ast.Mod) and is_left
+        return is_extended or is_formatted or self.is_container(other, seen) or not self.of(other)
 
     def is_container(self, value: Place, seen: frozenset[Place] = frozenset()) -> bool:
         """Whether it surely is a list, tuple, dict or string."""
@@ -158,15 +161,8 @@ class Sorter:
 
     def _makes_container(self, origin: Place, seen: frozenset[Place]) -> bool:
         match node := origin.node:
-            case ast.BinOp(left, operator, right) if self.is_container(origin.at(left), seen):
-                other = origin.at(right)
-                is_listing = isinstance(operator, ast.Add) and self.of(origin.at(left))
-                return bool(
-                    is_listing
-                    or isinstance(operator, ast.Mod)
-                    or self.is_container(other, seen)
-                    or not self.of(other)
-                )
+            case ast.BinOp(left) if self.is_container(origin.at(left), seen):
+                return self._joins(origin, origin.at(left), seen)
             case ast.Subscript(left, ast.Slice()):
                 return self.is_container(origin.at(left), seen)
             case ast.Constant(str()):

@@ -144,9 +144,13 @@ class Functions:
         decorators = [f"@{self._desk.support(at)}.layers"] * stage.keeps_variables
         return [*decorators, *header, indented(at.module, frame.lines)]
 
-    def _returning(self, last: Piece | ModelStage, results: list[GraphValue]) -> Piece | None:
-        """The statement that can return its value, in place of assigning it."""
-        if isinstance(last, ModelStage) or not isinstance(last.node, ast.Assign):
+    def _returning(
+        self, last: Piece | ModelStage, results: list[GraphValue]
+    ) -> Piece | ModelStage | None:
+        """The statement or stage that can return its value, in place of assigning it."""
+        if isinstance(last, ModelStage):
+            return last if self._results(last) == results else None
+        if not isinstance(last.node, ast.Assign):
             return None
         is_plain = len(last.node.targets) == 1 and last.place.flow.variable(last.node.targets[0])
         return (
@@ -178,11 +182,7 @@ class Functions:
         is_tensor = is_bare and all(
             Sort.OPERATION not in self._builders.sorts.of(p) for p in returned
         )
-        last: Piece | ModelStage | None = (
-            self._returning(items[-1], fetched) if items and is_tensor else None
-        )
-        if is_tensor and items and isinstance(items[-1], ModelStage):
-            last = items[-1] if self._results(items[-1]) == fetched else None
+        last = self._returning(items[-1], fetched) if items and is_tensor else None
         self._fill(frame, step, items, last)
         if returned and not last:
             frame.lines += self._return(step, frame)
@@ -206,7 +206,11 @@ class Functions:
         return item.taken if isinstance(item, Piece) else self._parameters(item)
 
     def _fill(
-        self, frame: Frame, step: TracedStep, items: list[Piece | ModelStage], last: object
+        self,
+        frame: Frame,
+        step: TracedStep,
+        items: list[Piece | ModelStage],
+        last: Piece | ModelStage | None,
     ) -> None:
         wishes = _wishes(self.names, [item for item in items if isinstance(item, Piece)])
         for is_recorded, group in groupby(items, lambda item: _first(item) in step.recorded):

@@ -10,6 +10,7 @@ from tfmigrate.codemods.syntax.restating import assign
 from tfmigrate.codemods.syntax.scopes import Function
 
 from ..study.builders import Builders, elements
+from ..study.code import call_node
 from .desk import Desk
 
 
@@ -33,7 +34,7 @@ class SignatureEdits:
         decorators = {getattr(node, "id", "") for node in function.node.decorator_list}
         return decorators <= {"staticmethod", "classmethod"} and all(
             self._code.callees(call) == [function]
-            and not is_spread(_call(call))
+            and not is_spread(call_node(call))
             and self._code.values.bound(call, function) is not None
             for call in self._builders.calls_to(function)
         )
@@ -77,8 +78,10 @@ class SignatureEdits:
         self._desk.editor(function).parameters(node).remove(parameter)
         for call in self._builders.calls_to(function):
             if given := (self._code.values.bound(call, function) or {}).get(name):
-                labelled = (keyword for keyword in _call(call).keywords if keyword.value is given)
-                self._desk.editor(call).arguments(_call(call)).remove(next(labelled, given))
+                labelled = (
+                    keyword for keyword in call_node(call).keywords if keyword.value is given
+                )
+                self._desk.editor(call).arguments(call_node(call)).remove(next(labelled, given))
 
     def add_parameter(self, function: Place, name: str, given: dict[Place, str]) -> None:
         """It goes by keyword, so the place of no other argument changes."""
@@ -87,7 +90,7 @@ class SignatureEdits:
         code = f"{name}=None" if has_defaults else name
         self._desk.editor(function).parameters(node).add(code)
         for call, value in given.items():
-            self._desk.editor(call).arguments(_call(call)).add(value, name)
+            self._desk.editor(call).arguments(call_node(call)).add(value, name)
 
     def drop_result(self, function: Place, index: int) -> None:
         self._dropped[function].add(index)
@@ -130,8 +133,3 @@ class SignatureEdits:
                 map(editor.preview().expression, self._kept(function, self._targets(call)))
             )
         assign(editor, call.statement, ", ".join([*names, *self._received[call]]))
-
-
-def _call(place: Place) -> ast.Call:
-    assert isinstance(place.node, ast.Call)
-    return place.node
