@@ -37,6 +37,24 @@ def test_json_lists_each_program_with_its_outcome_and_reason(tree):
     assert result["exit_code"] == 0
 
 
+def test_only_the_project_of_a_script_that_loads_graphs_keeps_its_sessions(tree):
+    saving = PROGRAM + '    tf.train.Saver().save(sess, "model")\n'
+    loading = "import sys\nimport tensorflow as tf\ntf.train.import_meta_graph(sys.argv[1])\n"
+    write(tree, {"one/train.py": saving, "one/tools/freeze.py": loading, "two/train.py": saving})
+    outcomes = {each["path"]: each["outcome"] for each in report(".", "--native")["programs"]}
+    assert outcomes == {"one/train.py": "session", "two/train.py": "native"}
+
+
+def test_a_sessions_settings_go_with_it_and_are_reported(tree):
+    settings = "config = tf.ConfigProto()\nconfig.gpu_options.allow_growth = True\n"
+    opening = "with tf.Session(%s) as sess"
+    write(tree, {"train.py": PROGRAM.replace(opening % "", settings + opening % "config=config")})
+    assert (
+        "settings for devices, memory and threads" in tfmigrate("rewrite", ".", "--native").output
+    )
+    assert "config" not in (tree / "train.py").read_text()
+
+
 def test_a_migrated_tree_gives_what_its_original_does_and_undo_goes_back(tree):
     write(tree, {"train.py": PROGRAM})
     before = snapshot(tree)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.programs.outline import Outline
@@ -42,14 +43,22 @@ class GraphReader(NamedTuple):
 
     path: str
     files: tuple[str, ...]  # The names that it asks for; none if it puts them together.
+    folder: str  # The nearest around it in which a file saves checkpoints; with its slash.
 
 
 def graph_readers(outlines: Mapping[str, Outline]) -> Iterator[GraphReader]:
+    savers = [
+        path
+        for path, outline in outlines.items()
+        if _mentions(outline, {"Saver"}) and "save" in outline.attributes
+    ]
     for path, outline in outlines.items():
         if _mentions(outline, {"import_meta_graph", "import_scoped_meta_graph"}):
             files = [text.rpartition("/")[2] for text in outline.strings if text.endswith(".meta")]
             is_whole = all(re.fullmatch(r"\w[\w.-]*\.meta", file) for file in files)
-            yield GraphReader(path, tuple(sorted(files)) if is_whole else ())
+            folders = (f"{folder}/".removeprefix("./") for folder in PurePosixPath(path).parents)
+            folder = next((f for f in folders if any(s.startswith(f) for s in savers)), "")
+            yield GraphReader(path, tuple(sorted(files)) if is_whole else (), folder)
 
 
 def without_number(name: str) -> str:

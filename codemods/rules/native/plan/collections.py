@@ -39,8 +39,8 @@ class GraphCollections:
     def _keys(self, piece: Piece, role: Role) -> set[str]:
         calls = [call for call in self._code.run_by(piece.place) if self._code.role(call) is role]
         for call in calls if role is Role.COLLECTION else ():
-            is_filtered = len(call.arguments) > (call.called_api == "tf.get_collection")
-            require(not is_filtered, Why.COLLECTION, call)
+            is_named = REGULARIZERS not in self._code.keys(call)
+            require(is_named or call not in self._code.filtered_reads, Why.COLLECTION, call)
         keys = {key for call in calls for key in self._code.keys(call)}
         require("" not in keys, Why.COLLECTION, piece.place)
         return keys
@@ -79,6 +79,7 @@ def makes_variables(code: ProgramCode, statement: Place, for_lookups_in: Piece) 
             assert isinstance(call.node, ast.Call)
             is_frozen = is_constant(argument_at(call.node, None, "trainable"), False)
             is_plain = call.called_api == "tf.Variable" and (is_frozen or not lookups)
-            if sees_all or not (is_plain or "global_step" in call.called_api):
+            is_counter = "global_step" in call.called_api or code.is_metric_update(call)
+            if sees_all or not (is_plain or is_counter):
                 return True
     return False

@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from tfmigrate.codemods.analysis.apis.seeds import is_seeded
-from tfmigrate.codemods.analysis.effects import is_known_builtin
+from tfmigrate.codemods.analysis.effects import Effect, is_known_builtin
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.flow.mutation import MUTATORS, is_changed_in_place
 from tfmigrate.codemods.analysis.memo import kept
@@ -27,6 +27,7 @@ _REPEATABLE = re.compile(
     r"|logging|absl\.logging)(\..*)?"
 )
 _WITH_EFFECTS = {"open", "input", "next", "setattr", "delattr"}
+_SEEN_FROM_OUTSIDE = {Effect.PYTHON_RANDOM, Effect.STORE, Effect.PRINT, Effect.UNKNOWN}
 _USED_UP = ("zip", "map", "filter", "iter", "enumerate", "reversed")
 # Of shapes, tensors, scopes, arrays, texts and containers.
 _METHODS = {
@@ -36,7 +37,7 @@ _METHODS = {
     *("tolist", "sum", "mean", "std", "min", "max", "dot", "flatten", "copy", "get", "items"),
     *("keys", "values", "index", "count", "format", "join", "split", "rsplit", "replace", "strip"),
     *("startswith", "endswith", "lower", "upper", "find", "partition", "info", "debug", "warning"),
-    *("count_nonzero", "nonzero", "tocoo", "tocsr", "toarray", "todense"),
+    *("count_nonzero", "nonzero", "tocoo", "tocsr", "toarray", "todense", "encode", "decode"),
     *("__init__", "_replace", *MUTATORS),
 }
 _OF_TENSOR_ARRAYS = {"write", "read", "stack", "unstack", "gather", "scatter", "concat", "size"}
@@ -86,10 +87,11 @@ class Hazards:
         code = self._code
         run = code.run_by(piece.place)
         nodes = {place.node for place in run}
-        for place in run:
+        for place in (place for place in run if not code.is_dead(place)):
             node = place.node
             if isinstance(node, ast.Call):
-                require(code.role(place) is not Role.CALLBACK, Why.NO_FORM, place, place.called_api)
+                if code.role(place) is Role.CALLBACK:
+                    self._check_callback(piece, place)
                 name = place.called_api or place.called_method or place.called_builtin or "a call"
                 require(self._is_repeatable(place, nodes), Why.PYTHON_EFFECT, place, name)
             elif isinstance(node, ast.Global | ast.Nonlocal):
@@ -106,6 +108,15 @@ class Hazards:
                     if is_lazy and is_outside and body_of(place) == piece.body:
                         statements = definitions_of(self._pieces, place)
                         raise MustMove(Why.PYTHON_EFFECT, place, node.id, statements)
+
+    def _check_callback(self, piece: Piece, call: Place) -> None:
+        """A function runs each one in it. A Session ran only those whose results it needed."""
+        if getattr(piece.node, "value", None) is not call.node:
+            effects = self._code.facts.effects
+            functions = effects.callables(call.arguments[0])
+            is_own = all(isinstance(f.node, Function | ast.Lambda) for f in functions)
+            found = effects.of_running(functions).keys() & _SEEN_FROM_OUTSIDE
+            require(is_own and not found, Why.CALLBACK, call)
 
     def _is_repeatable(self, call: Place, nodes: set[ast.AST]) -> bool:
         code = self._code
@@ -148,11 +159,22 @@ class Hazards:
             classes = self._code.values.classes_of(name.at(vars(name.body)["args"].args[0]))
             calls = (p for p in self._code.run_by(piece.place) if isinstance(p.node, ast.Call))
             made_here = (c for call in calls for c in self._code.values.classes_of(call))
-            return set(classes).isdisjoint(made_here)
+            return set(classes).isdisjoint(made_here) and not self._is_scratch(name)
         keywords = getattr(getattr(name.body, "args", None), "kwarg", None)
         return not all(
             origin.node is keywords or origin.node in nodes or self._pieces.around(origin)
             for origin in self._code.values.origins(name)
+        )
+
+    def _is_scratch(self, instance: Place) -> bool:
+        """Whether it sets an attribute that only this method reads, and only after setting it."""
+        store = instance.parent
+        if not (isinstance(store, ast.Attribute) and isinstance(store.ctx, ast.Store)):
+            return False
+        uses = (p for p in self._code.places if getattr(p.node, "attr", "") == store.attr)
+        return all(
+            read.body is instance.body and all(d.node for d in read.flow.reaching(read.node))
+            for read in filter(is_mention, uses)
         )
 
     def _check_changes(self, piece: Piece, reads: dict[Place, GraphValue]) -> None:

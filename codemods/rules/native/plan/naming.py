@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from functools import cached_property
 
 from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.memo import kept
@@ -101,14 +102,27 @@ class NameOrder:
         apis = {self._code.library(place) for place in calls}
         blocks = (b for b in piece.place.module.tree.ancestors(piece.node) if type(b) is ast.With)
         placed = (piece.place.at(i.context_expr).called_api for b in blocks for i in b.items)
+        roles = self._code.roles_in(piece.place)
         return (
-            not _MAKING.isdisjoint(self._code.roles_in(piece.place))
+            not _MAKING.isdisjoint(roles)
+            or bool(self._code.filtered_reads and Role.ADD in roles)
             or self.is_taken(piece.place)
-            or any(call.called_builtin == "print" for call in calls)
-            or any(api.startswith("slim.") or _PYTHON_RANDOM.fullmatch(api) for api in apis)
+            or self._uses_python_state(piece)
+            or any(api.startswith("slim.") for api in apis)
             or "tf.get_variable_scope" in apis
             or ("tf.variable_scope" in apis and bool(self._shown))
             or "tf.device" in placed
+        )
+
+    @cached_property
+    def uses_python_state(self) -> bool:
+        return any(map(self._uses_python_state, self._pieces.all))
+
+    def _uses_python_state(self, piece: Piece) -> bool:
+        """Whether it prints, or draws Python's random numbers."""
+        return any(
+            place.called_builtin == "print" or _PYTHON_RANDOM.fullmatch(self._code.library(place))
+            for place in self._code.run_by(piece.place)
         )
 
     def looks_back(self, piece: Piece) -> bool:

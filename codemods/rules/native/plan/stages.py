@@ -9,6 +9,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 from tfmigrate.codemods.analysis.place import Place
 
@@ -21,7 +22,7 @@ from .steps import StepMaker, TracedStep
 
 # A statement that only makes these cannot tell whether the pieces above it were traced.
 _QUIET = {Role.OP, Role.OPTIMIZER, Role.AVERAGE, Role.INITIALIZER, Role.INPUT, Role.DEFAULT}
-_QUIET |= {Role.SESSION, Role.WRITER, Role.GRAPH}
+_QUIET |= {Role.SESSION, Role.WRITER, Role.GRAPH, Role.METER, Role.DATA, Role.ITERATOR}
 
 
 @dataclass(eq=False)
@@ -85,6 +86,11 @@ class Staging:
     def stages(self) -> list[ModelStage]:
         return list(dict.fromkeys(self.stage_of.values()))
 
+    @property
+    def length(self) -> int:
+        """The number of functions, with those that are traced only to make variables."""
+        return len(self.stages) + len(self.steps)
+
     def _is_ordered(self, piece: Piece) -> bool:
         names = self.names
         return (
@@ -100,7 +106,18 @@ class Staging:
             return False
         calls = [p for p in self._code.run_by(statement) if isinstance(p.node, ast.Call)]
         is_simple = isinstance(statement.node, ast.Assign | ast.Expr)
-        return not is_simple or any(self._code.role(call) not in _QUIET for call in calls)
+        return not (is_simple and all(map(self._is_quiet, calls)))
+
+    def _is_quiet(self, call: Place) -> bool:
+        role = self._code.role(call)
+        if role is Role.PYTHON:
+            return not self.names.uses_python_state
+        return role in _QUIET or ("global_step" in call.called_api and not self._lists_all)
+
+    @cached_property
+    def _lists_all(self) -> bool:
+        """Whether the order of the untrained variables can be seen."""
+        return any("trainable" not in c.called_api for c in self._code.calls_of(Role.LOOKUP))
 
     def _schedule(self, body: Place, steps: list[TracedStep]) -> None:
         pending: list[Piece] = []

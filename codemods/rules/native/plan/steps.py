@@ -192,7 +192,7 @@ class StepMaker:
         ends = [*run.leaves]
         for piece in needed:
             calls = self._code.run_by(piece.place)
-            if any(piece in reader.follows for reader in needed):
+            if any(piece in reader.follows for reader in needed if not self._filters(reader)):
                 ends += [c for c in calls if self._code.role(c) in (Role.ADD, Role.NORM)]
             ends += [c for c in calls if self._code.role(c) is Role.AFTER]
         effects = self._code.facts.effects
@@ -202,6 +202,9 @@ class StepMaker:
         sources = effects.all_behind(ends, Effect.SOURCE)
         statements = {source.statement for source in sources}
         require(all(piece.node in statements for piece in drawn), Why.DRAW, run.call)
+
+    def _filters(self, reader: Piece) -> bool:
+        return not self._code.filtered_reads.isdisjoint(self._code.run_by(reader.place))
 
     def _given_for(self, parameter: Place) -> list[Place]:
         around = parameter.module.tree.ancestors(parameter.node)

@@ -50,7 +50,7 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
             break
         whole |= more
     states = States(builders, timeline, runs)
-    states.check()
+    states.check([answer.run for step in steps if step.draws for answer in step.answers])
     starts = FreshStarts(builders, timeline, runs, states.building)
     staging = Staging(pieces, timeline, maker, steps)
     staging.names.check()

@@ -11,7 +11,20 @@ from ..study.code import inside, is_mention
 from ..study.roles import Role
 from ..write.desk import Desk, block
 from ..write.signatures import SignatureEdits, definition
+from .branches import is_elif
 from .hoisting import can_hoist, hoist, label_of
+
+
+def join_branches(desk: Desk, builders: Builders) -> None:
+    """Two branches that end by taking a batch in the same words leave that to what follows them."""
+    for call in builders.program.calls_of(Role.NEXT):
+        match call.module.tree.parents[call.statement]:
+            case ast.If(_, [_, *_, first], [_, *_, second]) as choice if first is call.statement:
+                if ast.dump(first) == ast.dump(second) and not is_elif(call.at(choice)):
+                    editor = desk.editor(call)
+                    editor.statements.after(choice, editor.preview().statement(first))
+                    editor.statements.remove(first)
+                    editor.statements.remove(second)
 
 
 def return_iterators(desk: Desk, builders: Builders) -> None:
@@ -31,33 +44,42 @@ def return_iterators(desk: Desk, builders: Builders) -> None:
                 editor.statements.remove(call.statement)
             for caller in callers:
                 desk.editor(caller).rewrite(caller.node, "{}.get_next()", caller.node)
+                _name_dropped_parts(desk, caller, _names_of_parts(call))
+
+
+def _name_dropped_parts(desk: Desk, caller: Place, names: list[str]) -> None:
+    """Each part of a batch will be a parameter of the steps."""
+    for target in getattr(caller.parent, "targets", []):
+        for part, name in zip(elements(target), names, strict=False):
+            made = caller.flow.definition_at.get(part)
+            if made and made.variable == "_" and not made.reads:
+                desk.editor(caller).replace(part, desk.local_name(caller, name))
 
 
 def return_tails(desk: Desk, builders: Builders) -> None:
     """A function that gives several callers a batch returns its iterator, and its own rest."""
     edits = SignatureEdits(desk, builders)
     for call in builders.program.calls_of(Role.NEXT):
-        function, statement = body_of(call), call.statement
+        function = body_of(call)
         callers = builders.calls_to(function)
         if not (_runs_twice(builders, function) and edits.can_take(function)):
             continue
-        body = definition(function).body
-        is_named = getattr(statement, "value", None) is call.node and statement in body[:-1]
-        targets = elements(vars(statement).get("targets", [call.node])[0])
-        names = [getattr(target, "id", "") for target in targets]
-        if not (
-            is_named
-            and all(names)
-            and len(set(names)) == len(names)
-            and all(can_hoist(builders, c, []) for c in callers)
-        ):
+        body, names = definition(function).body, _names_of_parts(call)
+        if not (names and call.statement in body[:-1]):
             continue
-        tail = body[body.index(statement) + 1 :]
-        if _can_be_closure(builders, function, tail, names) and len(
-            {c.statement for c in callers}
-        ) == len(callers):
+        tail = body[body.index(call.statement) + 1 :]
+        are_apart = len({caller.statement for caller in callers}) == len(callers)
+        can_move = all(can_hoist(builders, caller, []) for caller in callers)
+        if are_apart and can_move and _can_be_closure(builders, function, tail, names):
             _split_at(desk, call, tail, names, callers)
             return  # Its callers may be next.
+
+
+def _names_of_parts(call: Place) -> list[str]:
+    """The distinct variables that the batch is assigned to; or none."""
+    targets = getattr(call.parent, "targets", [])
+    names = [getattr(part, "id", "") for target in targets[:1] for part in elements(target)]
+    return names if all(names) and len(set(names)) == len(names) else []
 
 
 def _runs_twice(builders: Builders, function: Place) -> bool:

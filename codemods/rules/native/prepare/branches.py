@@ -4,12 +4,14 @@ import ast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.usage import is_main_guard
+from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.builders import Builders, body_of
-from ..study.code import ProgramCode, inside
+from ..study.channels import Channels
+from ..study.code import ProgramCode, inside, is_mention
 from ..study.roles import Role
-from ..write.desk import Desk, block
+from ..write.desk import Desk, block, fitted
 
 
 def settle_branches(desk: Desk, builders: Builders) -> None:
@@ -25,7 +27,7 @@ def settle_branches(desk: Desk, builders: Builders) -> None:
         is_free = settled.isdisjoint(place.module.tree.ancestors(node))
         builds = body_of(place) in builders.bodies and program.roles_in(place) != {Role.PYTHON}
         truth = _truth(program, place.at(node.test)) if is_free and builds else None
-        if truth is not None and getattr(place.parent, "orelse", None) != [node]:
+        if truth is not None and not is_elif(place):
             editor = desk.editor(place)
             lines = list(map(editor.preview(editor).statement, node.body if truth else node.orelse))
             editor.statements.replace(node, *lines) if lines else editor.statements.remove(node)
@@ -36,31 +38,66 @@ def split_branches(desk: Desk, builders: Builders) -> None:
     """The first statement of a branch gets its own `if`: a run may need it without the rest."""
     for place in builders.program.places:
         match node := place.node:
-            case ast.If(test, [ast.Assign([target]) as first, _, *_]) if (
-                body_of(place) in builders.bodies
-            ):
-                variable, tested = place.flow.variable(target), list(inside(place.at(test)))
-                made = [d for d in place.flow.definitions_in(node) if d.variable == variable]
-                is_plain = not any(
-                    isinstance(p.node, ast.Call) or dotted(p.node) == variable for p in tested
-                )
-                is_outer = not any(
-                    isinstance(a, ast.If) and not is_main_guard(a)
-                    for a in place.module.tree.ancestors(node)
-                )
-                if (
-                    len(made) == 1
-                    and is_plain
-                    and is_outer
-                    and builders.sorts.changes(place.at(first.value))
-                    and not builders.is_fixed(place)
-                ):
-                    editor = desk.editor(place)
-                    header = f"if {editor.preview().expression(test)}:"
-                    editor.statements.before(
-                        node, *block(header, [editor.preview().statement(first)], place)
-                    )
-                    editor.statements.remove(first)
+            case ast.If(test, [ast.Assign() as first, _, *_]) if _can_split(builders, place, first):
+                editor = desk.editor(place)
+                header = f"if {editor.preview().expression(test)}:"
+                lines = block(header, [editor.preview().statement(first)], place)
+                editor.statements.before(node, *lines)
+                editor.statements.remove(first)
+
+
+def _can_split(builders: Builders, branch: Place, first: ast.Assign) -> bool:
+    variable, around = branch.flow.variable(first.targets[0]), branch.module.tree.ancestors
+    made = [d for d in branch.flow.definitions_in(branch.statement) if d.variable == variable]
+    is_outer = not any(type(a) is ast.If and not is_main_guard(a) for a in around(branch.node))
+    is_moving = body_of(branch) in builders.bodies and not builders.is_fixed(branch)
+    is_only = len(made) == len(first.targets) == 1
+    is_steady = _is_steady(branch.at(vars(branch.node)["test"]), variable)
+    builds = builders.sorts.changes(branch.at(first.value))
+    return is_outer and is_moving and is_only and is_steady and builds
+
+
+def choose_values(desk: Desk, builders: Builders) -> None:
+    """`if c: x = f(x)` becomes `x = f(x) if c else x`, where another function built the `x`."""
+    for place in builders.program.places:
+        match place.node:
+            case ast.If(test, body, []) if _only_replaces(builders, place, test, body):
+                editor = desk.editor(place)
+                code, condition = editor.preview().expression, _operand(editor, test)
+                pairs = ((code(vars(s)["targets"][0]), vars(s)["value"]) for s in body)
+                lines = (f"{x} = {_operand(editor, v)} if {condition} else {x}" for x, v in pairs)
+                rows = [row for line in lines for row in fitted(line, place)]
+                editor.statements.replace(place.node, *rows)
+
+
+def _only_replaces(builders: Builders, branch: Place, test: ast.expr, body: list[ast.stmt]) -> bool:
+    if body_of(branch) not in builders.bodies or builders.is_fixed(branch) or is_elif(branch):
+        return False
+    channels = Channels(builders)
+    for statement in body:
+        targets = getattr(statement, "targets", [])
+        name = getattr(targets[0], "id", "") if len(targets) == 1 else ""
+        reads = (
+            p for p in inside(branch.at(statement)) if is_mention(p) and dotted(p.node) == name
+        )
+        received = [read for read in reads if any(map(channels.passage, channels.nearest(read)))]
+        if not any(map(builders.sorts.changes, received)) or not _is_steady(branch.at(test), name):
+            return False
+    return True
+
+
+def _is_steady(test: Place, variable: str | None) -> bool:
+    """Whether it gives the same again after the variable was assigned."""
+    return not any(type(p.node) is ast.Call or dotted(p.node) == variable for p in inside(test))
+
+
+def is_elif(branch: Place) -> bool:
+    return getattr(branch.parent, "orelse", None) == [branch.node]
+
+
+def _operand(editor: Editor, node: ast.expr) -> str:
+    code = editor.preview().expression(node)
+    return f"({code})" if isinstance(node, ast.IfExp | ast.Tuple | ast.Lambda) else code
 
 
 def _truth(program: ProgramCode, test: Place) -> bool | None:

@@ -3,13 +3,16 @@
 import ast
 from functools import partial
 from itertools import takewhile
+from typing import cast
 
 from tfmigrate.codemods.analysis.arguments import positional_parameters
+from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.flow.mutation import is_changed_in_place
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_rebound
 from tfmigrate.codemods.syntax.editor import Editor
 from tfmigrate.codemods.syntax.scopes import Function
+from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.builders import Builders, body_of, elements
 from ..study.code import inside, is_mention
@@ -46,16 +49,8 @@ def read_variables_apart(desk: Desk, builders: Builders) -> None:
         fetches = builders.parts_of(run)[0]
         items = list(leaves_of(fetches))
         held = list(takewhile(lambda item: _is_held_variable(builders, item), reversed(items)))
-        is_unpacked = (
-            isinstance(run.parent, ast.Assign) and len(elements(run.parent.targets[0])) > 1
-        )
         is_flat = all(item.parent is fetches.node for item in items)
-        if (
-            not (held and is_flat)
-            or len(held) == len(items)
-            or is_unpacked
-            or run.parent is run.statement
-        ):
+        if not (0 < len(held) < len(items) and is_flat and _is_kept_whole(run)):
             continue
         editor, count = desk.editor(run), len(items) - len(held)
         code = editor.preview().expression
@@ -74,6 +69,11 @@ def read_variables_apart(desk: Desk, builders: Builders) -> None:
             continue
         editor.replace(fetches.node, ", ".join(texts[:count]).join(brackets))
         editor.transform(run.node, partial(_spread, star, brackets, texts[count:]))
+
+
+def _is_kept_whole(run: Place) -> bool:
+    is_unpacked = isinstance(run.parent, ast.Assign) and len(elements(run.parent.targets[0])) > 1
+    return not is_unpacked and run.parent is not run.statement
 
 
 def _spread(star: str, brackets: str, rest: list[str], call: str) -> str:
@@ -98,10 +98,17 @@ def pass_runs(desk: Desk, builders: Builders) -> None:
             run.receiver
         ):
             continue
-        bound = [builders.program.values.bound(call, function) or {} for call in calls]
+        bound = [_given(builders, call, function) for call in calls]
         passed = _Passed(desk, builders, run, fetches, feeds)
         if passed.is_possible(calls, bound):
             passed.write(calls, bound)
+
+
+def _given(builders: Builders, call: Place, function: Place) -> dict[str, ast.expr]:
+    """The arguments, with the object that a method is called on."""
+    own, bound = self_name(*function), builders.program.values.bound(call, function) or {}
+    is_plain = own and call.called_method and dotted(call.receiver.node)
+    return {own: cast(ast.expr, call.receiver.node), **bound} if own and is_plain else bound
 
 
 class _Passed:
@@ -118,14 +125,19 @@ class _Passed:
         self._parameters = {arg.arg: arg for arg in positional_parameters(self._function.node)}
 
     def _varying(self, bound: list[dict[str, ast.expr]]) -> list[str]:
-        """The parameters in the fetches for which the calls give different things."""
+        """The parameters that only the run reads, and for which the calls give other things."""
         names = (self._names[part] for part in inside(self._fetches) if part in self._names)
         return [
             name
             for name in dict.fromkeys(names)
-            if all(name in given for given in bound)
+            if name != self_name(*self._function)
+            and all(name in given for given in bound)
+            and all(use in self._names for use in self._uses(name))
             and len({ast.dump(given[name]) for given in bound}) > 1
         ]
+
+    def _uses(self, name: str) -> list[Place]:
+        return [place for place in inside(self._function) if getattr(place.node, "id", "") == name]
 
     def is_possible(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> bool:
         """Each name in the run must mean the same at the calls, or be given there."""
@@ -144,14 +156,15 @@ class _Passed:
                 for call in calls
             ):
                 return False
-        uses = (p for p in inside(self._function) if getattr(p.node, "id", "") in varying)
+        # The lambda evaluates each argument again.
         given = (
-            call.at(each[name]) for call, each in zip(calls, bound, strict=True) for name in varying
+            call.at(each[name])
+            for call, each in zip(calls, bound, strict=True)
+            for name in self._parameters.keys() & self._names.values()
         )
-        is_plain = all(
+        return all(
             is_mention(leaf) or is_idle(leaf) for value in given for leaf in leaves_of(value)
         )
-        return is_plain and all(use in self._names for use in uses)
 
     def write(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> None:
         run, (first, *others) = self._run, self._varying(bound)

@@ -1,7 +1,8 @@
 """Plays the moves, each on facts of the text that the one before it left."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 from tfmigrate.codemods.analysis.project import Project
 
@@ -10,8 +11,8 @@ from ..study.code import ProgramCode
 from ..study.roles import Role
 from ..study.uses import check_names, check_seeds
 from ..write.desk import Desk
-from .batches import name_batches, return_iterators, return_tails
-from .branches import settle_branches, split_branches
+from .batches import join_branches, name_batches, return_iterators, return_tails
+from .branches import choose_values, settle_branches, split_branches
 from .fed_datasets import wrap_fed_datasets
 from .fetches import inline_fetches, pass_runs, read_variables_apart
 from .growing import branch_runs, feed_nests_whole
@@ -19,9 +20,10 @@ from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs, rename_feeds
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
-from .passing import inline_properties, mark_static_methods, pass_attributes
-from .records import return_parts, unpack_records
-from .reuse import clear_reused_names
+from .passing import inline_properties, mark_static_methods, pass_attributes, return_attributes
+from .records import return_parts, unpack_records, unpack_results
+from .restarting import restart_in_place
+from .reuse import clear_reused_names, rename_apart
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
@@ -29,13 +31,14 @@ from .training import spell_out_gradients
 _BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs, rename_feeds)
 _BY_STUDY = (
     *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
-    *(inline_properties, return_parts, unpack_records, pass_attributes),
-    *(return_iterators, return_tails, name_batches, split_metrics, inline_fetches, pass_runs),
+    *(inline_properties, return_parts, unpack_records, unpack_results, pass_attributes),
+    *(join_branches, return_iterators, return_tails, name_batches, split_metrics),
+    *(inline_fetches, pass_runs, inline_fetches),
     *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
 )
 # Each time, these go one level further.
-_REPEATED = {inline_properties, return_parts, unpack_records, pass_attributes}
-_REPEATED |= {return_iterators, return_tails, name_batches, split_branches}
+_REPEATED = {inline_properties, return_parts, unpack_records, pass_attributes, return_attributes}
+_REPEATED |= {return_iterators, return_tails, name_batches, split_branches, restart_in_place}
 _MOST_LEVELS = 8
 
 
@@ -43,9 +46,12 @@ _MOST_LEVELS = 8
 class Liberties:
     """Further moves, each taken only after a try without it has failed."""
 
+    keeps_methods_whole: bool = False  # This one is tried first.
     keepers: set[str] = field(default_factory=set)
+    rebound: set[str] = field(default_factory=set)
     settles_branches: bool = False
     splits_branches: bool = False
+    restarts_in_place: bool = False
 
 
 def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> ProgramCode:
@@ -62,9 +68,13 @@ def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> Pro
 
 def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builders:
     builders = Builders(code, liberties.keepers)
-    first = [settle_branches, clear_reused_names] * liberties.settles_branches
+    first: list[Callable[[Desk, Builders], None]] = []
+    first += [settle_branches, clear_reused_names] * liberties.settles_branches
+    first += [partial(rename_apart, names=liberties.rebound)] * bool(liberties.rebound)
+    first += [return_attributes] * liberties.keeps_methods_whole
+    first += [restart_in_place] * liberties.restarts_in_place
     first += [split_branches] * liberties.splits_branches
-    for move in (*first, *_BY_STUDY):
+    for move in (*first, *_BY_STUDY, *[choose_values] * liberties.settles_branches):
         for _ in range(_MOST_LEVELS if move in _REPEATED else 1):
             desk = Desk(draft, builders.program)
             move(desk, builders)

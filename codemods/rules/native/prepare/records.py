@@ -13,6 +13,7 @@ from ..study.builders import Builders, body_of
 from ..study.code import is_mention
 from ..write.desk import Desk, fitted
 from ..write.signatures import SignatureEdits, definition
+from .hoisting import label_of
 
 
 def _parts_of(builders: Builders, record: Place) -> dict[str, Place]:
@@ -65,6 +66,22 @@ def _make_record(desk: Desk, call: Place, maker: str, keys: list[str]) -> None:
     assign(editor, call.statement, ", ".join(names))
     fields = ", ".join(f"{key}={name}" for key, name in zip(keys, names, strict=True))
     editor.statements.after(call.statement, *fitted(f"{target} = {maker}({fields})", call))
+
+
+def unpack_results(desk: Desk, builders: Builders) -> None:
+    """A caller that keeps all of a builder's results in one variable names each of them first."""
+    for function in builders.functions:
+        results = builders.results(function)
+        if len(results) < 2 or not any(map(builders.sorts.changes, results)):
+            continue
+        brackets = "[]" if isinstance(results[0].parent, ast.List) else "()"
+        for call in builders.calls_to(function):
+            match call.parent:
+                case ast.Assign([target]) if call.flow.variable(target):
+                    names = ", ".join(desk.local_name(call, label_of(r, "result")) for r in results)
+                    editor, line = desk.editor(call), f"{dotted(target)} = {names.join(brackets)}"
+                    assign(editor, call.statement, names)
+                    editor.statements.after(call.statement, *fitted(line, call))
 
 
 def unpack_records(desk: Desk, builders: Builders) -> None:

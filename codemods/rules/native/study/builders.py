@@ -107,7 +107,7 @@ class Builders:
         assert isinstance(call.node, ast.Call)
         found = list(self.program.callees(call))
         if call.called_builtin not in ("super", "isinstance"):
-            found += self.program.facts.effects.passed_to(call)
+            found += self.program.passed_to(call)
         if call.called_api in ("tf.app.run", "absl.app.run"):
             found += self.program.values.symbols.global_named(call.module, "main")
         return [place for place in dict.fromkeys(found) if isinstance(place.node, Function)]
@@ -121,7 +121,8 @@ class Builders:
         if not (is_kept or any(home_of(body) in classes for body in self.bodies)):
             return []
         attributes = (p for p in inside(method) if isinstance(p.node, ast.Attribute))
-        return [p for p in attributes if p.flow.variable(p.node) and self.sorts.changes(p)]
+        held = (p for p in attributes if p.flow.variable(p.node) and self.sorts.changes(p))
+        return [p for p in held if not self.program.calls_own_method(p)]
 
     def _is_run(self, call: Place) -> bool:
         """`session.run(...)`, `op.run()` or `tensor.eval()`."""

@@ -48,7 +48,7 @@ class Channels:
                 return []
             reaching = flow_of(module, owner).reaching(node)
             return [Made(mention.at(owner), d) for d in reaching if d.node]
-        if module.resolve(node):
+        if module.resolve(node) or self._builders.program.calls_own_method(mention):
             return []
         stores = [
             store

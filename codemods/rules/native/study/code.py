@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tfmigrate.codemods.analysis.apis.catalog import is_tensorflow
-from tfmigrate.codemods.analysis.arguments import given_values
+from tfmigrate.codemods.analysis.arguments import given_values, is_constant
 from tfmigrate.codemods.analysis.effects import is_static
 from tfmigrate.codemods.analysis.facts import Facts
 from tfmigrate.codemods.analysis.memo import kept
@@ -44,6 +44,8 @@ _METHODS = {
 }
 _ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
 _OWN_CONTEXTS = {Role.SESSION, Role.GRAPH}  # `with` gives the object itself.
+_TENSORS = {Role.OP, Role.ADD, Role.LAYER}
+_GIVING = ast.arguments | ast.keyword | ast.Call
 _HOLDING = ("dict", "isinstance", "super")
 _ASSIGNS = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
 
@@ -131,6 +133,21 @@ class ProgramCode:
         return [place for place in self.places if isinstance(place.node, ast.Call)]
 
     @cached_property
+    def in_datasets(self) -> set[Place]:
+        """The functions that only a dataset runs, and so traces by itself."""
+        given = (f for call in self.calls_of(Role.DATA) for f in self.passed_to(call))
+        run = {place for function in given for place in self.run_by(function)}
+        functions = (place for place in run if isinstance(place.node, Function))
+        others = set(self.calls) - run
+        return {f for f in functions if others.isdisjoint(self.values.callers(f).calls)}
+
+    @cached_property
+    def filtered_reads(self) -> set[Place]:
+        """The calls that read only what a scope added to a collection."""
+        reads = self.calls_of(Role.COLLECTION)
+        return {c for c in reads if len(c.arguments) > (c.called_api == "tf.get_collection")}
+
+    @cached_property
     def may_normalize(self) -> bool:
         return any(self.role(place) is Role.NORM for place in self.places)
 
@@ -167,6 +184,9 @@ class ProgramCode:
         found = effects.callables(called := call.at(vars(call.node)["func"]))
         if isinstance(getattr(self.values.origin(called), "node", None), ast.ClassDef):
             found = found[:1]  # The others are the `__init__`s that this one overrides.
+        if self.calls_own_method(called):
+            tensors = {f for f in found if f.called_api and role_of(f.called_api) in _TENSORS}
+            found = [callee for callee in found if callee != call and callee not in tensors]
         fields = {callee: self._in_field(callee) for callee in found}
         held = (c for callee in found for v in fields[callee] for c in effects.callables(v))
         return [*(callee for callee in found if not fields[callee]), *dict.fromkeys(held)]
@@ -239,6 +259,22 @@ class ProgramCode:
         if name in _ASSIGNS and self.holds_variable(call.receiver):
             return Role.CHANGE
         return Role.NEXT if name == "get_next" else Role.PYTHON
+
+    def is_dead(self, place: Place) -> bool:
+        """Whether it lies in a branch on a parameter for which every call gives `False`."""
+        for outer in place.module.tree.ancestors(place.node):
+            branch = place.at(outer).parent
+            if isinstance(branch, ast.If) and outer in branch.body:
+                origins = self.values.origins(place.at(branch.test))
+                are_given = (isinstance(o.parent, _GIVING) for o in origins)
+                if all(is_constant(o.node, False, None) for o in origins) and all(are_given):
+                    return True
+        return False
+
+    def calls_own_method(self, attribute: Place) -> bool:
+        """A method may later give its name to the tensor that it builds, which nobody can call."""
+        is_called = attribute.module.tree.call_of(attribute.node)
+        return bool(is_called and self.values.functions(attribute))
 
     def is_method_of(self, call: Place, role: Role) -> bool:
         return bool(call.called_method) and role in self.makers(call.receiver)
@@ -316,12 +352,29 @@ class ProgramCode:
                 found += effects.properties(place)
             elif isinstance(place.node, ast.Call):
                 found += self.callees(place)
-                found += [] if self._only_holds(place) else effects.passed_to(place)
+                found += [] if self._only_holds(place) else self.passed_to(place)
         return [f for f in dict.fromkeys(found) if isinstance(f.node, Function | ast.Lambda)]
 
+    def passed_to(self, call: Place) -> list[Place]:
+        """Not a callback, which runs with the step, as it ran with the graph."""
+        passed = [] if self.role(call) is Role.CALLBACK else self.facts.effects.passed_to(call)
+        return [function for function in passed if not self._is_replaced(function)]
+
+    def _is_replaced(self, method: Place) -> bool:
+        """Whether its class stores something that is no function under the method's name."""
+        owner = method.parent
+        classes = self.values.classes_of(method.at(owner)) if type(owner) is ast.ClassDef else []
+        members = self.values.members(classes, vars(method.node)["name"]) if classes else []
+        return any(type(m.node) is ast.Attribute and not self.values.functions(m) for m in members)
+
     def _only_holds(self, call: Place) -> bool:
-        """Whether a function that it is given runs only at a call which names it."""
-        is_own = all(isinstance(callee.node, Function) for callee in self.callees(call))
+        """Whether a function that it is given runs only at a call which names it, or in tf.data."""
+        if self.role(call) is Role.DATA:
+            return True
+        is_own = all(
+            isinstance(callee.node, Function) or callee.called_api == "collections.namedtuple"
+            for callee in self.callees(call)
+        )
         return is_own or call.called_builtin in _HOLDING or call.called_api == "functools.partial"
 
     @kept

@@ -34,7 +34,8 @@ def streams_in(pieces: Pieces) -> list[Stream]:
     for call in code.calls_of(Role.DATA):
         tensors = (given for given in call.arguments if not code.values.functions(given))
         given = frozenset().union(*map(sorts.of, tensors))
-        require(given <= {Sort.CONSTANT} and not pieces.around(call), Why.DATASET, call)
+        is_fixed = given <= {Sort.CONSTANT} or call.at(call.body) in code.in_datasets
+        require(is_fixed and not pieces.around(call), Why.DATASET, call)
         _check_shuffles(code, call)
     return [_stream(pieces, piece) for piece in pieces.all if piece.source is Role.NEXT]
 

@@ -71,6 +71,10 @@ class Why(Enum):
         "`{}` would happen again each time that a function is traced",
         ("Do it in a statement of its own, which reads no tensor."),
     )
+    CALLBACK = (
+        "this Python function would also be called in runs that do not need its result",
+        "Call `py_func` in a statement of its own, beside the placeholders and the optimizer.",
+    )
     REBOUND = "`{}` changes after the graph has read it", "Give the later value its own name."
     NAME_CLASH = "`{}` would mean two things in one function", "Give each its own name."
     SOME_CHANGES = (
@@ -110,7 +114,7 @@ class Why(Enum):
 
 class Obstacle(Exception):
     def __init__(self, why: Why, path: str, line: int, name: str = "") -> None:
-        self.why, self.path, self.line = why, path, line
+        self.why, self.path, self.line, self.name = why, path, line, name
         self.reason, self.fix = why.value[0].format(name), why.value[1]
         super().__init__(f"{self.reason} ({path}:{line})")
 

@@ -53,6 +53,8 @@ class Role(Enum):
 
 
 _INSIDE_SLIM = re.compile(r"^slim(\.(layers|ops|variables|initializers|regularizers))+(?=\.)")
+_INSIDE_TF = re.compile(r"^tf\.python\.(ops\.(variable_scope|\w+_ops)|framework\.ops)(?=\.)")
+_INSIDE_NN = re.compile(r"^tf\.python\.ops\.nn(_ops|_impl)?(?=\.)")
 # The first match counts. What none matches goes by the table of traits.
 _BY_NAME = {
     Role.METRIC: r"tf\.metrics\.\w+|slim\.metrics\.streaming_(?!concat)\w+",
@@ -113,7 +115,8 @@ _BY_NAME = {
     r"|slim\.learning\.(clip_gradient_norms|multiply_gradients)"
     r"|tfmigrate_compat\.(contrib_seq2seq\.sequence_loss|tf1_(image|shapes)\.\w+"
     r"|contrib_legacy_seq2seq\.sequence_loss(_by_example)?)",
-    Role.PYTHON: r"tf|slim|tf\.(\w*_initializer|(keras\.)?initializers\.\w+|(dtypes\.)?(as_dtype"
+    Role.PYTHON: r"tf|slim|tf\.(\w*_initializer|make_(ndarray|tensor_proto)"
+    r"|(keras\.)?initializers\.\w+|(dtypes\.)?(as_dtype"
     r"|bool|string|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE"
     r"|__version__|VERSION|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions"
     r"|OptimizerOptions|AggregationMethod|image\.ResizeMethod|estimator\.ModeKeys"
@@ -125,8 +128,9 @@ _BY_NAME = {
     r"|NewCheckpointReader|summary_iterator|checkpoint_exists)|io\.(TFRecord\w+|tf_record_iterator)"
     r"|(io\.)?\w+Feature|TensorShape|Dimension|SparseTensorValue|get_logger.*|Tensor(Spec)?"
     r"|test\.(is_gpu_available|gpu_device_name|is_built_with_cuda))"
-    r"|slim\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope|utils\.last_dimension|nets\..*"
-    r"|parallel_reader\.get_data_files|dataset\.Dataset)|tensorboard\.plugins\.projector\..*"
+    r"|slim\.(\w+_initializer\w*|\w+_regularizer|add_arg_scope|utils\.(last_dimension|get_variable_collections)|nets\..*"
+    r"|parallel_reader\.get_data_files|dataset\.Dataset|model_analyzer\.analyze_vars)"
+    r"|tensorboard\.plugins\.projector\..*"
     r"|tfmigrate_compat\.(tf1\.restore_tf1_behavior|(python2\w*|libraries|numpy1|old_\w+"
     r"|native(\.dataset|(?!\.))|scipy_misc|mnist|pillow6|generators|contrib_training\.HParams"
     r"|contrib_learn\.ModeKeys)(\..*)?)",
@@ -154,7 +158,9 @@ def plain_name(api: str) -> str:
     """Without the inner modules that only say where a function is defined."""
     is_private = api.startswith("tf.python.")
     public = public_name(TF + api.removeprefix("tf")) if is_private else ""
-    return f"tf.{public}" if public else _INSIDE_SLIM.sub("slim", api)
+    if public:
+        return f"tf.{public}"
+    return _INSIDE_TF.sub("tf", _INSIDE_NN.sub("tf.nn", _INSIDE_SLIM.sub("slim", api)))
 
 
 @cache
@@ -166,7 +172,7 @@ def role_of(api: str) -> Role:
             return role
     if is_graph_free(api) or api.partition(".")[0] not in _TENSORFLOW:
         return Role.PYTHON
-    traits = traits_of(api)
+    traits = traits_of(plain) if traits_of(api) is None else traits_of(api)
     if traits is None:
         return Role.UNKNOWN
     if Trait.VARIABLE in traits:

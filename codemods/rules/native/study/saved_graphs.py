@@ -20,9 +20,15 @@ def check_saved_graphs(code: ProgramCode, readers: Sequence[GraphReader]) -> Non
             name = _file_name(code, call.at(path)) if path else ""
             is_numbered = argument_at(call.node, 2, "global_step") or not call.called_method
             start = name and name + ("-" if is_numbered else ".meta")
-            for reader in readers:
+            for reader in (each for each in readers if _is_near(code, each)):
                 may_read = not reader.files or any(file.startswith(start) for file in reader.files)
                 require(not may_read, Why.META_GRAPH, call, reader.path)
+
+
+def _is_near(code: ProgramCode, reader: GraphReader) -> bool:
+    """In a collection of projects, a reader is for the checkpoints of its own."""
+    folders = (path[: path.rfind("/") + 1] for path in code.files)
+    return any(f.startswith(reader.folder) or reader.folder.startswith(f) for f in folders)
 
 
 def _file_name(code: ProgramCode, path: Place) -> str:

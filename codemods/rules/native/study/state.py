@@ -35,18 +35,19 @@ class States:
             self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement)
         )
 
-    def check(self) -> None:
-        self._check_sessions()
+    def check(self, drawing: list[SessionRun]) -> None:
+        """`drawing` are the runs that take a batch."""
+        self._check_sessions([m for run in drawing for m in self._timeline.called(run.call)])
         self._check_graphs()
 
-    def _check_sessions(self) -> None:
+    def _check_sessions(self, draws: list[Moment]) -> None:
         opened = [
             (moment, call) for call in self._code.openings for moment in self._timeline.called(call)
         ]
         for moment, call in opened:
             earlier = [c for m, c in opened if self._timeline.same_graph(m, moment)]
             if earlier:
-                require(not self._code.calls_of(Role.NEXT), Why.TWO_SESSIONS, call)
+                require(not any(map(moment.precedes, draws)), Why.TWO_SESSIONS, call)
                 require(self._all_use(call, moment, opened), Why.TWO_SESSIONS, call)
                 self._check_draws_end(moment)
 

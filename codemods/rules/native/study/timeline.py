@@ -55,7 +55,8 @@ class Timeline:
         for body in uncalled:
             if body not in self._entered:
                 state = Moment(body, len(self.moments), is_called=False)
-                if home_of(body) == body and not vars(body.node)["args"].args:
+                arguments = vars(body.node)["args"]
+                if home_of(body) == body and len(arguments.args) == len(arguments.defaults):
                     self.resets.append(self._note(body, state))
                 self._enter(body, state, ())
 

@@ -8,11 +8,9 @@ from tfmigrate.codemods.analysis.apis.traits import is_graph_free
 from tfmigrate.codemods.analysis.arguments import is_constant, text_of
 from tfmigrate.codemods.analysis.place import Place
 
-from .builders import Builders
-from .code import ProgramCode, is_mention
-from .obstacles import Why, refuse, require
+from .code import ProgramCode
+from .obstacles import Why, require
 from .roles import GRAPH_ARGUMENTS, Role
-from .sorts import Sort
 
 # These mean the same when they are passed on as when they are called.
 _PASSABLE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.LAYER, Role.NORM, Role.CELL, Role.OPTIMIZER}
@@ -20,7 +18,6 @@ _PASSABLE |= {Role.DATA, Role.METRIC}
 _HIDING = {"eval", "exec", "execfile", "globals", "locals", "__import__"}
 _LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*")
 _WORKERS = ("threading.Thread", "multiprocessing.Process")
-_OF_GRAPHS = {"op", "graph", "consumers", "initial_value", "load", "value_index", "device"}
 
 
 def check_names(code: ProgramCode, allowed: Collection[Role] = ()) -> None:
@@ -83,6 +80,8 @@ def _is_restored(code: ProgramCode, setting: Place, word: str) -> bool:
     origins = code.values.origins(setting.at(given or vars(node)["value"]))
     if all(is_constant(origin.node, None, False) for origin in origins):
         return word != "validate_shape"
+    if all(origin.called_api.endswith(".get_variable_collections") for origin in origins):
+        return True  # It only passes on `variables_collections`.
     if word == "updates_collections":
         keys = {code.library(o) for o in origins if not is_constant(o.node, None)}
         return keys == {"tf.GraphKeys.UPDATE_OPS"}
@@ -90,7 +89,8 @@ def _is_restored(code: ProgramCode, setting: Place, word: str) -> bool:
         keys = {
             code.library(o.at(item)) for o in origins for item in getattr(o.node, "elts", [o.node])
         }
-        return all(key.endswith("VARIABLES") for key in keys) and not code.calls_of(Role.METRIC)
+        is_known = all(key.endswith(("VARIABLES", ".GLOBAL_STEP")) for key in keys)
+        return is_known and not code.calls_of(Role.METRIC)
     if word == "outputs_collections":  # Only a name that is computed is surely slim's own.
         return not any(text_of(origin.node) or code.library(origin) for origin in origins)
     return word not in GRAPH_ARGUMENTS
@@ -131,18 +131,3 @@ def _setting(code: ProgramCode, place: Place) -> str:
         return "" if is_foreign else place.node.arg or ""
     is_key = place.node in getattr(place.parent, "keys", ())
     return text_of(place.node) if is_key else ""
-
-
-def names_of_variables(builders: Builders) -> list[Place]:
-    """Each `variable.op.name`. Any other look at the graph behind a tensor is refused."""
-    found = []
-    for place in builders.program.places:
-        node = place.node
-        if isinstance(node, ast.Attribute) and node.attr in (*_OF_GRAPHS, "name"):
-            sorts = builders.sorts.of(place.at(node.value)) if is_mention(place) else frozenset()
-            is_variable = sorts == {Sort.VARIABLE}
-            if is_variable and node.attr == "op" and getattr(place.parent, "attr", "") == "name":
-                found.append(place.at(place.parent or node))
-            elif sorts and not (is_variable and node.attr == "name"):
-                refuse(Why.MEMBER, place, node.attr)
-    return found

@@ -4,6 +4,7 @@ import ast
 import re
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.tree import dotted
 
 from ..plan.whole import NativePlan
 from ..study.builders import body_of
@@ -14,6 +15,7 @@ from .desk import Desk
 from .signatures import SignatureEdits
 
 STALE = re.compile(r"(?i)\b(sess(ion)?s?|launch the graph|initiali[sz]\w+|init|queues?)\b")
+_SETTINGS = ("tf.ConfigProto", "tf.GPUOptions")
 _GONE = (Role.SESSION, Role.GRAPH, Role.INITIALIZER, Role.RESTART)
 
 
@@ -42,8 +44,25 @@ class Eraser:
             if call.called_api in ("tf.Graph", "tf.reset_default_graph"):
                 self._forget(call)
         self._erase_tensors()
+        for call in code.openings:
+            for setting in call.arguments:
+                self._erase_settings(setting, {call.statement})
         for statement, items in self._items.items():
             self._drop_items(statement, items)
+
+    def _erase_settings(self, given: Place, gone: set[ast.stmt]) -> None:
+        """Settings that only the Session read go, with the lines that fill them."""
+        made = given.flow.reaching(given.node) if isinstance(given.node, ast.Name) else []
+        own = {each.statement for each in made if each.statement}
+        readers = {read.statement for each in made for read in each.reads}
+        origin = self._code.values.origin(given)
+        if origin and origin.called_api in _SETTINGS and origin.statement in own:
+            own |= {s for s in readers if isinstance(s, ast.Assign) and _fills(s, given)}
+            if readers <= own | gone and not given.module.scopes.is_shared(vars(given.node)["id"]):
+                for statement in own:
+                    self._desk.editor(given).statements.remove(statement, STALE)
+                for setting in origin.arguments:
+                    self._erase_settings(setting, own)
 
     def _is_plumbing(self, place: Place) -> bool:
         if isinstance(place.node, ast.Call) and self._code.role(place) in (*_GONE, Role.RESET):
@@ -84,7 +103,8 @@ class Eraser:
             or self._code.library(o)
             for o in origins
         )
-        return bool(place.module.resolve(place.node) or self._builders.sorts.of(owner) or is_known)
+        is_code = place.module.resolve(place.node) or self._code.calls_own_method(place)
+        return bool(is_code or is_known or self._builders.sorts.of(owner))
 
     def _is_passed(self, mention: Place) -> bool:
         """Whether the other end of a call knows it as this very tensor."""
@@ -151,3 +171,9 @@ class Eraser:
             editor.set_header(node, f"with {', '.join(kept)}:")
         else:
             editor.statements.unwrap(node, STALE)
+
+
+def _fills(statement: ast.Assign, settings: Place) -> bool:
+    is_plain = not any(isinstance(node, ast.Call) for node in ast.walk(statement.value))
+    fields = (dotted(target) or "" for target in statement.targets)
+    return is_plain and all(field.startswith(f"{dotted(settings.node)}.") for field in fields)

@@ -14,7 +14,7 @@ from tfmigrate.codemods.syntax.tree import dotted
 from ..plan.stages import ModelStage
 from ..plan.steps import TracedStep
 from ..plan.whole import NativePlan
-from ..study.pieces import GraphValue, Piece
+from ..study.pieces import GraphValue, Piece, ancestry
 from ..study.roles import Role
 from ..study.runs import leaves_of
 from ..study.sorts import Sort
@@ -43,19 +43,25 @@ class Functions:
     def _step_names(self, step: TracedStep) -> list[str]:
         values = list(dict.fromkeys(step.reads.values()))
         roles = self._builders.program.roles_in
-        training = [value for value in values if Role.APPLY in roles(value.piece.place)]
+        applying = {piece for piece in step.order if Role.APPLY in roles(piece.place)}
+        training = [value for value in values if applying.intersection(ancestry([value.piece]))]
         if training:
             owner = _OP_WORDS.sub("", training[0].label).strip("_").lower()
             name = "train_step" if owner in ("", "train", "training") else f"{owner}_step"
             return [name, f"run_{name}"]
-        labels = [value.label.strip("_") for value in values]
+        labels = list(map(_plain_label, values))
         verb = "run" if not step.answers[0].returned else "compute"
         return [f"{verb}_{'_and_'.join(labels[:2])}", f"{verb}_{labels[0]}"]
 
     def _stage_names(self, stage: ModelStage) -> list[str]:
-        labels = [value.label.strip("_") for value in self._results(stage)]
+        labels = list(map(_plain_label, self._results(stage)))
         roles = self._builders.program.roles_in(stage.pieces[-1].place)
-        return [f"{labels[-1]}_of"] if labels else ["summarize" if Role.ADD in roles else "record"]
+        if Role.APPLY in roles:
+            return ["apply_gradients", "apply_updates", f"apply_{[*labels, 'update'][0]}"]
+        if labels:
+            return [f"{labels[-1]}_of"]
+        verb, given = "summarize" if Role.ADD in roles else "record", self._parameters(stage)
+        return [f"{verb}_{_plain_label(value)}" for value in given[:1]] or [verb]
 
     @kept
     def _parameters(self, stage: ModelStage) -> list[GraphValue]:
@@ -104,7 +110,8 @@ class Functions:
         """The statement, with plain variables for its attributes."""
         copy, names = self._desk.copy(piece.place), self.names.of(piece)
         for node in ast.walk(piece.node):
-            if isinstance(node, ast.Attribute) and (name := names.get(dotted(node) or "")):
+            name = isinstance(node, ast.Attribute) and names.get(dotted(node) or "")
+            if name and not self._builders.program.calls_own_method(piece.place.at(node)):
                 copy.replace(node, name)
         editor = self._desk.editor(piece.place)
         editor.statements.take_away(piece.node)
@@ -286,6 +293,10 @@ class Functions:
         return fitted(
             f"return {', '.join(copy.preview().expression(p.node) for p in returned)}", at, 1
         )
+
+
+def _plain_label(value: GraphValue) -> str:
+    return value.label.removesuffix("_op").strip("_").lower() or "batch"
 
 
 def _cargo(value: GraphValue) -> Cargo:

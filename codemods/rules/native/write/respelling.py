@@ -8,10 +8,10 @@ from tfmigrate.codemods.syntax.editor import Editor
 
 from ..plan.whole import NativePlan
 from ..study.iterators import dataset_of
+from ..study.members import names_of_variables
 from ..study.obstacles import Why, require
 from ..study.pieces import shape_and_type
 from ..study.roles import UPDATES, Role
-from ..study.uses import names_of_variables
 from .desk import Desk
 
 
@@ -34,7 +34,9 @@ def respell(desk: Desk, plan: NativePlan) -> None:
         editor(call).replace(vars(call.node)["func"], f"{desk.support(call)}.summary_writer")
     for call in code.calls_of(Role.COLLECTION):
         if UPDATES in code.keys(call):
-            editor(call).replace(call.node, f"{desk.support(call)}.update_moving_averages()")
+            scope = [given.node for given in call.arguments[1:]]
+            updating = f"{desk.support(call)}.update_moving_averages({'{}' * len(scope)})"
+            editor(call).rewrite(call.node, updating, *scope)
     for value in plan.starts.deferred:
         editor(value).rewrite(value.node, "lambda: {}", value.node)
     for name in names_of_variables(builders):

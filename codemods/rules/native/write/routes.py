@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.origins.calls import returns_of
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.analysis.repetition import active
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted, position
 
@@ -54,7 +55,16 @@ class Router:
         if "." in cargo.variable:
             instance = self._instance(cargo, at, hints)
             return instance and f"{instance}.{cargo.label}"
-        return cargo.variable if at.body is cargo.statement.body else None
+        if at.body is cargo.statement.body:
+            return cargo.variable
+        if not self._is_in_scope(cargo, at):
+            return None
+        if (cargo, function := body_of(at), "shared") not in self._done:
+            self._done.add((cargo, function, "shared"))
+            word = "global" if isinstance(cargo.statement.body, ast.Module) else "nonlocal"
+            first = active(definition(function).body)[0]
+            self._desk.editor(at).statements.above(first, f"{word} {cargo.variable}")
+        return cargo.variable
 
     def _find(
         self, cargo: Cargo, at: Place, hints: Sequence[Place], seen: frozenset[Place]

@@ -2,12 +2,14 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.findings import Status
 from tfmigrate.codemods.syntax.restating import set_apart
 
 from ..plan.whole import NativePlan
+from ..study.code import call_node
 from ..study.roles import Role
 from .calls import RunWriter
 from .desk import Desk
@@ -20,6 +22,10 @@ from .signatures import SignatureEdits
 _CONVERTED = "The Session is gone: each run now calls a `tf.function`, or reads its variables."
 _NO_GRAPH = (
     "No graph is written any more: none for TensorBoard, and no `.meta` beside a checkpoint."
+)
+_NO_CONFIG = (
+    "The Session's settings for devices, memory and threads no longer apply.",
+    "Set them with `tf.config` at the start. `TF_FORCE_GPU_ALLOW_GROWTH=true` does `allow_growth`.",
 )
 _REDRAWN = "The seed still makes runs repeatable, but they draw other numbers than on a Session."
 
@@ -38,6 +44,9 @@ def write(draft: Project, plan: NativePlan, redrawn: list[Place]) -> None:
     signatures.finish()
     for call in code.openings or code.saves:
         desk.editor(call).report(call.node, Status.CONVERTED, _CONVERTED)
+    for call in code.openings:
+        if argument_at(call_node(call), 2, "config"):
+            desk.editor(call).report(call.node, Status.CHANGED, *_NO_CONFIG)
     writers = (call for call in code.calls_of(Role.WRITER) if len(call.arguments) > 1)
     for call in [*code.saves, *writers][:1]:
         desk.editor(call).report(call.node, Status.CHANGED, _NO_GRAPH)
