@@ -81,8 +81,8 @@ def _plan(builders: Builders, forced: set[Place], rebound: set[str]) -> NativePl
     while True:
         try:
             return plan_for(builders, forced)
-        except MustMove as obstacle:
+        except Obstacle as obstacle:
             rebound.update([obstacle.name] * (obstacle.why is Why.REBOUND))
-            if forced.issuperset(obstacle.statements):
+            if not isinstance(obstacle, MustMove) or forced.issuperset(obstacle.statements):
                 raise
             forced.update(obstacle.statements)

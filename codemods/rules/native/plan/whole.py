@@ -7,7 +7,7 @@ from tfmigrate.codemods.analysis.place import Place
 from ..study.builders import Builders
 from ..study.iterators import Stream, streams_in
 from ..study.obstacles import Why, require
-from ..study.pieces import Pieces
+from ..study.pieces import Piece, Pieces
 from ..study.restarts import FreshStarts
 from ..study.runs import RunReader, SessionRun
 from ..study.state import States
@@ -15,7 +15,7 @@ from ..study.timeline import Timeline
 from .collections import GraphCollections
 from .hazards import Hazards
 from .stages import Staging, whole_blocks
-from .steps import StepMaker
+from .steps import StepMaker, TracedStep
 from .tapes import Tapes
 
 
@@ -50,7 +50,7 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
             break
         whole |= more
     states = States(builders, timeline, runs)
-    states.check([answer.run for step in steps if step.draws for answer in step.answers])
+    states.check([_runs_that_need(stream.piece, steps) for stream in streams])
     starts = FreshStarts(builders, timeline, runs, states.building)
     staging = Staging(pieces, timeline, maker, steps)
     staging.names.check()
@@ -59,3 +59,8 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
         collections.check_order(step.order)
         hazards.check_delay(step)
     return NativePlan(pieces, streams, runs, states, starts, maker.tapes, staging)
+
+
+def _runs_that_need(source: Piece, steps: list[TracedStep]) -> list[SessionRun]:
+    needing = (step for step in steps if any(value.piece is source for value in step.parameters))
+    return [answer.run for step in needing for answer in step.answers]

@@ -19,6 +19,7 @@ from ..study.code import inside, is_mention
 from ..study.runs import is_idle, leaves_of
 from ..study.sorts import Sort
 from ..write.desk import Desk
+from .hoisting import label_of
 
 
 def inline_fetches(desk: Desk, builders: Builders) -> None:
@@ -169,7 +170,12 @@ class _Passed:
     def write(self, calls: list[Place], bound: list[dict[str, ast.expr]]) -> None:
         run, (first, *others) = self._run, self._varying(bound)
         editor = self._desk.editor(run)
-        inputs = [self._desk.unique_name("value") for _ in self._keys]
+        spelled = (node for given in bound for value in given.values() for node in ast.walk(value))
+        taken = {*self._names.values(), *(getattr(node, "id", "") for node in spelled)}
+        inputs: list[str] = []
+        for label in (label_of(key, "value") for key in self._keys):
+            is_free = label not in {*taken, *inputs}
+            inputs.append(label if is_free else self._desk.unique_name(f"{label}_value"))
         for call, given in zip(calls, bound, strict=True):
             copy, caller = Editor(run.module), self._desk.editor(call)
             for part, name in self._names.items():

@@ -13,6 +13,7 @@ from ..study.uses import check_names, check_seeds
 from ..write.desk import Desk
 from .batches import join_branches, name_batches, return_iterators, return_tails
 from .branches import choose_values, settle_branches, split_branches
+from .cell_states import detach_zero_states
 from .fed_datasets import wrap_fed_datasets
 from .fetches import inline_fetches, pass_runs, read_variables_apart
 from .growing import branch_runs, feed_nests_whole
@@ -33,7 +34,7 @@ _BY_STUDY = (
     *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, unpack_results, pass_attributes),
     *(join_branches, return_iterators, return_tails, name_batches, split_metrics),
-    *(inline_fetches, pass_runs, inline_fetches),
+    *(detach_zero_states, inline_fetches, pass_runs, inline_fetches),
     *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
 )
 # Each time, these go one level further.

@@ -201,9 +201,8 @@ class ProgramCode:
             return []
         bases = [c for base in owner.bases for c in self.values.origins(call.at(base))]
         lineage = [each for base in bases for each in self.values.classes_of(base)]
-        methods = [
-            m for m in self.values.members(lineage, call.called_method) if m.parent is not owner
-        ]
+        members = self.values.members(lineage, call.called_method) if lineage else []
+        methods = [member for member in members if member.parent is not owner]
         return methods[:1] or [call.at(vars(call.node)["func"])]
 
     def _in_field(self, callee: Place) -> list[Place]:

@@ -69,9 +69,10 @@ def _branches(code: ProgramCode, value: Place) -> list[Place]:
 def _stream(pieces: Pieces, piece: Piece) -> Stream:
     code, call = pieces.builders.program, piece.place.at(vars(piece.node)["value"])
     maker, holder = code.values.origin(call.receiver), call.receiver
-    is_held = call.flow.variable(holder.node) and is_settled(holder)
-    if not (maker and code.role(maker) is Role.ITERATOR and is_held):
+    name = call.flow.variable(holder.node)
+    if not (maker and code.role(maker) is Role.ITERATOR and name):
         refuse(Why.ITERATOR, call)
+    require(is_settled(holder), Why.REBOUND, call, name)
     return Stream(piece, maker, holder)
 
 
@@ -101,5 +102,7 @@ def restarted_by(pieces: Pieces, streams: list[Stream], op: Place) -> tuple[Stre
     found = [stream for stream in streams if stream.maker == values.origin(owner)]
     require(len(found) == 1 and found[0].maker.body is found[0].holder.body, Why.ITERATOR, op)
     dataset = origin.arguments[0] if origin.called_method else dataset_of(found[0].maker)
-    require(dataset.flow.variable(dataset.node) and is_settled(dataset), Why.ITERATOR, op)
+    name = dataset.flow.variable(dataset.node) or ""
+    require(name, Why.ITERATOR, op)
+    require(is_settled(dataset), Why.REBOUND, op, name)
     return found[0], dataset

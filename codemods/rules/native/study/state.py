@@ -35,19 +35,22 @@ class States:
             self._code.roles_in(part) & _IN_GRAPH for part in self._timeline.header(statement)
         )
 
-    def check(self, drawing: list[SessionRun]) -> None:
-        """`drawing` are the runs that take a batch."""
-        self._check_sessions([m for run in drawing for m in self._timeline.called(run.call)])
+    def check(self, drawing: list[list[SessionRun]]) -> None:
+        """`drawing` has, for each iterator, the runs that take a batch of it."""
+        called = self._timeline.called
+        self._check_sessions([[m for run in runs for m in called(run.call)] for runs in drawing])
         self._check_graphs()
 
-    def _check_sessions(self, draws: list[Moment]) -> None:
+    def _check_sessions(self, draws: list[list[Moment]]) -> None:
         opened = [
             (moment, call) for call in self._code.openings for moment in self._timeline.called(call)
         ]
         for moment, call in opened:
             earlier = [c for m, c in opened if self._timeline.same_graph(m, moment)]
             if earlier:
-                require(not any(map(moment.precedes, draws)), Why.TWO_SESSIONS, call)
+                begun = (each for each in draws if any(draw.precedes(moment) for draw in each))
+                goes_on = any(moment.precedes(draw) for each in begun for draw in each)
+                require(not goes_on, Why.TWO_SESSIONS, call)
                 require(self._all_use(call, moment, opened), Why.TWO_SESSIONS, call)
                 self._check_draws_end(moment)
 

@@ -56,7 +56,10 @@ def _hides_code(code: ProgramCode, call: Place) -> bool:
 def _is_option(code: ProgramCode, value: Place) -> bool:
     """Whether it comes from the command line, as the `"[64, 32]"` that programs evaluate."""
     owner = value.at(getattr(value.node, "value", value.node))
-    return all(origin.called_method == "parse_args" for origin in code.values.origins(owner))
+    origins = code.values.origins(owner)
+    return all(
+        o.called_method == "parse_args" or code.library(o).endswith(".FLAGS") for o in origins
+    )
 
 
 def _is_only_named(code: ProgramCode, name: Place) -> bool:
