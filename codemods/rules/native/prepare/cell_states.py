@@ -40,8 +40,9 @@ def _without_inputs(code: ProgramCode, value: Place, at: Place) -> str:
 
 def _assigned(mention: Place, at: Place) -> Place:
     """The call that made it, in the block of the state."""
-    match [made.statement for made in mention.flow.reaching(mention.node)]:
-        case [ast.Assign([_], ast.Call() as value) as statement]:
-            if statement in at.module.tree.block(at.statement):
-                return mention.at(value)
-    refuse(Why.FED_RESULT, at, "zero_state")
+    beside = at.module.tree.block(at.statement)
+    match [each.statement for each in mention.flow.reaching(mention.node)]:
+        case [ast.Assign([_], ast.Call() as value) as made] if made in beside:
+            return mention.at(value)
+        case _:
+            refuse(Why.FED_RESULT, at, "zero_state")

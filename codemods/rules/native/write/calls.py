@@ -92,7 +92,10 @@ class RunWriter:
         if run.mapping:
             arguments.append("**{}")
             parts.append(run.mapping.node)
-        editor.rewrite(run.call.node, f"{function}({', '.join(arguments)})", *parts)
+        if run.call.parent and _only_forwards(run, step):
+            editor.replace(run.call.parent, function)
+        else:
+            editor.rewrite(run.call.node, f"{function}({', '.join(arguments)})", *parts)
         if answer.targets is not None:
             code = editor.preview().expression
             assign(editor, run.call.statement, ", ".join(code(t.node) for t in answer.targets))
@@ -113,6 +116,16 @@ class RunWriter:
         require(not (is_restarted and is_copy), Why.ITERATOR, run.call)
         batch = self._loops.over(run, iterator) if streams == 1 else None
         return "*" * stream.is_unpacked + (batch or f"{iterator}.get_next()")
+
+
+def _only_forwards(run: SessionRun, step: TracedStep) -> bool:
+    """Whether the run is a lambda that would do nothing but call the step."""
+    given = (run.feeds.get(value) for value in step.parameters)
+    passed = [value and getattr(value.node, "id", None) for value in given]
+    match run.call.parent:
+        case ast.Lambda(ast.arguments([], own, None, [], [], None, [])):
+            return passed == [parameter.arg for parameter in own]
+    return False
 
 
 def _cargo(stream: Stream) -> Cargo:
