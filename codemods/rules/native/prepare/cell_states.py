@@ -40,9 +40,10 @@ def _without_inputs(code: ProgramCode, value: Place, at: Place) -> str:
 
 def _assigned(mention: Place, at: Place) -> Place:
     """The call that made it, in the block of the state."""
-    beside = at.module.tree.block(at.statement)
-    match [each.statement for each in mention.flow.reaching(mention.node)]:
-        case [ast.Assign([_], ast.Call() as value) as made] if made in beside:
-            return mention.at(value)
-        case _:
-            refuse(Why.FED_RESULT, at, "zero_state")
+    made = mention.flow.reaching(mention.node)
+    value = mention.module.assigned_value(made[0].node) if len(made) == 1 and made[0].node else None
+    if not isinstance(value, ast.Call) or made[0].statement not in at.module.tree.block(
+        at.statement
+    ):
+        refuse(Why.FED_RESULT, at, "zero_state")
+    return mention.at(value)

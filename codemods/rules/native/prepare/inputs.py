@@ -5,7 +5,6 @@ import ast
 from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_unconditional
-from tfmigrate.codemods.syntax.restating import assign
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
@@ -49,10 +48,13 @@ def name_inputs(desk: Desk, code: ProgramCode) -> None:
 def _split(desk: Desk, statement: Place) -> bool:
     """`x = y = a` becomes two statements. So does `x, y = a, b`, if no value reads a target."""
     match statement.node:
-        case ast.Assign([*others, last], ast.Call()) if others and dotted(last):
-            assign(editor := desk.editor(statement), statement.statement, dotted(last) or "")
-            aliases = " = ".join(map(editor.preview().expression, others))
-            editor.statements.after(statement.statement, f"{aliases} = {dotted(last)}")
+        case ast.Assign([*others, last], ast.Call() as value) if others and dotted(last):
+            editor = desk.editor(statement)
+            copy = editor.preview().expression
+            made = fitted(f"{copy(last)} = {copy(value)}", statement)
+            editor.statements.replace(
+                statement.statement, *made, " = ".join(map(copy, [*others, last]))
+            )
             return True
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
             names = set(map(dotted, targets))
