@@ -1,19 +1,24 @@
 """One file's records and their keys, exactly as TensorFlow 1's readers gave them.
 
-All but `lines` return a dataset of (keys, values) vectors. tf.data's own readers differ:
+Most give (keys, values) vectors. tf.data's own readers differ:
 `TextLineDataset` deletes every carriage return, and `FixedLengthRecordDataset` has no hop and
 rejects a file that ends in a partial record.
 """
 
 from collections.abc import Callable
+from glob import glob
+from os.path import getsize, isfile
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
+from tensorflow.python.data.ops import map_op
 
 # A larger file is read in blocks of this size, so that memory does not grow with it.
 BLOCK_BYTES = 1 << 22
 _RECORD_FRAME_BYTES = 16
 _RECORDS_AT_ONCE = 32
+_TINY_BYTES = 1 << 16
 _SIZE_BITS = 48
 # AutoGraph would take most of a second to convert these functions, and change nothing.
 _as_written: Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -21,21 +26,52 @@ _as_written = tf.autograph.experimental.do_not_convert
 
 
 @_as_written
-def tf_records(path: Any, compression: str | None = "") -> Any:
-    def add_keys(offset: Any, records: Any) -> Any:
-        sizes = _int64(tf.strings.length(records)) + _RECORD_FRAME_BYTES
-        starts = offset + tf.cumsum(sizes, exclusive=True)
-        return offset + tf.reduce_sum(sizes), (_keys(path, starts), records)
+def tf_records(paths: Any, compression: str | None = "", at_once: int = _RECORDS_AT_ONCE) -> Any:
+    """Of one file, or of a dataset of names. A `scan` for each file would be slow to start."""
 
-    return (
-        tf.data.TFRecordDataset(path, compression).batch(_RECORDS_AT_ONCE).scan(_int64(0), add_keys)
-    )
+    def blocks_of(path: Any) -> Any:
+        blocks = tf.data.TFRecordDataset(path, compression).batch(at_once)
+        names = tf.data.Dataset.from_tensors(path).repeat()
+        return tf.data.Dataset.zip((names, tf.data.Dataset.range(tf.int64.max), blocks))
+
+    def add_keys(offset: Any, block: Any) -> Any:
+        path, number, records = block
+        end, keys = _record_keys(path, records, offset * tf.sign(number))
+        return end, (keys, records)
+
+    is_dataset = isinstance(paths, tf.data.Dataset)
+    return (paths.flat_map(blocks_of) if is_dataset else blocks_of(paths)).scan(_int64(0), add_keys)
 
 
 @_as_written
-def lines(path: Any, header_lines: int | None = 0) -> Any:
-    """The lines alone, one by one."""
-    return _split_lines(path, header_lines, lambda _, values: values).unbatch()
+def tiny_tf_records(paths: Any) -> Any:
+    """All the keys and records of each file at once."""
+
+    def whole(path: Any) -> Any:
+        records = tf.data.TFRecordDataset(path).batch(tf.int32.max)
+        return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(path), records))
+
+    def with_keys(path: Any, records: Any) -> Any:
+        return _record_keys(path, records, _int64(0))[1], records
+
+    return map_inline(paths.flat_map(whole), with_keys)
+
+
+def _record_keys(path: Any, records: Any, offset: Any) -> tuple[Any, Any]:
+    """The offset after these records, and their keys."""
+    sizes = _int64(tf.strings.length(records)) + _RECORD_FRAME_BYTES
+    ends = offset + tf.cumsum(sizes)
+    return ends[-1], _keys(path, ends - sizes)
+
+
+@_as_written
+def lines(paths: Any, header_lines: int | None = 0) -> Any:
+    """The lines alone, one by one, of one file or of a dataset of names."""
+    if not isinstance(paths, tf.data.Dataset):
+        return _split_lines(paths, header_lines, lambda _, values: values).unbatch()
+    if are_tiny(_listed_in(paths)):
+        return map_inline(paths, lambda path: tiny_text_lines(path, header_lines)[1]).unbatch()
+    return paths.flat_map(lambda path: lines(path, header_lines))
 
 
 @_as_written
@@ -43,21 +79,62 @@ def text_lines(path: Any, header_lines: int | None = 0) -> Any:
     return _split_lines(path, header_lines, lambda numbers, values: (_keys(path, numbers), values))
 
 
+@_as_written
+def tiny_text_lines(path: Any, header_lines: int | None = 0) -> Any:
+    """All the keys and lines at once."""
+    _, numbers, values = _split(_int64(0), tf.io.read_file(path), True, header_lines)
+    return _keys(path, numbers), values
+
+
 def _split_lines(path: Any, header_lines: int | None, element: Callable[[Any, Any], Any]) -> Any:
     def split(state: Any, block: Any) -> Any:
         done, unfinished = state
-        pieces = tf.raw_ops.StringSplitV2(input=[unfinished + block], sep="\n").values
-        values = _without_final_return(pieces)
-        # An empty block marks the end, where a line needs no newline.
-        last_counts = tf.equal(block, "") & tf.not_equal(values[-1], "")
-        count = tf.size(values, tf.int64) - 1 + _int64(last_counts)
-        first = tf.clip_by_value(_int64(header_lines or 0) - done, 0, count)
-        # Gathered, because `rebatch` logs an error for each slice that it is given.
-        kept = tf.range(first, count)
-        return (done + count, pieces[-1]), element(done + 1 + kept, tf.gather(values, kept))
+        # An empty block marks the end.
+        state, numbers, values = _split(done, unfinished + block, tf.equal(block, ""), header_lines)
+        return state, element(numbers, values)
 
     blocks = _blocks(path).concatenate(tf.data.Dataset.from_tensors(""))
     return blocks.scan((_int64(0), ""), split)
+
+
+def _split(done: Any, text: Any, is_last: Any, header_lines: int | None) -> Any:
+    """The next state, and the whole lines with their numbers. The last needs no newline."""
+    pieces = tf.raw_ops.StringSplitV2(input=[text], sep="\n").values
+    values = _without_final_return(pieces)
+    count = tf.size(values, tf.int64) - 1 + _int64(is_last & tf.not_equal(values[-1], ""))
+    first = tf.clip_by_value(_int64(header_lines or 0) - done, 0, count)
+    # Gathered, because `rebatch` logs an error for each slice that it is given.
+    kept = tf.range(first, count)
+    return (done + count, pieces[-1]), done + 1 + kept, tf.gather(values, kept)
+
+
+@_as_written
+def fixed_length(paths: Any, size: int) -> Any:
+    """The records alone, of one file or of a dataset of names. A partial last one is skipped."""
+    if not isinstance(paths, tf.data.Dataset):
+        length = tf.numpy_function(lambda path: tf.io.gfile.stat(path).length, [paths], tf.int64)
+        tail = tf.reshape(length, []) % size
+        return tf.data.FixedLengthRecordDataset(paths, size, footer_bytes=tail)
+    if are_tiny(_listed_in(paths)):
+        return map_inline(paths, lambda p: tiny_fixed_length_records(p, size)[1]).unbatch()
+    return paths.flat_map(lambda path: fixed_length(path, size))
+
+
+@_as_written
+def tiny_fixed_length_records(
+    path: Any, size: int, header: int | None = 0, footer: int | None = 0, hop: int | None = None
+) -> Any:
+    """All the keys and records at once."""
+    numbers, records = _cut(tf.io.read_file(path), _int64(header or 0), size, footer, hop)
+    return _keys(path, numbers), records
+
+
+def _cut(data: Any, start: Any, size: int, footer: int | None, hop: int | None) -> Any:
+    """The whole records, with their numbers."""
+    size, footer, hop = int(size), int(footer or 0), int(hop or size)
+    count = tf.maximum((_int64(tf.strings.length(data)) - footer - size - start) // hop + 1, 0)
+    numbers = tf.range(count)
+    return numbers, tf.strings.substr(data, start + numbers * hop, tf.fill([count], _int64(size)))
 
 
 @_as_written
@@ -75,9 +152,8 @@ def fixed_length_records(
         done, start, kept = state
         data = kept + block
         length = _int64(tf.strings.length(data))
-        count = tf.maximum((length - footer - size - start) // hop + 1, 0)
-        numbers = tf.range(count)
-        records = tf.strings.substr(data, start + numbers * hop, tf.fill([count], _int64(size)))
+        numbers, records = _cut(data, start, size, footer, hop)
+        count = tf.size(numbers, tf.int64)
         start += count * hop
         used = tf.minimum(start, length)
         state = done + count, start - used, tf.strings.substr(data, used, length - used)
@@ -101,6 +177,33 @@ def fixed_length_records(
     if compression not in ("GZIP", "ZLIB"):
         return cut_up(_blocks(path))
     return _by_size(path, unpacked_gradually, unpacked_whole) if hop == size else unpacked_whole()
+
+
+def are_tiny(names: Any) -> bool:
+    """Whether the graph shows these to be local files that are quicker to read whole.
+
+    Either way gives the same records, so a file may still grow.
+    """
+    are_patterns = tf.is_symbolic_tensor(names) and names.op.type == "MatchingFiles"
+    listed = tf.get_static_value(names.op.inputs[0] if are_patterns else names)
+    files = [] if listed is None else list(np.ravel(listed))
+    files = [file for pattern in files for file in glob(pattern)] if are_patterns else files
+    return bool(files) and all(isfile(file) and getsize(file) <= _TINY_BYTES for file in files)
+
+
+def _listed_in(paths: Any) -> Any:
+    """The tensor that a dataset of names starts from, or None."""
+    while len(paths._inputs()) == 1:
+        (paths,) = paths._inputs()
+    tensors = getattr(getattr(paths, "_dataset", paths), "_tensors", [])
+    return tensors[0] if len(tensors) == 1 and tensors[0].dtype == tf.string else None
+
+
+def map_inline(dataset: Any, function: Callable[..., Any]) -> Any:
+    """A map that hands no op to another thread. It takes no control flow."""
+    return map_op._MapDataset(
+        dataset, _as_written(function), use_inter_op_parallelism=False, preserve_cardinality=False
+    )
 
 
 def _blocks(path: Any) -> Any:

@@ -82,7 +82,9 @@ class Editor:
     def ungroup(self, node: ast.expr) -> None:
         """Drops the parentheses around an operand that an edit turns into a call."""
         text, (start, end) = self.module.text, self.module.span(node)
-        is_operand = isinstance(self.module.tree.parents[node], ast.BinOp | ast.UnaryOp)
+        parent = self.module.tree.parents[node]
+        is_one_of_several = isinstance(parent, ast.Call) and len(parent.args) > 1
+        is_operand = is_one_of_several or isinstance(parent, ast.BinOp | ast.UnaryOp | ast.Assign)
         if is_operand and text[start - 1] + text[end : end + 1] == "()":
             gap = " " if text[start - 2 : start - 1].isalnum() else ""  # As in `return(a / b) * c`.
             self._edits += [

@@ -55,7 +55,7 @@ def bucket(
             examples.require_known_shapes()
         which = tf.reshape(tf.convert_to_tensor(which_bucket, tf.int32), [])
         keep = tf.convert_to_tensor(keep_input) & (which >= 0) & (which < num_buckets)
-        row = [keep, which, *examples.dense]
+        row = [keep, tf.cast(which, tf.int64), *examples.dense]
         try:
             require_private_graph_queue(shared_name)
             rows = Evaluation(row)
@@ -72,14 +72,16 @@ def bucket(
             return sizes[key] if size_per_bucket else sizes
 
         def batch_window(key: Any, window: Any) -> Any:
-            batches = examples.batched(window, size_of(key), allow_smaller_final_batch)
-            return batches.map(lambda _, which, *batch: (which[0], *batch))
+            return examples.batched(window, size_of(key), allow_smaller_final_batch)
+
+        def with_bucket(_: Any, keys: Any, *batch: Any) -> Any:
+            return tf.cast(keys[0], tf.int32), *batch
 
         def build() -> Any:
             kept = rows.running_ahead(num_threads).filter(lambda keep, *_: keep)
-            return kept.group_by_window(
-                lambda _, which, *__: tf.cast(which, tf.int64), batch_window, None, size_of
-            ).prefetch(capacity)
+            # A function that only picks an argument costs tf.data no call.
+            batches = kept.group_by_window(lambda _, key, *__: key, batch_window, None, size_of)
+            return batches.map(with_bucket).prefetch(capacity)
 
         which, *batches = start(build, rows.light)
         if not size_per_bucket and not allow_smaller_final_batch:

@@ -32,6 +32,7 @@ class DatasetQueue(tf.queue.QueueBase):  # type: ignore[misc]
         self._capacity = capacity
         self._has_consumers = False
         self._real: Any = None
+        self.strings: Any = None  # All that a producer of file names holds.
 
     @property
     def name(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from ..records import map_inline
 from .streams import CHUNK, Source, forever, map_until_end, streams_by_handle
 from .subgraph import Subgraph, is_seeded
 
@@ -78,11 +79,14 @@ class Evaluation:
     def _dataset(self, sources: list[Any], calls: int | None) -> Any:
         if not sources:
             return map_until_end(forever(), lambda _: self._subgraph.replay([]), calls)
-        return map_until_end(
-            sources[0] if len(sources) == 1 else tf.data.Dataset.zip(tuple(sources)),
-            lambda *pulled: self._subgraph.replay(tf.nest.flatten(pulled)),
-            calls,
-        )
+        pulled = sources[0] if len(sources) == 1 else tf.data.Dataset.zip(tuple(sources))
+
+        def replay(*values: Any) -> Any:
+            return self._subgraph.replay(tf.nest.flatten(values))
+
+        if self._cheap and not any(map(_may_wait, self._subgraph.ops)):
+            return map_inline(pulled, replay)
+        return map_until_end(pulled, replay, calls)
 
 
 def _is_costly(op: Any) -> bool:
@@ -93,6 +97,13 @@ def _is_costly(op: Any) -> bool:
         if (shape.rank or 0) > 2 if size is None else size > _FEW_VALUES:
             return True
     return False
+
+
+def _may_wait(op: Any) -> bool:
+    """Whether it is control flow, calls a function, or works on a queue or an iterator."""
+    has_function = any(attribute.type == "func" for attribute in op.op_def.attr)
+    has_resource = any(tensor.dtype == tf.resource for tensor in op.inputs)
+    return has_function or has_resource or op.type.endswith(("Switch", "Enter"))
 
 
 def _depends_on_order(op: Any) -> bool:

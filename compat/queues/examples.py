@@ -39,7 +39,7 @@ class Examples:
         dataset = evaluation.running_ahead(threads)
         if self.keep is not None:
             dataset = dataset.filter(lambda keep, *_: keep).map(lambda _, *example: example)
-        return dataset.unbatch() if self._many else dataset
+        return dataset.prefetch(2).unbatch() if self._many else dataset
 
     def batched(self, dataset: Any, size: Any, allow_smaller: bool) -> Any:
         if all(shape.is_fully_defined() for shape in self.shapes):

@@ -73,9 +73,11 @@ def string_input_producer(
         elif strings.shape.num_elements() == 0:
             raise ValueError(empty)
         summary = f"fraction_of_{capacity}_full"
-        return input_producer(
+        queue = input_producer(
             strings, [], num_epochs, shuffle, seed, capacity, shared_name, summary, scope, cancel_op
         )
+        queue.strings = strings
+        return queue
 
 
 @counted_like_the_queue

@@ -64,9 +64,8 @@ class _Reader:
 
     def _next(self, queue: DatasetQueue, count: int | None, name: str) -> tuple[Any, ...]:
         def build() -> Any:
-            paths = names.on_demand()
-            # A batch of each file, since `read_up_to` never crossed from one to the next.
-            return paths.flat_map(lambda path: self._records(path).rebatch(count or CHUNK))
+            are_tiny = count is None and records.are_tiny(queue.strings)
+            return self._blocks(names.on_demand(), count or CHUNK, are_tiny)
 
         if (queue, count) not in self._streams:
             if self._streams:
@@ -76,7 +75,8 @@ class _Reader:
             self._streams[queue, count] = Stream(build, light=True, chunked=count is None)
         return self._streams[queue, count].next(name)
 
-    def _records(self, path: Any) -> Any:
+    def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
+        """Keys and records, never of two files: so many at a time, or all of a tiny file."""
         raise NotImplementedError
 
     @counted_as(0)
@@ -93,8 +93,10 @@ class TFRecordReader(_Reader):
         super().__init__(partial(v1.TFRecordReader, options=options), name, "TFRecordReaderV2")
         self._compression = tf.io.TFRecordOptions.get_compression_type_string(options)
 
-    def _records(self, path: Any) -> Any:
-        return records.tf_records(path, self._compression)
+    def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
+        if are_tiny and not self._compression:
+            return records.tiny_tf_records(paths)
+        return records.tf_records(paths, self._compression, size)
 
 
 class TextLineReader(_Reader):
@@ -102,8 +104,11 @@ class TextLineReader(_Reader):
         super().__init__(partial(v1.TextLineReader, skip_header_lines), name, "TextLineReaderV2")
         self._header_lines = skip_header_lines
 
-    def _records(self, path: Any) -> Any:
-        return records.text_lines(path, self._header_lines)
+    def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
+        header = self._header_lines
+        if are_tiny:
+            return records.map_inline(paths, lambda path: records.tiny_text_lines(path, header))
+        return paths.flat_map(lambda path: records.text_lines(path, header).rebatch(size))
 
 
 class FixedLengthRecordReader(_Reader):
@@ -121,8 +126,15 @@ class FixedLengthRecordReader(_Reader):
         super().__init__(make_real, name, "FixedLengthRecordReaderV2")
         self._sizes, self._encoding = sizes, encoding
 
-    def _records(self, path: Any) -> Any:
-        return records.fixed_length_records(path, *self._sizes, self._encoding)
+    def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
+        def blocks_of(path: Any) -> Any:
+            return records.fixed_length_records(path, *self._sizes, self._encoding).rebatch(size)
+
+        if are_tiny and not self._encoding:
+            return records.map_inline(
+                paths, lambda path: records.tiny_fixed_length_records(path, *self._sizes)
+            )
+        return paths.flat_map(blocks_of)
 
 
 class WholeFileReader(_Reader):

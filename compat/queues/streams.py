@@ -6,6 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from ..inputs import get_next
+from ..records import map_inline
 
 # Crossing from one iterator to another costs as much for this many examples as for one.
 CHUNK = 32
@@ -34,7 +35,7 @@ class Source:
 
     def remaining(self) -> Any:
         """A dataset of the elements that no other consumer takes first."""
-        return map_until_end(forever(), lambda _: self.next())
+        return map_inline(forever(), lambda _: self.next())
 
 
 class Stream:

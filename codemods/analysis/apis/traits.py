@@ -7,6 +7,8 @@ from functools import cache
 
 from tfmigrate.codemods.analysis.apis.catalog import TF, lookup, table
 
+PER_EXAMPLE = "tfmigrate_compat.per_example."
+
 
 class Trait(StrEnum):
     """A function with none of these, or only `SEVERAL`, is pure."""
@@ -59,6 +61,9 @@ def _traits() -> dict[str, frozenset[Trait]]:
 def _key(api: str) -> str:
     """The name under which the table has what the migrated program will call."""
     root, _, rest = api.partition(".")
+    if api.startswith(PER_EXAMPLE):  # These do what TensorFlow's of the same name do.
+        name = api.removeprefix(PER_EXAMPLE)
+        return _key(f"tf.{name}" if name in ("py_func", "decode_raw") else f"tf.image.{name}")
     if root not in ("tf", "slim") or not rest:
         return api
     qualified = f"{TF}.{rest}" if root == "tf" else f"{TF}.contrib.slim.{rest}"

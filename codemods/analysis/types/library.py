@@ -135,7 +135,7 @@ KEEPS_FLOATS = re.compile(
     r"|slice|squeeze|transpose|random_crop|gather|tile|maximum|minimum|pow|stop_gradient|nn\.relu)"
     r"|tf\.image\.(adjust_\w+|random_(brightness|contrast|crop|flip_\w+|hue|saturation)|flip_\w+"
     r"|central_crop|(crop|pad)_to_bounding_box|resize\w*|rot90|transpose\w*|rgb_to_grayscale"
-    r"|grayscale_to_rgb)"
+    r"|grayscale_to_rgb)|tfmigrate_compat\.per_example\.(random_\w+|per_image_standardization)"
 )
 KEEPS_DTYPE = {"numpy.copy", "numpy.reshape"}
 

@@ -33,6 +33,7 @@ def _survey(project: Project) -> dict[str, _Plan]:
             spare = set() if "*" in taken else spare - taken
         else:
             spare = set()
+        spare -= now.strings if "__all__" in now.variables else set()
         added = now.imports - first.imports
         if spare or (len(added) > 1 and any(name.startswith(SHIM) for name in added)):
             plans[path] = _Plan(frozenset(spare), added)
@@ -45,7 +46,9 @@ def _abandoned(first: Outline, now: Outline) -> Iterator[str]:
     for variable, meaning in now.aliases.items():
         old = api_name(first.aliases.get(variable, ""))
         was_alias = old in first.uses and old not in imported
-        if old and (was_alias or _reaches(first, old)) and not _reaches(now, api_name(meaning)):
+        has_new_way = any(name.startswith(f"{meaning}.") for name in now.imports - first.imports)
+        is_idle = has_new_way or not _reaches(now, api_name(meaning))
+        if old and (was_alias or _reaches(first, old)) and is_idle:
             yield variable
 
 
@@ -76,7 +79,7 @@ def _tidy(editor: Editor, plan: _Plan) -> None:
             _sort(editor, [s for s in run if isinstance(s, ImportStatement)])
 
 
-_READS_BY_NAME = ("__all__", "eval", "exec", "globals", "locals", "vars")
+_READS_BY_NAME = ("eval", "exec", "globals", "locals", "vars")
 
 
 def _is_added(editor: Editor, statement: ast.stmt, plan: _Plan, read: set[str]) -> bool:

@@ -60,7 +60,7 @@ def test_steps_move_with_their_comments_and_the_owners_layout():
         \t\ttf.data.Dataset.from_tensor_slices([path])
         \t\t.map(tf.io.read_file)
         \t\t.shuffle(50)
-        \t\t.map(decode_file, num_parallel_calls=tf.data.AUTOTUNE)
+        \t\t.map(decode_file, num_parallel_calls=32)
         \t\t.batch(size, drop_remainder=True)
         \t\t.prefetch(tf.data.AUTOTUNE)
         \t)
@@ -161,13 +161,6 @@ def test_a_refusal_names_the_line_and_a_fix(text, outcome, reason):
     assert reason in pipeline.reason
     assert pipeline.fix
     assert "tf.data" not in after
-
-
-def test_the_fixed_length_helper_stands_apart_at_the_top_level():
-    start = START.replace("TFRecordReader()", "FixedLengthRecordReader(8)")
-    text, _ = migrated(f"{start}x = tf.decode_raw(record, tf.uint8)\n{BATCH}")
-    assert '"b"]\n\n\ndef fixed_length_records(' in text
-    assert "footer_bytes=tail)\n\n\ndef parse_batch(" in text
 
 
 def test_a_value_that_one_branch_lacks_does_not_break_the_others():

@@ -228,7 +228,7 @@ def test_a_handler_that_draws_is_seen_through_its_decoder():
         ("tf.py_func(abs, [x], tf.int32)", "FLAGS.threads", "FLAGS.threads"),
         ("x + tf.random_gamma([], 1.0, None, tf.float32, 7)", "3", "3"),
         ("tf.py_func(abs, [x], tf.int32)", "1", None),
-        ("x + tf.random_gamma([], 1.0)", "1", "tf.data.AUTOTUNE"),
+        ("x + tf.random_gamma([], 1.0)", "1", "32"),
     ],
 )
 @pytest.mark.parametrize("is_upstream", [False, True])

@@ -35,23 +35,22 @@ SHAPES = {
     + "x = again(v)\n"
     + BATCH,
     # Readers.
-    "TFRecordDataset(filename, 'GZIP')": QUEUE
+    "TFRecordDataset(filenames, 'GZIP')": QUEUE
     + "_, x = tf.TFRecordReader(options=tf.python_io.TFRecordOptions(  # a, b\n"
     + "    tf.python_io.TFRecordCompressionType.GZIP)).read(q)\n"
     + BATCH,
-    "def fixed_length_records_(": "def fixed_length_records(filename, record_bytes):\n    pass\n"
-    + (QUEUE + FIXED + BATCH),
-    "records.lines(filename, 2)": "options = dict(skip_header_lines=2)\n"
+    "records.fixed_length(filenames, 8)": QUEUE + FIXED + BATCH,
+    "records.lines(filenames, 2)": "options = dict(skip_header_lines=2)\n"
     + "_, x = slim.parallel_reader.single_pass_read('a', tf.TextLineReader, options)\n"
     + BATCH,
     # Helpers that read.
-    "fixed_length_records(filename, (3 + 4) * 2)": helper(
+    "records.fixed_length(filenames, (3 + 4) * 2)": helper(
         "q, n", "tf.FixedLengthRecordReader(n * 2)"
     )
     + (QUEUE + "x = read(q, 3 + 4)\n" + BATCH),
-    "fixed_length_records(filename, 7)": helper("q, n=7", "tf.FixedLengthRecordReader(n)")
+    "records.fixed_length(filenames, 7)": helper("q, n=7", "tf.FixedLengthRecordReader(n)")
     + (QUEUE + "x = read(q)\n" + BATCH),
-    "q.flat_map(lambda filename: fixed_length_records(filename, size))": "cfg = tf.flags.FLAGS\n"
+    "q.apply(lambda filenames: records.fixed_length(filenames, size))": "cfg = tf.flags.FLAGS\n"
     + helper("q", "tf.FixedLengthRecordReader(size)", "    size = cfg.size + 1\n")
     + (QUEUE + "x = read(q)\n" + BATCH),
     "def load(name):": "def load(q):\n    name = q.dequeue()\n    return tf.read_file(name)\n"
@@ -86,10 +85,3 @@ def test_the_code_is_written(written):
     result = rewrite_sources({"main.py": HEADER + SHAPES[written]}, ["queues", "slim-providers"])
     assert {pipeline.outcome for pipeline in result.pipelines} == {"plain"}
     assert written in result.changed["main.py"].text
-
-
-def test_a_second_run_uses_the_fixed_length_helper_of_the_first():
-    first = rewrite_sources({"main.py": HEADER + QUEUE + FIXED + BATCH}).changed["main.py"].text
-    second = rewrite_sources({"main.py": first + QUEUE + FIXED + BATCH}).changed["main.py"].text
-    assert second.count("def fixed_length_records") == 1
-    assert second.count("fixed_length_records(filename, 8)") == 2

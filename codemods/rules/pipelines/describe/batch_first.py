@@ -8,6 +8,8 @@ import ast
 from dataclasses import dataclass, field
 from typing import cast
 
+from tfmigrate.codemods.analysis.apis.traits import PER_EXAMPLE
+from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.origins.calls import Callers
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.expressions import names_in
@@ -34,6 +36,8 @@ from .steps import is_scope_block
 from .trace import functions_run_by
 
 _OPERATORS = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.FloorDiv | ast.Mod
+_BLOCK = 256
+_CALLBACK_BLOCK = 32  # As far as a queue ran ahead by default, since a callback may be slow.
 
 
 def batch_first(context: Context, segment: Segment) -> BatchFirst | None:
@@ -44,10 +48,13 @@ def batch_first(context: Context, segment: Segment) -> BatchFirst | None:
     if batch and (batch.size.is_float or not _is_plain(batch)):
         return None
     is_special = steps.still_used or steps.collects or steps.attributes or steps.has_idle_ops
-    if is_special or steps.random or not steps.commutes_with_shuffle or not (batch or sink.link):
+    if is_special or steps.is_seeded or not (batch or sink.link):
         return None
+    # A callback must see the records in their order, and those of a dropped last batch too.
+    block = _CALLBACK_BLOCK if steps.calls_python else 0 if batch else _BLOCK
+    is_padded, batch = bool(batch and batch.padded), None if block else batch
     size = batch.size.code if batch and batch.drop_remainder is True else None
-    lifting = _Lifting(context, segment.at, size, BatchFirst(), {})
+    lifting = _Lifting(context, segment.at, size, BatchFirst(block, steps.random), {})
     lifting.known[inputs[0].expression] = element
     head = segment.at.at(inputs[0].expression).statement
     try:
@@ -60,13 +67,13 @@ def batch_first(context: Context, segment: Segment) -> BatchFirst | None:
         for output in sink.outputs:
             lifting.output(output, sink.is_whole, batch)
         # With `dynamic_pad`, a size that is not written out could be an open one.
-        require(lifting.result.is_small or not (batch and batch.padded))
+        require(lifting.result.is_small or not is_padded)
     except NotRowWiseError:
         return None
-    # Without a batch here, the examples go through in blocks, which must be worth their lines.
-    if not batch and not (inputs[0].reader and lifting.result.is_small and lifting.result.has_work):
+    # Blocks must be worth their lines.
+    if block and not (inputs[0].reader and lifting.result.is_small and lifting.result.has_work):
         return None
-    lifting.result.edits = lifting.edits
+    lifting.result.edits = lifting.edits + lifting.swaps
     return lifting.result
 
 
@@ -112,7 +119,10 @@ class _Lifting(RowWise):
         if not self._varies(node):
             require(not any(type(inner) is ast.Return for inner in ast.walk(node)))
             require(stored.isdisjoint(self.variables) and not self._uses_tensorflow(node))
-        elif isinstance(node, ast.If):
+            return
+        if not isinstance(node, ast.If | ast.With):
+            self._require_steady(node)
+        if isinstance(node, ast.If):
             self._branches(node)
         elif isinstance(node, ast.With) and is_scope_block(self.at.module, node):
             require(not any(map(self._varies, node.items)))
@@ -127,6 +137,17 @@ class _Lifting(RowWise):
             require(call.called_method == "set_shape")
             self._set_shape(cast(ast.Call, call.node))
 
+    def _require_steady(self, node: ast.AST) -> None:
+        """No part that is the same for all examples is a draw or a callback."""
+        if node in self.known:
+            return
+        if self._varies(node):
+            for child in children(node):
+                self._require_steady(child)
+        elif isinstance(node, ast.expr | ast.keyword):
+            effects = self.context.effects.of_running([self.at.at(node)])
+            require(effects.keys().isdisjoint({Effect.RANDOM, Effect.PY_FUNC}))
+
     def _branches(self, node: ast.If) -> None:
         require(not self._varies(node.test) and not self._uses_tensorflow(node.test))
         start, ends = self.variables, []
@@ -138,6 +159,7 @@ class _Lifting(RowWise):
         require(ends[0] == ends[1])
 
     def output(self, node: ast.expr, is_whole: bool, batch: Batching | None) -> None:
+        self._require_steady(node)
         value = self._value(node)
         if isinstance(value, Columns) and not is_whole:
             self._call_tf(node, "stack({}, axis=1)", node)
@@ -216,7 +238,7 @@ class _Lifting(RowWise):
         assert isinstance(node, ast.Call)
         api = self.at.at(node).called_api
         self.result.has_work = True
-        if not api.startswith("tf."):
+        if not api.startswith(("tf.", PER_EXAMPLE)):
             return self._helper(self.at.at(node))
         return self._call(node, api)
 
@@ -235,13 +257,16 @@ class _Lifting(RowWise):
         tensors = {name: self._tensor(value) for name, value in given.items()}
         require(bool(tensors))
         takes_record = (helper.module.path, node.name) in context.memory.record_takers
-        is_private = takes_record and context.values.callers(helper) == Callers([call])
+        has_one_caller = context.values.callers(helper) == Callers([call])
         inner = _Lifting(context, helper, None, self.result, self.helpers, dict(tensors))
-        inner.is_shared = self.is_shared or not is_private
+        inner.is_shared = self.is_shared or not (takes_record and has_one_caller)
+        # Other callers could pass a batch of images, or depend on the number of ops for seeds.
+        is_own = (takes_record or has_one_caller) and not context.seeds_graph(helper)
+        inner.may_swap = self.may_swap and is_own
         if takes_record and self.size and tensors[record := next(iter(tensors))].rank == 0:
             inner.size = f"*{record}.shape" if inner.is_shared else f"{record}.shape[0]"
             inner.record = record
-        key = (helper, inner.size, inner.is_shared, *tensors.items())
+        key = (helper, inner.size, inner.is_shared, inner.may_swap, *tensors.items())
         if key not in self.helpers:
             self.helpers[key] = None
             self.helpers[key] = inner._through(node, takes_record)
@@ -256,6 +281,7 @@ class _Lifting(RowWise):
             raise NotRowWiseError
         for statement in body:
             self.statement(statement)
+        self._require_steady(last.value)
         value = self._value(last.value)
         require(may_edit or not self.edits)
         if may_edit and ast.get_docstring(function):
@@ -265,9 +291,9 @@ class _Lifting(RowWise):
                     body[0], lambda doc: doc.replace(ONE_RECORD, taken)
                 )
             )
-        if self.edits:
+        if self.edits or self.swaps:
             require(self.at not in self.result.helper_edits)
-            self.result.helper_edits[self.at] = self.edits
+            self.result.helper_edits[self.at] = self.edits + self.swaps
         if not self.is_shared:
             self.result.batch_takers.append(self.at)
         return value

@@ -90,7 +90,8 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     if graph_seed and Effect.STORE in effects:  # Counting their ops runs the steps twice.
         raise Refusal(effects[Effect.STORE], *UNCOUNTED)
     _check_can_run_again(context, at, effects)
-    ordered = not effects.keys().isdisjoint({Effect.SEEDED, Effect.PY_FUNC})
+    steps.is_seeded, steps.calls_python = Effect.SEEDED in effects, Effect.PY_FUNC in effects
+    ordered = steps.is_seeded or steps.calls_python
     steps.commutes_with_shuffle = not ordered
     steps.is_ordered = ordered or (graph_seed and steps.random)
     if selection.sink.call is None:

@@ -169,6 +169,8 @@ class Steps:
     is_ordered: bool = False  # The program can see in which order the examples are prepared.
     commutes_with_shuffle: bool = True
     random: bool = False
+    is_seeded: bool = False  # An op has a seed of its own.
+    calls_python: bool = False
     collects: Place | None = None  # A summary, which a map function would lose.
     has_idle_ops: bool = False  # A function may run ops that the graph did not.
     skips_autograph: bool = False
@@ -181,6 +183,9 @@ class Steps:
 class BatchFirst:
     """The edits that let whole batches go through the steps."""
 
+    block: int = 0  # How many examples go through at once, if not the sink's batch.
+    is_random: bool = False
+    has_py_func: bool = False
     edits: list[BatchEdit] = field(default_factory=list)
     helper_edits: dict[Place, list[BatchEdit]] = field(default_factory=dict)
     batch_takers: list[Place] = field(default_factory=list)  # Helpers that take nothing else now.

@@ -22,9 +22,8 @@ def is_short(code: str) -> bool:
 class Pen:
     """Each library is imported only once it is asked for."""
 
-    def __init__(self, editor: Editor, at: Place, names: FreshNames, helpers: set[str]) -> None:
-        """`helpers` holds the functions that the editor has added to the module."""
-        self.editor, self.at, self.fresh, self.helpers = editor, at, names.take, helpers
+    def __init__(self, editor: Editor, at: Place, names: FreshNames) -> None:
+        self.editor, self.at, self.fresh = editor, at, names.take
         self.unit = layout.indent_unit(at.module)
         self.indent = layout.indent_of(at.module, at.statement)
         self.written: list[str] = []  # The statements written so far.

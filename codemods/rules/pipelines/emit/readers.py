@@ -2,14 +2,12 @@
 
 import ast
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.expressions import filled
 from tfmigrate.codemods.syntax.naming import unused_in
-from tfmigrate.codemods.syntax.wrapping import wrapped
 
-from ..describe.queue_calls import queue_calls
 from ..describe.segment import Reader
 from .pen import Chain, Pen
 
@@ -43,11 +41,13 @@ def add_reader(chain: Chain, reader: Reader) -> None:
     records = _BY_READER[reader.api](pen, reader)
     function, then = records.function, ".unbatch()" if records.has_keys else records.then
     then += f".batch({reader.chunk})" if reader.chunk else ""
-    if is_wrapped := bool(records.options or then):
-        function = f"lambda {file}: {function}({', '.join([file, *records.options])}){then}"
+    takes_all = records.takes_names and not (then or reader.count)
+    if records.options or then:
+        given = unused_in("filenames", *records.options) if takes_all else file
+        function = f"lambda {given}: {function}({', '.join([given, *records.options])}){then}"
     if reader.count:
         chain.then(f"interleave({function}, cycle_length={reader.count})")
-    elif records.takes_names and not is_wrapped:
+    elif takes_all:
         chain.then(f"apply({function})")  # This opens each file in less than half the time.
     else:
         chain.then(f"flat_map({function})")
@@ -85,42 +85,17 @@ def _text_lines(pen: Pen, reader: Reader) -> _Records:
             skip = f".skip({header.code if is_number else filled('{} or 0', header.code)})"
         return _Records(f"{pen.tf}.data.TextLineDataset", then=skip, takes_names=True)
     function = f"{pen.shim('records')}.{'text_lines' if reader.keyed else 'lines'}"
-    return _Records(function, [header.code] if header else [], has_keys=reader.keyed)
+    options = [header.code] if header else []
+    return _Records(function, options, takes_names=not reader.keyed, has_keys=reader.keyed)
 
 
 def _fixed_length(pen: Pen, reader: Reader) -> _Records:
     given = {name: option.code for name, option in reader.options.items()}
     size = given.pop("record_bytes")
     if not reader.keyed and not given:
-        return _Records(_fixed_length_function(pen), [size])
+        return _Records(f"{pen.shim('records')}.fixed_length", [size], takes_names=True)
     named = [f"{new}={given[old]}" for old, new in _FIXED_LENGTH_OPTIONS.items() if old in given]
     return _Records(f"{pen.shim('records')}.fixed_length_records", [size, *named], has_keys=True)
-
-
-def _fixed_length_function(pen: Pen) -> str:
-    """Adds the function to the module, above its first queue call, unless it is there."""
-    module, name = pen.at.module, "fixed_length_records"
-    first = queue_calls(module)[0].statement
-    top = cast(ast.stmt, [first, *module.tree.ancestors(first)][-2])
-    tf = pen.editor.imports.tf(top)
-    size_of = f"lambda f: {tf}.io.gfile.stat(f).length"
-    body = [
-        "# The dataset rejects a file that ends in part of a record, so skip that part.",
-        f"size = {tf}.numpy_function({size_of}, [filename], {tf}.int64)",
-        f"tail = {tf}.reshape(size, []) % record_bytes",
-        f"return {tf}.data.FixedLengthRecordDataset(filename, record_bytes, footer_bytes=tail)",
-    ]
-    statements = list(map(ast.dump, ast.parse("\n".join(body)).body))
-    while module.scopes.is_bound(name):
-        found = module.scopes.bindings(name, pen.at.node)
-        if [list(map(ast.dump, getattr(node, "body", ()))) for node in found] == [statements]:
-            return name
-        name += "_"
-    if name not in pen.helpers:
-        pen.helpers.add(name)
-        lines = (row for line in body for row in wrapped(pen.unit + line, "", pen.unit))
-        pen.editor.statements.above(top, f"def {name}(filename, record_bytes):", *lines, gap=2)
-    return name
 
 
 _BY_READER = {

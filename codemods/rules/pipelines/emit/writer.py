@@ -21,6 +21,9 @@ from .sources import commas, start_chain, zipped
 
 _BLOCKS = "# Records are parsed in blocks, which is several times faster than one by one."
 _SUMMARIES = "# Summaries made inside map() are lost, so make them on examples of their own."
+# AUTOTUNE allows one call for each core, so a core idles whenever its call ends. A queue held this
+# many examples by default.
+_EXAMPLES_AT_ONCE = 32
 _FUNCTION_NAMES = {"tf.TextLineReader": "parse_line", "tf.WholeFileReader": "decode_file"}
 
 
@@ -127,24 +130,33 @@ class SegmentWriter:
         one_to_one = batch is not None and not batch.unbatch and not batch.keep
         shuffles_first = one_to_one and steps.commutes_with_shuffle and not steps.still_used
         chain.shuffle(batch.buffer if batch and shuffles_first else None)
-        if segment.batch_first and batch:
-            add_batch(chain, replace(batch, padded=False))  # The parser pads.
-        elif segment.batch_first:
+        block = segment.batch_first.block if segment.batch_first else 0
+        if block:
             pen.written.append(_BLOCKS)
-            chain.then("batch(256)")
+            chain.then(f"batch({block})")
+        elif segment.batch_first and batch:
+            add_batch(chain, replace(batch, padded=False))  # The parser pads.
         if name:
             name = self.counting.steps(name)
             name = f"{pen.shim('pruning')}.only_needed({name})" if steps.has_idle_ops else name
-            calls = sink.threads if steps.is_ordered else f"{pen.tf}.data.AUTOTUNE"
+            calls = self._parallel_calls(sink)
             chain.then(f"map({name}, num_parallel_calls={calls})" if calls else f"map({name})")
-        chain.then("unbatch()", bool(segment.batch_first and not batch))
+        chain.then("unbatch()", bool(block))
         if steps.still_used and not (name and steps.collects):
             self._bind(sink, self._next(chain.assign()), steps.still_used)
-        if batch and segment.batch_first is None:
+        if batch and (block or not segment.batch_first):
             add_selection(chain, batch, sink.structure)
             chain.shuffle(None if shuffles_first else batch.buffer)
             add_batch(chain, batch)
         return chain
+
+    def _parallel_calls(self, sink: Sink) -> str:
+        if self.steps.is_ordered:
+            return sink.threads
+        links = (found.link for found in self.segment.inputs)
+        if self.segment.batch_first or any(link and link.batched for link in links):
+            return f"{self.pen.tf}.data.AUTOTUNE"
+        return str(max(_EXAMPLES_AT_ONCE, int(sink.threads) if sink.threads.isdigit() else 0))
 
     def _define(self, function: MapFunction) -> str | None:
         """Writes the map function if it needs a definition. Returns what to map, if anything."""

@@ -1,7 +1,6 @@
 """Moves, and the round of edits that makes them. Each function is edited at most once a round."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -42,7 +41,6 @@ class Round:
         self._claimed: set[ast.AST] = set()
         self._replaced: set[ast.AST] = set()
         self._names: dict[ast.AST, FreshNames] = {}
-        self._helpers: dict[str, set[str]] = defaultdict(set)
 
     def is_taken(self, place: Place) -> bool:
         return _outermost_function(place) in self._claimed
@@ -70,7 +68,7 @@ class Round:
     def pen(self, at: Place) -> Pen:
         if at.body not in self._names:
             self._names[at.body] = FreshNames(at.module, at.body)
-        return Pen(self.editor(at), at, self._names[at.body], self._helpers[at.module.path])
+        return Pen(self.editor(at), at, self._names[at.body])
 
     def note_change(self, at: Place, message: str, fix: str = "") -> None:
         self.editor(at).report(at.node, Status.CHANGED, message, fix)
