@@ -1,7 +1,7 @@
 """What each pipeline's conversion changes on its own, for review."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.ledger import PipelineLedger
@@ -12,7 +12,9 @@ from tfmigrate.codemods.findings import Outcome, PipelineId, PipelineReport
 from tfmigrate.codemods.rules import all_rules
 from tfmigrate.codemods.rules.rule import Phase
 
-MAX_CHANGES_IN_FILE = 10  # Each change converts its file once more.
+# Each change converts its file once more.
+MAX_CHANGES_IN_FILE = 10
+_MOST_CHARACTERS_UNASKED = 300_000  # Of one file, in all those conversions.
 Group = list[PipelineId]  # Pipelines that only convert together.
 
 
@@ -30,16 +32,27 @@ class PipelineChange:
 
 
 def pipeline_changes(
-    whole: Rewrite, rules: Collection[str] | None = None, mapper: Mapper = IN_PROCESS
+    whole: Rewrite,
+    rules: Collection[str] | None = None,
+    mapper: Mapper = IN_PROCESS,
+    are_asked: bool = True,
 ) -> list[PipelineChange]:
-    """One change for each group of pipelines that can only convert together."""
+    """One change for each group of pipelines that can only convert together.
+
+    Unless the owner is asked about each, a large file gets fewer.
+    """
+
+    def most_in(path: str) -> int:
+        affordable = _MOST_CHARACTERS_UNASKED // len(start.sources[path].text)
+        return MAX_CHANGES_IN_FILE if are_asked else min(MAX_CHANGES_IN_FILE, affordable or 1)
+
     converting = frozenset(
         rule.name
         for rule in all_rules()
         if Phase.PROVIDERS <= rule.phase <= Phase.SHIM and (rules is None or rule.name in rules)
     )
     start, reports = whole.before_pipelines, whole.ledger.reports
-    groups = list(_bounded(_groups(whole.ledger)))
+    groups = list(_bounded(_groups(whole.ledger), most_in))
     ids_in = defaultdict(list)
     for known in (known for group in groups for known in group):
         ids_in[known.path].append(known)
@@ -71,12 +84,12 @@ def _groups(ledger: PipelineLedger) -> Iterator[Group]:
             yield group
 
 
-def _bounded(groups: Iterator[Group]) -> Iterator[Group]:
+def _bounded(groups: Iterator[Group], most_in: Callable[[str], int]) -> Iterator[Group]:
     """Where a file has too many, neighbours become one."""
     by_file = defaultdict(list)
     for group in groups:
         by_file[group[0].path].append(group)
-    for found in by_file.values():
-        size = -(-len(found) // MAX_CHANGES_IN_FILE)
+    for path, found in by_file.items():
+        size = -(-len(found) // most_in(path))
         for first in range(0, len(found), size):
             yield [known for group in found[first : first + size] for known in group]

@@ -1,6 +1,7 @@
 """A parsed file: its tree, its text by node, and what its names resolve to."""
 
 import ast
+import gc
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -301,6 +302,7 @@ class _Parsed:
     """Keeps each file's latest module, which spares the next step a parse."""
 
     _MOST_CHARACTERS = 5_000_000  # About 200 MB of syntax trees.
+    _HUGE_FILE = 1_000_000
 
     def __init__(self) -> None:
         self._by_path: dict[str, Module] = {}
@@ -311,6 +313,9 @@ class _Parsed:
         if known and known.source == source and known.borrowed == dict(borrowed):
             return known
         self.forget(source.path)
+        if known and len(known.text) > self._HUGE_FILE:
+            del known
+            gc.collect()  # Its editor refers to itself, and two such trees would not fit.
         # Each step goes through the files in the same order, so it is the oldest that must stay.
         while self._by_path and self._characters > self._MOST_CHARACTERS:
             self.forget(next(reversed(self._by_path)))

@@ -140,7 +140,7 @@ def command(
             from tfmigrate.codemods.engine.review import pipeline_changes
             from tfmigrate.reporting.interactive import ask_which_to_keep, ask_which_to_skip
 
-            pipelines = pipeline_changes(plan.rewrite, rules, workers)
+            pipelines = pipeline_changes(plan.rewrite, rules, workers, are_asked=interactive)
             skipped = ask_which_to_skip(pipelines, tree.root) if interactive else skipped
         if skipped:
             plan = make_plan(tree, inputs, rules, workers, out is None, skipped, known)

@@ -36,3 +36,10 @@ def test_a_skipped_pipeline_keeps_its_queue_and_the_runners():
     assert text.count("tf.compat.v1.train.string_input_producer") == 1
     assert "start_queue_runners" in text
     assert "queues" not in text
+
+
+def test_a_report_converts_a_large_file_once():
+    one = f"def f{{}}():\n    {READ}    return tf.train.batch([x], 4)\n"
+    text = "import tensorflow as tf\n" + "".join(map(one.format, range(3))) + "# filler\n" * 20_000
+    changes = pipeline_changes(rewrite_sources({"main.py": text}), are_asked=False)
+    assert [len(change.ids) for change in changes] == [3]
