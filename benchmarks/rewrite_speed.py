@@ -16,13 +16,14 @@ from pathlib import Path
 
 from processes import Tool, Work, peak_megabytes, program, seconds
 
-# Prints the files that pasta, the peer's parser, accepts.
+# Prints the files that compile, and that pasta, the peer's parser, accepts.
 READABLE = """
 import pathlib, sys, warnings, pasta
 warnings.simplefilter("ignore")
 for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
     try:
         pasta.dump(pasta.parse(path.read_text()))
+        compile(path.read_text(), path.name, "exec")
         print(path.relative_to(sys.argv[1]))
     except Exception:
         pass
