@@ -19,7 +19,7 @@ _PAGE = """\
 # The shim's modules
 
 `rewrite` copies the modules that your code names, and those that they import. You may edit your
-copy: a later run leaves an edited file alone. [The shim](shim.md) explains the start-up call and
+copy: a later run leaves an edited file alone. [The shim](../shim.md) explains the start-up call and
 the queues.
 
 "Needs" are the libraries that a module imports beside TensorFlow and what comes with it. The
@@ -165,7 +165,7 @@ def current_files() -> dict[Path, str]:
     rows = (_row(n, file, manifest[n]) for n, file in _read(folder).items() if n != "__init__.py")
     return {
         CHECKOUT / "codemods/analysis/apis/tables/shim.json": "{\n" + ",\n".join(lines) + "\n}\n",
-        CHECKOUT / "docs/shim-modules.md": _PAGE + "".join(rows),
+        CHECKOUT / "docs/reference/shim-modules.md": _PAGE + "".join(rows),
     }
 
 

@@ -28,7 +28,7 @@ def current_pages() -> dict[Path, str]:
         CHECKOUT / "README.md": re.sub(
             r"(?s)```diff\n.*?```", lambda _: f"```diff\n{function}\n```", readme, count=1
         ),
-        CHECKOUT / "docs/rules.md": output_of("rules", "--format", "markdown"),
+        CHECKOUT / "docs/reference/rules.md": output_of("rules", "--format", "markdown"),
     }
 
 

@@ -21,7 +21,7 @@ def test_generated_parts_are_current():
 
 
 def test_the_readme_lists_every_page():
-    pages = {f"docs/{page.name}" for page in CHECKOUT.glob("docs/*.md")}
+    pages = {page.relative_to(CHECKOUT).as_posix() for page in CHECKOUT.glob("docs/**/*.md")}
     assert pages - set(re.findall(r"\]\((.*?)\)", README)) == set()
 
 
@@ -31,7 +31,7 @@ def anchors(page):
 
 
 def test_links_lead_somewhere():
-    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]:
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]:
         prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text("utf-8"))
         for name, anchor in re.findall(r"\]\(([^#:)]*)(?:#([^)]*))?\)", prose):
             target = page.parent / (name or page.name)
@@ -39,7 +39,7 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
 
 
-@pytest.mark.parametrize(("module", "page"), [(rewrite, "commands.md"), (records, "check.md")])
+@pytest.mark.parametrize(("module", "page"), [(rewrite, "commands.md"), (records, "pipelines.md")])
 def test_every_option_is_described(module, page):
     options = {name for p in module.command.params for name in p.opts if name.startswith("--")}
     text = (CHECKOUT / "docs" / page).read_text("utf-8")
@@ -72,7 +72,7 @@ def test_every_script_shown_has_those_options():
 
 def test_the_records_command_on_its_page_finds_no_fault(monkeypatch):
     monkeypatch.chdir(CHECKOUT)
-    page = (CHECKOUT / "docs/check.md").read_text("utf-8")
+    page = (CHECKOUT / "docs/pipelines.md").read_text("utf-8")
     shown = re.search(r"(?m)^tfmigrate (records .*)", page)
     assert "No fault found" in tfmigrate(*shlex.split(shown[1])).stdout
 

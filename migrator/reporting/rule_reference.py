@@ -1,4 +1,4 @@
-"""`tfmigrate rules` and docs/rules.md, both from the rules' own declarations."""
+"""`tfmigrate rules` and docs/reference/rules.md, both from the rules' own declarations."""
 
 from collections.abc import Sequence
 from inspect import cleandoc

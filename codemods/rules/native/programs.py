@@ -57,7 +57,7 @@ _NATIVE = ProjectRule(
     summary="With --native, replace a program's Sessions by tf.function and GradientTape.",
     explanation="""\
 Each distinct `run` or `eval` becomes a call of a named function, whose parameters are the
-placeholders and batches that it needs. A program goes [native](native.md) whole, or keeps its
+placeholders and batches that it needs. A program goes native whole, or keeps its
 Session, with a finding at the line that prevented it.""",
     before=_BEFORE,
     after=_AFTER,
