@@ -16,6 +16,12 @@ def producer_of(q, folder, contents):
     return q.string_input_producer(list(map(str, paths)), 1, shuffle=False)
 
 
+@pytest.fixture(autouse=True, params=["whole", "in blocks"])
+def way_of_reading(request, monkeypatch):
+    if request.param == "in blocks":
+        monkeypatch.setattr(records, "_TINY_BYTES", -1)
+
+
 def test_compressed_records_and_their_offsets():
     options = v1.io.TFRecordOptions(v1.io.TFRecordCompressionType.GZIP)
     values = assert_same(
@@ -45,6 +51,19 @@ def test_bare_lines_in_an_eager_program(tmp_path):
     paths = tf.data.Dataset.from_tensors(str(tmp_path / "a"))
     lines = paths.flat_map(lambda path: records.lines(path, 1))
     assert list(lines.as_numpy_iterator()) == [b"2\r3", b"", b"last"]
+
+
+def test_a_dataset_of_names_gives_the_records_of_each_file(tmp_path):
+    for name, content in {"a": b"head\r\n2\r3\r\n\nlast", "b": b"", "c": b"h\nxy\n"}.items():
+        (tmp_path / name).write_bytes(content)
+    paths = tf.data.Dataset.from_tensor_slices([str(tmp_path / name) for name in "abc"]).repeat(1)
+    assert list(records.lines(paths, 1).as_numpy_iterator()) == [b"2\r3", b"", b"last", b"xy"]
+    fives = [b"head\r", b"\n2\r3\r", b"\n\nlas", b"h\nxy\n"]
+    assert list(records.fixed_length(paths, 5).as_numpy_iterator()) == fives
+
+
+def test_record_keys_start_again_in_each_file():
+    assert_same(lambda q: q.TFRecordReader().read(files(q, "digits-*.tfrecord")))
 
 
 @pytest.mark.parametrize("sizes", [(5, 2, 3, None), (6, 0, 1, 2), (2, 3, 0, 45)])
