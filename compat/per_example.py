@@ -31,9 +31,10 @@ def random_crop(value: Any, size: Any) -> Any:
         if sizes is None or (batch.shape[1:].num_elements() or 0) > _LARGE_EXAMPLE:
             return tf.map_fn(lambda example: tf.image.random_crop(example, size), batch)
         shape = _shape(batch)
+        draws = _draws(shape[0], 0, tf.int32.max, tf.int32, each=len(sizes))
         for axis, wanted in enumerate(sizes.tolist(), 1):
             if tf.is_tensor(shape[axis]) or shape[axis] != wanted:
-                starts = tf.random.uniform([shape[0], 1], 0, shape[axis] - wanted + 1, tf.int32)
+                starts = draws[:, axis - 1 : axis] % (shape[axis] - wanted + 1)
                 batch = tf.gather(batch, starts + tf.range(wanted), axis=axis, batch_dims=1)
         return batch
 
@@ -56,7 +57,7 @@ def random_brightness(image: Any, max_delta: Any) -> Any:
         raise ValueError("max_delta must be non-negative.")
 
     def brighten(rows: Any) -> Any:
-        deltas = tf.random.uniform([_shape(rows)[0], 1], -max_delta, max_delta)
+        deltas = _draws(_shape(rows)[0], -max_delta, max_delta)
         return tf.image.adjust_brightness(rows, deltas)
 
     return _as_rows(brighten, image)
@@ -73,7 +74,7 @@ def random_contrast(image: Any, lower: Any, upper: Any) -> Any:
         floats = tf.cast(floats, tf.float32)
         # A factor of 0 gives each channel's mean.
         means = tf.image.adjust_contrast(floats, 0.0)
-        factors = tf.random.uniform([_shape(images)[0], 1], lower, upper)
+        factors = _draws(_shape(images)[0], lower, upper)
         stretched = _as_rows(lambda rows: rows * factors, floats - means) + means
         return tf.image.convert_image_dtype(stretched, images.dtype, saturate=True)
 
@@ -147,13 +148,18 @@ def _stack(arrays: Any) -> Any:
     return np.stack(arrays if is_even else [array.ravel() for array in arrays])
 
 
+def _draws(count: Any, low: Any, high: Any, dtype: Any = tf.float32, each: int = 1) -> Any:
+    """A row for each example. `verify` knows such a draw by its name."""
+    return tf.random.uniform([count, each], low, high, dtype, name="row_for_each_example")
+
+
 def _flip_some(images: Any, axis: int) -> Any:
     """TensorFlow's own flip of a batch adds both versions up, which spreads a NaN or infinity."""
     count, height, width, channels = _shape(images)
     # Reversing the middle one of three axes has a fast kernel.
     lines = [count * height, width, channels] if axis == 2 else [count, height, width * channels]
     flipped = tf.reshape(tf.reverse(tf.reshape(images, lines), [1]), _shape(images))
-    return tf.compat.v1.where(tf.random.uniform([count]) < 0.5, flipped, images)
+    return tf.compat.v1.where(_draws(count, 0.0, 1.0)[:, 0] < 0.5, flipped, images)
 
 
 def _one_by_one(step: Callable[[Any], Any], image: Any) -> Any:

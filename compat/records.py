@@ -109,15 +109,22 @@ def _split(done: Any, text: Any, is_last: Any, header_lines: int | None) -> Any:
 
 
 @_as_written
-def fixed_length(paths: Any, size: int) -> Any:
-    """The records alone, of one file or of a dataset of names. A partial last one is skipped."""
+def fixed_length(paths: Any, size: int, **layout: Any) -> Any:
+    """The records alone, of one file or of a dataset of names. A partial last one is skipped.
+
+    `layout` takes the further arguments of `fixed_length_records`.
+    """
     if not isinstance(paths, tf.data.Dataset):
+        if layout:
+            blocks = fixed_length_records(paths, size, **layout)
+            return blocks.map(lambda _, records: records).unbatch()
         length = tf.numpy_function(lambda path: tf.io.gfile.stat(path).length, [paths], tf.int64)
         tail = tf.reshape(length, []) % size
         return tf.data.FixedLengthRecordDataset(paths, size, footer_bytes=tail)
-    if are_tiny(_listed_in(paths)):
-        return map_inline(paths, lambda p: tiny_fixed_length_records(p, size)[1]).unbatch()
-    return paths.flat_map(lambda path: fixed_length(path, size))
+    if "compression" not in layout and are_tiny(_listed_in(paths)):
+        files = map_inline(paths, lambda path: tiny_fixed_length_records(path, size, **layout)[1])
+        return files.unbatch()
+    return paths.flat_map(lambda path: fixed_length(path, size, **layout))
 
 
 @_as_written

@@ -68,13 +68,13 @@ def _under_old_rules(func: Any, Tout: Any) -> Any:
 def results_by_row(func: Any, Tout: Any) -> Any:
     """A function of whole batches. It gives the arrays that a `py_func` would, for each row."""
     callback = _under_old_rules(func, Tout) if IS_NUMPY_2 else func
+    return lambda *batches: [row_results(callback, row) for row in zip(*batches, strict=True)]
 
-    def arrays(*row: Any) -> list[Any]:
-        results = callback(*row)
-        listed = results if isinstance(results, (list, tuple)) else [results]
-        return [_as_array(result).copy() for result in listed]  # The next call may reuse one.
 
-    return lambda *batches: list(map(arrays, *batches))
+def row_results(callback: Any, row: Any) -> list[Any]:
+    results = callback(*row)
+    listed = results if isinstance(results, (list, tuple)) else [results]
+    return [_as_array(result).copy() for result in listed]  # The next call may reuse one.
 
 
 def _as_array(value: Any, dtype: Any = None) -> Any:

@@ -32,17 +32,21 @@ def {name}(files):
 ORDERED = {"shuffle": False, "augmented": "image", "batch": "tf.train.batch([image, label], 4)"}
 SHUFFLED = ORDERED | {"shuffle": True, "batch": "tf.train.shuffle_batch([image, label], 4, 20, 8)"}
 RANDOM = SHUFFLED | {"augmented": "tf.image.random_brightness(image, 0.5)"}
+CROPPED = "tf.image.random_contrast(tf.random_crop(image, [2, 3, 1]), 0.5, 2)"
+NOISY = "tf.reshape(tf.py_func(lambda x: x + np.random.rand(), [image], tf.float32), [4, 4, 1])"
 BUCKETS = "tf.contrib.training.bucket_by_sequence_length(label, [image, label], 4, [5])[1]"
 # Each pipeline, the edit that spoils it, and the comparison that should notice.
 PIPELINES = {
     "ordered": (ORDERED, 2, None, None),
     "shuffled": (SHUFFLED, 2, None, None),
     "augmented": (RANDOM, None, None, None),
+    "cropped": (SHUFFLED | {"augmented": CROPPED}, None, None, None),
+    "called_back": (SHUFFLED | {"augmented": NOISY}, None, None, None),
     "bucketed": (ORDERED | {"batch": BUCKETS}, 2, None, None),
     "scale": (RANDOM, None, ("/ 255", "/ 256"), "multiset"),
     "shard": (RANDOM, None, ("tensor(files)", "tensor(files[1:])"), "multiset"),
     "epochs": (SHUFFLED, 2, ("repeat(2)", "repeat(4)"), "count"),
-    "labels": (RANDOM, None, ("raw[0]", "raw[1] % 10"), "multiset"),
+    "labels": (RANDOM, None, ("raw[:, 0]", "raw[:, 1] % 10"), "multiset"),
     "unbatched": (ORDERED | {"batch": "image, label"}, 2, ("/ 255", "/ 256"), "sequence"),
     "order": (ORDERED, 2, (".batch(", ".shuffle(24, seed=1).batch("), "sequence"),
     "augmentation": (RANDOM, None, ("image, 0.5", "image, 0.1"), "multiset"),
@@ -102,7 +106,7 @@ def migrated(tree, files, *options):
 def spoiled(tree, pipelines, *rewrite_options):
     """Migrate a program that trains on these pipelines, then make each one's edit."""
     readers = [READER.format(name=n, epochs=p[1], **p[0]) for n, p in pipelines.items()]
-    program = ["import sys\nimport tensorflow as tf\n", *readers]
+    program = ["import sys\nimport numpy as np\nimport tensorflow as tf\n", *readers]
     records = [bytes([n % 10, *((n * 7 + i * i) % 256 for i in range(16))]) for n in range(12)]
     files = {
         "train.py": "\n".join([*program, TRAINING.format(names=", ".join(pipelines))]),

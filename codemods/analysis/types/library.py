@@ -72,7 +72,7 @@ _RESULTS = {
         Kind.ARRAY
     ),
     r"math\.(sqrt|exp|log|log10|pow|sin|cos|tanh?|atan2?|fabs|hypot)": FLOAT,
-    r"random\.(random|uniform|gauss)|time\.(time|clock)": FLOAT,
+    r"random\.(random|uniform|gauss)|time\.(time|clock)|cv2\.getTickFrequency": FLOAT,
     r"os\.path\.join": Type(Kind.TEXT),
 }
 

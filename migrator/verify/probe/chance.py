@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import copy
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -140,6 +142,8 @@ def without_chance(graph_def: Any, draws: bool, shuffles: bool) -> Any:
                 if "Tout" in node.attr:
                     node.attr["dtype"].type = node.attr["Tout"].type
                 _drop(node, "Tout", "seed", "seed2")
+                if "row_for_each_example" in node.name:
+                    _repeat_first_row(body, node, output)
             elif shuffles and node.op == "RandomShuffle":
                 node.op = "Identity"
                 _drop(node, "seed", "seed2")
@@ -149,6 +153,21 @@ def without_chance(graph_def: Any, draws: bool, shuffles: bool) -> Any:
             elif shuffles and node.op.startswith(_SHUFFLE_BUFFERS):
                 node.input[1] = _constant(body, node, 1) + output
     return graph_def
+
+
+def _repeat_first_row(body: Any, node: Any, output: str) -> None:
+    """The shim draws for a whole batch. Its first row is what each example drew by itself."""
+    draw = body.add()
+    draw.CopyFrom(node)
+    draw.name += "/all"
+    first = body.add(name=f"{node.name}/first", op="GatherV2")
+    first.input.append(draw.name + output)
+    first.input.extend([_constant(body, first, 0) + output] * 2)
+    first.attr["Tparams"].type = draw.attr["dtype"].type
+    first.attr["Tindices"].type = first.attr["Taxis"].type = tf.int64.as_datatype_enum
+    node.op, node.input[:] = "BroadcastTo", [first.name + output, draw.input[0]]
+    node.ClearField("attr")
+    node.attr["T"].type, node.attr["Tidx"].type = draw.attr["dtype"].type, draw.attr["T"].type
 
 
 def _drop(node: Any, *names: str) -> None:
@@ -178,12 +197,10 @@ class PythonChance:
         registry = script_ops.FuncRegistry
         real = registry.__call__
 
-        def pinned_call(functions: Any, token: str, *args: Any) -> Any:
-            stream = generators.Stream("pinned")
-            with generators.drawing_from(stream):
-                result = real(functions, token, *args)
-            self.draws |= bool(stream.generators)
-            return result
+        pinned_call = partial(self._pinned, real)
+        # The shim may call back for a block of examples at once.
+        shim: Any = sys.modules.get("tfmigrate_compat.tf1.callbacks")
+        for_row = getattr(shim, "row_results", None)
 
         def call(functions: Any, token: str, *args: Any) -> Any:
             with self._lock:
@@ -196,7 +213,18 @@ class PythonChance:
 
         if pinned:
             registry.__call__ = call
+        if pinned and for_row:
+            shim.row_results = partial(self._pinned, for_row, overrules=True)
         try:
             yield
         finally:
             registry.__call__ = real
+            if for_row:
+                shim.row_results = for_row
+
+    def _pinned(self, function: Any, *args: Any, overrules: bool = False) -> Any:
+        stream = generators.Stream("pinned")
+        with generators.drawing_from(stream, overrules):
+            result = function(*args)
+        self.draws |= bool(stream.generators)
+        return result

@@ -69,10 +69,10 @@ def stream(name: str) -> Stream:
 
 
 @contextmanager
-def drawing_from(chosen: Stream) -> Iterator[None]:
-    """Unless a caller has chosen one already."""
+def drawing_from(chosen: Stream, overrules: bool = False) -> Iterator[None]:
+    """The choice of a caller stands, unless this one overrules it."""
     before = getattr(_State.current, "stream", None)
-    _State.current.stream = before or chosen
+    _State.current.stream = chosen if overrules else before or chosen
     try:
         yield
     finally:

@@ -60,6 +60,8 @@ def test_a_dataset_of_names_gives_the_records_of_each_file(tmp_path):
     assert list(records.lines(paths, 1).as_numpy_iterator()) == [b"2\r3", b"", b"last", b"xy"]
     fives = [b"head\r", b"\n2\r3\r", b"\n\nlas", b"h\nxy\n"]
     assert list(records.fixed_length(paths, 5).as_numpy_iterator()) == fives
+    spaced = records.fixed_length(paths, 2, header=1, footer=1, hop=6)
+    assert list(spaced.as_numpy_iterator()) == [b"ea", b"\r3", b"as", b"\nx"]
 
 
 def test_record_keys_start_again_in_each_file():

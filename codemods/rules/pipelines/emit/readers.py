@@ -51,7 +51,6 @@ def add_reader(chain: Chain, reader: Reader) -> None:
         chain.then(f"apply({function})")  # This opens each file in less than half the time.
     else:
         chain.then(f"flat_map({function})")
-    chain.then("map(lambda _, record: record)", records.has_keys and not reader.keyed)
 
 
 def _tf_records(pen: Pen, reader: Reader) -> _Records:
@@ -92,9 +91,9 @@ def _text_lines(pen: Pen, reader: Reader) -> _Records:
 def _fixed_length(pen: Pen, reader: Reader) -> _Records:
     given = {name: option.code for name, option in reader.options.items()}
     size = given.pop("record_bytes")
-    if not reader.keyed and not given:
-        return _Records(f"{pen.shim('records')}.fixed_length", [size], takes_names=True)
     named = [f"{new}={given[old]}" for old, new in _FIXED_LENGTH_OPTIONS.items() if old in given]
+    if not reader.keyed:
+        return _Records(f"{pen.shim('records')}.fixed_length", [size, *named], takes_names=True)
     return _Records(f"{pen.shim('records')}.fixed_length_records", [size, *named], has_keys=True)
 
 
