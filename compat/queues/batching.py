@@ -205,7 +205,7 @@ def _batch(
             dataset, ahead = dataset.shuffle(int(capacity), seed), 2
         return first.batched(dataset, size, allow_smaller_final_batch).prefetch(ahead)
 
-    batches = start(build, all(evaluation.light for evaluation in evaluations))
+    batches = start(build, not enqueue_many and all(each.light for each in evaluations))
     summarise(capacity)
     # Named as the dequeue op was, for programs that feed or fetch "batch:0".
     return first.restored(tf.identity_n(batches, scope))

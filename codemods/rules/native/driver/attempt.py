@@ -46,24 +46,30 @@ def _written(
         draft = spelled.draft()
         try:
             builders = prepared(draft, code, liberties)
-            write(
-                draft, _shortest_plan(builders, rebound), check_seeds(builders.program, may_redraw)
-            )
+            plan = _shortest_plan(builders, rebound)
+            write(draft, plan, check_seeds(builders.program, may_redraw))
         except Obstacle as obstacle:
-            if isinstance(obstacle, MustKeep) and obstacle.owner not in {"", *liberties.keepers}:
-                liberties.keepers.add(obstacle.owner)
-            elif rebound - liberties.rebound:
-                liberties.rebound |= rebound
-            elif obstacle.why in _OF_BRANCHES and not liberties.settles_branches:
-                liberties.settles_branches = True
-            elif obstacle.why is Why.ITERATOR and not liberties.restarts_in_place:
-                liberties.restarts_in_place = True
-            elif obstacle.why is Why.UNFED and not liberties.splits_branches:
-                liberties.splits_branches = True
-            else:
+            if not _widen(liberties, obstacle, rebound):
                 raise
         else:
             return draft
+
+
+def _widen(liberties: Liberties, obstacle: Obstacle, rebound: set[str]) -> bool:
+    """Allows one more move that may clear the obstacle, if there is one left."""
+    if isinstance(obstacle, MustKeep) and obstacle.owner not in {"", *liberties.keepers}:
+        liberties.keepers.add(obstacle.owner)
+    elif rebound - liberties.rebound:
+        liberties.rebound |= rebound
+    elif obstacle.why in _OF_BRANCHES and not liberties.settles_branches:
+        liberties.settles_branches = True
+    elif obstacle.why is Why.ITERATOR and not liberties.restarts_in_place:
+        liberties.restarts_in_place = True
+    elif obstacle.why is Why.UNFED and not liberties.splits_branches:
+        liberties.splits_branches = True
+    else:
+        return False
+    return True
 
 
 def _shortest_plan(builders: Builders, rebound: set[str]) -> NativePlan:

@@ -265,8 +265,7 @@ class ProgramCode:
             branch = place.at(outer).parent
             if isinstance(branch, ast.If) and outer in branch.body:
                 origins = self.values.origins(place.at(branch.test))
-                are_given = (isinstance(o.parent, _GIVING) for o in origins)
-                if all(is_constant(o.node, False, None) for o in origins) and all(are_given):
+                if origins and all(map(_is_given_false, origins)):
                     return True
         return False
 
@@ -379,6 +378,14 @@ class ProgramCode:
     @kept
     def roles_in(self, statement: Place) -> frozenset[Role]:
         return frozenset(map(self.role, self.run_by(statement)))
+
+
+def _is_given_false(origin: Place) -> bool:
+    """A decorator, such as that of an `arg_scope`, may pass something in place of a default."""
+    function = origin.module.tree.parents.get(origin.parent or origin.node)
+    is_default = isinstance(origin.parent, ast.arguments)
+    is_sure = not (is_default and getattr(function, "decorator_list", ()))
+    return is_sure and isinstance(origin.parent, _GIVING) and is_constant(origin.node, False, None)
 
 
 def _is_target(item: Place, origins: list[Place]) -> bool:

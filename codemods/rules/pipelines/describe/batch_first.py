@@ -1,7 +1,7 @@
 """Finds the edits that let a whole batch go through the per-example steps at once.
 
-That is several times faster on small records. Any step that `row_wise` does not know leaves the map
-per example.
+That is several times faster on small records. A step that neither `row_wise` nor `per_example`
+knows leaves the map per example.
 """
 
 import ast
@@ -30,7 +30,7 @@ from .example_values import (
     require,
     unknown_rank,
 )
-from .row_wise import RowWise
+from .per_example import PerExample
 from .segment import ONE_RECORD, BatchFirst, Batching, Gives, Input, Segment
 from .steps import is_scope_block
 from .trace import functions_run_by
@@ -103,7 +103,7 @@ def _is_batch_of(value: Value, batch: Batching | None) -> bool:
 
 
 @dataclass
-class _Lifting(RowWise):
+class _Lifting(PerExample):
     """Follows the examples through statements, variables and helpers."""
 
     # What each helper gave for some arguments; None while it is being followed.
