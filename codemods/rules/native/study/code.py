@@ -384,7 +384,7 @@ def _is_given_false(origin: Place) -> bool:
     """A decorator, such as that of an `arg_scope`, may pass something in place of a default."""
     function = origin.module.tree.parents.get(origin.parent or origin.node)
     is_default = isinstance(origin.parent, ast.arguments)
-    is_sure = not (is_default and getattr(function, "decorator_list", ()))
+    is_sure = not (is_default and isinstance(function, Function) and function.decorator_list)
     return is_sure and isinstance(origin.parent, _GIVING) and is_constant(origin.node, False, None)
 
 
