@@ -1,5 +1,6 @@
 """What `verify` says when a program fails. Few of these programs need TensorFlow."""
 
+import ast
 import json
 import os
 import sys
@@ -236,6 +237,8 @@ def test_the_whole_probe_lowers_to_python_2_syntax():
         words = {leaf.value for leaf in tree.leaves()}
         assert kinds.isdisjoint({"star_expr", "annassign", "tname", "yield_arg"}), file
         assert words.isdisjoint({"->", "nonlocal", ":="}), file
+        signatures = [node for node in ast.walk(ast.parse(text)) if type(node) is ast.arguments]
+        assert not any(each.kwonlyargs or each.posonlyargs for each in signatures), file
 
 
 def test_lowered_code_computes_the_same():

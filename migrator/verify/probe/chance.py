@@ -197,7 +197,7 @@ class PythonChance:
         registry = script_ops.FuncRegistry
         real = registry.__call__
 
-        pinned_call = partial(self._pinned, real)
+        pinned_call = partial(self._pinned, False, real)
         # The shim may call back for a block of examples at once.
         shim: Any = sys.modules.get("tfmigrate_compat.tf1.callbacks")
         for_row = getattr(shim, "row_results", None)
@@ -214,7 +214,7 @@ class PythonChance:
         if pinned:
             registry.__call__ = call
         if pinned and for_row:
-            shim.row_results = partial(self._pinned, for_row, overrules=True)
+            shim.row_results = partial(self._pinned, True, for_row)
         try:
             yield
         finally:
@@ -222,7 +222,7 @@ class PythonChance:
             if for_row:
                 shim.row_results = for_row
 
-    def _pinned(self, function: Any, *args: Any, overrules: bool = False) -> Any:
+    def _pinned(self, overrules: bool, function: Any, *args: Any) -> Any:
         stream = generators.Stream("pinned")
         with generators.drawing_from(stream, overrules):
             result = function(*args)
