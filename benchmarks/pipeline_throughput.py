@@ -8,6 +8,7 @@ command, and both versions are drained through a Session, as a training loop wou
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -62,6 +63,7 @@ def main() -> None:
     parser.add_argument("--shards", type=int, default=16)
     parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--seconds", type=float, default=4)
+    parser.add_argument("--rounds", type=int, default=1, help="take the median of so many")
     arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch)
@@ -71,10 +73,15 @@ def main() -> None:
             program = data / name / "main.py"
             program.parent.mkdir()
             program.write_text(PROGRAMS[name].text(arguments.batch_size))
-            before = rate(arguments.tf1_python, program, data, arguments.seconds)
+            original = shutil.copy(program, data / "original.py")
             rewrite = [sys.executable, "-m", "tfmigrate", "rewrite", str(program.parent)]
             subprocess.run(rewrite, cwd=ROOT, capture_output=True, check=True)
-            after = rate(sys.executable, program, data, arguments.seconds)
+            sides = (arguments.tf1_python, original), (sys.executable, program)
+            rounds = [
+                [rate(python, file, data, arguments.seconds) for python, file in sides]
+                for _ in range(arguments.rounds)
+            ]
+            before, after = np.median(rounds, axis=0)
             print(f"{name:30}{before:10.0f}{after:10.0f}{after / before:7.1f}x", flush=True)
         if any("JPEG" in name for name in arguments.names):
             (program := data / "decoding.py").write_text(DECODING_ALONE)

@@ -14,11 +14,19 @@ import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.framework import ops
 
-from .tf1 import eager_averages, eager_variables, restore_tf1_behavior, stay_eager, supervision
+from .tf1 import (
+    eager_averages,
+    eager_draws,
+    eager_variables,
+    restore_tf1_behavior,
+    stay_eager,
+    supervision,
+)
 
 v1 = tf.compat.v1
 
 layers = eager_variables.Layers
+shared_draws = eager_draws.shared_draws
 update_moving_averages = eager_averages.update_moving_averages
 summary_writer = supervision.file_writer
 Checkpointer, Monitor, train = supervision.Checkpointer, supervision.Monitor, supervision.train
@@ -31,6 +39,7 @@ def start() -> None:
         restore_tf1_behavior(eager=True)
         eager_variables.install()
         eager_averages.install()
+        eager_draws.install()
 
 
 def forget_variables() -> None:

@@ -14,15 +14,13 @@ import tensorflow as tf
 from . import tf1_image
 from .tf1.callbacks import results_by_row
 from .tf1.promotion import plain
+from .tracing import as_written
 
 # From this many values on, slicing each example is faster than gathering from the batch.
 _LARGE_EXAMPLE = 16_384
-# AutoGraph would take long to convert these functions, and change nothing.
-_as_written: Callable[[Callable[..., Any]], Callable[..., Any]]
-_as_written = tf.autograph.experimental.do_not_convert
 
 
-@_as_written
+@as_written
 def random_crop(value: Any, size: Any) -> Any:
     """An example is the last `len(size)` axes."""
     sizes = tf.get_static_value(tf.convert_to_tensor(size, tf.int32))
@@ -41,17 +39,17 @@ def random_crop(value: Any, size: Any) -> Any:
     return _as_one_batch(crop, value, len(size))
 
 
-@_as_written
+@as_written
 def random_flip_left_right(image: Any) -> Any:
     return _as_one_batch(lambda images: _flip_some(images, 2), image)
 
 
-@_as_written
+@as_written
 def random_flip_up_down(image: Any) -> Any:
     return _as_one_batch(lambda images: _flip_some(images, 1), image)
 
 
-@_as_written
+@as_written
 def random_brightness(image: Any, max_delta: Any) -> Any:
     if max_delta < 0:
         raise ValueError("max_delta must be non-negative.")
@@ -63,7 +61,7 @@ def random_brightness(image: Any, max_delta: Any) -> Any:
     return _as_rows(brighten, image)
 
 
-@_as_written
+@as_written
 def random_contrast(image: Any, lower: Any, upper: Any) -> Any:
     if not 0 <= lower < upper:
         raise ValueError("lower must be non-negative, and upper must be > lower.")
@@ -81,17 +79,17 @@ def random_contrast(image: Any, lower: Any, upper: Any) -> Any:
     return _as_one_batch(stretch, image)
 
 
-@_as_written
+@as_written
 def random_hue(image: Any, max_delta: Any) -> Any:
     return _one_by_one(lambda each: tf.image.random_hue(each, max_delta), image)
 
 
-@_as_written
+@as_written
 def random_saturation(image: Any, lower: Any, upper: Any) -> Any:
     return _one_by_one(lambda each: tf.image.random_saturation(each, lower, upper), image)
 
 
-@_as_written
+@as_written
 def per_image_standardization(image: Any) -> Any:
     """Several times faster on a batch than TensorFlow's, which broadcasts over three axes."""
 
@@ -106,7 +104,7 @@ def per_image_standardization(image: Any) -> Any:
     return _as_rows(standardize, image)
 
 
-@_as_written
+@as_written
 def decode_raw(input_bytes: Any, out_type: Any) -> Any:
     """For `py_func` alone: the rows are ragged, since the strings may differ in length."""
     lengths, width = tf.strings.length(input_bytes), tf.as_dtype(out_type).size
@@ -116,7 +114,7 @@ def decode_raw(input_bytes: Any, out_type: Any) -> Any:
     return tf.RaggedTensor.from_row_lengths(values, lengths // width, validate=False)
 
 
-@_as_written
+@as_written
 def py_func(func: Callable[..., Any], inp: Any, Tout: Any) -> Any:
     """Calls `func` for each row of the inputs, in order, and stacks its results.
 

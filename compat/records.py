@@ -12,25 +12,24 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.data.ops import map_op
+
+from .tracing import as_written, map_inline
 
 # A larger file is read in blocks of this size, so that memory does not grow with it.
 BLOCK_BYTES = 1 << 22
 _RECORD_FRAME_BYTES = 16
 _RECORDS_AT_ONCE = 32
 _TINY_BYTES = 1 << 16
+_BUFFER_BYTES = 1 << 18
 _SIZE_BITS = 48
-# AutoGraph would take most of a second to convert these functions, and change nothing.
-_as_written: Callable[[Callable[..., Any]], Callable[..., Any]]
-_as_written = tf.autograph.experimental.do_not_convert
 
 
-@_as_written
+@as_written
 def tf_records(paths: Any, compression: str | None = "", at_once: int = _RECORDS_AT_ONCE) -> Any:
     """Of one file, or of a dataset of names. A `scan` for each file would be slow to start."""
 
     def blocks_of(path: Any) -> Any:
-        blocks = tf.data.TFRecordDataset(path, compression).batch(at_once)
+        blocks = _records_in(path, compression).batch(at_once)
         names = tf.data.Dataset.from_tensors(path).repeat()
         return tf.data.Dataset.zip((names, tf.data.Dataset.range(tf.int64.max), blocks))
 
@@ -43,18 +42,26 @@ def tf_records(paths: Any, compression: str | None = "", at_once: int = _RECORDS
     return (paths.flat_map(blocks_of) if is_dataset else blocks_of(paths)).scan(_int64(0), add_keys)
 
 
-@_as_written
+@as_written
 def tiny_tf_records(paths: Any) -> Any:
     """All the keys and records of each file at once."""
 
     def whole(path: Any) -> Any:
-        records = tf.data.TFRecordDataset(path).batch(tf.int32.max)
+        records = _records_in(path).batch(tf.int32.max)
         return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(path), records))
 
     def with_keys(path: Any, records: Any) -> Any:
         return _record_keys(path, records, _int64(0))[1], records
 
     return map_inline(paths.flat_map(whole), with_keys)
+
+
+def _records_in(path: Any, compression: str | None = "") -> Any:
+    """`TFRecordDataset` wraps this op in a `flat_map`, which doubles the time to open a file."""
+    records = tf.raw_ops.TFRecordDataset(
+        filenames=path, compression_type=compression or "", buffer_size=_BUFFER_BYTES
+    )
+    return tf.data.experimental.from_variant(records, tf.TensorSpec([], tf.string))
 
 
 def _record_keys(path: Any, records: Any, offset: Any) -> tuple[Any, Any]:
@@ -64,7 +71,7 @@ def _record_keys(path: Any, records: Any, offset: Any) -> tuple[Any, Any]:
     return ends[-1], _keys(path, ends - sizes)
 
 
-@_as_written
+@as_written
 def lines(paths: Any, header_lines: int | None = 0) -> Any:
     """The lines alone, one by one, of one file or of a dataset of names."""
     if not isinstance(paths, tf.data.Dataset):
@@ -74,12 +81,12 @@ def lines(paths: Any, header_lines: int | None = 0) -> Any:
     return paths.flat_map(lambda path: lines(path, header_lines))
 
 
-@_as_written
+@as_written
 def text_lines(path: Any, header_lines: int | None = 0) -> Any:
     return _split_lines(path, header_lines, lambda numbers, values: (_keys(path, numbers), values))
 
 
-@_as_written
+@as_written
 def tiny_text_lines(path: Any, header_lines: int | None = 0) -> Any:
     """All the keys and lines at once."""
     _, numbers, values = _split(_int64(0), tf.io.read_file(path), True, header_lines)
@@ -108,7 +115,7 @@ def _split(done: Any, text: Any, is_last: Any, header_lines: int | None) -> Any:
     return (done + count, pieces[-1]), done + 1 + kept, tf.gather(values, kept)
 
 
-@_as_written
+@as_written
 def fixed_length(paths: Any, size: int, **layout: Any) -> Any:
     """The records alone, of one file or of a dataset of names. A partial last one is skipped.
 
@@ -127,7 +134,7 @@ def fixed_length(paths: Any, size: int, **layout: Any) -> Any:
     return paths.flat_map(lambda path: fixed_length(path, size, **layout))
 
 
-@_as_written
+@as_written
 def tiny_fixed_length_records(
     path: Any, size: int, header: int | None = 0, footer: int | None = 0, hop: int | None = None
 ) -> Any:
@@ -144,7 +151,7 @@ def _cut(data: Any, start: Any, size: int, footer: int | None, hop: int | None) 
     return numbers, tf.strings.substr(data, start + numbers * hop, tf.fill([count], _int64(size)))
 
 
-@_as_written
+@as_written
 def fixed_length_records(
     path: Any,
     size: int,
@@ -204,13 +211,6 @@ def _listed_in(paths: Any) -> Any:
         (paths,) = paths._inputs()
     tensors = getattr(getattr(paths, "_dataset", paths), "_tensors", [])
     return tensors[0] if len(tensors) == 1 and tensors[0].dtype == tf.string else None
-
-
-def map_inline(dataset: Any, function: Callable[..., Any]) -> Any:
-    """A map that hands no op to another thread. It takes no control flow."""
-    return map_op._MapDataset(
-        dataset, _as_written(function), use_inter_op_parallelism=False, preserve_cardinality=False
-    )
 
 
 def _blocks(path: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from ..records import map_inline
+from ..tracing import map_inline
 from .streams import CHUNK, Source, forever, map_until_end, streams_by_handle
 from .subgraph import Subgraph, is_seeded
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from .. import records
 from ..op_count import count_more, counted_as
+from ..tracing import map_inline
 from .dataset_queue import DatasetQueue, static_int
 from .evaluation import Evaluation
 from .handover import log_handover, warn
@@ -27,6 +28,7 @@ class _Reader:
         count_more(1)
         self._make_real = make_real
         self._real: Any = None
+        self._compression: str | None = None
         self._streams: dict[tuple[DatasetQueue, int | None], Stream] = {}
 
     @counted_as(1)
@@ -64,7 +66,7 @@ class _Reader:
 
     def _next(self, queue: DatasetQueue, count: int | None, name: str) -> tuple[Any, ...]:
         def build() -> Any:
-            are_tiny = count is None and records.are_tiny(queue.strings)
+            are_tiny = count is None and not self._compression and records.are_tiny(queue.strings)
             return self._blocks(names.on_demand(), count or CHUNK, are_tiny)
 
         if (queue, count) not in self._streams:
@@ -94,7 +96,7 @@ class TFRecordReader(_Reader):
         self._compression = tf.io.TFRecordOptions.get_compression_type_string(options)
 
     def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
-        if are_tiny and not self._compression:
+        if are_tiny:
             return records.tiny_tf_records(paths)
         return records.tf_records(paths, self._compression, size)
 
@@ -107,7 +109,7 @@ class TextLineReader(_Reader):
     def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
         header = self._header_lines
         if are_tiny:
-            return records.map_inline(paths, lambda path: records.tiny_text_lines(path, header))
+            return map_inline(paths, lambda path: records.tiny_text_lines(path, header))
         return paths.flat_map(lambda path: records.text_lines(path, header).rebatch(size))
 
 
@@ -124,14 +126,14 @@ class FixedLengthRecordReader(_Reader):
         sizes = record_bytes, header_bytes, footer_bytes, hop_bytes
         make_real = partial(v1.FixedLengthRecordReader, *sizes, encoding=encoding)
         super().__init__(make_real, name, "FixedLengthRecordReaderV2")
-        self._sizes, self._encoding = sizes, encoding
+        self._sizes, self._compression = sizes, encoding
 
     def _blocks(self, paths: Any, size: int, are_tiny: bool) -> Any:
         def blocks_of(path: Any) -> Any:
-            return records.fixed_length_records(path, *self._sizes, self._encoding).rebatch(size)
+            return records.fixed_length_records(path, *self._sizes, self._compression).rebatch(size)
 
-        if are_tiny and not self._encoding:
-            return records.map_inline(
+        if are_tiny:
+            return map_inline(
                 paths, lambda path: records.tiny_fixed_length_records(path, *self._sizes)
             )
         return paths.flat_map(blocks_of)

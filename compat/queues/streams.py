@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from ..inputs import get_next
-from ..records import map_inline
+from ..tracing import as_written, map_inline
 
 # Crossing from one iterator to another costs as much for this many examples as for one.
 CHUNK = 32
@@ -79,7 +79,7 @@ def start(build: Callable[[], Any], light: bool) -> Any:
     options.experimental_optimization.apply_default_optimizations = False
     options.experimental_optimization.inject_prefetch = False
     options.threading.private_threadpool_size = 1 if light else 0  # 0 is one for each core.
-    build = tf.autograph.experimental.do_not_convert(build)
+    build = as_written(build)
     with tf.device("/cpu:0"):
         return get_next(lambda: build().with_options(options))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import random
 import sys
 from collections import defaultdict
@@ -17,7 +16,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python import tf2
 from tensorflow.python.eager import context, lift_to_graph
-from tensorflow.python.framework import ops, random_seed
+from tensorflow.python.framework import ops
 from tensorflow.python.layers import base as slim_base
 from tensorflow.python.ops import resource_variable_ops, variable_scope
 
@@ -26,7 +25,6 @@ from .patching import wrap
 
 v1 = tf.compat.v1
 KEPT = (*v1.GraphKeys._VARIABLE_COLLECTIONS, "global_step", "regularization_losses")
-_op_seeds = itertools.count(1)
 _running: list[Layers] = []
 
 
@@ -209,13 +207,6 @@ def _get_variable(get: Any, store: Any, name: str, *args: Any, **kwargs: Any) ->
     return variable
 
 
-def _own_seed(get_seed: Any, op_seed: Any) -> Any:
-    """Under a graph seed, every function would count its ops from 0, and so repeat the others."""
-    graph = v1.get_default_graph()
-    is_counted = op_seed is None and graph.building_function and graph.seed is not None
-    return get_seed(next(_op_seeds) if is_counted else op_seed)
-
-
 def _named_for_slim(
     restorer: Any, model_path: str, var_list: Any, *args: Any, **kwargs: Any
 ) -> Any:
@@ -230,7 +221,6 @@ def _patch() -> None:
     v1.disable_tensor_equality()
     wrap(ops.name_scope_v2, "__enter__", _unique_scope)
     wrap(variable_scope._VariableStore, "_get_single_variable", _get_variable)
-    wrap(random_seed, "get_seed", _own_seed)
     shuffles.restore_without_graph()
     base_variable = resource_variable_ops.BaseResourceVariable
     base_variable.initialized_value = base_variable.read_value

@@ -190,7 +190,7 @@ def _tensordot(call: Any, a: Any, b: Any, axes: Any, **_: Any) -> Any:
 
 
 def _einsum(call: Any, equation: str, inputs: Any, kwargs: Any) -> Any:
-    if tf.compat.v1.get_default_graph().seed is None or kwargs.keys() - {"name"}:
+    if kwargs.keys() - {"name"}:
         return call()
     return special_math_ops._einsum_v1(equation, *map(tf.convert_to_tensor, inputs), **kwargs)
 
@@ -201,8 +201,25 @@ def _fused_batch_norm(call: Any, is_training: Any, exponential_avg_factor: Any, 
     return call(mean=None, variance=None, exponential_avg_factor=1.0) if is_ignored else call()
 
 
-def _clip_by_global_norm(call: Any, clip_norm: Any, **_: Any) -> Any:
-    return counting(-8 if tf.is_tensor(clip_norm) else 1, call)
+def _clip_by_global_norm(call: Any, t_list: Any, clip_norm: Any, use_norm: Any, name: Any) -> Any:
+    """A norm that is not finite was selected out. It now spreads through a subtraction."""
+    if not isinstance(t_list, list | tuple):
+        return call()
+    norm = tf.linalg.global_norm(t_list, name) if use_norm is None else use_norm
+
+    def scaled(part: Any, name: str) -> Any:
+        if isinstance(part, tf.IndexedSlices):
+            return tf.IndexedSlices(scaled(part.values, name), part.indices, part.dense_shape)
+        with tf.compat.v1.colocate_with(part := tf.convert_to_tensor(part)):
+            return tf.identity(part * scale, name)
+
+    with tf.compat.v1.name_scope(name, "clip_by_global_norm", [*t_list, clip_norm]) as scope:
+        if_finite = clip_norm * tf.minimum(1.0 / norm, tf.constant(1.0, norm.dtype) / clip_norm)
+        nan = tf.constant(np.nan, norm.dtype)
+        scale = tf.compat.v1.where(tf.math.is_finite(norm), if_finite, nan)
+        return [
+            None if t is None else scaled(t, f"{scope}_{i}") for i, t in enumerate(t_list)
+        ], norm
 
 
 def _saturate_cast(call: Any, value: Any, dtype: Any, **_: Any) -> Any:

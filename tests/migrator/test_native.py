@@ -75,8 +75,11 @@ def test_the_review_asks_about_each_program(tree):
     assert ["Session(" in (tree / name).read_text() for name in ("a.py", "b.py")] == [True, False]
 
 
+UNCOUNTED = "tf.set_random_seed(1)\nz = [tf.Variable(tf.random_normal([n])) for n in (1, 2)]\n"
+
+
 def test_a_seeded_program_keeps_its_draws_unless_told_otherwise(tree):
-    write(tree, {"train.py": PROGRAM.replace("x = tf", "tf.set_random_seed(1)\nx = tf")})
+    write(tree, {"train.py": PROGRAM.replace("x = tf", UNCOUNTED + "x = tf")})
     (kept,) = report(".", "--native", "--dry-run")["programs"]
     assert kept["outcome"] == "session" and "seed" in kept["reason"]
     result = report(".", "--native", "--redraw")

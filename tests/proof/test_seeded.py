@@ -34,6 +34,7 @@ import tensorflow as tf
 
 w = tf.Variable([[1.0, -2.0], [3.0, 0.5]])
 slopes = tf.gradients(tf.reduce_sum(tf.reduce_mean(tf.maximum(w / 2, 0.1) ** 2, 0)), w)
+rows = tf.einsum("ij,jk->ik", w, w)
 tf.set_random_seed(66)
 with tf.Session() as session:
     session.run(w.initializer)
@@ -50,6 +51,7 @@ PROGRAMS = {
     "unknown_rank": {"main.py": UNKNOWN_RANK},
     "late_seed": {"main.py": LATE_SEED},
     "calls": calls.program(calls.EXACT[::11]),
+    "clipping": calls.program([call for call in calls.EXACT if "clip_by_global" in call]),
     "shuffles": shuffles.program(shuffles.TRIALS[::37]),
     "eager": {"main.py": EAGER},
     "own_seeds": {"main.py": OWN_SEEDS},

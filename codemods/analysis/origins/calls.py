@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from tfmigrate.codemods.analysis.arguments import (
     default_of,
     given_values,
-    is_spread,
     positional_parameters,
 )
 from tfmigrate.codemods.analysis.flow.control_flow import control_flow_of, self_name
 from tfmigrate.codemods.analysis.flow.reads import statements_in
 from tfmigrate.codemods.analysis.memo import per_module
-from tfmigrate.codemods.analysis.origins.objects import Objects
+from tfmigrate.codemods.analysis.origins.objects import Objects, can_take
 from tfmigrate.codemods.analysis.origins.symbols import Symbols
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.module import Module
@@ -80,7 +79,7 @@ class Calls(Objects):
                 found = self.symbols.got_by_name(function.module.path, name)
         path = self.symbols.first_beside(target.module.path)
         mentions = self._meanings((path, name)).get(target, [])
-        return [mention for mention in mentions if _can_take(function, mention)] + found
+        return [mention for mention in mentions if can_take(function, mention)] + found
 
     def _find_meanings(self, wanted: tuple[str, str]) -> dict[Place, list[Place]]:
         """The mentions of a name, by what they can mean: many functions can share that name."""
@@ -141,17 +140,6 @@ class Calls(Objects):
             else:
                 found.append(call.at(bound[parameter.arg]) if parameter.arg in bound else fallback)
         return list(dict.fromkeys(found))
-
-
-def _can_take(function: Place, mention: Place) -> bool:
-    """False for a call with too few or too many arguments: it means another of that name."""
-    call, node = mention.module.tree.call_of(mention.node), function.node
-    if not isinstance(node, Function) or not call or is_spread(call) or node.decorator_list:
-        return True
-    # A call may or may not pass `self` among its arguments.
-    count, has_self = len(positional_parameters(node)), type(function.parent) is ast.ClassDef
-    has_enough = len(call.args) + len(call.keywords) + has_self >= count - len(node.args.defaults)
-    return has_enough and (len(call.args) <= count or node.args.vararg is not None)
 
 
 def _returned(function: Place) -> list[Place]:

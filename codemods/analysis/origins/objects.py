@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from tfmigrate.codemods.analysis.apis.queue_api import LINK_PREFIX
+from tfmigrate.codemods.analysis.arguments import is_spread, positional_parameters
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.origins.symbols import Symbols
@@ -57,7 +58,8 @@ class Objects(Trail):
                 found.append(place)
                 if owner is _Other.OPAQUE and place.module.tree.call_of(node):
                     named = self._offered_to(place.module, node.attr)
-                    found += self._any_of((node.attr, place.module), named)
+                    if len(named) > 1 or all(can_take(function, place) for function in named):
+                        found += self._any_of((node.attr, place.module), named)
             elif isinstance(owner.node, ast.Module):
                 found += self.symbols.global_named(owner.module, node.attr) or [place]
             elif classes := self.classes_of(owner):
@@ -205,6 +207,17 @@ class Objects(Trail):
         """Whether the value surely is a class of the tree, or an instance of one."""
         owners = self._owners(place)
         return bool(owners) and all(isinstance(o, Place) and self.classes_of(o) for o in owners)
+
+
+def can_take(function: Place, mention: Place) -> bool:
+    """False for a call with too few or too many arguments: it means another of that name."""
+    call, node = mention.module.tree.call_of(mention.node), function.node
+    if not isinstance(node, Function) or not call or is_spread(call) or node.decorator_list:
+        return True
+    # A call may or may not pass `self` among its arguments.
+    count, has_self = len(positional_parameters(node)), type(function.parent) is ast.ClassDef
+    has_enough = len(call.args) + len(call.keywords) + has_self >= count - len(node.args.defaults)
+    return has_enough and (len(call.args) <= count or node.args.vararg is not None)
 
 
 def is_on_self(attribute: Place) -> bool:

@@ -66,11 +66,11 @@ _REDRAW = replace(
     _NATIVE,
     name="native-redraw",
     run=partial(_run, may_redraw=True),
-    summary="With --native --redraw, do so for seeded programs too.",
+    summary="With --native --redraw, do so even where a seed then gives other draws.",
     explanation="""\
-A graph seed numbers the random ops by their places in the graph, which a native program no longer
-has. Its draws are still repeatable, but are other ones. Each such seed is reported as
-`changed`.""",
+A graph seed numbers the random ops by their places in the graph. Where the source does not fix
+those places, a native program's draws are still repeatable, but are other ones. Each such seed
+is reported as `changed`.""",
     before=_BEFORE.replace("x = tf.p", "tf.set_random_seed(1)\nx = tf.p"),
     after=_AFTER.replace("x = tf.T", "tf.set_random_seed(1)\nx = tf.T"),
 )

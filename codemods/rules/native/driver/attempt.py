@@ -15,41 +15,49 @@ from ..study.builders import Builders
 from ..study.code import ProgramCode
 from ..study.obstacles import Obstacle, Why
 from ..study.saved_graphs import check_saved_graphs
-from ..study.uses import check_seeds
+from ..study.uses import seeds_in_use
 from ..write.writer import write
 from .result import check_result
 
 _OF_BRANCHES = (Why.CONDITIONAL, Why.AMBIGUOUS, Why.COLLECTION)
+_OF_SEEDS = (Why.GRAPH_SEED, Why.SEEDED, Why.DRAWN_AGAIN)
 
 
 def converted(project: Project, scripts: Collection[str], may_redraw: bool) -> Project:
-    """The draft, or an `Obstacle` is raised."""
+    """The draft, or an `Obstacle` is raised. Other draws are the last resort."""
+    try:
+        return _converted(project, scripts, redraws=False)
+    except Obstacle as obstacle:
+        if not (may_redraw and obstacle.why in _OF_SEEDS):
+            raise
+    return _converted(project, scripts, redraws=True)
+
+
+def _converted(project: Project, scripts: Collection[str], redraws: bool) -> Project:
     spelled = project.draft()
-    code = spell_out(spelled, scripts, may_redraw)
+    code = spell_out(spelled, scripts, redraws)
     check_saved_graphs(code, project.graph_readers)
     try:
-        draft = _written(spelled, code, Liberties(keeps_methods_whole=True), may_redraw)
+        draft = _written(spelled, code, Liberties(keeps_methods_whole=True), redraws)
     except Obstacle:
         if not setting_methods(Builders(code)):
             raise
-        draft = _written(spelled, code, Liberties(), may_redraw)
+        draft = _written(spelled, code, Liberties(), redraws)
     check_result(project, draft)
     spelled.adopt(draft)
     return spelled
 
 
-def _written(
-    spelled: Project, code: ProgramCode, liberties: Liberties, may_redraw: bool
-) -> Project:
-    rebound: set[str] = set()
+def _written(spelled: Project, code: ProgramCode, liberties: Liberties, redraws: bool) -> Project:
     while True:
         draft = spelled.draft()
+        planner = _Planner(liberties.traces_once)
         try:
             builders = prepared(draft, code, liberties)
-            plan = _shortest_plan(builders, rebound)
-            write(draft, plan, check_seeds(builders.program, may_redraw))
+            plan = planner.shortest_plan(builders)
+            write(draft, plan, seeds_in_use(builders.program) if redraws else [])
         except Obstacle as obstacle:
-            if not _widen(liberties, obstacle, rebound):
+            if not _widen(liberties, obstacle, planner.rebound):
                 raise
         else:
             return draft
@@ -67,28 +75,33 @@ def _widen(liberties: Liberties, obstacle: Obstacle, rebound: set[str]) -> bool:
         liberties.restarts_in_place = True
     elif obstacle.why is Why.UNFED and not liberties.splits_branches:
         liberties.splits_branches = True
+    elif obstacle.why is Why.PYTHON_EFFECT and not liberties.traces_once:
+        liberties.traces_once = True
     else:
         return False
     return True
 
 
-def _shortest_plan(builders: Builders, rebound: set[str]) -> NativePlan:
-    best, forced = _plan(builders, set(), rebound), set[Place]()
-    for more in filter(None, list(optional_moves(best.pieces))):
-        with suppress(Obstacle):
-            plan = _plan(builders, forced | more, set())
-            if plan.staging.length < best.staging.length:
-                best, forced = plan, forced | more
-    return best
+class _Planner:
+    def __init__(self, traces_once: bool) -> None:
+        self._traces_once = traces_once
+        self.rebound: set[str] = set()  # The variables that changed after the graph had read them.
 
+    def shortest_plan(self, builders: Builders) -> NativePlan:
+        best, forced = self._plan(builders, set()), set[Place]()
+        for more in filter(None, list(optional_moves(best.pieces))):
+            with suppress(Obstacle):
+                plan = _Planner(self._traces_once)._plan(builders, forced | more)
+                if plan.staging.length < best.staging.length:
+                    best, forced = plan, forced | more
+        return best
 
-def _plan(builders: Builders, forced: set[Place], rebound: set[str]) -> NativePlan:
-    """Adds to `rebound` the variables that changed after the graph had read them."""
-    while True:
-        try:
-            return plan_for(builders, forced)
-        except Obstacle as obstacle:
-            rebound.update([obstacle.name] * (obstacle.why is Why.REBOUND))
-            if not isinstance(obstacle, MustMove) or forced.issuperset(obstacle.statements):
-                raise
-            forced.update(obstacle.statements)
+    def _plan(self, builders: Builders, forced: set[Place]) -> NativePlan:
+        while True:
+            try:
+                return plan_for(builders, forced, self._traces_once)
+            except Obstacle as obstacle:
+                self.rebound.update([obstacle.name] * (obstacle.why is Why.REBOUND))
+                if not isinstance(obstacle, MustMove) or forced.issuperset(obstacle.statements):
+                    raise
+                forced = forced | set(obstacle.statements)

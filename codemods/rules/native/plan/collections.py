@@ -1,8 +1,9 @@
 """A statement that reads a collection needs those that filled it."""
 
 import ast
+from itertools import permutations
 
-from tfmigrate.codemods.analysis.arguments import argument_at, is_constant
+from tfmigrate.codemods.analysis.arguments import argument_at, is_constant, text_of
 from tfmigrate.codemods.analysis.place import Place
 
 from ..study.code import ProgramCode
@@ -52,8 +53,31 @@ class GraphCollections:
             sum(timeline.same_graph(moment, read) for moment in timeline.of[writer.place])
             for read in timeline.of[reader.place]
         }
+        if min(counts) > 0 and self._reads_own_scope(writer, reader):
+            return True
         require(counts in ({0}, {1}), Why.COLLECTION, reader.place)
         return counts == {1}
+
+    def _reads_own_scope(self, writer: Piece, reader: Piece) -> bool:
+        """Whether each call of their function opens a scope of its own, and reads only that."""
+        code, tree = self._code, writer.place.module.tree
+        reads = [c for c in code.run_by(reader.place) if code.role(c) is Role.COLLECTION]
+        if len(reads) != 1 or reads[0] not in code.filtered_reads or writer.body != reader.body:
+            return False
+        scope = reads[0].arguments[-1]
+        blocks = [b for b in tree.ancestors(writer.node) if isinstance(b, ast.With)]
+        opened = writer.place.at(blocks[-1].items[0].context_expr) if blocks else scope
+        is_opened = opened.called_api == "tf.variable_scope" and len(opened.arguments) == 1
+        if not is_opened or code.values.step(opened.arguments[0]) != code.values.step(scope):
+            return False
+        names = [text_of(origin.node) for origin in code.values.origins(scope)]
+        starts = self._timeline.of[writer.place.at(blocks[-1])]
+        return (
+            len(names) == len(starts) == len(self._timeline.of[writer.place])
+            and not any(moment.in_scope for moment in starts)
+            and all(name.isidentifier() for name in names)
+            and not any(a.startswith(b) for a, b in permutations(names, 2))
+        )
 
     def check_order(self, order: list[Piece]) -> None:
         """In a function too, no later writer may come before a reader."""

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Hashable, Iterator
 
-from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.effects import Effect, is_known_builtin
 from tfmigrate.codemods.analysis.flow.control_flow import self_name
 from tfmigrate.codemods.analysis.flow.mutation import MUTATORS, is_changed_in_place
@@ -14,18 +13,22 @@ from tfmigrate.codemods.syntax.scopes import Function
 
 from ..study.builders import body_of, elements, home_of
 from ..study.code import ProgramCode, is_mention
-from ..study.obstacles import Obstacle, Why, refuse, require
+from ..study.obstacles import Obstacle, Why, obstacle_at, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, mentions_in
 from ..study.roles import Role
 from ..study.timeline import Timeline
 from .collections import GraphCollections, makes_variables
-from .steps import TracedStep
+from .single_traces import SingleTraces, may_write
+from .steps import TracedStep, shared_draws
 
 _REPEATABLE = re.compile(
     r"(numpy(?!\.(save|load|random\.seed))|math|random(?!\.seed)|itertools|functools|collections"
     r"|operator|six|re|copy|os\.path|scipy\.(special|linalg|stats|sparse)|tf|slim|tfmigrate_compat"
     r"|logging|absl\.logging)(\..*)?"
 )
+# The shim can continue the stream of these in another function.
+_STREAMED = re.compile(r"(tf|slim)\.(.*dropout|.*(random[._]|truncated_)(normal|uniform))")
+_READING = re.compile(r"numpy\.(load|loadtxt)|scipy\.io\.loadmat")
 _WITH_EFFECTS = {"open", "input", "next", "setattr", "delattr"}
 _SEEN_FROM_OUTSIDE = {Effect.PYTHON_RANDOM, Effect.STORE, Effect.PRINT, Effect.UNKNOWN}
 _USED_UP = ("zip", "map", "filter", "iter", "enumerate", "reversed")
@@ -66,7 +69,10 @@ def definitions_of(pieces: Pieces, mention: Place) -> list[Place]:
 
 
 class Hazards:
-    def __init__(self, pieces: Pieces, timeline: Timeline, collections: GraphCollections) -> None:
+    def __init__(
+        self, pieces: Pieces, timeline: Timeline, collections: GraphCollections, once: SingleTraces
+    ) -> None:
+        self._once = once
         self._pieces, self._timeline, self._collections = pieces, timeline, collections
         self._builders, self._code = pieces.builders, pieces.builders.program
 
@@ -93,13 +99,19 @@ class Hazards:
                 if code.role(place) is Role.CALLBACK:
                     self._check_callback(piece, place)
                 name = place.called_api or place.called_method or place.called_builtin or "a call"
-                require(self._is_repeatable(place, nodes), Why.PYTHON_EFFECT, place, name)
+                if _READING.fullmatch(place.called_api):
+                    self._once.excuse_read(piece, obstacle_at(Why.PYTHON_EFFECT, place, name))
+                elif not isinstance(place.parent, ast.Raise):
+                    require(self._is_repeatable(place, nodes), Why.PYTHON_EFFECT, place, name)
             elif isinstance(node, ast.Global | ast.Nonlocal):
                 refuse(Why.PYTHON_EFFECT, place, node.names[0])
             elif isinstance(node, ast.Name) and is_mention(place):
                 if self._changes_outside(piece, place, nodes):
                     is_self = node.id == self_name(place.module, place.body)
-                    raise MustKeep(place, node.id, home_of(body_of(place)) if is_self else None)
+                    obstacle = MustKeep(
+                        place, node.id, home_of(body_of(place)) if is_self else None
+                    )
+                    self._once.excuse_store(piece, place, obstacle)
                 for origin in code.values.origins(place):
                     is_lazy = (
                         origin.called_builtin in _USED_UP or type(origin.node) is ast.GeneratorExp
@@ -116,7 +128,8 @@ class Hazards:
             functions = effects.callables(call.arguments[0])
             is_own = all(isinstance(f.node, Function | ast.Lambda) for f in functions)
             found = effects.of_running(functions).keys() & _SEEN_FROM_OUTSIDE
-            require(is_own and not found, Why.CALLBACK, call)
+            run = (place for function in functions for place in self._code.run_by(function))
+            require(is_own and not (found or any(map(may_write, run))), Why.CALLBACK, call)
 
     def _is_repeatable(self, call: Place, nodes: set[ast.AST]) -> bool:
         code = self._code
@@ -197,13 +210,14 @@ class Hazards:
             require(behind.issuperset(changes), Why.SOME_CHANGES, piece.place)
 
     def check_seeds(self, steps: list[TracedStep]) -> None:
-        """An op's draws went on from run to run. Each function starts them anew."""
+        """Steps that share a seeded op take turns on its stream, whenever they pass it."""
         for piece in self._pieces.all:
-            users = [step for step in steps if piece in step.order and step.answers]
-            for call in self._code.run_by(piece.place) if len(users) > 1 else ():
-                if isinstance(call.node, ast.Call) and self._code.role(call) is Role.RANDOM:
-                    is_start = self._code.roles_in(call.at(call.statement)) & {Role.VARIABLE}
-                    require(is_start or not is_seeded(self._code.values, call), Why.SEEDED, call)
+            for call in shared_draws(self._code, piece, steps):
+                is_plain = _STREAMED.fullmatch(call.called_api) and len(piece.defines) == 1
+                require(is_plain, Why.SEEDED, call)
+                for step in (step for step in steps if piece in step.order and step.answers):
+                    behind = (o for p in step.answers[0].run.leaves for o in self._code.behind(p))
+                    require(call in behind, Why.SEEDED, call)
 
     def check_delay(self, step: TracedStep) -> None:
         """Nothing that a piece reads changes between its old place and the step's trace."""

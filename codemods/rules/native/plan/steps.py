@@ -4,12 +4,14 @@ import ast
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from tfmigrate.codemods.analysis.apis.seeds import is_seeded
 from tfmigrate.codemods.analysis.effects import Effect
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import position
 
 from ..study.builders import body_of, elements, home_of
+from ..study.code import ProgramCode
 from ..study.iterators import Stream
 from ..study.obstacles import Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, ancestry, dominates, mentions_in
@@ -51,6 +53,19 @@ class TracedStep:
     @property
     def reads(self) -> dict[Place, GraphValue]:
         return self.answers[0].run.reads if self.answers else {}
+
+
+def shared_draws(code: ProgramCode, piece: Piece, steps: list[TracedStep]) -> list[Place]:
+    """The seeded ops of a piece that draw in each run, if several steps run it."""
+    is_shared = sum(bool(piece in step.order and step.answers) for step in steps) > 1
+    return [
+        call
+        for call in (code.run_by(piece.place) if is_shared else ())
+        if isinstance(call.node, ast.Call)
+        and code.role(call) is Role.RANDOM
+        and Role.VARIABLE not in code.roles_in(call.at(call.statement))
+        and is_seeded(code.values, call)
+    ]
 
 
 class StepMaker:

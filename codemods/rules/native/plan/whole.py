@@ -1,8 +1,10 @@
 """From a program's code to the plan of its functions."""
 
+import ast
 from dataclasses import dataclass
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.builders import Builders
 from ..study.iterators import Stream, streams_in
@@ -12,8 +14,10 @@ from ..study.restarts import FreshStarts
 from ..study.runs import RunReader, SessionRun
 from ..study.state import States
 from ..study.timeline import Timeline
+from ..study.uses import asked_name
 from .collections import GraphCollections
 from .hazards import Hazards
+from .single_traces import SingleTraces
 from .stages import Staging, whole_blocks
 from .steps import StepMaker, TracedStep
 from .tapes import Tapes
@@ -30,7 +34,7 @@ class NativePlan:
     staging: Staging
 
 
-def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
+def plan_for(builders: Builders, forced: set[Place], traces_once: bool) -> NativePlan:
     """Plans twice if some scopes turn out to move as one."""
     whole: set[Place] = set()
     while True:
@@ -42,7 +46,8 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
         timeline, streams = Timeline(pieces), streams_in(pieces)
         runs = list(map(RunReader(pieces, streams).read, builders.runs))
         collections = GraphCollections(pieces, timeline)
-        hazards = Hazards(pieces, timeline, collections)
+        once = SingleTraces(pieces, timeline, traces_once)
+        hazards = Hazards(pieces, timeline, collections, once)
         hazards.check_pieces({m: value for run in runs for m, value in run.reads.items()})
         maker = StepMaker(pieces, timeline, streams)
         steps = maker.for_runs(runs)
@@ -55,10 +60,25 @@ def plan_for(builders: Builders, forced: set[Place]) -> NativePlan:
     staging = Staging(pieces, timeline, maker, steps)
     staging.names.check()
     hazards.check_seeds(staging.steps)
+    once.check(staging.steps)
+    _check_asked_names(pieces)
     for step in staging.steps:
         collections.check_order(step.order)
         hazards.check_delay(step)
     return NativePlan(pieces, streams, runs, states, starts, maker.tapes, staging)
+
+
+def _check_asked_names(pieces: Pieces) -> None:
+    """The program may ask whether a name exists, unless that name goes or the question moves."""
+    builders = pieces.builders
+    gone = {value.label for piece in pieces.all for value in piece.outputs}
+    stores = [p for p in builders.program.places if type(getattr(p.node, "ctx", 0)) is ast.Store]
+    for call in builders.program.calls:
+        if name := asked_name(call):
+            named = (p for p in stores if (dotted(p.node) or "").rpartition(".")[2] == name)
+            is_gone = name in gone or any(map(builders.is_plumbing, named))
+            has_moved = call.called_builtin == "locals" and pieces.around(call)
+            require(not (is_gone or has_moved), Why.REFLECTION, call, call.called_builtin)
 
 
 def _runs_that_need(source: Piece, steps: list[TracedStep]) -> list[SessionRun]:

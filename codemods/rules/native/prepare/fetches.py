@@ -44,6 +44,36 @@ def inline_fetches(desk: Desk, builders: Builders) -> None:
                     editor.statements.remove(statement)
 
 
+def inline_aliases(desk: Desk, builders: Builders) -> None:
+    """`loss = model.loss` goes, if only the runs that follow it fetch the short name."""
+    leaves = {leaf for run in builders.runs for leaf in leaves_of(builders.parts_of(run)[0])}
+    names = (leaf for leaf in leaves if isinstance(leaf.node, ast.Name))
+    made = {each: leaf for leaf in names for each in leaf.flow.reaching(leaf.node)}
+    for definition, leaf in made.items():
+        match definition.statement:
+            case ast.Assign([ast.Name()], ast.Attribute() as value) as alias if dotted(value):
+                reads = [leaf.at(read.node) for read in definition.reads]
+                is_only = all(read.definitions == [definition] for read in definition.reads)
+                is_local = isinstance(leaf.body, Function) and builders.sorts.changes(leaf)
+                is_next = all(_only_aliases_between(alias, read) for read in reads)
+                if is_only and is_local and is_next and leaves.issuperset(reads):
+                    for read in reads:
+                        desk.editor(leaf).replace(read.node, dotted(value) or "")
+                    desk.editor(leaf).statements.remove(alias)
+
+
+def _only_aliases_between(alias: ast.Assign, read: Place) -> bool:
+    block, root = read.module.tree.block(alias), (dotted(alias.value) or "").partition(".")[0]
+    if read.statement not in block:
+        return False
+    return all(
+        isinstance(statement, ast.Assign)
+        and all(getattr(target, "id", root) != root for target in statement.targets)
+        and dotted(statement.value)
+        for statement in block[block.index(alias) + 1 : block.index(read.statement)]
+    )
+
+
 def read_variables_apart(desk: Desk, builders: Builders) -> None:
     """Variables that end a list or dict of fetches are read after the run."""
     for run in builders.runs:

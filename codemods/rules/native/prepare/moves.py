@@ -9,32 +9,41 @@ from tfmigrate.codemods.analysis.project import Project
 from ..study.builders import Builders
 from ..study.code import ProgramCode
 from ..study.roles import Role
-from ..study.uses import check_names, check_seeds
+from ..study.uses import check_names
 from ..write.desk import Desk
 from .batches import join_branches, name_batches, return_iterators, return_tails
 from .branches import choose_values, settle_branches, split_branches
 from .cell_states import detach_zero_states
 from .fed_datasets import wrap_fed_datasets
-from .fetches import inline_fetches, pass_runs, read_variables_apart
+from .fetches import inline_aliases, inline_fetches, pass_runs, read_variables_apart
 from .growing import branch_runs, feed_nests_whole
 from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs, rename_feeds
 from .leftovers import drop_leftovers
 from .metrics import split_metrics
 from .passing import inline_properties, mark_static_methods, pass_attributes, return_attributes
+from .profiling import drop_run_tracing
 from .records import return_parts, unpack_records, unpack_results
 from .restarting import restart_in_place
 from .reuse import clear_reused_names, rename_apart
+from .seeding import number_draws
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
 from .training import spell_out_gradients
 
-_BY_NAME = (drop_leftovers, spell_out_train_ops, spell_out_supervision, name_inputs, rename_feeds)
+_BY_NAME = (
+    drop_leftovers,
+    drop_run_tracing,
+    spell_out_train_ops,
+    spell_out_supervision,
+    name_inputs,
+    rename_feeds,
+)
 _BY_STUDY = (
     *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, unpack_results, pass_attributes),
     *(join_branches, return_iterators, return_tails, name_batches, split_metrics),
-    *(detach_zero_states, inline_fetches, pass_runs, inline_fetches),
+    *(detach_zero_states, inline_fetches, pass_runs, inline_fetches, inline_aliases),
     *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
 )
 # Each time, these go one level further.
@@ -53,13 +62,13 @@ class Liberties:
     settles_branches: bool = False
     splits_branches: bool = False
     restarts_in_place: bool = False
+    traces_once: bool = False
 
 
-def spell_out(draft: Project, scripts: Collection[str], may_redraw: bool) -> ProgramCode:
+def spell_out(draft: Project, scripts: Collection[str], redraws: bool) -> ProgramCode:
     code = ProgramCode(draft, scripts)
     check_names(code, [Role.OUTDATED])
-    check_seeds(code, may_redraw)
-    for move in _BY_NAME:
+    for move in _BY_NAME if redraws else (number_draws, *_BY_NAME):
         desk = Desk(draft, code)
         move(desk, code)
         code = ProgramCode(draft, scripts) if desk.commit() else code

@@ -32,7 +32,12 @@ _METHODS = {
         "variables_to_restore": Role.LOOKUP,
     },
     Role.METER: {"accumulate": Role.LAYER, "result": Role.TRACED},
-    Role.CELL: {"zero_state": Role.OP, "__call__": Role.LAYER, "call": Role.LAYER},
+    Role.CELL: {"zero_state": Role.OP, **dict.fromkeys(("__call__", "call", "apply"), Role.LAYER)},
+    Role.DISTRIBUTION: {
+        "sample": Role.RANDOM,
+        **dict.fromkeys(("prob", "log_prob", "cdf", "entropy", "kl_divergence"), Role.OP),
+        **dict.fromkeys(("mean", "mode", "stddev", "variance"), Role.OP),
+    },
     Role.SAVER: {"save": Role.CHECKPOINT, "restore": Role.CHECKPOINT},
     Role.CHECKPOINTER: dict.fromkeys(
         ("start", "running", "should_stop", "request_stop", "stop", "write_summary", "logged"),
@@ -45,7 +50,6 @@ _METHODS = {
 _ITERATORS = ("make_one_shot_iterator", "make_initializable_iterator")
 _OWN_CONTEXTS = {Role.SESSION, Role.GRAPH}  # `with` gives the object itself.
 _TENSORS = {Role.OP, Role.ADD, Role.LAYER}
-_GIVING = ast.arguments | ast.keyword | ast.Call
 _HOLDING = ("dict", "isinstance", "super")
 _ASSIGNS = ("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
 
@@ -265,9 +269,19 @@ class ProgramCode:
             branch = place.at(outer).parent
             if isinstance(branch, ast.If) and outer in branch.body:
                 origins = self.values.origins(place.at(branch.test))
-                if origins and all(map(_is_given_false, origins)):
+                if origins and all(map(self._is_given_false, origins)):
                     return True
         return False
+
+    def _is_given_false(self, origin: Place) -> bool:
+        """A decorator, such as that of an `arg_scope`, may pass something in place of a default."""
+        parents, holder = origin.module.tree.parents, origin.parent
+        if isinstance(holder, ast.arguments):
+            is_given = not getattr(parents[holder], "decorator_list", None)
+        else:
+            call = parents[holder] if isinstance(holder, ast.keyword) else holder
+            is_given = isinstance(call, ast.Call)
+        return is_given and is_constant(origin.node, False, None)
 
     def calls_own_method(self, attribute: Place) -> bool:
         """A method may later give its name to the tensor that it builds, which nobody can call."""
@@ -378,14 +392,6 @@ class ProgramCode:
     @kept
     def roles_in(self, statement: Place) -> frozenset[Role]:
         return frozenset(map(self.role, self.run_by(statement)))
-
-
-def _is_given_false(origin: Place) -> bool:
-    """A decorator, such as that of an `arg_scope`, may pass something in place of a default."""
-    function = origin.module.tree.parents.get(origin.parent or origin.node)
-    is_default = isinstance(origin.parent, ast.arguments)
-    is_sure = not (is_default and isinstance(function, Function) and function.decorator_list)
-    return is_sure and isinstance(origin.parent, _GIVING) and is_constant(origin.node, False, None)
 
 
 def _is_target(item: Place, origins: list[Place]) -> bool:

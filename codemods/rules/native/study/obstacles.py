@@ -88,7 +88,7 @@ class Why(Enum):
     )
     SEEDED = "a seeded op would draw other numbers", "Drop its seed, or fetch it in one run only."
     GRAPH_SEED = (
-        "the graph's seed would give other random numbers without the graph",
+        "under the graph's seed, this depends on a count of ops that the source does not fix",
         ("Pass `--redraw` if other draws will do, or give each random op a `seed=`."),
     )
     METRIC = (
@@ -119,8 +119,12 @@ class Obstacle(Exception):
         super().__init__(f"{self.reason} ({path}:{line})")
 
 
+def obstacle_at(why: Why, at: Place, name: str = "") -> Obstacle:
+    return Obstacle(why, at.module.path, at.module.line(at.node), name)
+
+
 def refuse(why: Why, at: Place, name: str = "") -> NoReturn:
-    raise Obstacle(why, at.module.path, at.module.line(at.node), name)
+    raise obstacle_at(why, at, name)
 
 
 def require(holds: object, why: Why, at: Place, name: str = "") -> None:

@@ -21,7 +21,8 @@ class Role(Enum):
     LOOKUP = auto()  # Gives a list of variables.
     LAYER = auto()  # Makes variables, and computes with them.
     NORM = auto()  # A layer with moving averages.
-    CELL = auto()
+    CELL = auto()  # Or another object that makes its variables when it is first called.
+    DISTRIBUTION = auto()
     CHANGE = auto()  # An op that changes variables.
     APPLY = auto()  # An optimizer's or an average's change, which makes variables too.
     GROUP = auto()
@@ -60,12 +61,13 @@ _BY_NAME = {
     Role.METRIC: r"tf\.metrics\.\w+|slim\.metrics\.streaming_(?!concat)\w+",
     Role.METER: r"tfmigrate_compat\.native\.Metric",
     Role.UNKNOWN: r"tf\.(keras(?!\.(preprocessing|utils|datasets|initializers)\.)"
-    r"|estimator(?!\.ModeKeys)|lookup|saved_model|graph_util|distributions)\..*"
+    r"|estimator(?!\.ModeKeys)|lookup|saved_model|graph_util)\..*"
     r"|tf\.(function|vectorized_map|get_collection_ref|add_check_numerics_ops|Print|print)"
     r"|slim\.(local_variable|recompute_grad)"
     r"|tf\.(get_local_variable|train\.SyncReplicasOptimizer)",
     Role.OUTDATED: r"tf\.train\.((queue_runner\.)?start_queue_runners|Supervisor"
     r"|MonitoredTrainingSession|StopAtStepHook)|tf\.\w+\.match_filenames_once"
+    r"|tf\.Run(Options|Metadata)"
     r"|slim\.learning\.(train|create_train_op)|slim\.queues\.QueueRunners"
     r"|tfmigrate_compat\.(queue_seeds\.in_place_of|inputs\.get_next)",
     Role.INPUT: r"tf\.(placeholder|sparse[._]placeholder)",
@@ -90,7 +92,9 @@ _BY_NAME = {
     r"|tf\.nn\.(\w*dynamic_rnn|static_(bidirectional_)?rnn)"
     r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn"
     r"|legacy_seq2seq\.rnn_decoder)",
-    Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)",
+    Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)"
+    r"|tf\.(python\.)?layers\.(\w+\.)?(Dense|Conv[123]D(Transpose)?)",
+    Role.DISTRIBUTION: r"tf\.distributions\.(Normal|Categorical|Bernoulli|Uniform|Laplace)",
     Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))"
     r"|tfmigrate_compat\.native\.reset_metrics",
     Role.GROUP: r"tf\.(group|no_op)",
@@ -108,7 +112,8 @@ _BY_NAME = {
     Role.ITERATOR: r"tf\.data\.(make_\w+_iterator|Iterator\.from_structure)",
     Role.DATA: r"tf\.data\.(?!Iterator).*|tfmigrate_compat\.(records|padding|pruning)\..*",
     Role.RANDOM: r"tf\.nn\.(nce_loss|sampled_softmax_loss)|(tf\.layers|slim)\.dropout",
-    Role.OP: r"tf\.nn\.(\w+_with_logits|\w*conv\w+|\w*pool\dd|pool|in_top_k|xw_plus_b|relu_layer"
+    Role.OP: r"tf\.distributions\.kl_divergence"
+    r"|tf\.nn\.(\w+_with_logits|\w*conv\w+|\w*pool\dd|pool|in_top_k|xw_plus_b|relu_layer"
     r"|fused_batch_norm|ctc_\w+|swish|rnn_cell\.LSTMStateTuple)|tf\.math\.in_top_k"
     r"|(tf\.layers|slim)\.(flatten|(max|avg|average)_pool\w+)"
     r"|tf\.(IndexedSlices|linalg\.LinearOperator\w+)|tf\.python\.layers\.utils\.smart_cond"
@@ -119,7 +124,7 @@ _BY_NAME = {
     r"|(keras\.)?initializers\.\w+|(dtypes\.)?(as_dtype"
     r"|bool|string|half|double|(b?float|u?int|complex)\d+)(\.\w+)?|newaxis|AUTO_REUSE"
     r"|__version__|VERSION|(GraphKeys|losses\.Reduction|Summary|ConfigProto|GPUOptions"
-    r"|OptimizerOptions|AggregationMethod|image\.ResizeMethod|estimator\.ModeKeys"
+    r"|OptimizerOptions|RunOptions\.\w+_TRACE|AggregationMethod|image\.ResizeMethod|estimator\.ModeKeys"
     r"|keras\.preprocessing|python\.lib\.io|python\.client\.device_lib|core\.example"
     r"|core\.framework\.summary_pb2)(\.\w+)*|autograph\.experimental\.do_not_convert"
     r"|train\.(Example|SequenceExample|Features?|FeatureLists?|\w+List|SaverDef)(\.\w+)*"
@@ -172,8 +177,9 @@ def role_of(api: str) -> Role:
             return role
     if is_graph_free(api) or api.partition(".")[0] not in _TENSORFLOW:
         return Role.PYTHON
-    traits = traits_of(plain) if traits_of(api) is None else traits_of(api)
-    if traits is None:
+    traits = traits_of(api)
+    traits = traits_of(plain) if traits is None else traits
+    if traits is None or plain.startswith("tf.distributions."):
         return Role.UNKNOWN
     if Trait.VARIABLE in traits:
         return Role.LAYER

@@ -78,7 +78,7 @@ class Sorter:
             return frozenset([Sort.OPERATION])
         if role in _GIVES:
             return frozenset([_GIVES[role]])
-        if role not in (Role.PYTHON, Role.OP, Role.RANDOM, Role.GROUP):
+        if role not in (Role.PYTHON, Role.OP, Role.RANDOM, Role.GROUP, Role.DISTRIBUTION):
             return _NONE
         given = _NONE.union(*map(self.of, self._inputs(origin)))
         if role is Role.GROUP:
@@ -99,6 +99,8 @@ class Sorter:
         inputs = list(effects.inputs(origin))
         if isinstance(node, ast.Dict):  # The keys of a feed are not what it holds.
             return [given for given in inputs if given.node not in node.keys]
+        if self._code.is_method_of(origin, Role.DISTRIBUTION):
+            inputs.append(origin.receiver)
         if isinstance(node, ast.Call) and self._code.role(origin) is not Role.PYTHON:
             functions = (given for given in inputs if self._code.values.functions(given))
             inputs += [r for function in functions for r in self._code.values.results(function)]

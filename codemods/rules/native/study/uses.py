@@ -14,7 +14,7 @@ from .roles import GRAPH_ARGUMENTS, Role
 
 # These mean the same when they are passed on as when they are called.
 _PASSABLE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.LAYER, Role.NORM, Role.CELL, Role.OPTIMIZER}
-_PASSABLE |= {Role.DATA, Role.METRIC}
+_PASSABLE |= {Role.DATA, Role.METRIC, Role.DISTRIBUTION}
 _HIDING = {"eval", "exec", "execfile", "globals", "locals", "__import__"}
 _LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*")
 _WORKERS = ("threading.Thread", "multiprocessing.Process")
@@ -32,14 +32,26 @@ def check_names(code: ProgramCode, allowed: Collection[Role] = ()) -> None:
         else:
             is_known = role in _PASSABLE or _is_only_named(code, place)
             require(is_known, Why.NO_FORM, place, code.library(place))
-        if word := _setting(code, place):
+        if (word := _setting(code, place)) and not (allowed and word == "run_metadata"):
             require(_is_restored(code, place, word), Why.ARGUMENT, place, word)
         if isinstance(node, ast.alias) and node.name == "*":
             target = place.module.import_target(node)
             require(not target.startswith(("tensorflow", "tf_slim")), Why.NO_FORM, place, target)
 
 
+def asked_name(call: Place) -> str:
+    """`x` for `hasattr(thing, "x")` and for the call in `"x" in globals()`."""
+    match call.called_builtin, call.parent:
+        case "hasattr", _:
+            return text_of(call.arguments[-1].node)
+        case "locals" | "globals", ast.Compare(name, [ast.In() | ast.NotIn()]):
+            return text_of(name)
+    return ""
+
+
 def _hides_code(code: ProgramCode, call: Place) -> bool:
+    if asked_name(call) and not any(map(code.library, call.arguments[:1])):
+        return False
     if call.called_api in _WORKERS:  # A thread of its own has no scopes and no names.
         targets = list(code.facts.effects.passed_to(call))
         roles = {role for target in targets for role in code.roles_in(target)}
@@ -99,15 +111,13 @@ def _is_restored(code: ProgramCode, setting: Place, word: str) -> bool:
     return word not in GRAPH_ARGUMENTS
 
 
-def check_seeds(code: ProgramCode, may_redraw: bool) -> list[Place]:
-    """The calls that set a graph seed which some draw depends on."""
-    seeds = code.calls_of(Role.SEED) if any(_draws(code, call) for call in code.calls) else []
-    for call in seeds:
-        require(may_redraw, Why.GRAPH_SEED, call)
-    return seeds
+def seeds_in_use(code: ProgramCode) -> list[Place]:
+    """The calls that set a graph seed which some draw may depend on."""
+    seeds = code.calls_of(Role.SEED)
+    return seeds if seeds and any(draws(code, call) for call in code.calls) else []
 
 
-def _draws(code: ProgramCode, call: Place) -> bool:
+def draws(code: ProgramCode, call: Place) -> bool:
     """A layer or `get_variable` may take a random initializer from anywhere."""
     role, name = code.role(call), call.called_api or call.called_method
     is_started_plainly = name == "tf.Variable" or "global_step" in name or name == "average"

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from itertools import groupby
+from itertools import groupby, islice
 
 from tfmigrate.codemods.analysis.memo import kept
 from tfmigrate.codemods.analysis.place import Place
@@ -12,7 +12,7 @@ from tfmigrate.codemods.syntax.restating import assign, indented, return_value
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..plan.stages import ModelStage
-from ..plan.steps import TracedStep
+from ..plan.steps import TracedStep, shared_draws
 from ..plan.whole import NativePlan
 from ..study.pieces import GraphValue, Piece, ancestry
 from ..study.roles import Role
@@ -34,13 +34,16 @@ class Functions:
         self._defined: dict[Place, list[tuple[Cargo, list[str]]]] = defaultdict(list)
         self.cargo: dict[ModelStage | TracedStep, Cargo] = {}
         for step in self._staging.steps:
-            name = desk.unique_name(*self._step_names(step)) if step.answers else "build"
+            name = desk.unique_name(*self._step_names(step))
             self.cargo[step] = Cargo(step.anchor, name, is_new=True)
         for stage in self._staging.stages:
             name = desk.unique_name(*self._stage_names(stage))
             self.cargo[stage] = Cargo(stage.pieces[-1].place, name, is_new=True)
 
     def _step_names(self, step: TracedStep) -> list[str]:
+        if not step.answers:
+            made = (value for piece in reversed(step.order) for value in piece.outputs)
+            return [*(f"build_{_plain_label(value)}" for value in islice(made, 1)), "build"]
         values = list(dict.fromkeys(step.reads.values()))
         roles = self._builders.program.roles_in
         applying = {piece for piece in step.order if Role.APPLY in roles(piece.place)}
@@ -149,6 +152,8 @@ class Functions:
         parameters += [self._tape] * self._takes_tape(stage)
         header = fitted(f"def {self.cargo[stage].variable}({', '.join(parameters)}):", at)
         decorators = [f"@{self._desk.support(at)}.layers"] * stage.keeps_variables
+        if any(shared_draws(self._builders.program, p, self._staging.steps) for p in stage.pieces):
+            decorators.append(f"@{self._desk.support(at)}.shared_draws")
         return [*decorators, *header, indented(at.module, frame.lines)]
 
     def _returning(
