@@ -154,7 +154,8 @@ class Imports:
             else:
                 statements.after(anchor, *lines, first=True)
         for statement, assignments in self._below.items():
-            statements.after(statement, "", *assignments)
+            is_alone = module.tree.block(statement) == [statement] and self.is_leaving(statement)
+            statements.after(statement, *[""] * (not is_alone), *assignments)
         for statement, setting in places.items():
             statements.before(statement, *setting, first=True)
         return [

@@ -49,7 +49,7 @@ _SHIM_FILES = "The shim's files, which a diff sent to a pipe or a file holds in 
 @click.option(
     "--redraw",
     is_flag=True,
-    help="With --native: convert seeded programs too, which then draw other random numbers.",
+    help="With --native: convert a seeded program even if it then draws other numbers.",
 )
 @click.option("-i", "--interactive", is_flag=True, help="Accept or skip each pipeline.")
 @click.option(

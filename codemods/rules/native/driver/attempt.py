@@ -8,6 +8,7 @@ from tfmigrate.codemods.analysis.project import Project
 
 from ..plan.hazards import MustKeep, MustMove
 from ..plan.options import optional_moves
+from ..plan.steps import MustOpen
 from ..plan.whole import NativePlan, plan_for
 from ..prepare.moves import Liberties, prepared, spell_out
 from ..prepare.passing import setting_methods
@@ -67,6 +68,8 @@ def _widen(liberties: Liberties, obstacle: Obstacle, rebound: set[str]) -> bool:
     """Allows one more move that may clear the obstacle, if there is one left."""
     if isinstance(obstacle, MustKeep) and obstacle.owner not in {"", *liberties.keepers}:
         liberties.keepers.add(obstacle.owner)
+    elif isinstance(obstacle, MustOpen) and obstacle.helpers - liberties.opened:
+        liberties.opened |= obstacle.helpers
     elif rebound - liberties.rebound:
         liberties.rebound |= rebound
     elif obstacle.why in _OF_BRANCHES and not liberties.settles_branches:

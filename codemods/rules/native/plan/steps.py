@@ -13,7 +13,7 @@ from tfmigrate.codemods.syntax.tree import position
 from ..study.builders import body_of, elements, home_of
 from ..study.code import ProgramCode
 from ..study.iterators import Stream
-from ..study.obstacles import Why, refuse, require
+from ..study.obstacles import Obstacle, Why, refuse, require
 from ..study.pieces import GraphValue, Piece, Pieces, ancestry, dominates, mentions_in
 from ..study.roles import Role
 from ..study.runs import SessionRun, is_loop_variable, leaves_of
@@ -53,6 +53,14 @@ class TracedStep:
     @property
     def reads(self) -> dict[Place, GraphValue]:
         return self.answers[0].run.reads if self.answers else {}
+
+
+class MustOpen(Obstacle):
+    """A run may need only some results of these helpers, and so not the input that it lacks."""
+
+    def __init__(self, run: Place, name: str, helpers: set[str]) -> None:
+        super().__init__(Why.UNFED, run.module.path, run.module.line(run.node), name)
+        self.helpers = helpers
 
 
 def shared_draws(code: ProgramCode, piece: Piece, steps: list[TracedStep]) -> list[Place]:
@@ -130,8 +138,9 @@ class StepMaker:
         needed = ancestry([value.piece for value in run.reads.values()])
         read = _inputs_read(needed, list(run.reads.values()))
         for value in read:
-            is_given = value in run.feeds or value.piece.source is not Role.INPUT
-            require(is_given, Why.UNFED, run.call, value.label)
+            if value not in run.feeds and value.piece.source is Role.INPUT:
+                readers = (piece for piece in needed if value in piece.taken)
+                raise MustOpen(run.call, value.label, {*filter(None, map(self._helper, readers))})
         # A value that is not needed must still be evaluated, if that can do anything.
         fed = [v for v, given in run.feeds.items() if v in read or not given or _has_call(given)]
         self._check_draws(run, needed)
@@ -149,6 +158,15 @@ class StepMaker:
         self._check_visible(answer, step)
         self._check_traced_once(step, needed)
         return step
+
+    def _helper(self, piece: Piece) -> str:
+        """The function that gives a piece its several values, if nothing else calls that."""
+        call = piece.place.at(getattr(piece.node, "value", None) or piece.node)
+        is_unpacked = isinstance(call.node, ast.Call) and len(piece.defines) > 1
+        match self._code.callees(call) if is_unpacked else []:
+            case [Place(_, ast.FunctionDef(name)) as f] if self._builders.calls_to(f) == [call]:
+                return name
+        return ""
 
     def _step(
         self, anchor: Place, needed: list[Piece], read: list[GraphValue], fed: list[GraphValue]

@@ -2,13 +2,27 @@
 
 import ast
 
+from tfmigrate.codemods.analysis.arguments import argument_at
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.tree import dotted
 
-from ..study.code import ProgramCode, inside
+from ..study.code import ProgramCode, call_node, inside
 from ..study.obstacles import Why, require
 from ..study.roles import Role
+from ..study.sorts import Sorter
 from ..write.desk import Desk
 from ..write.erasure import STALE
+
+
+def drop_written_graphs(desk: Desk, code: ProgramCode) -> None:
+    """`FileWriter(folder, loss.graph)` names a tensor only to find its graph."""
+    sorts = Sorter(code)
+    for call in code.calls_of(Role.WRITER):
+        graph = argument_at(call_node(call), 1, "graph")
+        is_last = graph and call.arguments[-1].node is graph and dotted(graph)
+        is_member = is_last and isinstance(graph, ast.Attribute) and graph.attr == "graph"
+        if graph and is_member and sorts.of(call.at(vars(graph)["value"])):
+            desk.editor(call).replace(graph, f"{desk.v1(call)}.get_default_graph()")
 
 
 def drop_leftovers(desk: Desk, code: ProgramCode) -> None:

@@ -19,7 +19,7 @@ from .fetches import inline_aliases, inline_fetches, pass_runs, read_variables_a
 from .growing import branch_runs, feed_nests_whole
 from .hoisting import name_lookups, name_passed_tensors
 from .inputs import name_inputs, rename_feeds
-from .leftovers import drop_leftovers
+from .leftovers import drop_leftovers, drop_written_graphs
 from .metrics import split_metrics
 from .passing import inline_properties, mark_static_methods, pass_attributes, return_attributes
 from .profiling import drop_run_tracing
@@ -29,22 +29,18 @@ from .reuse import clear_reused_names, rename_apart
 from .seeding import number_draws
 from .slim_training import spell_out_train_ops
 from .supervision import spell_out_supervision
-from .training import spell_out_gradients
+from .training import part_updates, spell_out_gradients
 
 _BY_NAME = (
-    drop_leftovers,
-    drop_run_tracing,
-    spell_out_train_ops,
-    spell_out_supervision,
-    name_inputs,
-    rename_feeds,
+    *(drop_leftovers, drop_run_tracing, drop_written_graphs),
+    *(spell_out_train_ops, spell_out_supervision, name_inputs, rename_feeds),
 )
 _BY_STUDY = (
     *(mark_static_methods, branch_runs, feed_nests_whole, wrap_fed_datasets),
     *(inline_properties, return_parts, unpack_records, unpack_results, pass_attributes),
     *(join_branches, return_iterators, return_tails, name_batches, split_metrics),
     *(detach_zero_states, inline_fetches, pass_runs, inline_fetches, inline_aliases),
-    *(read_variables_apart, name_passed_tensors, name_lookups, spell_out_gradients),
+    *(read_variables_apart, name_passed_tensors, name_lookups, part_updates, spell_out_gradients),
 )
 # Each time, these go one level further.
 _REPEATED = {inline_properties, return_parts, unpack_records, pass_attributes, return_attributes}
@@ -58,6 +54,7 @@ class Liberties:
 
     keeps_methods_whole: bool = False  # This one is tried first.
     keepers: set[str] = field(default_factory=set)
+    opened: set[str] = field(default_factory=set)
     rebound: set[str] = field(default_factory=set)
     settles_branches: bool = False
     splits_branches: bool = False
@@ -77,7 +74,7 @@ def spell_out(draft: Project, scripts: Collection[str], redraws: bool) -> Progra
 
 
 def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builders:
-    builders = Builders(code, liberties.keepers)
+    builders = Builders(code, liberties.keepers, liberties.opened)
     first: list[Callable[[Desk, Builders], None]] = []
     first += [settle_branches, clear_reused_names] * liberties.settles_branches
     first += [partial(rename_apart, names=liberties.rebound)] * bool(liberties.rebound)
@@ -90,5 +87,6 @@ def prepared(draft: Project, code: ProgramCode, liberties: Liberties) -> Builder
             move(desk, builders)
             if not desk.commit():
                 break
-            builders = Builders(ProgramCode(draft, code.scripts), liberties.keepers)
+            edited = ProgramCode(draft, code.scripts)
+            builders = Builders(edited, liberties.keepers, liberties.opened)
     return builders

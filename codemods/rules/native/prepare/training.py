@@ -1,6 +1,7 @@
 """Writes `minimize` and `compute_gradients` as `tf.gradients`, which a tape can stand in for."""
 
 import ast
+from itertools import pairwise
 
 from tfmigrate.codemods.analysis.arguments import bind, is_constant, is_spread, values_of
 from tfmigrate.codemods.analysis.place import Place
@@ -10,7 +11,7 @@ from ..study.builders import Builders
 from ..study.code import is_mention
 from ..study.roles import Role
 from ..study.sorts import Sort
-from ..write.desk import Desk, fitted
+from ..write.desk import Desk, block, fitted
 from .hoisting import can_hoist, label_of
 
 # These change where and when gradients are computed, and not their values.
@@ -19,6 +20,30 @@ _PARAMETERS = {
     "minimize": ("loss", "global_step", "var_list", *_SCHEDULING, "name"),
     "compute_gradients": ("loss", "var_list", *_SCHEDULING),
 }
+
+
+def part_updates(desk: Desk, builders: Builders) -> None:
+    """Each optimizer in a `control_dependencies` block gets such a block, since it runs alone."""
+    code = builders.program
+    for call in code.calls_of(Role.AFTER):
+        match call.statement:
+            case ast.With([ast.withitem(_, None)], body) as whole if len(call.arguments) == 1:
+                ends = [i for i, s in enumerate(body, 1) if Role.APPLY in code.roles_in(call.at(s))]
+                if len(ends) > 1 and ends[-1] == len(body) and call.parent in whole.items:
+                    _part(desk, call, [body[start:end] for start, end in pairwise([0, *ends])])
+
+
+def _part(desk: Desk, call: Place, parts: list[list[ast.stmt]]) -> None:
+    editor, (given,) = desk.editor(call), call.arguments
+    preview = editor.preview()
+    name, lines = preview.expression(given.node), []
+    if not is_mention(given):
+        name, value = desk.local_name(call, "update_ops", "earlier_ops"), name
+        lines = fitted(f"{name} = {value}", call)
+    header = f"with {preview.expression(vars(call.node)['func'])}({name}):"
+    for part in parts:
+        lines += block(header, list(map(preview.statement, part)), call)
+    editor.statements.replace(call.statement, *lines)
 
 
 def spell_out_gradients(desk: Desk, builders: Builders) -> None:

@@ -47,8 +47,13 @@ def home_of(body: Place) -> Place:
 
 
 class Builders:
-    def __init__(self, code: ProgramCode, keepers: Collection[str] = ()) -> None:
-        """`keepers` names classes whose objects outlive a statement, and keep its tensors."""
+    def __init__(
+        self, code: ProgramCode, keepers: Collection[str] = (), opened: Collection[str] = ()
+    ) -> None:
+        """`keepers` names classes whose objects outlive a statement, and keep its tensors.
+
+        `opened` names helpers whose results go to different runs.
+        """
         self.program, self.sorts = code, Sorter(code)
         self._session_parameters: set[Place] = set()
         self.runs = [call for call in code.calls if self._is_run(call)]
@@ -59,6 +64,7 @@ class Builders:
         self.fixed.update(self.keys)
         self.bodies = {Place(module, module.tree.root) for module in code.modules.values()}
         self._add(list(map(body_of, [*self.fixed, *self.changes])))
+        self._add([f for f in code.functions if vars(f.node)["name"] in opened])
         self._keepers, needed = keepers, set(self.bodies)
         self.sharers = [m for m in code.functions if m not in needed and self.shared_by(m)]
         self._add(list(self.sharers))

@@ -55,7 +55,8 @@ class Role(Enum):
 
 _INSIDE_SLIM = re.compile(r"^slim(\.(layers|ops|variables|initializers|regularizers))+(?=\.)")
 _INSIDE_TF = re.compile(r"^tf\.python\.(ops\.(variable_scope|\w+_ops)|framework\.ops)(?=\.)")
-_INSIDE_NN = re.compile(r"^tf\.python\.ops\.nn(_ops|_impl)?(?=\.)")
+_INSIDE_NN = re.compile(r"^tf\.python\.ops\.(nn(_ops|_impl)?|rnn)(?=\.)")
+_INSIDE_CELLS = re.compile(r"^tf\.python\.ops\.rnn_cell(_impl)?(?=\.)")
 # The first match counts. What none matches goes by the table of traits.
 _BY_NAME = {
     Role.METRIC: r"tf\.metrics\.\w+|slim\.metrics\.streaming_(?!concat)\w+",
@@ -93,6 +94,7 @@ _BY_NAME = {
     r"|tfmigrate_compat\.contrib_(layers\.embed_sequence|rnn\.stack_bidirectional_\w*rnn"
     r"|legacy_seq2seq\.rnn_decoder)",
     Role.CELL: r"tf\.nn\.rnn_cell\.(\w+Cell|(Dropout|Residual)Wrapper)"
+    r"|tfmigrate_compat\.contrib_rnn\.LayerNormBasicLSTMCell"
     r"|tf\.(python\.)?layers\.(\w+\.)?(Dense|Conv[123]D(Transpose)?)",
     Role.DISTRIBUTION: r"tf\.distributions\.(Normal|Categorical|Bernoulli|Uniform|Laplace)",
     Role.CHANGE: r"tf\.(assign(_add|_sub)?|scatter_(nd_)?(add|sub|update|mul|div|min|max))"
@@ -165,6 +167,9 @@ def plain_name(api: str) -> str:
     public = public_name(TF + api.removeprefix("tf")) if is_private else ""
     if public:
         return f"tf.{public}"
+    api = _INSIDE_CELLS.sub(
+        "tf.nn.rnn_cell", api.replace("tf_keras.datasets.", "tf.keras.datasets.")
+    )
     return _INSIDE_TF.sub("tf", _INSIDE_NN.sub("tf.nn", _INSIDE_SLIM.sub("slim", api)))
 
 
@@ -175,7 +180,7 @@ def role_of(api: str) -> Role:
     for role, pattern in _BY_NAME.items():
         if re.fullmatch(pattern, plain):
             return role
-    if is_graph_free(api) or api.partition(".")[0] not in _TENSORFLOW:
+    if is_graph_free(plain) or api.partition(".")[0] not in _TENSORFLOW:
         return Role.PYTHON
     traits = traits_of(api)
     traits = traits_of(plain) if traits is None else traits
