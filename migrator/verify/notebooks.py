@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 
 from tfmigrate.codemods.formats.notebooks import magics
 from tfmigrate.codemods.formats.notebooks.document import code_cells
@@ -9,12 +10,20 @@ from tfmigrate.codemods.formats.notebooks.notebook import dedented
 
 _OS = '__import__("os")'
 _MAGIC = re.compile(r"%*(\w*)\s*(.*)", re.S)
+_FUTURE = re.compile(r"^from __future__ import ", re.M)
 _SHELL = {"pip", "conda", "ls", "cat", "mkdir", "rm", "cp", "mv", "sx", "system", "bash", "sh"}
 
 
 def runnable_cells(text: str) -> list[tuple[int, str]]:
     """Each code cell's number and code. Lines keep their numbers."""
-    return [(cell.number, _python(cell.code.replace("\r\n", "\n"))) for cell in code_cells(text)]
+    cells = ((cell.number, _python(cell.code.replace("\r\n", "\n"))) for cell in code_cells(text))
+    return [(number, piece) for number, code in cells for piece in _cut_at_futures(code)]
+
+
+def _cut_at_futures(code: str) -> list[str]:
+    """IPython takes a future import anywhere in a cell, and Python only at the start."""
+    starts = [0, *(line.start() for line in _FUTURE.finditer(code) if line.start()), len(code)]
+    return ["\n" * code.count("\n", 0, start) + code[start:end] for start, end in pairwise(starts)]
 
 
 def _python(code: str) -> str:

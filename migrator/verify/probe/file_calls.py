@@ -5,11 +5,13 @@ from __future__ import annotations
 import builtins
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -22,6 +24,7 @@ _PATH_KEYWORDS = (
     "path", "file", "name", "filename", "src", "logdir", "database", "prefix", "save_path",
     "file_prefix",
 )  # fmt: skip
+_MEANT_FOR_SHELL = re.compile(r"""^[-~]|[][*?$`"'\\;&|<>(){}#]""")
 _busy = threading.local()
 
 
@@ -243,6 +246,19 @@ def _divert_checkpoints(module: Callable[[str], Any], overlay: Overlay) -> None:
     _paths(module(reading), "CheckpointReader", overlay.to_read)
 
 
+def _made_folders(command: Any) -> bool:
+    """Does what a plain `mkdir` would, since the program goes on to write there."""
+    words = command if isinstance(command, (list, tuple)) else str(command).lstrip("!%").split()
+    paths = [str(word) for word in words[1:] if word != "-p"]
+    if list(words[:1]) != ["mkdir"] or any(map(_MEANT_FOR_SHELL.search, paths)):
+        return False
+    for path in paths:
+        if "-p" in words or os.path.isdir(os.path.dirname(path.rstrip("/")) or "."):
+            with suppress(OSError):
+                os.makedirs(path)
+    return True
+
+
 def _skip_commands(note: Callable[[str], None]) -> None:
     """Another process would work on the real files."""
 
@@ -251,10 +267,10 @@ def _skip_commands(note: Callable[[str], None]) -> None:
         passing = (__package__, "subprocess", "os")
         while frame and str(frame.f_globals.get("__name__")).startswith(passing):
             frame = frame.f_back
-        if frame and is_users(frame.f_code.co_filename):
+        is_own = bool(frame and is_users(frame.f_code.co_filename))
+        if is_own and not _made_folders(command):
             note(f"a command was not run: {command}")
-            return True
-        return False
+        return is_own
 
     def start(real: Any, process: Any, args: Any, *others: Any, **keywords: Any) -> None:
         real(process, ["true"] if skips(args) else args, *others, **keywords)
