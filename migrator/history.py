@@ -21,7 +21,7 @@ from tfmigrate.reading.discovery import Inputs
 from tfmigrate.reading.source_file import SourceFile, decode
 from tfmigrate.reading.workspace import Workspace
 from tfmigrate.writing import journal
-from tfmigrate.writing.journal import Step, digest
+from tfmigrate.writing.journal import FileRecord, digest
 
 VERSION = 1
 
@@ -50,7 +50,7 @@ class History:
         folders = {folder for path in paths.values() for folder in path.parents}
         projects = [folder for folder in folders if os.path.isdir(folder / STORE)]
         runs = sorted((run for p in projects for run in journal.runs_in(p)), key=journal.run_number)
-        self._steps: dict[Path, list[Step]] = defaultdict(list)
+        self._steps: dict[Path, list[FileRecord]] = defaultdict(list)
         for step in (step for run in runs for step in journal.steps_of(run) if step.before):
             self._steps[step.path].append(step)
         stored = _stored_in(projects)

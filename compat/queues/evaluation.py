@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from ..tracing import map_inline
+from .callback_blocks import CallbackBlocks
 from .streams import CHUNK, Source, forever, map_until_end, streams_by_handle
 from .subgraph import Subgraph, is_seeded
 
@@ -49,14 +50,18 @@ class Evaluation:
             handle = op.inputs[0].op
             alone = handle in self._streams and reads[handle] == 1
             sources.append((self._streams[handle] if alone else Source(op)).remaining())
-        is_ordered = any(map(_depends_on_order, ops))
-        if not is_ordered and self._stacks():
+        ordered = list(filter(_depends_on_order, ops))
+        if not ordered and self._stacks():
             return self._in_blocks(sources[0], CHUNK if self._cheap else _COSTLY_BLOCK)
+        if [op.type for op in ordered] == ["PyFunc"] and self._stacks(_FEW_VALUES):
+            blocks = CallbackBlocks(self._subgraph, ordered[0])
+            if blocks.are_possible:
+                return blocks.dataset(sources[0], threads)
         if self._cheap:
             return self._dataset(sources, calls=None)
-        return self._dataset(sources, threads if is_ordered else max(threads, 2 * _CORES))
+        return self._dataset(sources, threads if ordered else max(threads, 2 * _CORES))
 
-    def _stacks(self) -> bool:
+    def _stacks(self, most_values: int = _MOST_BLOCK_VALUES) -> bool:
         """Whether a block of examples is a tensor, going in and coming out."""
         subgraph = self._subgraph
         tensors = [*subgraph.tensors, *(tensor for op in subgraph.pulls for tensor in op.outputs)]
@@ -64,7 +69,7 @@ class Evaluation:
         is_fixed = all(tensor.shape.is_fully_defined() for tensor in tensors)
         if not (len(subgraph.pulls) == 1 and subgraph.ops and is_own and is_fixed):
             return False
-        return bool(sum(tensor.shape.num_elements() for tensor in tensors) <= _MOST_BLOCK_VALUES)
+        return bool(sum(tensor.shape.num_elements() for tensor in tensors) <= most_values)
 
     def _in_blocks(self, source: Any, size: int) -> Any:
         """The same ops on each example, in a loop: that costs half of a call for each."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import tensorflow as tf
@@ -53,19 +54,34 @@ class Subgraph:
                     pending += _parents(op)
         return [op for op in self._graph.get_operations() if op in seen]
 
+    def part(self, tensors: Sequence[Any], pulls: Sequence[Any]) -> "Subgraph":
+        """The ops among these that lead from the outputs of `pulls` to the tensors."""
+        part, own = copy(self), set(self.ops) - set(pulls)
+        part.tensors, part.pulls = list(tensors), list(pulls)
+        part.ops = [op for op in part._ancestors(lambda op: op not in own) if op in own]
+        return part
+
+    def function(self, like: Sequence[Any]) -> Any:
+        """From the outputs of `pulls`, which are like these, to the tensors.
+
+        Unlike tf.function, it adds no control edges, which TF1's cond and while reject.
+        """
+        originals = [tensor for op in self.pulls for tensor in op.outputs]
+        function = tf.compat.v1.wrap_function(
+            lambda *values: self._copy(originals, values),
+            [tf.TensorSpec(value.shape, value.dtype) for value in like],
+        )
+        return lambda *values: self._shaped(function(*values))
+
     def replay(self, pulled: Sequence[Any]) -> tuple[Any, ...]:
         """Compute the tensors in the current function, given all the outputs of `pulls`."""
-        originals = [tensor for op in self.pulls for tensor in op.outputs]
-        if not self.ops and all(tensor.op in self.pulls for tensor in self.tensors):
-            by_name = dict(zip((tensor.name for tensor in originals), pulled, strict=True))
-            results = [by_name[tensor.name] for tensor in self.tensors]
-        else:
-            # Unlike tf.function, this adds no control edges, which TF1's cond and while reject.
-            function = tf.compat.v1.wrap_function(
-                lambda *values: self._copy(originals, values),
-                [tf.TensorSpec(value.shape, value.dtype) for value in pulled],
-            )
-            results = function(*pulled)
+        if self.ops or any(tensor.op not in self.pulls for tensor in self.tensors):
+            return tuple(self.function(pulled)(*pulled))
+        names = (tensor.name for op in self.pulls for tensor in op.outputs)
+        by_name = dict(zip(names, pulled, strict=True))
+        return self._shaped([by_name[tensor.name] for tensor in self.tensors])
+
+    def _shaped(self, results: Sequence[Any]) -> tuple[Any, ...]:
         for result, tensor in zip(results, self.tensors, strict=True):
             result.set_shape(tensor.shape)
         return tuple(results)

@@ -21,13 +21,13 @@ _CONTEXT = 3
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f\x7f"\\]|\xc2[\x80-\x9f]')
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
-Gap = tuple[range, range]  # Old lines, and the new lines that replace them.
+Replacement = tuple[range, range]  # Old lines, and the new lines that replace them.
 
 
 class Hunk(NamedTuple):
     old: range  # With the context.
     new: range
-    gaps: list[Gap]
+    gaps: list[Replacement]
 
 
 def patch(changes: Iterable[Change], base: Path) -> Iterator[bytes]:
@@ -99,7 +99,7 @@ def _body(change: Change) -> Iterator[bytes]:
         yield from _marked(b" ", old[position : hunk.old.stop])
 
 
-def _gaps(old: Lines, new: Lines) -> Iterator[Gap]:
+def _gaps(old: Lines, new: Lines) -> Iterator[Replacement]:
     next_old = next_new = 0
     for i, j in [*matching_lines(old, new), (len(old), len(new))]:
         if (i, j) != (next_old, next_new):
@@ -107,8 +107,8 @@ def _gaps(old: Lines, new: Lines) -> Iterator[Gap]:
         next_old, next_new = i + 1, j + 1
 
 
-def _nearby(gaps: Iterable[Gap]) -> list[list[Gap]]:
-    groups: list[list[Gap]] = []
+def _nearby(gaps: Iterable[Replacement]) -> list[list[Replacement]]:
+    groups: list[list[Replacement]] = []
     for gap in gaps:
         if not groups or gap[0].start - groups[-1][-1][0].stop > 2 * _CONTEXT:
             groups.append([])

@@ -123,8 +123,8 @@ class Summary:
         """What each rule did, and in how many places."""
         done = [f for f in self.plan.findings if f.status in (Status.CONVERTED, Status.CHANGED)]
         summaries = {rule.name: rule.summary.removesuffix(".") for rule in all_rules()}
-        for rule, count in Counter(finding.rule for finding in done).most_common():
-            yield f"{counted(count, 'place')}: {summaries.get(rule, rule)} [{rule}]"
+        for rule, count in Counter(f.rule for f in done if f.rule in summaries).most_common():
+            yield f"{counted(count, 'place')}: {summaries[rule]} [{rule}]"
         if others := self.plan.rewrite.changed.keys() - {finding.path for finding in done}:
             yield f"{counted(len(others), 'file')}: Follow the changes in other files"
 

@@ -25,7 +25,7 @@ _RUN_NAME = re.compile(r"run-(\d+)\.zip")
 
 
 @dataclass(frozen=True)
-class Step:
+class FileRecord:
     """What one run did to one file. Contents are named by their SHA-256."""
 
     run: Path
@@ -67,7 +67,7 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
     run = store / f"run-{number}.zip"
     links = anchors(project, (change.path for change in changes))
     steps = [
-        Step(
+        FileRecord(
             run,
             change.path,
             None if change.before is None else digest(change.before),
@@ -87,7 +87,7 @@ def record(project: Path, changes: Sequence[Change]) -> Path:
     return run
 
 
-def _archive(steps: Sequence[Step], originals: dict[str, bytes]) -> bytes:
+def _archive(steps: Sequence[FileRecord], originals: dict[str, bytes]) -> bytes:
     files = [
         {
             "path": _name(step.run, step.path),
@@ -116,13 +116,13 @@ def _opened(run: Path) -> Iterator[zipfile.ZipFile]:
         raise CommandError(f"{run} is damaged ({error}), so no file was changed") from error
 
 
-def steps_of(run: Path) -> list[Step]:
+def steps_of(run: Path) -> list[FileRecord]:
     with _opened(run) as archive:
         manifest = json.loads(archive.read(_MANIFEST))
         if manifest["version"] > VERSION:
             raise CommandError(f"{run} was written by a newer tfmigrate; upgrade to undo it")
         return [
-            Step(
+            FileRecord(
                 run,
                 _inside(run, file["path"]),
                 file["before"],
@@ -147,7 +147,7 @@ def _inside(run: Path, name: str) -> Path:
     return path
 
 
-def originals_of(run: Path, steps: Iterable[Step]) -> dict[str, bytes]:
+def originals_of(run: Path, steps: Iterable[FileRecord]) -> dict[str, bytes]:
     """The contents that these steps of a run replaced, by digest."""
     with _opened(run) as archive:
         found = {s.before: archive.read(f"originals/{s.before}") for s in steps if s.before}
@@ -156,7 +156,7 @@ def originals_of(run: Path, steps: Iterable[Step]) -> dict[str, bytes]:
         return found
 
 
-def keep_only(run: Path, steps: Sequence[Step]) -> None:
+def keep_only(run: Path, steps: Sequence[FileRecord]) -> None:
     """Forget a run's other steps. The store goes with its last run."""
     if steps:
         replace_all({run: _archive(steps, originals_of(run, steps))})

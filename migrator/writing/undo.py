@@ -13,7 +13,7 @@ from tfmigrate.layout import FORWARDER, SHIM, STORE, holds_user_code, real, walk
 from tfmigrate.writing import journal
 from tfmigrate.writing.atomic import current_bytes, link_again, replace_all, temporary_for
 from tfmigrate.writing.in_place import remove_empty_shim_folders
-from tfmigrate.writing.journal import Step
+from tfmigrate.writing.journal import FileRecord
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Undone:
 def undo(paths: Sequence[Path]) -> Undone:
     targets = {real(path) for path in paths}
     runs = {run: journal.steps_of(run) for run in runs_around(targets)}
-    history: dict[Path, list[Step]] = defaultdict(list)
+    history: dict[Path, list[FileRecord]] = defaultdict(list)
     for steps in runs.values():
         for step in steps:
             history[step.path].append(step)
@@ -83,7 +83,7 @@ def _uses_shim(path: Path) -> bool:
     return SHIM.encode() in (current_bytes(path) or b"")
 
 
-def _revert(history: Mapping[Path, list[Step]], outcome: Undone) -> None:
+def _revert(history: Mapping[Path, list[FileRecord]], outcome: Undone) -> None:
     """Restore these files, and drop from each list the steps that are thereby undone."""
     goals = {}
     for path, steps in history.items():
@@ -115,7 +115,7 @@ def _revert(history: Mapping[Path, list[Step]], outcome: Undone) -> None:
         outcome.removed.append(path)
 
 
-def _earliest_reachable(path: Path, steps: list[Step]) -> Step | None:
+def _earliest_reachable(path: Path, steps: list[FileRecord]) -> FileRecord | None:
     """Pop the steps that can be undone. Returns the one whose original the file should get."""
     data = current_bytes(path)
     state = now = None if data is None else journal.digest(data)

@@ -140,7 +140,8 @@ def test_a_notebook_runs_cell_by_cell_in_its_folder(tree):
         "%matplotlib inline\n!rm -r data\nprint 'old'\n%env SIZE=3",
         "%%writefile made.py\nMADE = 4",
         "%%bash\nrm -r data",
-        "%run made.py\nfrom __future__ import division\n%cd data\nimport os\n%time text = open('a.txt').read()\ndisplay(text)",
+        "%run made.py\nfrom __future__ import division\n"
+        "%cd data\nimport os\n%time text = open('a.txt').read()\ndisplay(text)",
         "%%time\nassert (text, os.environ['SIZE'], MADE) == ('a', '3', 4)\nsize = 1 % 1",
     ]
     migrated(tree, {"work/train.ipynb": notebook(*cells), "work/data/a.txt": "a"})

@@ -16,7 +16,7 @@ import tensorflow as tf
 from . import raising, rows
 from .chance import PythonChance, traits, without_chance
 from .extract import Extract
-from .graphs import VARIABLES, Pipeline
+from .graphs import VARIABLES, TappedPipeline
 
 v1 = tf.compat.v1
 # An endless pipeline has shown all that it has once each example has come this often. Where it is
@@ -30,7 +30,7 @@ _PATIENCE_MS = 60_000  # A filter on a fixed draw may let nothing through.
 class Drainer:
     def __init__(
         self,
-        pipeline: Pipeline,
+        pipeline: TappedPipeline,
         extract: Extract,
         batched: bool | None,
         job: dict[str, Any],

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from .graphs import VARIABLES, Pipeline, inputs_of, is_dataset, is_variable, reach, users_of
+from .graphs import VARIABLES, TappedPipeline, inputs_of, is_dataset, is_variable, reach, users_of
 
 SETTERS = ("Assign", "InitializeTable", "LookupTableImport", "LookupTableInsert")
 
@@ -33,7 +33,7 @@ class Extract:
     feeds: dict[str, Any]
 
 
-def extract(pipeline: Pipeline, history: list[Setup], feeds: dict[str, Any]) -> Extract:
+def extract(pipeline: TappedPipeline, history: list[Setup], feeds: dict[str, Any]) -> Extract:
     graph = pipeline.tap.graph
     runners: dict[Any, list[Any]] = {}
     for runner in graph.get_collection("queue_runners"):

@@ -20,7 +20,7 @@ FLOW = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 
 
 @dataclass
-class Pipeline:
+class TappedPipeline:
     tap: Any  # The op that takes the next element.
     parts: list[Any]  # Each a tensor, or the three of a sparse tensor.
     start: Any = None  # The initializer, where the program runs one.
@@ -247,7 +247,7 @@ def by_type(tensors: list[Any]) -> list[Any]:
     return sorted(tensors, key=lambda tensor: (tensor.dtype.name, str(describe(tensor)["shape"])))
 
 
-def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:
+def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[TappedPipeline]:
     """One pipeline for each dataset that the program can put behind this tap."""
     source = source_of(tap)
     choices = [(source, None)]
@@ -263,7 +263,7 @@ def variants(tap: Any, parts: list[Any], is_loose: bool) -> list[Pipeline]:
         if any(map(starts_input, starts)):
             starts = []  # The shim's iterators start themselves.
         for start in in_order(set(starts) - automatic) or [None]:
-            found.append(Pipeline(tap, parts, start, handle, is_loose))
+            found.append(TappedPipeline(tap, parts, start, handle, is_loose))
     return found
 
 

@@ -275,7 +275,7 @@ class Observer:
         return parts[1:] if self._is_bucketed(tap) or _static(parts[1:]) in bucketed else parts
 
     def _capture(
-        self, pipeline: graphs.Pipeline, history: list[Setup], feeds: Any, is_read: bool
+        self, pipeline: graphs.TappedPipeline, history: list[Setup], feeds: Any, is_read: bool
     ) -> None:
         found = {"static": _static(pipeline.parts), "is_loose": pipeline.is_loose}
         report = {**found, "name": pipeline.tap.name, "traits": {}, "samples": {}, "skipped": None}

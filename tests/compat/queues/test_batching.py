@@ -143,3 +143,21 @@ def test_buckets_pad_and_drop_what_is_left():
     buckets = [set(np.digitize(lengths, [5, 9])) for lengths, _ in batches]
     assert [buckets.count({number}) for number in range(3)] == expected.tolist()
     assert all(padded.shape == (4, lengths.max()) for lengths, padded in batches)
+
+
+@pytest.mark.parametrize("last", [1, 16, 21, 1000])
+def test_a_callback_sees_each_example_once_and_can_end_the_data(last):
+    def build(q):
+        calls = itertools.count()
+
+        def describe(number, word):
+            if (call := next(calls)) == last:
+                raise StopIteration
+            return np.full(2, call * 100 + number), word.upper()
+
+        digit = example(q)
+        pair, word = v1.py_func(describe, [digit["id"], digit["word"]], [tf.int64, tf.string])
+        tensors = [tf.reshape(pair, [2]) + 1, digit["rows"], tf.reshape(word, [])]
+        return q.batch(tensors, 1)
+
+    assert len(assert_same(build)) == min(last, 60)

@@ -4,7 +4,7 @@ import ast
 
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.programs.usage import is_main_guard
-from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.expressions import filled
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.builders import Builders, body_of
@@ -59,22 +59,23 @@ def _can_split(builders: Builders, branch: Place, first: ast.Assign) -> bool:
 
 def choose_values(desk: Desk, builders: Builders) -> None:
     """`if c: x = f(x)` becomes `x = f(x) if c else x`, where another function built the `x`."""
+    channels = Channels(builders)
     for place in builders.program.places:
         match place.node:
-            case ast.If(test, body, []) if _only_replaces(builders, place, test, body):
+            case ast.If(test, body, []) if _only_replaces(builders, channels, place):
                 editor = desk.editor(place)
-                code, condition = editor.preview().expression, _operand(editor, test)
-                pairs = ((code(vars(s)["targets"][0]), vars(s)["value"]) for s in body)
-                lines = (f"{x} = {_operand(editor, v)} if {condition} else {x}" for x, v in pairs)
+                code = editor.preview().expression
+                pairs = ((code(vars(s)["targets"][0]), code(vars(s)["value"])) for s in body)
+                lines = (f"{x} = {filled('{} if {} else {}', v, code(test), x)}" for x, v in pairs)
                 rows = [row for line in lines for row in fitted(line, place)]
                 editor.statements.replace(place.node, *rows)
 
 
-def _only_replaces(builders: Builders, branch: Place, test: ast.expr, body: list[ast.stmt]) -> bool:
+def _only_replaces(builders: Builders, channels: Channels, branch: Place) -> bool:
     if body_of(branch) not in builders.bodies or builders.is_fixed(branch) or is_elif(branch):
         return False
-    channels = Channels(builders)
-    for statement in body:
+    test = vars(branch.node)["test"]
+    for statement in vars(branch.node)["body"]:
         targets = getattr(statement, "targets", [])
         name = getattr(targets[0], "id", "") if len(targets) == 1 else ""
         reads = (
@@ -93,11 +94,6 @@ def _is_steady(test: Place, variable: str | None) -> bool:
 
 def is_elif(branch: Place) -> bool:
     return getattr(branch.parent, "orelse", None) == [branch.node]
-
-
-def _operand(editor: Editor, node: ast.expr) -> str:
-    code = editor.preview().expression(node)
-    return f"({code})" if isinstance(node, ast.IfExp | ast.Tuple | ast.Lambda) else code
 
 
 def _truth(program: ProgramCode, test: Place) -> bool | None:

@@ -5,7 +5,6 @@ import ast
 from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.place import Place
 from tfmigrate.codemods.analysis.repetition import is_unconditional
-from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import dotted
 
 from ..study.code import ProgramCode, inside
@@ -25,9 +24,8 @@ def rename_feeds(desk: Desk, code: ProgramCode) -> None:
             variables.setdefault(place.at(scope or place.node), []).append(place)
     for owner, names in variables.items():
         bindings = owner.module.scopes.bindings(_FEEDS, names[0].node)
-        is_private = isinstance(owner.node, Function) or owner.module.path in code.scripts
         is_plain = bindings and all(isinstance(binding, ast.Name) for binding in bindings)
-        if is_private and is_plain and not owner.module.scopes.is_shared(_FEEDS):
+        if code.is_private(owner) and is_plain and not owner.module.scopes.is_shared(_FEEDS):
             spelled = {getattr(n, "id", getattr(n, "arg", "")) for n in ast.walk(owner.node)}
             for wish in [wish for wish in ("feeds", "step_inputs") if wish not in spelled][:1]:
                 for name in names:

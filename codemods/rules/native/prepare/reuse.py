@@ -6,7 +6,6 @@ from collections.abc import Collection
 from tfmigrate.codemods.analysis.arguments import text_of
 from tfmigrate.codemods.analysis.flow.versions import Definition
 from tfmigrate.codemods.analysis.place import Place
-from tfmigrate.codemods.syntax.scopes import Function
 from tfmigrate.codemods.syntax.tree import position
 
 from ..study.builders import Builders, body_of
@@ -34,11 +33,10 @@ def rename_apart(desk: Desk, builders: Builders, names: Collection[str]) -> None
 def _stands_alone(builders: Builders, store: Place, made: Definition) -> bool:
     """Whether its reads can see no other value, and no other code can see it."""
     module, body, name = store.module, store.body, made.variable
-    is_private = isinstance(body, Function) or module.path in builders.program.scripts
     mentions = (n for n in module.tree.nodes(ast.Name) if n.id == name)
     own = (n for n in mentions if module.scopes.owner(name, n) is body)
     return (
-        is_private
+        builders.program.is_private(body_of(store))
         and not isinstance(store.parent, ast.AugAssign)
         and all(store.at(node).body is body for node in own)
         and all(read.definitions == [made] for read in made.reads)

@@ -49,11 +49,15 @@ class _Tally:
         self._count: int | None = 0
         self._is_seeded, self._steps = False, 0
         self._seeds: dict[Place, int] = {}
+        self._passed: set[Place] = set()
 
     def seeds(self) -> dict[Place, int]:
         own = [top for top in self._code.tops if top.module.path in self._code.scripts]
         self._skip(top for top in self._code.tops if top not in own and not _defines(top))
+        self._skip(part for top in self._code.tops if top not in own for part in _defaults(top))
         self._block(own, ())
+        for call in self._code.calls:  # Code that nothing names may still be called.
+            require(call in self._passed or not draws(self._code, call), Why.GRAPH_SEED, call)
         return self._seeds
 
     def _block(self, statements: list[Place], stack: tuple[Place, ...]) -> None:
@@ -65,8 +69,8 @@ class _Tally:
                 self._block(list(map(statement.at, blocks_of(node)[0])), stack)
             elif not blocks_of(node):
                 self._evaluate(statement, stack)
-            elif not _defines(statement):
-                self._skip([statement])
+            else:
+                self._skip(_defaults(statement) if _defines(statement) else [statement])
             if not _defines(statement) and any(type(n) is ast.Return for n in ast.walk(node)):
                 self._skip(statements[index + 1 :])
                 if isinstance(statement.parent, ast.With):
@@ -112,8 +116,12 @@ class _Tally:
     def _number(self, call: Place) -> None:
         """A piece may be traced after the seed is set, so no draw may come before that."""
         require(self._is_seeded, Why.GRAPH_SEED, call)
+        self._passed.add(call)
         count = self._counter.of(call)
-        if self._has_own_seed(call) or (count.total is not None and count.before_draw is None):
+        is_fixed = count.total is not None and count.before_draw is None
+        # Where the count is lost, a scope may give a layer other initializers.
+        may_be_scoped = self._count is None and self._code.role(call) is Role.LAYER
+        if (is_fixed or self._has_own_seed(call)) and not may_be_scoped:
             return
         is_known = self._count is not None and count.before_draw is not None
         require(is_known and call not in self._seeds, Why.GRAPH_SEED, call)
@@ -153,6 +161,17 @@ class _Tally:
 
 def _defines(statement: Place) -> bool:
     return isinstance(statement.node, Function | ast.ClassDef)
+
+
+def _defaults(statement: Place) -> list[Place]:
+    """What runs when a function or class is defined."""
+    match node := statement.node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return list(map(statement.at, [*node.decorator_list, node.args]))
+        case ast.ClassDef():
+            members = map(statement.at, node.body)
+            return [part for m in members for part in (_defaults(m) if _defines(m) else [m])]
+    return []
 
 
 def _runs_when_called(function: Place) -> bool:

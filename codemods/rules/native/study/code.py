@@ -170,6 +170,10 @@ class ProgramCode:
         """The calls that open a Session."""
         return [call for call in self.calls_of(Role.SESSION) if call.called_api.endswith("Session")]
 
+    def is_private(self, body: Place) -> bool:
+        """Whether no other file can read the variables of this function or module."""
+        return isinstance(body.node, Function) or body.module.path in self.scripts
+
     def calls_of(self, *roles: Role) -> list[Place]:
         return [call for call in self.calls if self.role(call) in roles]
 

@@ -1,7 +1,4 @@
-"""How many ops TF 1.15 built for a piece of code. A draw's seed was the number built before it.
-
-Only what is listed here has a count. The native cases hold each entry against TF 1.15.5.
-"""
+"""How many ops TF 1.15 built for a piece of code. That count was the next draw's seed."""
 
 import ast
 import math
@@ -12,96 +9,34 @@ from tfmigrate.codemods.analysis.apis.traits import is_graph_free
 from tfmigrate.codemods.analysis.arguments import argument_at, given_values, is_constant
 from tfmigrate.codemods.analysis.place import Place
 
+from .axes import has_open_batch, is_matrix
 from .code import ProgramCode, call_node
+from .op_forms import (
+    DROPOUT,
+    DROPOUT_IN_BRANCH,
+    FILLED_FROM,
+    FORMS,
+    GLOROT,
+    INITIALIZER_SETTINGS,
+    INITIALIZERS,
+    LAYERS,
+    OF_VARIABLE,
+    UNIFORM,
+    CallForm,
+    LayerForm,
+    OpCount,
+)
 from .roles import Role
 from .sorts import Sorter
 
-
-class OpCount(NamedTuple):
-    total: int | None  # None if it is not known.
-    before_draw: int | None = None  # For a call that makes one random op.
-
-
-class _Form(NamedTuple):
-    ops: int  # Without those that turn its operands into tensors.
-    operands: str = ""  # Its first parameters. `a|b` has both names.
-    settings: str = ""  # The next ones, if they make no difference.
-    draws: bool = False
-
-
-_WINDOW = "ksize strides padding data_format"
-FORMS = {
-    "placeholder": _Form(1, "", "dtype shape"),
-    "constant": _Form(1, "", "value dtype shape"),
-    "placeholder_with_default": _Form(1, "input", "shape"),
-    r"(random[._]|random\.truncated_|truncated_)normal": _Form(3, "shape mean stddev", "", True),
-    "random[._]uniform": _Form(4, "shape minval maxval", "", True),
-    "matmul": _Form(1, "a b", "transpose_a transpose_b"),
-    "add|subtract|multiply|maximum|minimum": _Form(1, "x y"),
-    r"(nn\.)?(sigmoid|tanh)|square|sqrt|exp": _Form(1, "x"),
-    r"nn\.(relu|relu6|elu)": _Form(1, "features"),
-    r"nn\.leaky_relu": _Form(1, "features", "alpha"),
-    r"nn\.softmax": _Form(1, "logits"),
-    r"nn\.l2_loss": _Form(1, "t"),
-    r"nn\.bias_add": _Form(1, "value bias"),
-    r"nn\.xw_plus_b": _Form(2, "x weights biases"),
-    r"nn\.conv2d": _Form(1, "input filter|filters", "strides padding"),
-    r"nn\.(max|avg)_pool(2d)?": _Form(1, "value|input", _WINDOW),
-    r"nn\.(lrn|local_response_normalization)": _Form(1, "input", "depth_radius bias alpha beta"),
-    r"nn\.embedding_lookup": _Form(3, "params ids"),
-    "reshape": _Form(1, "tensor shape"),
-    "expand_dims": _Form(1, "input axis"),
-    r"layers\.(max|average)_pooling2d": _Form(1, "inputs", "pool_size strides padding"),
-    "one_hot": _Form(3, "indices depth"),
-    r"summary\.(scalar|histogram|image)": _Form(1, "name tensor|values", "max_outputs"),
-    "name_scope|variable_scope": _Form(0, "", "name_or_scope"),
-    "device": _Form(0, "", "device_name_or_function"),
-}
-
-_NORMAL, _UNIFORM = OpCount(6, 3), OpCount(7, 3)
-INITIALIZERS = {
-    r"(random|truncated|glorot)_normal_initializer|variance_scaling_initializer": _NORMAL,
-    r"(random|glorot)_uniform_initializer|xavier_initializer(_conv2d)?": _UNIFORM,
-    "constant_initializer": OpCount(1),
-}
-_INITIALIZER_SETTINGS = {"mean", "stddev", "minval", "maxval", "value", "scale", "factor", "seed"}
-_OF_VARIABLE = 3  # The variable, its assignment and its read.
-_FILLED_FROM = 1000  # A smaller tensor of zeros or ones is one constant.
-_DROPOUT, _DROPOUT_IN_BRANCH = OpCount(15, 3), OpCount(24, 9)
-
-
-class _Layer(NamedTuple):
-    parameters: str  # The first ones, in order.
-    activation: str
-    initializer: str
-    default_initializer: str
-    ops: int  # Besides the variables and the activation.
-
-
-_GLOROT, _XAVIER = "glorot_uniform_initializer", "xavier_initializer"
-LAYERS = {
-    "tf.layers.dense": _Layer("inputs units", "activation", "kernel_initializer", _GLOROT, 2),
-    "tf.layers.conv2d": _Layer(
-        "inputs filters kernel_size strides padding", "activation", "kernel_initializer", _GLOROT, 3
-    ),
-    "slim.fully_connected": _Layer(
-        "inputs num_outputs", "activation_fn", "weights_initializer", _XAVIER, 2
-    ),
-    "slim.conv2d": _Layer(
-        "inputs num_outputs kernel_size stride padding",
-        "activation_fn",
-        "weights_initializer",
-        _XAVIER,
-        3,
-    ),
-}
+_OF_SCOPES = re.compile(r"reuse_variables|set_\w+")  # These change what `get_variable` builds.
 _FREE_BUILTINS = {"print", "len", "isinstance", "str", "repr", "int", "range"}
 _FREE_METHODS = {"get_shape", "as_list", "set_shape", "append", "format"}
 _NO_OPS = (Role.SEED, Role.SESSION, Role.GRAPH, Role.RESET)
 _NONE, _UNKNOWN = OpCount(0), OpCount(None)
 
 
-class Start(NamedTuple):
+class FirstValue(NamedTuple):
     """What gives a variable its first value."""
 
     given: Place | None
@@ -153,7 +88,7 @@ class OpCounter:
             case "tf.get_variable":
                 given = _given(call, "name shape dtype initializer", "trainable")
                 start = self._of_start(call, self._size(given.get("shape"))) if given else _UNKNOWN
-                return start._replace(total=_sum(start.total, _OF_VARIABLE))
+                return start._replace(total=_sum(start.total, OF_VARIABLE))
             case "tf.zeros" | "tf.ones":
                 given = _given(call, "shape dtype")
                 return OpCount(_filling(self._size(given.get("shape"))))
@@ -173,6 +108,8 @@ class OpCounter:
         callees, api = self._code.callees(call), call.called_api
         if all(isinstance(callee.node, ast.FunctionDef) for callee in callees):
             return True
+        if _OF_SCOPES.fullmatch(call.called_method):
+            return False
         if any(c.called_api.startswith(("tf.", "slim.")) for c in callees):
             return False  # An initializer or regularizer is called.
         is_tensorflows = api.startswith(("tf.", "slim.")) and not is_graph_free(api)
@@ -181,9 +118,12 @@ class OpCounter:
             is_tensorflows and any(map(self._code.values.functions, call.arguments))
         )
 
-    def _of_form(self, call: Place, form: _Form) -> OpCount:
-        given = _given(call, f"{form.operands} {form.settings}", *["seed"] * form.draws)
-        if not given:
+    def _of_form(self, call: Place, form: CallForm) -> OpCount:
+        given = _given(call, f"{form.operands} {form.settings}", *["dtype", "seed"] * form.draws)
+        settings = (given[name] for name in form.settings.split() if name in given)
+        if not given or any(map(self._sorts.of, settings)):
+            return _UNKNOWN
+        if form.draws and not self._is_float(given.get("dtype")):
             return _UNKNOWN
         operands = (given.get(name.partition("|")[0]) for name in form.operands.split())
         converted = _sum(*(self._converted(value) if value else 1 for value in operands))
@@ -194,7 +134,7 @@ class OpCounter:
         value = _given(call, "initial_value trainable", "dtype").get("initial_value")
         if not value or self._code.holds_variable(value) or self._code.values.functions(value):
             return _UNKNOWN
-        return OpCount(_sum(self._converted(value), _OF_VARIABLE))
+        return OpCount(_sum(self._converted(value), OF_VARIABLE))
 
     def _of_dropout(self, call: Place) -> OpCount:
         is_v1 = ".compat.v1." in (call.module.resolve(call_node(call).func) or "")
@@ -212,7 +152,7 @@ class OpCounter:
             first = 1
         else:
             return _UNKNOWN
-        return OpCount(_sum(first, _DROPOUT.total), _sum(first, _DROPOUT.before_draw))
+        return OpCount(_sum(first, DROPOUT.total), _sum(first, DROPOUT.before_draw))
 
     def _of_dropout_layer(self, call: Place) -> OpCount:
         """A fed `training` put the dropout in a branch."""
@@ -221,7 +161,8 @@ class OpCounter:
         if not (flag and isinstance(rate, float) and 0 < rate < 1):
             return _UNKNOWN
         is_fed = all(self._code.role(o) is Role.INPUT for o in self._code.values.origins(flag))
-        return _DROPOUT_IN_BRANCH if is_fed and self._is_tensor(given["inputs"]) else _UNKNOWN
+        is_open = has_open_batch(self._code.values, given["inputs"])
+        return DROPOUT_IN_BRANCH if is_fed and is_open else _UNKNOWN
 
     def _of_cast(self, call: Place) -> OpCount:
         """A tensor that has the type already is only passed on."""
@@ -239,17 +180,17 @@ class OpCounter:
         is_one_hot = made.called_api == "tf.one_hot" and len(made.arguments) == 2
         return "float32" if is_one_hot else self._code.facts.types.of(tensor).dtype
 
-    def _of_layer(self, call: Place, layer: _Layer) -> OpCount:
+    def _of_layer(self, call: Place, layer: LayerForm) -> OpCount:
         given = _given(call, layer.parameters, layer.activation, layer.initializer, "scope")
         if not (given and self._is_tensor(given["inputs"])):
             return _UNKNOWN
         kernel = self._of_start(call, None)
         bias = _filling(self._size(given.get(layer.parameters.split()[1])))
         # On more than two axes, a dense layer reshapes.
-        is_plain = "conv" in call.called_api or self._is_matrix(given["inputs"])
+        is_plain = "conv" in call.called_api or is_matrix(self._code.values, given["inputs"])
         own = _sum(layer.ops, self._of_activation(call, given.get(layer.activation)))
         return kernel._replace(
-            total=_sum(kernel.total, bias, 2 * _OF_VARIABLE, own) if is_plain else None
+            total=_sum(kernel.total, bias, 2 * OF_VARIABLE, own) if is_plain else None
         )
 
     def _of_activation(self, layer: Place, given: Place | None) -> int | None:
@@ -258,40 +199,22 @@ class OpCounter:
         is_one_op = re.fullmatch(r"tf\.(nn\.)?(relu6?|elu|sigmoid|tanh)", self._code.library(given))
         return 1 if is_one_op else None
 
-    def _is_matrix(self, tensor: Place) -> bool:
-        def is_made_so(origin: Place) -> bool:
-            name = origin.called_api.rpartition(".")[2]
-            if name in ("placeholder", "reshape"):
-                shape = _given(origin, "first shape", "dtype", "tensor").get("shape")
-                return bool(shape) and len(getattr(shape and shape.node, "elts", ())) == 2
-            keeps_rank = ("dense", "fully_connected", "dropout", "relu", "sigmoid", "tanh")
-            is_positional = name in keeps_rank and bool(call_node(origin).args)
-            return is_positional and origin not in seen and holds(origin.arguments[0], origin)
-
-        def holds(value: Place, reader: Place) -> bool:
-            seen.add(reader)
-            return all(map(is_made_so, self._code.values.origins(value)))
-
-        seen: set[Place] = set()
-        return holds(tensor, tensor)
-
-    def start_of(self, call: Place) -> Start | None:
+    def start_of(self, call: Place) -> FirstValue | None:
         """For `get_variable` and the layers that are counted."""
         if layer := LAYERS.get(call.called_api):
             keyword, default, leading = layer.initializer, layer.default_initializer, ""
         elif call.called_api == "tf.get_variable":
-            keyword, default, leading = "initializer", _GLOROT, "name shape dtype initializer"
+            keyword, default, leading = "initializer", GLOROT, "name shape dtype initializer"
         else:
             return None
         given = (given_values(call_node(call), leading.split()) or {}).get(keyword)
-        return Start(call.at(given) if given else None, keyword, default)
+        return FirstValue(call.at(given) if given else None, keyword, default)
 
     def _of_start(self, call: Place, size: int | None) -> OpCount:
         start = self.start_of(call)
         if not (start and start.given):
             dtype = call.called_api not in LAYERS and argument_at(call_node(call), 2, "dtype")
-            is_float = not dtype or self._constants.dtype(call.at(dtype)) in ("float32", "float64")
-            return _UNIFORM if is_float else _UNKNOWN
+            return UNIFORM if self._is_float(call.at(dtype) if dtype else None) else _UNKNOWN
         made = start.given
         name = made.called_api.rpartition(".")[2]
         if not (made.called_api.startswith(("tf.", "slim.")) and "_initializer" in name):
@@ -299,12 +222,15 @@ class OpCounter:
         if name in ("zeros_initializer", "ones_initializer"):
             return OpCount(_filling(size))
         node = call_node(made)
-        is_plain = all(keyword.arg in _INITIALIZER_SETTINGS for keyword in node.keywords)
+        is_plain = all(keyword.arg in INITIALIZER_SETTINGS for keyword in node.keywords)
         is_short = len(node.args) <= (0 if re.match("xavier|glorot|variance", name) else 2)
         if not (is_plain and is_short) or any(map(self._sorts.of, made.arguments)):
             return _UNKNOWN
         counts = (count for names, count in INITIALIZERS.items() if re.fullmatch(names, name))
         return next(counts, _UNKNOWN)
+
+    def _is_float(self, dtype: Place | None) -> bool:
+        return not dtype or self._constants.dtype(dtype) in ("float32", "float64")
 
     def _size(self, shape: Place | None) -> int | None:
         sizes = self._constants.shape(shape)
@@ -344,7 +270,7 @@ def _formats(node: ast.AST) -> bool:
 
 
 def _filling(size: int | None) -> int | None:
-    return None if size is None else 1 if size < _FILLED_FROM else 3
+    return None if size is None else 1 if size < FILLED_FROM else 3
 
 
 def _sum(*counts: int | None) -> int | None:

@@ -17,6 +17,7 @@ _PASSABLE = {Role.PYTHON, Role.OP, Role.RANDOM, Role.LAYER, Role.NORM, Role.CELL
 _PASSABLE |= {Role.DATA, Role.METRIC, Role.DISTRIBUTION}
 _HIDING = {"eval", "exec", "execfile", "globals", "locals", "__import__"}
 _LOADERS = re.compile(r"importlib\..*|imp\..*|runpy\..*")
+_SHUFFLING = re.compile(r"(?i)shuffle|random|sample|list_files|make_\w+_dataset")
 _WORKERS = ("threading.Thread", "multiprocessing.Process")
 
 
@@ -123,7 +124,10 @@ def draws(code: ProgramCode, call: Place) -> bool:
     is_started_plainly = name == "tf.Variable" or "global_step" in name or name == "average"
     if role is Role.VARIABLE:
         return not is_started_plainly
-    return role in (Role.RANDOM, Role.LAYER, Role.NORM) or (role is Role.DATA and "shuffle" in name)
+    if role is Role.DATA:
+        return bool(_SHUFFLING.search(name))
+    calls_initializer = any("initializer" in callee.called_api for callee in code.callees(call))
+    return calls_initializer or role in (Role.RANDOM, Role.LAYER, Role.NORM)
 
 
 def _is_code(code: ProgramCode, value: Place) -> bool:

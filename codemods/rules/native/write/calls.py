@@ -3,6 +3,7 @@
 import ast
 
 from tfmigrate.codemods.analysis.place import Place
+from tfmigrate.codemods.syntax.expressions import operand
 from tfmigrate.codemods.syntax.restating import assign, lay_out
 
 from ..plan.steps import Answer, TracedStep
@@ -100,7 +101,7 @@ class RunWriter:
             code = editor.preview().expression
             assign(editor, run.call.statement, ", ".join(code(t.node) for t in answer.targets))
             for target, variable in answer.read_later:
-                array = self._as_array(variable).format(_grouped(variable, code(variable.node)))
+                array = self._as_array(variable).format(operand(code(variable.node)))
                 editor.statements.after(run.call.statement, f"{code(target.node)} = {array}")
         if run.call.parent is run.call.statement:
             lay_out(editor, run.call.statement)
@@ -131,8 +132,3 @@ def _only_forwards(run: SessionRun, step: TracedStep) -> bool:
 def _cargo(stream: Stream) -> Cargo:
     holder = stream.holder
     return Cargo(stream.piece.place, holder.flow.variable(holder.node) or "")
-
-
-def _grouped(place: Place, code: str) -> str:
-    is_atom = isinstance(place.node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return code if is_atom else f"({code})"

@@ -92,7 +92,6 @@ def check_steps(selection: StepSelection, steps: Steps) -> None:
     _check_can_run_again(context, at, effects)
     steps.is_seeded, steps.calls_python = Effect.SEEDED in effects, Effect.PY_FUNC in effects
     ordered = steps.is_seeded or steps.calls_python
-    steps.commutes_with_shuffle = not ordered
     steps.is_ordered = ordered or (graph_seed and steps.random)
     if selection.sink.call is None:
         _check_runs_on_demand(selection, steps, effects)

@@ -167,7 +167,6 @@ class Steps:
     still_used: set[ast.expr] = field(default_factory=set)  # Outputs that other code reads too.
     unset: list[ast.expr] = field(default_factory=list)  # Outputs that only some branches assign.
     is_ordered: bool = False  # The program can see in which order the examples are prepared.
-    commutes_with_shuffle: bool = True
     random: bool = False
     is_seeded: bool = False  # An op has a seed of its own.
     calls_python: bool = False

@@ -128,7 +128,8 @@ class SegmentWriter:
         if len(segment.inputs) == 1:
             chain.shuffle(segment.inputs[0].buffer)
         one_to_one = batch is not None and not batch.unbatch and not batch.keep
-        shuffles_first = one_to_one and steps.commutes_with_shuffle and not steps.still_used
+        shows_order = steps.is_seeded or steps.calls_python
+        shuffles_first = one_to_one and not (shows_order or steps.still_used)
         chain.shuffle(batch.buffer if batch and shuffles_first else None)
         block = segment.batch_first.block if segment.batch_first else 0
         if block:

@@ -28,7 +28,7 @@ _SIGNIFICANT = 6.0  # Standard errors.
 
 
 @dataclass
-class Gap:
+class Distance:
     share: float  # Of the tolerance. Above 1, it is a difference.
     aspect: str
     expected: Any
@@ -44,11 +44,11 @@ class Leeway:
     for_gradients: float = 0.0
 
 
-def mismatch(aspect: str, expected: Any, actual: Any) -> Gap:
-    return Gap(float("inf"), aspect, expected, actual)
+def mismatch(aspect: str, expected: Any, actual: Any) -> Distance:
+    return Distance(float("inf"), aspect, expected, actual)
 
 
-def of_values(expected: Any, actual: Any, nature: str, leeway: Any = None) -> Gap | None:
+def of_values(expected: Any, actual: Any, nature: str, leeway: Any = None) -> Distance | None:
     """None where they are equal to the last bit."""
     if expected.dtype != actual.dtype:
         return mismatch("dtype", expected.dtype.name, actual.dtype.name)
@@ -72,7 +72,7 @@ def of_values(expected: Any, actual: Any, nature: str, leeway: Any = None) -> Ga
     return _at(shares, shares.max(), expected, actual)
 
 
-def of_distributions(expected: Any, actual: Any) -> Gap:
+def of_distributions(expected: Any, actual: Any) -> Distance:
     """For two draws of one initializer that could not be given the same random numbers."""
     old, new = expected.astype(np.float64), actual.astype(np.float64)
     gaps = []
@@ -80,7 +80,7 @@ def of_distributions(expected: Any, actual: Any) -> Gap:
         a, b = old**power, new**power
         error = np.sqrt((a.var() + b.var()) / a.size) * (_SIGNIFICANT + 2000.0 / a.size**2)
         share = _ratio(abs(a.mean() - b.mean()), error + 1e-5 * abs(a.mean()))
-        gaps.append(Gap(float(share), name, float(a.mean()), float(b.mean())))
+        gaps.append(Distance(float(share), name, float(a.mean()), float(b.mean())))
     return max(gaps, key=lambda gap: gap.share)
 
 
@@ -103,7 +103,7 @@ class Update:
         self._tolerance = _tolerance(expected, DERIVED, leeway)
         self._gap = _at(excess if self._excess else distance, 0.0, expected, actual)
 
-    def gap(self, largest: float) -> Gap:
+    def gap(self, largest: float) -> Distance:
         """`largest` is the largest size in its family.
 
         A gradient that should be zero, as of a bias before a batch norm, is all noise.
@@ -149,10 +149,10 @@ def _root_mean_square(array: Any) -> float:
     return float(np.sqrt(np.mean(np.square(array, dtype=np.float64)))) if array.size else 0.0
 
 
-def _at(scores: Any, share: float, expected: Any, actual: Any) -> Gap:
+def _at(scores: Any, share: float, expected: Any, actual: Any) -> Distance:
     index = np.unravel_index(np.argmax(scores), expected.shape) if expected.shape else ()
     old, new = _plain(expected[index]), _plain(actual[index])
-    return Gap(float(share), "value", old, new, [int(i) for i in index] or None)
+    return Distance(float(share), "value", old, new, [int(i) for i in index] or None)
 
 
 def _plain(item: Any) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..graphs import FLOW, in_order, is_enclosed, is_variable, reach
 from ..rows import fingerprint
-from .closeness import Gap
+from .closeness import Distance
 from .places import place_of
 
 _MOST, _MOST_NUMBERS = 300, 64 * 10**6
@@ -62,7 +62,7 @@ def mark(array: Any) -> list[Any]:
 
 def first_stranger(
     expected: list[Any], actual: list[Any], tensors: list[Any]
-) -> tuple[int, Gap] | None:
+) -> tuple[int, Distance] | None:
     """The first of `actual` that the original lacks, where that has another in its place."""
     lonely = [old for old in expected if not any(_is_like(old, new) for new in actual)]
     known = [tensors[i] for i, new in enumerate(actual) if any(_is_like(o, new) for o in expected)]
@@ -93,9 +93,9 @@ def _position(old: list[Any], new: list[Any]) -> int | None:
     return next((index for index, gap in enumerate(gaps) if gap > _TOLERANCE * size + 1e-7), None)
 
 
-def _gap(old: list[Any], new: list[Any]) -> Gap:
+def _gap(old: list[Any], new: list[Any]) -> Distance:
     position = _position(old, new) or 0
     is_whole = int(np.prod(old[0])) == len(old[1])
     aspect = "value" if is_whole else ["mean", "deviation", "checksum"][min(position, 2)]
     values = (float(f"{side[1][position]:.6g}") for side in (old, new))
-    return Gap(float("inf"), aspect, *values)
+    return Distance(float("inf"), aspect, *values)

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..channel import Channel
 from . import closeness, pairing, variables
-from .closeness import Gap
+from .closeness import Distance
 from .places import here
 from .recording import Entry, RecordingReader, RecordingWriter
 from .starts import Chance, Starts
@@ -219,7 +219,9 @@ class Step:
             if gap:
                 self.report(role, values[key].name, values[key].place, gap)
 
-    def report(self, role: str, name: str, place: Any, gap: Gap, is_cause: bool = False) -> None:
+    def report(
+        self, role: str, name: str, place: Any, gap: Distance, is_cause: bool = False
+    ) -> None:
         """`is_cause` puts it before the results that it explains."""
         role = role.rstrip("0123456789 ")  # A role can be numbered, to keep its values apart.
         fields = {"role": role, "name": name, "place": place or self._place, **vars(gap)}
@@ -275,7 +277,7 @@ class Step:
         if not self.differs:  # From then on each side goes its own way, for the loss curves.
             self._steps.comparison.align(store, gaps)
 
-    def _report_all(self, role: str, store: Store, gaps: list[tuple[str, Gap]]) -> None:
+    def _report_all(self, role: str, store: Store, gaps: list[tuple[str, Distance]]) -> None:
         places = {variable.name: variable.place for variable in store.variables}
         for name, gap in gaps:
             self.report(role, name, places.get(name), gap)

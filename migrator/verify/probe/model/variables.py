@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import closeness
-from .closeness import Gap, Leeway
+from .closeness import Distance, Leeway
 from .recording import RecordingReader, RecordingWriter, Stored
 
 _CHUNK = 16 * 10**6  # Numbers that are read at once.
@@ -56,7 +56,7 @@ def listing(store: Store) -> list[Any]:
     return [[variable.name, variable.dtype, variable.shape] for variable in store.variables]
 
 
-def listing_gaps(expected: list[Any], store: Store) -> list[tuple[str, Gap]]:
+def listing_gaps(expected: list[Any], store: Store) -> list[tuple[str, Distance]]:
     own = {variable.name: variable for variable in store.variables}
     known = {name for name, _, _ in expected}
     extra = [variable for variable in store.variables if variable.name not in known]
