@@ -20,7 +20,24 @@ _PYTHON_RANDOM = re.compile(r"(numpy\.)?random\..*")
 # What TensorFlow calls the commonest ops that have no name of their own.
 _OP_NAMES = {"mean", "sum", "max", "min", "add", "sub", "mul", "neg", "log", "exp", "abs", "sqrt"}
 _OP_NAMES |= {"relu", "tanh", "sigmoid", "softmax", "square", "dropout", "gradients", "shape"}
-_ANY = "*"
+_ANY = "*"  # Ends a name of which the source shows only the start.
+
+
+def _start(text: ast.AST) -> str:
+    """What a computed text surely starts with."""
+    match text:
+        case (
+            ast.BinOp(ast.Constant(str(start)), ast.Add() | ast.Mod())
+            | ast.JoinedStr([ast.Constant(str(start)), *_])
+            | ast.Call(ast.Attribute(ast.Constant(str(start)), "format"))
+        ):
+            return re.split(r"[%{/]", start)[0].rstrip("_")
+    return ""
+
+
+def _may_be_same(first: str, second: str) -> bool:
+    pairs = (first, second), (second, first)
+    return first == second or any(a.endswith(_ANY) and b.startswith(a[:-1]) for a, b in pairs)
 
 
 class NameOrder:
@@ -49,7 +66,7 @@ class NameOrder:
             piece, roles = self._pieces.around(statement), self._code.roles_in(statement)
             is_gone = piece.source if piece else roles <= {Role.OP, Role.PYTHON}
             if is_gone and not self._pieces.is_opened(statement):
-                clashes = (self._names(statement) & self._shown) - {_ANY}
+                clashes = {n for n in self._names(statement) & self._shown if not n.endswith(_ANY)}
                 require(not clashes, Why.TAG, statement, min(clashes, default=""))
             elif piece and moments and not any(moment.in_scope for moment in moments):
                 own = (c for c in self._timeline.calls(statement) if self._is_summary(c))
@@ -78,15 +95,18 @@ class NameOrder:
         if not given or self._code.role(call) is Role.PYTHON:
             return set()
         origins = [origin.node for origin in self._code.values.origins(call.at(given))]
-        values = {node.value if isinstance(node, ast.Constant) else _ANY for node in origins}
+        values = {n.value if isinstance(n, ast.Constant) else _start(n) + _ANY for n in origins}
         return {str(value).lower() for value in values if value is not None}
 
     def is_taken(self, statement: Place) -> bool:
         """Whether it takes a name that something visible may want too."""
-        names = self._names(statement)
-        shown = names if _ANY in self._shown else names & self._shown
-        is_contested = any(self._counts[name] + self._counts[_ANY] > 1 for name in shown)
-        return is_contested or bool(self._shown and _ANY in names)
+        return any(map(self._is_contested, self._names(statement)))
+
+    @kept
+    def _is_contested(self, name: str) -> bool:
+        takers = sum(count for other, count in self._counts.items() if _may_be_same(name, other))
+        is_shown = any(_may_be_same(name, other) for other in self._shown)
+        return is_shown and (takers > 1 or name.endswith(_ANY))
 
     def needs_scope(self, piece: Piece) -> bool:
         """Whether it logs under a name scope that it does not open itself."""

@@ -1,4 +1,4 @@
-"""Shares the pieces out among functions, so that none is written twice.
+"""Shares the pieces out among functions, so that no more than a short line is written twice.
 
 Neighbours that the same steps need are one stage: a plain function that those steps call. What one
 step alone needs stands in that step. Whatever takes names is first traced in its old order, before
@@ -20,6 +20,7 @@ from ..study.timeline import Timeline
 from .naming import NameOrder
 from .steps import StepMaker, TracedStep
 
+_SHORT_LINE = 100
 # A statement that only makes these cannot tell whether the pieces above it were traced.
 _QUIET = {Role.OP, Role.OPTIMIZER, Role.AVERAGE, Role.INITIALIZER, Role.INPUT, Role.DEFAULT}
 _QUIET |= {Role.SESSION, Role.WRITER, Role.GRAPH, Role.METER, Role.DATA, Role.ITERATOR}
@@ -73,6 +74,7 @@ class Staging:
         self._code, self.names = pieces.builders.program, NameOrder(pieces, timeline)
         self.steps: list[TracedStep] = []  # In the order of their definitions.
         self.stage_of: dict[Piece, ModelStage] = {}
+        self.repeated: set[Piece] = set()  # These stand in each of their steps.
         self._pieces_at = {piece.place: piece for piece in pieces.all if not piece.source}
         bodies = list(dict.fromkeys(piece.body for piece in pieces.all))
         bodies = list(dict.fromkeys([*bodies, *(step.body for step in steps)]))
@@ -81,6 +83,22 @@ class Staging:
         self._demand = demands(self.steps)
         for body in bodies:
             self._group(body)
+        for stage in filter(self._is_too_small, self.stages):
+            self.repeated.update(stage.pieces)
+            del self.stage_of[stage.pieces[0]]
+
+    def _is_too_small(self, stage: ModelStage) -> bool:
+        """A short line that is no part of the model reads better twice than as a function."""
+        (piece, *others), node = stage.pieces, stage.pieces[0].node
+        if others or stage.keeps_variables or not isinstance(node, ast.Assign):
+            return False
+        users = (step for step in self.steps if piece in step.order)
+        return (
+            len(piece.place.code) <= _SHORT_LINE
+            and self._code.roles_in(piece.place) <= {Role.PYTHON, Role.COLLECTION}
+            and not any(isinstance(part, ast.BinOp) for part in ast.walk(node))
+            and all(step.body == stage.body for step in users)
+        )
 
     @property
     def stages(self) -> list[ModelStage]:

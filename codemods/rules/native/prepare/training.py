@@ -106,7 +106,11 @@ class _Lowering:
         code = self._code(value.node)
         if is_mention(value):
             return code
-        return self._define(wish, code, self._outside() if wish == "optimizer" else None)
+        if wish != "optimizer":
+            return self._define(wish, code)
+        kind = value.called_api.rpartition(".")[2].removesuffix("Optimizer").lower()
+        is_taken = self._owner.lower().startswith("opt") and kind
+        return self._define(f"{kind}_{wish}" if is_taken else wish, code, self._outside())
 
     def _outside(self) -> ast.stmt:
         """What is made once goes above a `control_dependencies` block that this one opens."""

@@ -32,6 +32,7 @@ class Functions:
         self.names = LocalNames(plan)
         self._tape = desk.unique_name("tape", "gradient_tape")
         self._defined: dict[Place, list[tuple[Cargo, list[str]]]] = defaultdict(list)
+        self._texts: dict[Piece, str] = {}
         self.cargo: dict[ModelStage | TracedStep, Cargo] = {}
         for step in self._staging.steps:
             name = desk.unique_name(*self._step_names(step))
@@ -53,6 +54,9 @@ class Functions:
             name = "train_step" if owner in ("", "train", "training") else f"{owner}_step"
             return [name, f"run_{name}"]
         labels = list(map(_plain_label, values))
+        match step.answers[0].returned:
+            case [result] if result.called_api.startswith("tf."):
+                labels[0] = f"{result.called_api.rpartition('.')[2]}_of_{labels[0]}"
         verb = "run" if not step.answers[0].returned else "compute"
         return [f"{verb}_{'_and_'.join(labels[:2])}", f"{verb}_{labels[0]}"]
 
@@ -111,6 +115,11 @@ class Functions:
 
     def _moved(self, piece: Piece, frame: Frame, is_returned: bool = False) -> str:
         """The statement, with plain variables for its attributes."""
+        if piece not in self._texts:
+            self._texts[piece] = self._take_out(piece, frame, is_returned)
+        return self._texts[piece]
+
+    def _take_out(self, piece: Piece, frame: Frame, is_returned: bool) -> str:
         copy, names = self._desk.copy(piece.place), self.names.of(piece)
         for node in ast.walk(piece.node):
             name = isinstance(node, ast.Attribute) and names.get(dotted(node) or "")
@@ -122,8 +131,8 @@ class Functions:
             return "\n".join(copy.preview(editor).comments(piece.node))
         if is_returned:
             return_value(copy, piece.node)
-        elif self._gives_unread_op(piece, frame):
-            assign(copy, piece.node, "")
+        elif last := self._unread_op(piece, frame):
+            assign(copy, last, "")
         return copy.preview(editor).statement(piece.node)
 
     def _is_renaming(self, piece: Piece) -> bool:
@@ -133,10 +142,15 @@ class Functions:
         )
         return is_alias and len(set(self.names.of(piece).values())) == 1
 
-    def _gives_unread_op(self, piece: Piece, frame: Frame) -> bool:
-        if not isinstance(piece.node, ast.Assign) or set(piece.outputs) & set(frame.uses):
-            return False
-        return self._builders.sorts.of(piece.place.at(piece.node.value)) == {Sort.OPERATION}
+    def _unread_op(self, piece: Piece, frame: Frame) -> ast.Assign | None:
+        """The piece, or the end of its `with` block, if that only names an op."""
+        last = piece.node.body[-1] if isinstance(piece.node, ast.With) else piece.node
+        if piece in self._staging.repeated:
+            return None
+        if not isinstance(last, ast.Assign) or set(piece.outputs) & set(frame.uses):
+            return None
+        is_op = self._builders.sorts.of(piece.place.at(last.value)) == {Sort.OPERATION}
+        return last if is_op else None
 
     def _stage(self, stage: ModelStage) -> list[str]:
         at, results = stage.pieces[-1].place, self._results(stage)
@@ -162,7 +176,7 @@ class Functions:
         """The statement or stage that can return its value, in place of assigning it."""
         if isinstance(last, ModelStage):
             return last if self._results(last) == results else None
-        if not isinstance(last.node, ast.Assign):
+        if not isinstance(last.node, ast.Assign) or last in self._staging.repeated:
             return None
         is_plain = len(last.node.targets) == 1 and last.place.flow.variable(last.node.targets[0])
         return (

@@ -7,6 +7,8 @@ from tfmigrate.codemods.analysis.programs.sessions import NATIVE_START
 from tfmigrate.codemods.analysis.programs.usage import START_UP
 from tfmigrate.codemods.analysis.project import Project
 from tfmigrate.codemods.syntax.editor import Editor
+from tfmigrate.codemods.syntax.import_items import Item, import_lines
+from tfmigrate.codemods.syntax.scopes import bound_name
 from tfmigrate.codemods.syntax.tree import position
 
 from .desk import SUPPORT
@@ -53,6 +55,13 @@ def _start(editor: Editor, early_import: ast.stmt | None) -> None:
         s for s in root.body if not isinstance(s, ast.Import | ast.ImportFrom) and not _is_text(s)
     )
     first = min(filter(None, [early_import, next(work, None)]), key=position)
+    later = (a for a in module.tree.nodes(ast.alias) if module.import_target(a) == SUPPORT)
+    for alias in later:
+        if module.tree.statement(alias) in root.body and position(alias) > position(first):
+            editor.imports.replace(alias)
+            lines = import_lines([Item.of(SUPPORT, name := bound_name(alias))])
+            editor.statements.above(first, *lines, "", f"{name}.start()", gap=1)
+            return
     editor.statements.above(first, f"{editor.imports.name_for(SUPPORT, first)}.start()", gap=1)
 
 
