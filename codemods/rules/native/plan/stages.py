@@ -92,9 +92,10 @@ class Staging:
         (piece, *others), node = stage.pieces, stage.pieces[0].node
         if others or stage.keeps_variables or not isinstance(node, ast.Assign):
             return False
-        users = (step for step in self.steps if piece in step.order)
+        users = [step for step in self.steps if piece in step.order]
         return (
-            len(piece.place.code) <= _SHORT_LINE
+            bool(users)
+            and len(piece.place.code) <= _SHORT_LINE
             and self._code.roles_in(piece.place) <= {Role.PYTHON, Role.COLLECTION}
             and not any(isinstance(part, ast.BinOp) for part in ast.walk(node))
             and all(step.body == stage.body for step in users)
@@ -158,6 +159,8 @@ class Staging:
             self._build(pending, last)
 
     def _build(self, pending: list[Piece], anchor: Place) -> None:
+        names = self.names
+        pending[:] = [p for p in pending if names.needs_surroundings(p) or names.makes_slots(p)]
         while pending:
             count = len(pending)
             while True:  # A tape can change the order, and then the rest waits for another trace.

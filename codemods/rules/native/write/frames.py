@@ -59,6 +59,7 @@ class LocalNames:
             name = variable.rpartition(".")[2]
             # `self.net = f(net)` can take over the name, since it reads before it assigns.
             takes_over = is_simple and variable not in spelled and name in spelled
+            takes_over |= is_simple and dotted(vars(piece.node)["value"]) == variable
             while "." in variable and (
                 name in self._outer or (name in {*names, *found.values()} and not takes_over)
             ):

@@ -97,6 +97,7 @@ class Functions:
             self._define(self.cargo[stage], self._stage(stage))
         for step in self._staging.steps:
             self._define(self.cargo[step], self._step(step))
+        assert all(piece.source or piece in self._texts for piece in self._plan.pieces.all)
 
     def _define(self, cargo: Cargo, lines: list[str]) -> None:
         self._defined[cargo.statement].append((cargo, lines))

@@ -49,7 +49,7 @@ def find(ops: set[Any], fetches: list[Any], outlines: Any) -> list[Batch] | None
 
 
 def _whole(tap: Any) -> Batch:
-    return Batch([tap], graphs.Pipeline(tap, graphs.parts_of(tap, ())).tensors, False)
+    return Batch([tap], graphs.TappedPipeline(tap, graphs.parts_of(tap, ())).tensors, False)
 
 
 def _take_alike(free: list[Batch], types: list[Any]) -> list[Batch]:
