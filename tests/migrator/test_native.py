@@ -20,6 +20,21 @@ with tf.Session() as sess:
     for _ in range(4):
         _, value = sess.run([train_op, loss], {x: np.random.rand(5, 3, 4)})
 """
+SEEDED = """\
+import numpy as np
+import tensorflow as tf
+
+tf.set_random_seed(1)
+x = tf.placeholder(tf.float32, [None, 4])
+hidden = tf.nn.dropout(tf.layers.dense(x, 4), 0.8)
+loss = tf.reduce_mean(tf.square(tf.layers.dense(hidden, 2) - 1))
+train_op = tf.train.AdamOptimizer(0.01).minimize(loss)
+with tf.Session() as sess:
+    sess.run(tf.global_variables_initializer())
+    for _ in range(4):
+        sess.run(train_op, {x: np.random.rand(5, 4)})
+        sess.run(loss, {x: np.random.rand(2, 4)})
+"""
 EXPORTING = PROGRAM + '    tf.train.write_graph(sess.graph, ".", "graph.pbtxt")\n'
 
 
@@ -107,10 +122,22 @@ def test_verify_proves_a_native_program_and_sees_a_changed_rate(tree, tf1_python
     write(tree, {"train.py": PROGRAM})
     tfmigrate("rewrite", ".", "--native")
     options = ["--tf1-python", tf1_python] if tf1_python else []
+    text = "from tfmigrate_compat import native\n" + (tree / "train.py").read_text()
+    (tree / "train.py").write_text(text)  # The shim can be the first to import TensorFlow.
     result = verify(".", *options, "--", "train.py")
     assert result.exit_code == 0 and "The same model in 3 training steps" in result.output
 
-    text = (tree / "train.py").read_text()
     (tree / "train.py").write_text(text.replace("Optimizer(0.01)", "Optimizer(0.02)"))
     result = verify(".", *options, "--", "train.py")
     assert result.exit_code == 1 and "first differs in step 1" in result.output
+
+
+@needs_tensorflow
+@on_both_tensorflows
+def test_verify_compares_seeded_draws_that_steps_share(tree, tf1_python):
+    write(tree, {"train.py": SEEDED})
+    tfmigrate("rewrite", ".", "--native")
+    text = (tree / "train.py").read_text()
+    assert "@native.shared_draws" in text
+    result = verify(".", *(["--tf1-python", tf1_python] if tf1_python else []), "--", "train.py")
+    assert result.exit_code == 0 and "other draws" not in result.output, result.output

@@ -10,7 +10,7 @@ from typing import Any
 from . import file_calls, generators, lockdown, program, raising
 from .channel import Channel
 from .overlay import Overlay
-from .patching import after_import
+from .patching import SHIM_NATIVE, after_import
 
 
 def main(job_file: str) -> None:
@@ -34,5 +34,7 @@ def main(job_file: str) -> None:
         Observer(job, channel).install()
 
     after_import("tensorflow", observe)
+    # It may be what imports TensorFlow, and is then still loading when the observer asks for it.
+    after_import(SHIM_NATIVE, lambda _: None)
     channel.send("started")
     channel.finish(program.run(loader, job, overlay.inside))

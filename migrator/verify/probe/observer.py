@@ -28,13 +28,12 @@ from .model import lite, objectives
 from .model.keras_models import KerasModels
 from .model.sessions import Sessions
 from .model.steps import Steps
-from .patching import after_import, replace
+from .patching import SHIM_NATIVE, after_import, replace
 
 _MOST_READS = 1000  # Of eager code. A program that only reads may go on to build other pipelines.
 _TRAINING = ("Apply", "ResourceApply", "SparseApply", "ResourceSparseApply")
 _SETTING_UP = (*SETTERS, "MakeIterator")
 _OPERATORS = ("add", "sub", "mul", "truediv")
-_SHIM_NATIVE = "tfmigrate_compat.native"
 _SHIM_BUCKETS = "tfmigrate_compat.queues.buckets"
 
 
@@ -79,7 +78,7 @@ class Observer:
         if self._steps.is_for_native:
             objectives.install()
         if self._steps.is_native:
-            after_import(_SHIM_NATIVE, self._watch_native)
+            after_import(SHIM_NATIVE, self._watch_native)
         # A native program does such arithmetic in its steps, where it is compared.
         for name in () if self._steps.is_for_native else _OPERATORS:
             replace(tf.Tensor, f"__{name}__", self._operator)

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+SHIM_NATIVE = "tfmigrate_compat.native"
+
 
 class _Function:
     """Like a built-in, it does not become a method where a class stores it, as pathlib's does."""
@@ -44,6 +46,7 @@ def replace(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 class _Watch:
     def __init__(self) -> None:
         self.actions: dict[str, list[Callable[[Any], None]]] = {}
+        self.loading: dict[str, list[Callable[[Any], None]]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         from importlib.machinery import PathFinder
@@ -55,8 +58,11 @@ class _Watch:
 
     def _load(self, real: Any, module: Any) -> None:
         name = module.__name__
-        actions = self.actions.pop(name, [])  # OpenCV imports itself again.
-        real(module)
+        actions = self.loading[name] = self.actions.pop(name, [])  # OpenCV imports itself again.
+        try:
+            real(module)
+        finally:
+            self.loading.pop(name, None)
         for action in actions:
             action(sys.modules[name])
 
@@ -77,6 +83,9 @@ _WATCH = _Watch()
 
 def after_import(name: str, action: Callable[[Any], None]) -> None:
     """Importing it ourselves would come before the variables that the program sets for it."""
+    if name in _WATCH.loading:
+        _WATCH.loading[name].append(action)
+        return
     if name in sys.modules:
         action(sys.modules[name])
         return

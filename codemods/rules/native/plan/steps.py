@@ -106,7 +106,10 @@ class StepMaker:
     def _answer(self, run: SessionRun) -> Answer:
         if run.is_discarded:
             require(all(map(self._is_harmless, self._plain(run, run.leaves))), Why.FETCH, run.call)
-            return Answer(run, [])
+            # A function that changes nothing and gives nothing would not compute at all.
+            needed = ancestry([value.piece for value in run.reads.values()])
+            is_idle = self.changing.isdisjoint(needed) and all(map(run.is_computed, run.leaves))
+            return Answer(run, [run.fetches] * (is_idle and not any(map(self._is_op, run.leaves))))
         statement, fetches = run.call.statement, run.fetches
         is_whole = isinstance(statement, ast.Assign) and statement.value is run.call.node
         written = vars(statement)["targets"] if is_whole else []
