@@ -5,9 +5,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from ..notices import warn
 from ..op_count import counted_as
 from .evaluation import Evaluation
-from .handover import log_handover, warn
+from .handover import log_handover
 from .streams import Stream
 
 v1 = tf.compat.v1

@@ -1,9 +1,8 @@
 """Leaving a stage to the real queue, and saying why."""
 
-import os
-import traceback
-
 import tensorflow as tf
+
+from ..notices import warn
 
 
 class NeedsQueue(Exception):
@@ -19,14 +18,3 @@ def require_private_graph_queue(shared_name: str | None) -> None:
 
 def log_handover(stage: str, reason: object) -> None:
     warn(f"{stage} stays on compat.v1 queues, so start_queue_runners is needed: {reason}")
-
-
-def warn(message: str) -> None:
-    """Log against the line of the program that called the shim."""
-    package = os.path.dirname(__file__)
-    caller = next(
-        frame
-        for frame in reversed(traceback.extract_stack())
-        if not frame.filename.startswith((package, os.path.dirname(tf.__file__)))
-    )
-    tf.get_logger().warning("%s:%s: %s", caller.filename, caller.lineno, message)

@@ -8,11 +8,12 @@ from typing import Any
 import tensorflow as tf
 
 from .. import records
+from ..notices import warn
 from ..op_count import count_more, counted_as
 from ..tracing import map_inline
 from .dataset_queue import DatasetQueue, static_int
 from .evaluation import Evaluation
-from .handover import log_handover, warn
+from .handover import log_handover
 from .streams import CHUNK, Stream
 
 v1 = tf.compat.v1

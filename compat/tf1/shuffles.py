@@ -9,6 +9,7 @@ from tensorflow.python.data.util import random_seed, traverse
 from tensorflow.python.framework import ops
 
 from ..op_count import uncounted
+from .other_orders import check_repeated, check_unfused
 from .patching import wrap
 from .shuffled_epochs import shuffled_epochs
 
@@ -66,16 +67,26 @@ def _anew(original: Any, iterator: Any, dataset: Any) -> Any:
 
 def _eager_repeat(original: Any, dataset: Any, count: Any, *args: Any, **kwargs: Any) -> Any:
     """What `_fused` does in a graph."""
-    before = dataset
-    while _changes_nothing(before):
-        before = before._input_dataset
-        before = getattr(before, "_dataset", before)
-    if count == 1 or not getattr(before, "repeats_by_seed", False):
+    before = _repeated_shuffle(dataset, count)
+    if before is None:
         return original(dataset, count, *args, **kwargs)
     epochs = tf.convert_to_tensor(-1 if count is None else count, tf.int64)
     return shuffled_epochs(
         before._input_dataset, before._buffer_size, epochs, before._seed, before._seed2
     )
+
+
+def _repeated_shuffle(dataset: Any, count: Any) -> Any:
+    """The seeded shuffle that was one step with a repeat of the dataset, if there is one."""
+    if count is not None and tf.get_static_value(count) == 1:
+        return None
+    before = getattr(dataset, "_dataset", dataset)
+    while _changes_nothing(before):
+        before = before._input_dataset
+        before = getattr(before, "_dataset", before)
+    is_fused = getattr(before, "repeats_by_seed", False)
+    check_repeated(before._input_dataset if is_fused else before)
+    return before if is_fused else None
 
 
 def _changes_nothing(dataset: Any) -> bool:
@@ -90,6 +101,13 @@ def _seeded_shuffle(
         return original(dataset, size, seed, *args, **kw)
     shuffled = _shuffle(original, dataset, size, seed, *args, **kw)
     shuffled.repeats_by_seed = shuffled._reshuffle_each_iteration is not False
+    return shuffled
+
+
+def _graph_shuffle(original: Any, *args: Any, **kwargs: Any) -> Any:
+    shuffled = original(*args, **kwargs)
+    if not tf.executing_eagerly() and not _is_drawn(shuffled._seed.op):
+        shuffled.repeats_by_seed = shuffled._reshuffle_each_iteration is not False
     return shuffled
 
 
@@ -177,10 +195,14 @@ def _iterator(original: Any, dataset: Any, *args: Any, **kwargs: Any) -> Any:
     return original(dataset, *args, **kwargs)
 
 
-def _repeat(original: Any, *args: Any, **kwargs: Any) -> Any:
+def _repeat(original: Any, dataset: Any, count: Any, *args: Any, **kwargs: Any) -> Any:
     """A dataset that is made in another's function is out of an iterator's reach."""
-    repeated = original(*args, **kwargs)
+    repeated = original(dataset, count, *args, **kwargs)
+    if not tf.executing_eagerly():
+        repeated.is_fused = _repeated_shuffle(dataset, count) is not None
     if tf.inside_function():
+        if repeated.is_fused:
+            tf.compat.v1.get_default_graph().fuses_shuffle = True
         with uncounted(), tf.name_scope("tf1_shuffle"):
             repeated._variant_tensor_attr = _fused(repeated._variant_tensor, {})
     return repeated
@@ -188,6 +210,7 @@ def _repeat(original: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _initializer(original: Any, iterator: Any, dataset: Any, *args: Any, **kwargs: Any) -> Any:
     """This way to start an iterator fused nothing."""
+    check_unfused(dataset)
     options = tf.data.Options()
     options.experimental_optimization.shuffle_and_repeat_fusion = False
     with uncounted(), tf.name_scope("tf1_shuffle"):
@@ -199,6 +222,7 @@ def restore() -> None:
     wrap(random_seed, "get_seed", _shared_seeds)
     wrap(traverse, "obtain_capture_by_value_ops", _copied_by_one_shot)
     wrap(iterator_ops.Iterator, "make_initializer", _initializer)
+    wrap(shuffle_op, "_shuffle", _graph_shuffle)
     wrap(repeat_op, "_repeat", _repeat)
     wrap(ops, "enable_eager_execution", _enable_eager)
     wrap(shuffle_ops._ShuffleAndRepeatDataset, "__init__", _shuffle_and_repeat)

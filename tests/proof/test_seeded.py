@@ -65,6 +65,43 @@ def test_the_migration_prints_what_the_original_did(name, tf2):
     assert mismatch(expected, tf2.run(migrate(PROGRAMS[name])[0])) is None
 
 
+ORDERS = """\
+import tensorflow as tf
+
+told = []
+tf.get_logger().setLevel("WARNING")
+tf.get_logger().addFilter(lambda entry: told.append(entry.getMessage()))
+rows = tf.data.Dataset.range(9)
+dataset = {dataset}
+{start}
+print("told", *[text.split(": ")[0].split("/")[-1] for text in told if "another order" in text])
+"""
+ONE_SHOT = "dataset.make_one_shot_iterator()"
+SHARED = "tf.data.Iterator.from_structure(tf.int64).make_initializer(dataset)"
+TWICE = "rows.shuffle(3, 1).shuffle(5, 2)"
+NESTED = "rows.flat_map(lambda n: tf.data.Dataset.range(n).shuffle(3, 1).repeat(2))"
+
+
+@pytest.mark.parametrize(
+    ("dataset", "start", "line"),
+    [
+        (f"{TWICE}.map(abs).repeat()", ONE_SHOT, "dataset ="),
+        (f"{TWICE}.repeat()", SHARED, "from_structure"),
+        (NESTED, SHARED, "from_structure"),
+        (f"{TWICE}.repeat()", ONE_SHOT, None),
+        (f"{TWICE}.map(abs).repeat(1)", SHARED, None),
+        ("rows.shuffle(3).shuffle(5).map(abs).repeat()", ONE_SHOT, None),
+        (NESTED, ONE_SHOT, None),
+    ],
+)
+def test_a_seeded_order_that_differs_is_told_with_its_line(dataset, start, line, tf2):
+    files = migrate({"main.py": ORDERS.format(dataset=dataset, start=start)})[0]
+    lines = enumerate(files["main.py"].splitlines(), 1)
+    places = [f"main.py:{number}" for number, text in lines if line and line in text]
+    expected = tf2.run({"main.py": f"print('told', *{places})"})
+    assert mismatch(expected.printed, tf2.run(files)) is None
+
+
 @pytest.mark.tf1
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_recording_is_true(name, tf1):
