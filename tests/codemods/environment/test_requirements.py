@@ -77,8 +77,9 @@ def test_the_tf_extra_is_the_install_line():
 
 @pytest.mark.parametrize(("name", "needs"), [("batch", []), ("prefetch_queue", ["tf-slim"])])
 def test_only_slims_part_of_the_queue_shim_needs_tf_slim(name, needs):
+    """The queues need the start-up call's graph mode, and that call brings tf-keras."""
     code = f"{TF}from tfmigrate_compat import queues\nqueues.{name}(x)\n"
-    assert updated("", code)[1].requirements == [*CURRENT.split(), *needs]
+    assert updated("", code)[1].requirements == [*CURRENT.split(), "tf-keras", *needs]
 
 
 def test_only_what_is_needed_is_added():
